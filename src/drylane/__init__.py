@@ -1,0 +1,28 @@
+"""Compile, check and simulate AMD GPU kernels written in MLIR."""
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that a command loads only what it runs.
+_HOME = {
+    "Diagnostic": "drylane.diagnostics",
+    "DrylaneError": "drylane.diagnostics",
+}
+
+__all__ = [
+    "Diagnostic",
+    "DrylaneError",
+]
+
+TYPE_CHECKING = False  # spares importing `typing`
+if TYPE_CHECKING:
+    from drylane.diagnostics import Diagnostic, DrylaneError
+else:
+
+    def __getattr__(name):
+        if name not in _HOME:
+            raise AttributeError(f"module 'drylane' has no attribute {name!r}")
+        value = globals()[name] = getattr(__import__(_HOME[name], fromlist=[name]), name)
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *_HOME})

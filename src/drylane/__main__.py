@@ -1,0 +1,5 @@
+import sys
+
+from drylane.cli import main
+
+sys.exit(main())

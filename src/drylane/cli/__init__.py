@@ -1,0 +1,21 @@
+"""The `drylane` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
+
+from __future__ import annotations
+
+import sys
+
+from drylane import __version__
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    if arguments == ["--version"]:  # answered before anything else is imported
+        print(f"drylane {__version__}")
+        return 0
+    try:
+        from drylane.cli.dispatch import dispatch
+
+        return dispatch(arguments)
+    except KeyboardInterrupt:
+        print("drylane: interrupted", file=sys.stderr)
+        return 130

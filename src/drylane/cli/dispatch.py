@@ -1,0 +1,104 @@
+"""Picks the subcommand, and turns whatever goes wrong in it into a message and an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from drylane.diagnostics import DrylaneError, nearest, printable
+
+COMMANDS = {
+    "compile": "compile MLIR kernels to a code object",
+    "run": "run a kernel on the CPU as a given chip would, and find its bugs",
+    "check": "say which chips a kernel runs on, and why not the others",
+    "inspect": "show the kernels and resources in a code object or bundle",
+    "opt": "run named passes on MLIR, as mlir-opt does",
+    "translate": "translate the llvm and rocdl dialects to LLVM IR, as mlir-translate does",
+    "mc": "assemble and disassemble buffer instructions, as llvm-mc does",
+    "descriptor": "decode or encode a buffer descriptor",
+    "chips": "list the chips",
+    "features": "print a chip's target features, or how two chips differ",
+    "explain": "say what a builtin, intrinsic, op or feature needs, and which chips have it",
+    "layout": "show which lane and register holds each element of a matrix instruction",
+    "cache": "show or clear the compile cache",
+}
+
+
+class UsageError(Exception):
+    """A wrong command line that argparse cannot see. It exits with status 2."""
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # Left to find the width itself, argparse imports shutil for every run.
+        super().__init__(prog, max_help_position=30, width=100)
+
+
+def dispatch(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in COMMANDS:
+        return _without_command(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(arguments[0], arguments[1:])
+        sys.stdout.flush()
+        return status
+    except DrylaneError as error:
+        print(error, file=sys.stderr)
+    except BrokenPipeError:
+        _abandon_output("the output pipe was closed")
+    except OSError as error:
+        _abandon_output(
+            ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+        )
+    except MemoryError:
+        print("drylane: error: out of memory", file=sys.stderr)
+    except Exception as error:
+        if os.environ.get("DRYLANE_TRACEBACK"):
+            raise
+        print(
+            printable(f"drylane: error: internal error: {error!r}"),
+            "note: this is a fault in drylane; DRYLANE_TRACEBACK=1 shows where",
+            sep="\n",
+            file=sys.stderr,
+        )
+    return 1
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    command = __import__(f"drylane.cli.{name}", fromlist=["run"])
+    parser = argparse.ArgumentParser(
+        f"drylane {name}",
+        description=command.__doc__,
+        formatter_class=_Formatter,
+        allow_abbrev=False,
+    )
+    command.configure(parser)
+    # A command whose flags are open-ended, as opt's passes are, sorts them out itself.
+    parse = getattr(command, "parse", argparse.ArgumentParser.parse_intermixed_args)
+    try:
+        return int(command.run(parse(parser, arguments)))
+    except UsageError as error:
+        parser.error(str(error))
+
+
+def _abandon_output(reason: str) -> None:
+    print(printable(f"drylane: error: {reason}"), file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try once more at exit, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _without_command(arguments: list[str]) -> int:
+    usage = "usage: drylane COMMAND [options]   (drylane COMMAND --help, drylane --version)"
+    if arguments and arguments[0] not in ("-h", "--help", "help"):
+        name = arguments[0]
+        error = DrylaneError(f"unknown command '{name}'", notes=nearest(name, COMMANDS))
+        print(usage, error, sep="\n", file=sys.stderr)
+        return 2
+    rows = [f"  {name:<12}{summary}" for name, summary in COMMANDS.items()]
+    print(usage, "", *rows, sep="\n", file=sys.stdout if arguments else sys.stderr)
+    return 0 if arguments else 2

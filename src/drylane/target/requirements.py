@@ -1,0 +1,76 @@
+"""Requirements: feature expressions in clang's syntax, with negation added.
+
+`a,b` is "and", `a|b` is "or" and binds less tightly, `!a` is "not", parentheses group, and the
+empty string is always true.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+
+    Terms = tuple[tuple[str, ...], ...]
+
+_parsed: dict[str, Terms] = {}
+
+
+def terms(expression: str) -> Terms:
+    """The ways to meet `expression`. Each lists what must all hold, as `a` or `!a`."""
+    found = _parsed.get(expression)
+    if found is None:
+        spaced = expression
+        for mark in ",|()":
+            spaced = spaced.replace(mark, f" {mark} ")
+        tokens = ["", *reversed(spaced.split())]
+        found = _any_of(tokens) if expression else ((),)
+        if tokens != [""]:
+            raise ValueError(f"malformed requirement {expression!r}")
+        _parsed[expression] = found
+    return found
+
+
+def names_in(expression: str) -> set[str]:
+    return {literal.removeprefix("!") for term in terms(expression) for literal in term}
+
+
+def unmet(term: tuple[str, ...], features: Container[str]) -> list[str]:
+    return [item for item in term if (item.removeprefix("!") in features) == item.startswith("!")]
+
+
+def holds(expression: str, features: Container[str]) -> bool:
+    return any(not unmet(term, features) for term in terms(expression))
+
+
+def all_of(*expressions: str) -> str:
+    """The requirement that each of `expressions` holds."""
+    parts = [part for part in dict.fromkeys(expressions) if part]
+    return ",".join(f"({part})" if "|" in part and len(parts) > 1 else part for part in parts)
+
+
+def _any_of(tokens: list[str]) -> Terms:
+    found = _each_of(tokens)
+    while tokens[-1] == "|":
+        tokens.pop()
+        found += _each_of(tokens)
+    return found
+
+
+def _each_of(tokens: list[str]) -> Terms:
+    found = _operand(tokens)
+    while tokens[-1] == ",":
+        tokens.pop()
+        right = _operand(tokens)
+        found = tuple(first + second for first in found for second in right)
+    return found
+
+
+def _operand(tokens: list[str]) -> Terms:
+    token = tokens.pop()
+    if token == "(":
+        found = _any_of(tokens)
+        if tokens.pop() == ")":
+            return found
+    elif token not in ("", ",", "|", ")", "!"):
+        return ((token,),)
+    raise ValueError("malformed requirement")

@@ -1,0 +1,68 @@
+"""Requirements and sets of chips, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from drylane.diagnostics import listed
+from drylane.target.chips import CHIPS, WAVE_FEATURES, Chip, chips_with
+from drylane.target.requirements import holds, terms
+from drylane.target.target_id import Target
+
+_SHORTEST_RANGE = 4
+_LONGEST_FULL_LIST = 6
+
+
+def chip_ranges(chips: Iterable[Chip], dash: str = " to ") -> list[str]:
+    """The names in the order of `drylane chips`, with runs shortened once the list is long."""
+    wanted = set(chips)
+    shorten = sum(not chip.is_generic for chip in wanted) > _LONGEST_FULL_LIST
+    words = []
+    for (inside, generic), run in groupby(CHIPS.values(), lambda c: (c in wanted, c.is_generic)):
+        names = [chip.name for chip in run] if inside else []
+        is_range = shorten and not generic and len(names) >= _SHORTEST_RANGE
+        words += [f"{names[0]}{dash}{names[-1]}"] if is_range else names
+    return words
+
+
+def describe_chips(chips: Iterable[Chip]) -> str:
+    """`gfx908, gfx90a and gfx1100 to gfx1251`. Generic targets are left out beside real chips."""
+    chips = list(chips)
+    return listed(chip_ranges([c for c in chips if not c.is_generic] or chips)) or "no chip"
+
+
+def describe_requirement(expression: str) -> str:
+    """`feature a`, `features a and b`, `feature a without b, or feature c in wave64`."""
+    ways = terms(expression)
+    if len(ways) > 1 and all(len(way) == 1 and _is_plain(way[0]) for way in ways):
+        return f"feature {listed((way[0] for way in ways), 'or')}"
+    return ", or ".join(map(_describe_term, ways))
+
+
+def why_not(target: Target, expression: str) -> list[str]:
+    having = chips_with(expression)
+    chips = describe_chips(having)
+    verb = "have" if " and " in chips or " to " in chips else "has"
+    notes = [f"it needs {describe_requirement(expression)}, which {chips} {verb}"]
+    chip = target.chip
+    for wave in chip.wave_sizes:
+        if wave != target.wave and holds(expression, chip.features_in(wave)):
+            notes.append(f"{chip.name} has it with --wave {wave}")
+    return notes
+
+
+def _is_plain(literal: str) -> bool:
+    return not literal.startswith("!") and literal not in WAVE_FEATURES.values()
+
+
+def _describe_term(term: tuple[str, ...]) -> str:
+    needed = [literal for literal in dict.fromkeys(term) if _is_plain(literal)]
+    absent = [literal[1:] for literal in dict.fromkeys(term) if literal.startswith("!")]
+    waves = [f"wave{size}" for size, feature in WAVE_FEATURES.items() if feature in term]
+    if not needed and not absent:
+        return listed(waves) or "nothing"
+    words = f"feature{'s' * (len(needed) > 1)} {listed(needed)}" if needed else "a chip"
+    if absent:
+        words += f" without {listed(absent, 'or')}"
+    return f"{words} in {listed(waves)}" if waves else words

@@ -1,0 +1,78 @@
+"""LLVM IR text to a code object, an object file or assembly."""
+
+from __future__ import annotations
+
+from drylane.codegen import pool
+from drylane.codegen.device_libs import constants_for, needed_by
+from drylane.codegen.linker import link, refuse_undefined, undefined_symbols
+from drylane.diagnostics import DrylaneError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.codegen.device_libs import Place
+    from drylane.target import Target
+
+
+class Generated:
+    """The output's bytes, and what LLVM warned of."""
+
+    __slots__ = ("data", "warnings")
+
+    def __init__(self, data: bytes, warnings: list[str]) -> None:
+        self.data = data
+        self.warnings = warnings
+
+
+def check_target(target: Target, code_object_version: int = 6) -> None:
+    """Refuse what LLVM would abort on."""
+    chip = target.chip
+    if code_object_version not in (5, 6):
+        raise DrylaneError(f"the code object version must be 5 or 6, not {code_object_version!r}")
+    if not chip.has_backend:
+        raise DrylaneError(f"cannot generate code: {chip.no_backend_reason}")
+    if chip.is_generic and code_object_version < 6:
+        raise DrylaneError(f"{chip.name} is a generic target, which needs code object version 6")
+
+
+def generate(
+    llvm_ir: str,
+    target: Target,
+    *,
+    emit: str = "hsaco",
+    opt_level: int = 3,
+    code_object_version: int = 6,
+    device_libs: Place = None,
+) -> Generated:
+    """Compile `llvm_ir`, whose module flag must hold the same `code_object_version`."""
+    if emit not in ("hsaco", "obj", "asm"):
+        raise DrylaneError(f"code generation emits hsaco, obj or asm, not {emit!r}")
+    if type(opt_level) is not int or not 0 <= opt_level <= 3:
+        raise DrylaneError(f"the optimisation level must be 0 to 3, not {opt_level!r}")
+    check_target(target, code_object_version)
+    libraries = needed_by(llvm_ir, device_libs)
+    job = pool.job_for(
+        target,
+        llvm_ir.encode("utf-8", "surrogateescape"),
+        opt_level=opt_level,
+        as_object=emit != "asm",
+        libraries=libraries,
+        library_constants=constants_for(target, code_object_version) if libraries else b"",
+    )
+    (data, is_object), printed = pool.run(job)
+    if any("error: " in line and not line.startswith("warning: ") for line in printed):
+        raise pool.failure("LLVM failed: " + "\n".join(printed))
+    if not is_object:
+        from drylane.codegen import assembler
+
+        if emit == "asm":
+            refuse_undefined(assembler.undefined_symbols(data))
+        else:
+            data = assembler.assemble(data, target)
+    if emit == "obj":
+        refuse_undefined(undefined_symbols(data))
+    elif emit == "hsaco":
+        data = link(data)
+    prefix = "<unknown>:0:0: "
+    return Generated(
+        data, [line.removeprefix("warning: ").removeprefix(prefix) for line in printed]
+    )

@@ -1,0 +1,136 @@
+"""What a code object says about its kernels."""
+
+from __future__ import annotations
+
+from drylane.codegen import elf
+from drylane.codegen.messagepack import unpack
+from drylane.diagnostics import DrylaneError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+
+_METADATA_NOTE = b"AMDGPU", 32
+_ELFOSABI_AMDGPU_HSA = 64
+
+
+class _Record:
+    """Plain data that compares and prints by its fields."""
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).__annotations__}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self.fields() == other.fields()
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in self.fields().items())
+        return f"{type(self).__name__}({fields})"
+
+
+class Argument(_Record):
+    """A piece of the kernarg segment. `kind` is `by_value`, `global_buffer`, `hidden_...` etc."""
+
+    name: str
+    offset: int
+    size: int
+    kind: str
+    address_space: str
+
+    def __init__(self, entry: dict[object, object]) -> None:
+        self.name = _field(entry, ".name", str, "")
+        self.offset = _field(entry, ".offset", int)
+        self.size = _field(entry, ".size", int)
+        self.kind = _field(entry, ".value_kind", str)
+        self.address_space = _field(entry, ".address_space", str, "")
+
+    @property
+    def hidden(self) -> bool:
+        """Whether the runtime fills it in, rather than the caller."""
+        return self.kind.startswith("hidden_")
+
+
+class KernelInfo(_Record):
+    """Sizes are in bytes: `lds` for a workgroup, `scratch` for a lane. `vgprs` covers `agprs`."""
+
+    name: str
+    symbol: str
+    arguments: list[Argument]
+    kernarg_size: int
+    kernarg_align: int
+    vgprs: int
+    agprs: int
+    sgprs: int
+    lds: int
+    scratch: int
+    dynamic_stack: bool
+    vgpr_spills: int
+    sgpr_spills: int
+    wave: int
+    wgp_mode: bool
+    max_workgroup_size: int
+    required_workgroup_size: tuple[int, ...] | None
+
+    def __init__(self, entry: dict[object, object]) -> None:
+        self.name = _field(entry, ".name", str)
+        self.symbol = _field(entry, ".symbol", str)
+        self.arguments = [Argument(argument) for argument in _items(entry, ".args", dict)]
+        self.kernarg_size = _field(entry, ".kernarg_segment_size", int)
+        self.kernarg_align = _field(entry, ".kernarg_segment_align", int)
+        self.vgprs = _field(entry, ".vgpr_count", int)
+        self.agprs = _field(entry, ".agpr_count", int, 0)
+        self.sgprs = _field(entry, ".sgpr_count", int)
+        self.lds = _field(entry, ".group_segment_fixed_size", int)
+        self.scratch = _field(entry, ".private_segment_fixed_size", int)
+        self.dynamic_stack = bool(entry.get(".uses_dynamic_stack"))
+        self.vgpr_spills = _field(entry, ".vgpr_spill_count", int, 0)
+        self.sgpr_spills = _field(entry, ".sgpr_spill_count", int, 0)
+        self.wave = _field(entry, ".wavefront_size", int)
+        self.wgp_mode = bool(entry.get(".workgroup_processor_mode", True))
+        self.max_workgroup_size = _field(entry, ".max_flat_workgroup_size", int)
+        self.required_workgroup_size = tuple(_items(entry, ".reqd_workgroup_size", int)) or None
+
+
+class CodeObjectInfo(_Record):
+    """`target` is a target ID such as `gfx90a:xnack-`, and `version` the code object version."""
+
+    target: str
+    version: int
+    kernels: list[KernelInfo]
+
+    def __init__(self, target: str, version: int, kernels: list[KernelInfo]) -> None:
+        self.target, self.version, self.kernels = target, version, kernels
+
+
+def read_code_object(data: bytes) -> CodeObjectInfo:
+    """Read a code object of version 4 or later, or the object file that it is linked from."""
+    file = elf.ElfFile(data)
+    if file.ident[7] != _ELFOSABI_AMDGPU_HSA:
+        raise DrylaneError("this code object is for a graphics driver, not for HIP or OpenCL")
+    version = file.ident[8] + 2
+    if version < 4:
+        raise DrylaneError(f"code object version {version} is too old; drylane reads 4 and later")
+    # A code object that is linked from several object files has a note from each.
+    notes = [unpack(body) for owner, kind, body in file.notes() if (owner, kind) == _METADATA_NOTE]
+    if not notes:
+        raise DrylaneError("this code object has no metadata note")
+    maps = [_checked(note, dict, "the note") for note in notes]
+    kernels = [KernelInfo(entry) for note in maps for entry in _items(note, "amdhsa.kernels", dict)]
+    target = _field(maps[0], "amdhsa.target", str)  # four parts of a triple, then the ID
+    return CodeObjectInfo(target.split("-", 4)[-1], version, kernels)
+
+
+def _field(entry: dict[object, object], key: str, kind: type[T], default: T | None = None) -> T:
+    return _checked(entry.get(key, default), kind, key)
+
+
+def _items(entry: dict[object, object], key: str, kind: type[T]) -> list[T]:
+    return [_checked(item, kind, key) for item in _field(entry, key, list, [])]
+
+
+def _checked(value: object, kind: type[T], what: str) -> T:
+    if not isinstance(value, kind) or (isinstance(value, int) and value < 0):
+        raise elf.damaged(f"{what} is missing from the metadata, or has a wrong value")
+    return value

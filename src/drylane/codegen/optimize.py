@@ -1,0 +1,21 @@
+"""Which of LLVM's passes run before code generation."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.codegen.llvm import Llvm
+
+
+def optimize(llvm: Llvm, machine: int, module: int, opt_level: int) -> None:
+    """Do what `opt -O<opt_level>` does."""
+    tuning = llvm.CreatePipelineTuningOptions()
+    llvm.PTOSetSLPVectorization(tuning, opt_level >= 2)
+    builder = llvm.CreatePassBuilder(machine, tuning)  # good for one run only
+    passes = llvm.buildPerModuleDefaultPipeline(builder, opt_level)
+    if opt_level == 0:  # what a device library brought and nothing calls may not suit the chip
+        llvm.module_AddGlobalDCEPass(passes)
+    llvm.RunNewModulePassManager(passes, module, builder)
+    llvm.DisposeNewModulePassManger(passes)
+    llvm.DisposePassBuilder(builder)
+    llvm.DisposePipelineTuningOptions(tuning)

@@ -1,0 +1,204 @@
+"""The worker processes: started on demand, one for each core at most, and kept for the next job."""
+
+from __future__ import annotations
+
+import atexit
+import os
+from _queue import SimpleQueue
+from _thread import RLock
+
+from drylane.codegen.process import WorkerProcess
+from drylane.codegen.worker import send
+from drylane.diagnostics import DrylaneError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from drylane.target import Target
+
+_JOBS_PER_WORKER = 1000  # LLVM leaks a little in each
+_NOTE_LINES = 12
+
+# Compiling this builds the chip's tables and pages in most of what a real kernel needs.
+_REHEARSAL = b"""
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  br label %loop
+loop:
+  %i = phi i32 [%id, %entry], [%next, %loop]
+  %at = getelementptr float, ptr addrspace(1) %p, i32 %i
+  %x = load float, ptr addrspace(1) %at
+  %y = fadd float %x, 1.0
+  store float %y, ptr addrspace(1) %at
+  %next = add i32 %i, 64
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+"""
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def warm_up(target: Target | None = None, *, count: int = 1, fork: bool = False) -> None:
+    """Have `count` workers load LLVM, and rehearse for `target`, while the caller does other work.
+
+    `fork` spares them Python's start-up, but they keep a copy of this process's memory, so it suits
+    a command and not a library. A failure here is left for `run` to meet and report.
+    """
+    try:
+        with _pool.lock:
+            while len(_pool.workers) < min(count, cores()):
+                worker = _pool.start(fork)
+                _pool.idle.append(worker)
+                if target is not None and target.chip.has_backend:
+                    send(worker.requests, (b"", job_for(target, _REHEARSAL)))
+    except (DrylaneError, OSError):
+        pass
+
+
+def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]:
+    """The arguments of `backend.compile_module`."""
+    machine = {"chip": target.chip.name, "features": target.llvm_features}
+    return {"text": text, **machine, "opt_level": 3, "as_object": True, **options}
+
+
+def run(job: dict[str, object]) -> tuple[Any, list[str]]:
+    """The result of `job`, and the lines that LLVM printed on the way."""
+    turns = _pool.turns
+    turns.get()
+    try:
+        while True:
+            with _pool.lock:
+                was_idle = bool(_pool.idle)
+                worker = _pool.idle.pop() if was_idle else _pool.start()
+            marker = os.urandom(16)
+            taken = False
+            try:
+                _hand_over(worker, marker, job)
+                taken = True
+                printed = worker.replies.until(marker)
+                error, result = worker.replies.message()
+            except EOFError:
+                status = _pool.end(worker)
+                if was_idle and not taken:
+                    continue  # it died before this job, which is not to blame
+                raise _death(status, bytes(worker.replies.unread)) from None
+            except BaseException:  # Ctrl-C, most likely
+                _pool.end(worker)
+                raise
+            _pool.put_back(worker)
+            if error:
+                raise failure(error)
+            return result, _lines(printed.decode(errors="replace"))
+    finally:
+        turns.put(None)
+
+
+def failure(words: str, *notes: str) -> DrylaneError:
+    """An error from another program's `words`: its first line, with the next few as notes."""
+    first, *rest = _lines(words)
+    return DrylaneError(first, notes=[*rest[:_NOTE_LINES], *notes])
+
+
+def _hand_over(worker: WorkerProcess, marker: bytes, job: dict[str, object]) -> None:
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        send(worker.requests, (marker, job))
+    except OSError:  # it is dead, and reading will find its last words
+        pass
+    worker.replies.until(marker)
+
+
+def _lines(words: str) -> list[str]:
+    return [line.rstrip() for line in words.split("\n") if line.strip()]
+
+
+def _death(status: int, printed: bytes) -> DrylaneError:
+    if lines := _lines(printed.decode(errors="replace")):
+        # Warnings may come before the cause.
+        prefixes = ("LLVM ERROR: ", "error: ")
+        first = next((i for i, line in enumerate(lines) if line.startswith(prefixes)), 0)
+        words = "\n".join(lines[first:])
+        for prefix in (*prefixes, "<unknown>:0:0: ", "<unknown>:0: "):
+            words = words.removeprefix(prefix)
+        return failure(f"LLVM failed: {words}")
+    if status >= 0:
+        return DrylaneError(f"the LLVM worker process ended with status {status}")
+    import signal
+
+    name = {known.value: known.name for known in signal.Signals}.get(-status, f"signal {-status}")
+    if name == "SIGKILL":
+        note = "the system does that when it runs out of memory"
+        return DrylaneError("the LLVM worker process was killed (SIGKILL)", notes=[note])
+    verb = "crashed" if name in ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE") else "was killed"
+    return DrylaneError(f"the LLVM worker process {verb} ({name})")
+
+
+class _Pool:
+    __slots__ = ("idle", "lock", "turns", "workers")
+
+    def __init__(self) -> None:
+        self.lock = RLock()
+        self.workers: set[WorkerProcess] = set()
+        self.disown()
+
+    def disown(self) -> None:
+        """After a fork: the workers stay the parent's, and must see their pipes close with it."""
+        for worker in self.workers:
+            worker.release()
+        self.workers = set()
+        self.idle: list[WorkerProcess] = []
+        self.turns: SimpleQueue[None] = SimpleQueue()  # a semaphore, without importing threading
+        for _ in range(cores()):
+            self.turns.put(None)
+
+    def start(self, fork: bool = False) -> WorkerProcess:
+        try:
+            worker = WorkerProcess(fork)
+        except OSError as error:
+            raise DrylaneError(f"cannot start the LLVM worker process: {error}") from None
+        self.workers.add(worker)
+        return worker
+
+    def put_back(self, worker: WorkerProcess) -> None:
+        worker.jobs += 1
+        if worker.jobs >= _JOBS_PER_WORKER:
+            self.end(worker)
+        else:
+            self.idle.append(worker)
+
+    def end(self, worker: WorkerProcess) -> int:
+        with self.lock:
+            if worker not in self.workers:
+                return 0
+            self.workers.remove(worker)
+            try:
+                worker.kill()
+                return worker.wait()
+            finally:
+                worker.release()
+
+    def end_all(self) -> None:
+        with self.lock:
+            self.idle.clear()
+            for worker in self.workers:  # all first, so that they wind down side by side
+                worker.kill()
+            for worker in list(self.workers):
+                self.end(worker)
+
+
+_pool = _Pool()
+atexit.register(_pool.end_all)
+if hasattr(os, "register_at_fork"):
+    # The lock keeps a fork from copying the pipes of a worker that is not on the list yet.
+    os.register_at_fork(before=_pool.lock.acquire, after_in_parent=_pool.lock.release)
+    os.register_at_fork(after_in_child=_pool.lock.release)
+    os.register_at_fork(after_in_child=_pool.disown)

@@ -1,0 +1,115 @@
+"""Starting and ending one worker process.
+
+multiprocessing is no use here: it runs an unguarded main script again, and refuses to start from
+a daemon process.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+from drylane.codegen.library import llvm_library
+from drylane.codegen.worker import Receiver, serve
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+# Importing `signal` for this number would take longer than the fork.
+_SIGKILL = 9
+_BOOTSTRAP = (
+    "import sys; sys.path.insert(0, sys.argv[1]); import drylane; del sys.path[0];"
+    "from drylane.codegen.worker import serve; serve(sys.argv[2])"
+)
+
+
+class WorkerProcess:
+    """A running worker, with a pipe for `requests` and a Receiver for its `replies`."""
+
+    __slots__ = ("_child", "_replies_pipe", "jobs", "pid", "replies", "requests")
+
+    def __init__(self, fork: bool = False) -> None:
+        library = llvm_library()
+        self.jobs = 0
+        self._child: Popen[bytes] | None = None
+        pipes: list[int] = []
+        try:
+            pipes += os.pipe()
+            pipes += os.pipe()
+            stdin, self.requests, self._replies_pipe, stdout = pipes
+            if fork and _can_fork():
+                self.pid = _fork(library, stdin, stdout)
+            else:
+                self._child = _spawn(library, stdin, stdout)
+                self.pid = self._child.pid
+            pipes = [stdin, stdout]
+        finally:
+            for pipe in pipes:
+                os.close(pipe)
+        self.replies = Receiver(self._replies_pipe)
+
+    def kill(self) -> None:
+        if self._child is not None:
+            self._child.kill()
+            return
+        try:  # noqa: SIM105 (contextlib is slow to import)
+            os.kill(self.pid, _SIGKILL)
+        except ProcessLookupError:
+            pass
+
+    def wait(self) -> int:
+        """The exit status, or minus the signal that ended the process."""
+        if self._child is not None:
+            return self._child.wait()
+        try:
+            return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        except ChildProcessError:  # SIGCHLD is ignored, so the status is lost
+            return 0
+
+    def release(self) -> None:
+        """Close the pipes of a process that has ended, or that is another process's child."""
+        os.close(self.requests)
+        os.close(self._replies_pipe)
+        if self._child is not None:
+            self._child.returncode = 0  # or Popen warns that it still runs
+
+
+def _can_fork() -> bool:
+    """A fork is safe only with no other thread, native ones included, which Linux can tell."""
+    try:
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    except OSError:
+        return False
+
+
+def _fork(library: str, stdin: int, stdout: int) -> int:
+    parent = os.getpid()
+    try:
+        if pid := os.fork():
+            return pid
+        gc.freeze()  # the parent's garbage may hold files, and is not ours to close
+        os.setpgid(0, 0)
+        for pipe, standard in ((stdin, 0), (stdout, 1), (stdout, 2)):
+            os.dup2(pipe, standard)
+        os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+        serve(library)
+    finally:
+        if os.getpid() != parent:
+            os._exit(1)
+
+
+def _spawn(library: str, stdin: int, stdout: int) -> Popen[bytes]:
+    import subprocess
+
+    root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    return subprocess.Popen(
+        [sys.executable, "-S", "-P", "-c", _BOOTSTRAP, root, library],
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stdout,
+        # In a group of its own the worker misses Ctrl-C, which is the parent's to act on.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )

@@ -1,0 +1,29 @@
+"""All that `drylane inspect` says about a file, as values that JSON can hold."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from drylane.codegen.bundle import code_objects
+from drylane.codegen.metadata import KernelInfo, read_code_object
+from drylane.codegen.occupancy import occupancy
+from drylane.target import CHIPS, Chip
+
+
+def describe(data: bytes) -> list[dict[str, Any]]:
+    """An entry for each code object in `data`."""
+    entries = []
+    for info in map(read_code_object, code_objects(data)):
+        chip = CHIPS.get(info.target.partition(":")[0])
+        kernels = [_describe_kernel(kernel, chip) for kernel in info.kernels]
+        entries.append(info.fields() | {"kernels": kernels})
+    return entries
+
+
+def _describe_kernel(kernel: KernelInfo, chip: Chip | None) -> dict[str, Any]:
+    # A later compiler may build for a chip that we do not know.
+    known = chip is not None and kernel.wave in chip.wave_sizes
+    return kernel.fields() | {
+        "arguments": [argument.fields() for argument in kernel.arguments],
+        "occupancy": occupancy(kernel, chip)._asdict() if chip and known else None,
+    }

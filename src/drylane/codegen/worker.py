@@ -1,0 +1,110 @@
+"""The process that holds LLVM, and the messages that pass to and from it.
+
+A request arrives on standard input. The answer leaves on the pipe that is both standard output
+and standard error, so that LLVM's last words arrive even if it aborts:
+
+    the request's marker, whatever LLVM prints, the marker again, the reply
+
+The worker ends as soon as its input closes, even within a job, and so never outlives its parent.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+from _queue import SimpleQueue
+from _thread import start_new_thread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+_LENGTH_BYTES = 8
+_PIPE_BYTES = 1 << 16
+
+
+def send(pipe: int, message: Any, prefix: bytes = b"") -> None:
+    body = marshal.dumps(message)
+    rest = memoryview(prefix + len(body).to_bytes(_LENGTH_BYTES) + body)
+    while rest:
+        rest = rest[os.write(pipe, rest) :]
+
+
+class Receiver:
+    """The reading end of a pipe. Its methods raise EOFError once the other end is closed."""
+
+    __slots__ = ("_pipe", "unread")
+
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+        self.unread = bytearray()
+
+    def until(self, marker: bytes) -> bytes:
+        start = 0
+        while (end := self.unread.find(marker, start)) < 0:
+            start = max(0, len(self.unread) - len(marker))
+            self._fill()
+        return bytes(self._take(end + len(marker))[:end])
+
+    def message(self) -> Any:
+        return marshal.loads(self._take(int.from_bytes(self._take(_LENGTH_BYTES))))
+
+    def _take(self, size: int) -> bytearray:
+        while len(self.unread) < size:
+            self._fill()
+        taken = self.unread[:size]
+        del self.unread[:size]
+        return taken
+
+    def _fill(self) -> None:
+        chunk = os.read(self._pipe, _PIPE_BYTES)
+        if not chunk:
+            raise EOFError
+        self.unread += chunk
+
+
+def serve(library: str) -> NoReturn:
+    """Answer each (marker, job) with (error, result). A job with no marker is only a rehearsal."""
+    _leave_no_core_file()
+    requests: SimpleQueue[tuple[bytes, dict[str, Any]]] = SimpleQueue()
+    start_new_thread(_listen, (requests,))
+
+    from drylane.codegen.backend import compile_module
+    from drylane.codegen.llvm import Llvm, LlvmError
+
+    try:
+        llvm = Llvm(library)
+    except LlvmError as error:
+        os.write(2, str(error).encode(errors="replace"))
+        os._exit(1)
+    while True:
+        marker, job = requests.get()
+        if not marker and not requests.empty():
+            continue  # real work is already waiting
+        os.write(1, marker)
+        context = llvm.ContextCreate()  # a new one, so that no job shapes the next
+        reply: tuple[str, object]
+        try:
+            reply = "", compile_module(llvm, context, **job)
+        except LlvmError as error:
+            reply = str(error), None
+        if marker:
+            send(1, reply, prefix=marker)
+        llvm.ContextDispose(context)
+
+
+def _listen(requests: SimpleQueue[Any]) -> None:
+    receiver = Receiver(0)
+    try:
+        while True:
+            requests.put(receiver.message())
+    finally:
+        os._exit(0)
+
+
+def _leave_no_core_file() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest.register_assert_rewrite("support", "mlir_support")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -6,16 +6,19 @@ __version__ = "0.1.0"
 _HOME = {
     "Diagnostic": "drylane.diagnostics",
     "DrylaneError": "drylane.diagnostics",
+    "parse": "drylane.reading",
 }
 
 __all__ = [
     "Diagnostic",
     "DrylaneError",
+    "parse",
 ]
 
 TYPE_CHECKING = False  # spares importing `typing`
 if TYPE_CHECKING:
     from drylane.diagnostics import Diagnostic, DrylaneError
+    from drylane.reading import parse
 else:
 
     def __getattr__(name):

@@ -84,7 +84,7 @@ def as_source(source: str | os.PathLike[str] | Source) -> Source:
 
 
 def write_output(path: str | os.PathLike[str], data: bytes | str) -> None:
-    """Replace the file in one step, so that a failure leaves the old one. `-` is standard output."""
+    """Replace the file in one step, so that a failure leaves the old one. `-` is stdout."""
     if isinstance(data, str):
         data = data.encode("utf-8", "surrogateescape")
     if path == "-":

@@ -2,9 +2,14 @@
 
 FILE_BYTES = 256 << 20
 NESTING = 200
-"""Depth of regions, and of types, attributes and affine expressions."""
+"""Depth of regions, types, attributes and parentheses, together."""
+RANK = 64
 VECTOR_ELEMENTS = 1 << 16
+INTEGER_BITS = 1024
+AFFINE_OPERATORS = 2000
+"""Operators in one affine expression."""
+SPELLING_LENGTH = 1 << 20
+"""Characters of one type or attribute, once its aliases are written out."""
 UNROLLED_OPS = 100_000
 """Ops that one op of the input may turn into."""
-INTEGER_BITS = 1024
 CONSTANT_ELEMENTS = 1 << 24

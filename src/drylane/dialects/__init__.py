@@ -1,0 +1,25 @@
+"""Op declarations, a module or package for each dialect. Each is imported when first met."""
+
+from drylane.ir import registry
+
+DIALECTS = (
+    "affine",
+    "amdgpu",
+    "arith",
+    "builtin",
+    "cf",
+    "func",
+    "gpu",
+    "index",
+    "llvm",
+    "math",
+    "memref",
+    "rocdl",
+    "scf",
+    "ub",
+    "vector",
+)
+
+registry.DIALECT_MODULES.update({name: f"{__name__}.{name}" for name in DIALECTS})
+registry.TYPE_MODULES["llvm"] = f"{__name__}.llvm_types"
+registry.OLDER_FORM_MODULES.append(f"{__name__}.older")

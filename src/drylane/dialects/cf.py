@@ -1,0 +1,82 @@
+"""The cf dialect."""
+
+from __future__ import annotations
+
+from drylane.ir.attributes import DenseAttr, wrap
+from drylane.ir.props import Ints, Prop, Str
+from drylane.ir.spec import declare
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.types import I32, vector
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.printer import Printer
+
+
+def case_values(op: Operation) -> tuple[int, ...]:
+    """Of a `cf.switch` or an `llvm.switch`."""
+    return op["case_values"].elements if op["case_values"] else ()
+
+
+def _parse_cases(parser: Parser, draft: Draft) -> None:
+    type = draft.types["flag"][0]
+    if not type.is_integer:
+        raise parser.error(
+            f"'cf.switch' op needs an integer to switch on, not {type}", draft.position
+        )
+    values, sizes = [], []
+    while parser.accept(","):
+        values.append(wrap(parser.integer(), type))
+        parser.expect(":")
+        sizes.append(parser.successor(draft, "caseOperands"))
+    draft.props["case_operand_segments"] = tuple(sizes)
+    if values:
+        draft.props["case_values"] = DenseAttr(vector(len(values), type), values)
+
+
+def _spell_cases(printer: Printer, op: Operation) -> str:
+    cases = zip(case_values(op), op.edges()[1:], strict=True)
+    lines = [f",{printer.newline}  {value}: {printer.successor(*edge)}" for value, edge in cases]
+    return "".join(lines) + printer.newline
+
+
+def _switch_problem(op: Operation) -> str | None:
+    values, cases = op["case_values"], len(op.successors) - 1
+    if values and values.type.element is not op["flag"].type:
+        return (
+            f"'flag' type ({op['flag'].type}) should match case value type ({values.type.element})"
+        )
+    if (count := values.type.count if values else 0) != cases:
+        return f"has {count} case values, but {cases} case destinations"
+    return None
+
+
+DIRECTIVES["cf_cases"] = Directive(_parse_cases, _spell_cases, "case_values case_operand_segments")
+
+declare(
+    "cf.br",
+    "destOperands*",
+    "$dest attr-dict",
+    successors="dest(destOperands)",
+    traits="terminator",
+)
+declare(
+    "cf.cond_br",
+    "condition: i1, trueDestOperands*, falseDestOperands*",
+    "$condition {weights($branch_weights)}?, $trueDest, $falseDest attr-dict",
+    props={"branch_weights": Ints(I32, None)},
+    successors="trueDest(trueDestOperands), falseDest(falseDestOperands)",
+    traits="terminator",
+)
+declare(
+    "cf.switch",
+    "flag: any_int, defaultOperands*, caseOperands*",
+    "$flag : type($flag), [ default: $default@cf_cases()] attr-dict",
+    props={"case_values": Prop(DenseAttr, None), "case_operand_segments": Ints(I32)},
+    successors="default(defaultOperands), cases(caseOperands / case_operand_segments)",
+    traits="terminator",
+    verify=_switch_problem,
+)
+declare("cf.assert", "arg: i1", "$arg, $msg attr-dict", props={"msg": Str()})

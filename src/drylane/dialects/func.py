@@ -1,0 +1,100 @@
+"""The func dialect."""
+
+from __future__ import annotations
+
+from drylane.dialects import functions
+from drylane.ir import types
+from drylane.ir.attributes import spell_symbol
+from drylane.ir.core import types_of
+from drylane.ir.props import Symbol, TypeProp, Unit
+from drylane.ir.spec import declare
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.verifier import mismatch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.printer import Printer
+    from drylane.ir.verifier import Scope
+
+
+def _parse_function(parser: Parser, draft: Draft) -> None:
+    if parser.token in functions.VISIBILITIES:
+        draft.props["sym_visibility"] = parser.advance()
+    signature = functions.parse_signature(parser, draft)
+    draft.props["function_type"] = types.function(signature.inputs, signature.results)
+    functions.parse_body(parser, draft, signature.arguments)
+
+
+def _spell_function(printer: Printer, op: Operation) -> str:
+    type = op["function_type"]
+    visibility = f"{op['sym_visibility']} " if op["sym_visibility"] else ""
+    signature = functions.spell_signature(printer, op, type.inputs, type.results)
+    return visibility + signature + functions.spell_body(printer, op)
+
+
+def _function_problem(op: Operation) -> str | None:
+    if not op.regions[0].blocks and op["sym_visibility"] in (None, "public"):
+        return "symbol declaration cannot have public visibility"
+    return functions.signature_problem(op, op["function_type"].inputs, op["function_type"].results)
+
+
+def _call_problem(op: Operation, scope: Scope) -> str | None:
+    callee, name = scope.symbol(op["callee"]), spell_symbol(op["callee"])
+    if callee is None or callee.name not in ("func.func", "gpu.func"):
+        return f"'{op['callee']}' does not reference a valid function"
+    type = callee["function_type"]
+    return mismatch(f"the operands of {name}", type.inputs, types_of(op.operands)) or mismatch(
+        f"the results of {name}", type.results, types_of(op.results)
+    )
+
+
+def _constant_problem(op: Operation, scope: Scope) -> str | None:
+    function = scope.symbol(op["value"])
+    if function is None or function.name != "func.func":
+        return f"reference to undefined function '{op['value']}'"
+    return mismatch("the result", [function["function_type"]], types_of(op.results))
+
+
+DIRECTIVES["function"] = Directive(
+    _parse_function, _spell_function, hides=f"{functions.SIGNATURE_PROPS} sym_visibility"
+)
+
+declare(
+    "func.func",
+    "",
+    "@function()",
+    props={
+        **functions.FUNCTION_PROPS,
+        "function_type": TypeProp(types.FunctionType),
+        "no_inline": Unit(),
+    },
+    regions="body",
+    traits="isolated",
+    dialect="func",
+    verify=_function_problem,
+)
+declare(
+    "func.return",
+    "values*",
+    "attr-dict {$values : type($values)}?",
+    traits="terminator",
+    parents="func.func",
+    verify_in=functions.return_problem,
+)
+declare(
+    "func.call",
+    "arguments* -> returned*",
+    "$callee($arguments) attr-dict : functional-type($arguments, results)",
+    props={"callee": Symbol(), **functions.ATTRIBUTE_LISTS, "no_inline": Unit()},
+    verify_in=_call_problem,
+)
+declare(
+    "func.constant",
+    "-> result",
+    "attr-dict $value : type($result)",
+    props={"value": Symbol()},
+    effect="none",
+    verify_in=_constant_problem,
+)

@@ -1,0 +1,1 @@
+"""The spellings of MLIR 15 to 21, and how each becomes today's. Nothing else knows of them."""

@@ -1,0 +1,141 @@
+"""What the `%values` and `^blocks` of the text refer to, while it is being read."""
+
+from __future__ import annotations
+
+from drylane.diagnostics import nearest
+from drylane.ir.core import Block, Value
+from drylane.ir.types import opaque
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+    from drylane.ir.core import Operation, Region
+    from drylane.ir.scanner import Scanner
+    from drylane.ir.types import Type
+
+Use: TypeAlias = "tuple[str, int]"
+"""A value's name, and its position in the text."""
+
+ANY_TYPE = opaque("!drylane.unknown")
+"""The type of a skipped op's result, until a use says what it is."""
+
+
+class _Frame:
+    """An open region: its blocks, and what to restore when it closes."""
+
+    __slots__ = ("awaited_blocks", "blocks", "outer", "value_count")
+
+    def __init__(
+        self, value_count: int, outer: tuple[dict[str, Value], dict[str, tuple[Value, int]]] | None
+    ) -> None:
+        self.value_count = value_count
+        self.outer = outer
+        self.blocks: dict[str, Block] = {}
+        self.awaited_blocks: dict[str, int] = {}
+
+
+class Names:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._frames = [_Frame(0, None)]
+        self.values: dict[str, Value] = {}
+        self.awaited: dict[str, tuple[Value, int]] = {}
+        """Values that were used before their definition, with the position of the first use."""
+        self.may_break_dominance = False
+        """False as long as the order of the text proves that each definition precedes its uses."""
+
+    def resolve(self, use: Use, type: Type) -> Value:
+        name, position = use
+        value = self.values.get(name) or self.values.get(name := name.removesuffix("#0"))
+        if value is None:
+            self.may_break_dominance = True
+            value = self.awaited.setdefault(name, (Value(type), position))[0]
+        if value.type is ANY_TYPE:
+            value.type = type
+        elif value.type is not type:
+            raise self._scanner.error(
+                f"use of value '{name}' expects different type than prior uses: "
+                f"'{type}' vs '{value.type}'",
+                position,
+            )
+        return value
+
+    def define(self, use: Use, value: Value) -> Value:
+        """Give `value` the name. If uses came first, return the value that they already hold."""
+        name, position = use
+        if name in self.values:
+            raise self._scanner.error(f"redefinition of SSA value '{name}'", position)
+        if name in self.awaited:
+            awaited, _ = self.awaited.pop(name)
+            if value.type not in (awaited.type, ANY_TYPE):
+                message = f"'{name}' is defined as '{value.type}', but used as '{awaited.type}'"
+                raise self._scanner.error(message, position)
+            awaited.op, value = value.op, awaited
+        self.values[name] = value
+        return value
+
+    def define_results(self, names: list[tuple[Use, int]], op: Operation, position: int) -> None:
+        if not names:
+            return
+        count = sum([count for _, count in names])
+        if count != len(op.results) or any(count < 1 for _, count in names):
+            message = f"'{op.name}' op defines {len(op.results)} results, but {count} are named"
+            raise self._scanner.error(message, position)
+        uses = [
+            (f"{name}#{i}" if i else name, start)
+            for (name, start), count in names
+            for i in range(count)
+        ]
+        op.results = list(map(self.define, uses, op.results))
+
+    def use_block(self, name: str, position: int) -> Block:
+        frame = self._frames[-1]
+        if name not in frame.blocks:
+            frame.blocks[name] = Block()
+            frame.awaited_blocks[name] = position
+        return frame.blocks[name]
+
+    def define_block(self, name: str, position: int) -> Block:
+        block = self.use_block(name, position)
+        if self._frames[-1].awaited_blocks.pop(name, None) is None:
+            raise self._scanner.error(f"redefinition of block '{name}'", position)
+        return block
+
+    def enter_region(self, isolated: bool) -> None:
+        outer = (self.values, self.awaited) if isolated else None
+        self._frames.append(_Frame(len(self.values), outer))
+        if isolated:
+            self.values, self.awaited = {}, {}
+
+    def leave_region(self, region: Region) -> None:
+        frame = self._frames.pop()
+        self._check_blocks(frame)
+        self.may_break_dominance |= len(region.blocks) > 1
+        if frame.outer:
+            self._check_values()
+            self.values, self.awaited = frame.outer
+        else:
+            for _ in range(len(self.values) - frame.value_count):
+                self.values.popitem()
+
+    def finish(self) -> None:
+        self._check_blocks(self._frames[0])
+        self._check_values()
+
+    def mark(self) -> int:
+        return len(self.awaited)
+
+    def forget_since(self, mark: int) -> None:
+        """Take back the forward references of an op that is to be read again."""
+        while len(self.awaited) > mark:
+            self.awaited.popitem()
+
+    def _check_blocks(self, frame: _Frame) -> None:
+        for name, position in frame.awaited_blocks.items():
+            raise self._scanner.error(f"reference to an undefined block '{name}'", position)
+
+    def _check_values(self) -> None:
+        for name, (_, position) in self.awaited.items():
+            notes = nearest(name, self.values) if len(self.values) < 5000 else []
+            raise self._scanner.error(f"use of undeclared SSA value name '{name}'", position, notes)

@@ -1,0 +1,47 @@
+"""What the dialects have declared. A dialect's module is imported when it is first needed."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from drylane.ir.literals import LiteralParser
+    from drylane.ir.spec import OpSpec
+    from drylane.ir.types import Type
+
+DIALECT_MODULES: dict[str, str] = {}
+"""For each dialect, the module that declares its ops."""
+TYPE_MODULES: dict[str, str] = {}
+"""For each dialect whose types have structure, the module that fills in `TYPE_PARSERS`."""
+OLDER_FORM_MODULES: list[str] = []
+"""The modules that declare older spellings. They are imported only when today's fails."""
+
+SPECS: dict[str, OpSpec] = {}
+TYPE_PARSERS: dict[str, Callable[[LiteralParser], Type]] = {}
+
+
+def find_spec(name: str) -> OpSpec:
+    """The op's declaration, or one that says nothing if it has none."""
+    spec = SPECS.get(name)
+    if spec is None:
+        from drylane.ir.spec import UNDECLARED
+
+        if module := DIALECT_MODULES.get(name.partition(".")[0]):
+            __import__(module)
+        spec = SPECS.get(name, UNDECLARED)
+    return spec
+
+
+def find_type_parser(dialect: str) -> Callable[[LiteralParser], Type] | None:
+    if dialect not in TYPE_PARSERS and dialect in TYPE_MODULES:
+        __import__(TYPE_MODULES[dialect])
+    return TYPE_PARSERS.get(dialect)
+
+
+def op_names(*dialects: str) -> list[str]:
+    """The declared ops of the given dialects, or of all."""
+    dialects = dialects or tuple(DIALECT_MODULES)
+    for dialect in dialects:
+        __import__(DIALECT_MODULES[dialect])
+    return sorted(name for name in SPECS if name.partition(".")[0] in dialects)

@@ -1,0 +1,23 @@
+"""Sets up the interpreter for work on IR."""
+
+from __future__ import annotations
+
+import gc
+import sys
+
+# Enough for the deepest input that the limits allow. Python-to-Python calls use no C stack.
+_RECURSION_LIMIT = 20_000
+
+
+class busy:
+    """Pauses the garbage collector, whose passes over a growing IR cost much and find nothing."""
+
+    def __enter__(self) -> None:
+        self._was_enabled = gc.isenabled()
+        gc.disable()
+        if sys.getrecursionlimit() < _RECURSION_LIMIT:
+            sys.setrecursionlimit(_RECURSION_LIMIT)
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_enabled:
+            gc.enable()

@@ -1,0 +1,286 @@
+"""Op declarations. One `declare` drives an op's parser, printer and verifier.
+
+    declare(
+        "memref.load",
+        "memref: memref, indices*: index -> result",
+        "$memref[$indices] attr-dict : type($memref)",
+        props={"nontemporal": Bool(False)},
+        derive={"result": lambda known: known["memref"].element},
+        effect="read",
+    )
+
+The signature lists operands and results as `name: constraint` (see `constraints`; `any` if left
+out). `name?` is optional and `name*` variadic. The syntax is described in `syntax`.
+A declaration is only stored; its strings are read when the op is first met.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+from drylane.diagnostics import UNKNOWN_LOCATION
+from drylane.ir.attributes import split_outside_brackets
+from drylane.ir.constraints import constraint
+from drylane.ir.core import EMPTY, Operation, Value
+from drylane.ir.props import Ints
+from drylane.ir.registry import SPECS, find_spec
+from drylane.ir.types import I32, Type
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
+
+    from drylane.diagnostics import Location
+    from drylane.ir.core import Block, Region
+    from drylane.ir.props import Prop
+    from drylane.ir.syntax import Syntax
+    from drylane.ir.verifier import Scope
+
+SEGMENTS = "operandSegmentSizes"
+
+
+class Slot:
+    """A named operand or result. `arity` is empty, `?` or `*`."""
+
+    __slots__ = ("arity", "constraint", "name")
+
+    def __init__(self, declaration: str) -> None:
+        name, _, allowed = declaration.partition(":")
+        self.name = name.rstrip("?*")
+        self.arity = name[len(self.name) :]
+        self.constraint = constraint(allowed.strip() or "any")
+
+    def pick(self, items: Sequence[Any]) -> Any:
+        """One item, None or all of them, as the arity has it."""
+        return items if self.arity == "*" else items[0] if items else None
+
+
+class OpSpec:
+    """What `declare` takes.
+
+    same        Operands and results of one type; `;` separates groups: `"lhs rhs result"`.
+    derive      The type (or list of types, if variadic) of an operand or result, from a dictionary
+                of the properties and the other types. It is inferred where the syntax leaves it
+                out, and checked everywhere. Entries apply in order.
+    verify      Says what is wrong with the op, or returns None. It may look at types, attributes
+                and its regions, but not at which values the operands are.
+    verify_in   The same for what depends on the surroundings, which the `Scope` gives.
+    effect      `none`: equal ops may merge and unused ones go. `read`: unused ones may go.
+    regions     Their names; `name*` is variadic.
+    successors  `name(operands)`, or `names(operands / sizes)` where a property splits a variadic
+                operand among many successors.
+    traits      Any of `terminator`, `isolated`, `symbol_table`, `single_block`, `no_terminator`.
+    parents     The ops that this one may stand in directly.
+    ends_with   The terminator of its blocks. A leading `~` lets the syntax omit a bare one.
+    dialect     The dialect whose prefix may be left out in its regions.
+    summary     What it does, for the op reference.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        signature: str = "",
+        syntax: str | None = None,
+        *,
+        props: Mapping[str, Prop] = EMPTY,
+        same: str = "",
+        derive: Mapping[str, Callable[[dict[str, Any]], Any]] = EMPTY,
+        verify: Callable[[Operation], str | None] | None = None,
+        verify_in: Callable[[Operation, Scope], str | None] | None = None,
+        effect: str = "any",
+        regions: str = "",
+        successors: str = "",
+        traits: str = "",
+        parents: str = "",
+        ends_with: str = "",
+        dialect: str = "",
+        summary: str = "",
+    ) -> None:
+        self.name = name
+        self.signature = signature
+        self.syntax_text = syntax
+        self._own_props = props
+        self._same = same
+        self.derive = derive
+        self.verify = verify
+        self.verify_in = verify_in
+        self.effect = effect
+        self.regions = regions.split()
+        self._successors = successors
+        self.traits = traits.split()
+        self.parents = parents.split()
+        self.ends_with = ends_with.lstrip("~")
+        self.end_is_implicit = ends_with.startswith("~")
+        self.dialect = dialect
+        self.summary = summary
+
+    @cached_property
+    def operands(self) -> list[Slot]:
+        return _slots(self.signature.partition("->")[0])
+
+    @cached_property
+    def results(self) -> list[Slot]:
+        return _slots(self.signature.partition("->")[2])
+
+    @cached_property
+    def slots(self) -> dict[str, Slot]:
+        return {slot.name: slot for slot in self.operands + self.results}
+
+    @cached_property
+    def same(self) -> list[list[str]]:
+        return [group.split() for group in self._same.split(";") if group]
+
+    @cached_property
+    def successors(self) -> dict[str, list[str]]:
+        """For each name, its operands and, if it stands for many, the property that splits them."""
+        parts = [item[:-1].partition("(") for item in split_outside_brackets(self._successors, ",")]
+        return {name: inside.replace("/", " ").split() for name, _, inside in parts}
+
+    @cached_property
+    def is_segmented(self) -> bool:
+        """Whether the count of operands leaves open which are which, so a property must say."""
+        return sum(slot.arity != "" for slot in self.operands) > 1
+
+    @cached_property
+    def props(self) -> Mapping[str, Prop]:
+        return {**self._own_props, SEGMENTS: Ints(I32)} if self.is_segmented else self._own_props
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: kind.default for name, kind in self.props.items()}
+
+    @cached_property
+    def syntax(self) -> Syntax | None:
+        from drylane.ir.syntax import Syntax
+
+        return None if self.syntax_text is None else Syntax(self, self.syntax_text)
+
+    @cached_property
+    def needs_scope(self) -> bool:
+        """Whether anything about the op is checked against its surroundings."""
+        return bool(self.verify_in or self.parents or self._successors)
+
+    def without_defaults(self, props: Mapping[str, Any]) -> dict[str, Any]:
+        defaults = self.defaults
+        return {name: value for name, value in props.items() if value != defaults[name]}
+
+    def group(self, op: Operation) -> dict[str, Sequence[Value]]:
+        """The operands and results by name. The counts must be right."""
+        sizes = op.props.get(SEGMENTS) or _sizes(self.operands, len(op.operands))
+        groups: dict[str, Sequence[Value]] = {}
+        for slots, values, counts in (
+            (self.operands, op.operands, sizes),
+            (self.results, op.results, _sizes(self.results, len(op.results))),
+        ):
+            start = 0
+            for slot, count in zip(slots, counts, strict=True):
+                groups[slot.name] = values[start : start + count]
+                start += count
+        return groups
+
+    def lookup(self, op: Operation, name: str) -> Any:
+        defaults = self.defaults
+        return defaults[name] if name in defaults else self.slots[name].pick(self.group(op)[name])
+
+    def edges(self, op: Operation) -> list[tuple[Block, Sequence[Value]]]:
+        if not self.successors:
+            return [(block, ()) for block in op.successors]
+        groups = self.group(op)
+        passed: list[Sequence[Value]] = []
+        for operands, *sizes in self.successors.values():
+            values = groups[operands]
+            bounds = [0, *accumulate(op[sizes[0]])] if sizes else [0, len(values)]
+            passed += [values[start:end] for start, end in pairwise(bounds)]
+        return list(zip(op.successors, passed, strict=True))
+
+    def known(
+        self, types: Mapping[str, Sequence[Type]], props: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """What a `derive` function is given."""
+        slots = self.slots
+        return {**self.defaults, **props, **{n: slots[n].pick(ts) for n, ts in types.items()}}
+
+    def infer(
+        self, types: dict[str, Sequence[Type]], counts: Mapping[str, int], props: Mapping[str, Any]
+    ) -> None:
+        """Add to `types` all that follows from it. `counts` has the number of each operand."""
+        slots = self.slots
+        if len(types) == len(slots):
+            return
+        for name, slot in slots.items():
+            if name not in types and name not in self.derive:
+                count = counts.get(name, 0 if slot.arity else 1)
+                if not count:
+                    types[name] = ()
+                elif slot.constraint.exact:
+                    types[name] = [slot.constraint.exact] * count
+        self._spread(types, counts)
+        for name, derive in self.derive.items():
+            if name not in types:
+                found = derive(self.known(types, props))
+                types[name] = [found] * counts.get(name, 1) if isinstance(found, Type) else found
+                self._spread(types, counts)
+
+    def _spread(self, types: dict[str, Sequence[Type]], counts: Mapping[str, int]) -> None:
+        for names in self.same:
+            for source in names:
+                if types.get(source):
+                    for name in names:
+                        if name not in types:
+                            types[name] = [types[source][0]] * counts.get(name, 1)
+                    break
+
+
+UNDECLARED = OpSpec("", "operands* -> results*")
+
+
+def declare(name: str, signature: str = "", syntax: str | None = None, **details: Any) -> None:
+    """Declare an op; `OpSpec` lists the details. Without a syntax it has only the generic form."""
+    SPECS[name] = OpSpec(name, signature, syntax, **details)
+
+
+def build(
+    name: str,
+    /,
+    *operands: Value | Sequence[Value] | None,
+    to: Type | Sequence[Type] | None = None,
+    loc: Location = UNKNOWN_LOCATION,
+    regions: Sequence[Region] = (),
+    successors: Sequence[Block] = (),
+    **props: Any,
+) -> Operation:
+    """Make an op from its operands in declared order, and its properties by name.
+
+    A variadic operand takes a sequence, and an optional one None; at the end they may be left out.
+    `to` gives the result types where they cannot be inferred.
+    """
+    spec = find_spec(name)
+    groups = [(value,) if isinstance(value, Value) else value or () for value in operands]
+    groups += [()] * (len(spec.operands) - len(groups))
+    if spec.is_segmented:
+        props[SEGMENTS] = tuple(map(len, groups))
+    if props:
+        props = spec.without_defaults(props)
+    if to is None:
+        to = []
+        if spec.results:
+            types: dict[str, Sequence[Type]] = {
+                slot.name: [value.type for value in group]
+                for slot, group in zip(spec.operands, groups, strict=True)
+            }
+            spec.infer(types, EMPTY, props)
+            to = [type for slot in spec.results for type in types[slot.name]]
+    flat = [value for group in groups for value in group]
+    results = (to,) if isinstance(to, Type) else to
+    return Operation(name, flat, results, props or EMPTY, loc, EMPTY, regions, successors)
+
+
+def _slots(text: str) -> list[Slot]:
+    pieces = split_outside_brackets(text, ",") if "(" in text or "<" in text else text.split(",")
+    return [Slot(piece.strip()) for piece in pieces if piece.strip()]
+
+
+def _sizes(slots: list[Slot], total: int) -> list[int]:
+    return [total - len(slots) + 1 if slot.arity else 1 for slot in slots]

@@ -13,3 +13,7 @@ SPELLING_LENGTH = 1 << 20
 UNROLLED_OPS = 100_000
 """Ops that one op of the input may turn into."""
 CONSTANT_ELEMENTS = 1 << 24
+MACRO_TOKENS = 2_000_000
+"""Tokens that the macros of OpenCL or HIP source may expand to, for one chip."""
+INCLUDES = 20_000
+"""Times that such source may include a file, for one chip."""

@@ -5,6 +5,10 @@ from __future__ import annotations
 from drylane.codegen.llvm import Llvm, LlvmError
 from drylane.codegen.optimize import optimize
 
+_UNEXPORTED = frozenset(
+    b"private internal linkonce linkonce_odr available_externally hidden".split()
+)
+
 
 def compile_module(
     llvm: Llvm,
@@ -20,17 +24,17 @@ def compile_module(
 ) -> tuple[bytes, bool]:
     """The output, and whether it is an object file, which inline assembly prevents."""
     module = llvm.parse(context, text)
-    promised = llvm.exported(module)
+    _refuse_unexported_kernels(text)
+    promised = llvm.exported_functions(module)
     if libraries:
         _link_libraries(llvm, context, module, libraries, library_constants)
     machine = llvm.machine(chip, features, opt_level)
     optimize(llvm, machine, module, opt_level)
     if as_object and (libraries or b" asm " in text):
-        as_object = not _has_inline_assembly(llvm.text_of(module))
+        module, as_object = _without_assembly_comments(llvm, context, module)
     output = llvm.emit(machine, module, as_object)
     # LLVM deletes a function that does not suit the chip, and says nothing.
-    dropped = [name for name in promised - llvm.exported(module) if not name.startswith(b"llvm.")]
-    if dropped:
+    if dropped := promised - llvm.exported_functions(module):
         raise LlvmError(
             f"LLVM dropped '{min(dropped).decode(errors='replace')}', "
             f"which asks for a wave size or another feature that {chip} lacks"
@@ -38,10 +42,21 @@ def compile_module(
     return output, as_object
 
 
+def _refuse_unexported_kernels(text: bytes) -> None:
+    for definition in text.split(b"\ndefine ")[1:]:
+        keywords, _, rest = definition.partition(b"@")
+        words = keywords.split()
+        if b"amdgpu_kernel" in words and (barred := _UNEXPORTED.intersection(words)):
+            name = rest.partition(b"(")[0].strip(b'"').decode(errors="replace")
+            raise LlvmError(
+                f"kernel '{name}' is {min(barred).decode()}, so no program could launch it"
+            )
+
+
 def _link_libraries(
     llvm: Llvm, context: int, module: int, paths: tuple[str, ...], constants: bytes
 ) -> None:
-    own = {name for name, _ in llvm.definitions(module)}
+    own = {name for name, _ in llvm.definitions(module, "Functions", "Globals")}
     for path in paths:
         try:
             with open(path, "rb") as file:
@@ -50,17 +65,24 @@ def _link_libraries(
             raise LlvmError(f"cannot read {path}: {error.strerror}") from None
         llvm.link(module, llvm.parse_bitcode(context, bitcode, path), path)
     llvm.link(module, llvm.parse(context, constants), "the device libraries' constants")
-    for name, value in llvm.definitions(module):
+    for name, value in llvm.definitions(module, "Functions", "Globals"):
         if name not in own and not name.startswith(b"llvm."):
             llvm.internalize(value)
 
 
-def _has_inline_assembly(text: bytes) -> bool:
-    """Whether `text`, as LLVM prints it, has inline assembly that is not empty."""
+def _without_assembly_comments(llvm: Llvm, context: int, module: int) -> tuple[int, bool]:
+    """The module, and whether llvmlite can write its object file: only with no inline assembly.
+
+    Inline assembly that is one comment, as in ockl's optimisation barriers, does as well empty.
+    """
     # Quotes within a string are escaped, so the pieces alternate between code and string.
-    pieces = text.split(b'"')
+    pieces = llvm.text_of(module).split(b'"')
     keywords = (b" asm ", b" sideeffect ", b" alignstack ", b" inteldialect ", b" unwind ")
-    return any(
-        string and code.endswith(keywords)
-        for code, string in zip(pieces[::2], pieces[1::2], strict=False)
-    )
+    found = [i for i in range(1, len(pieces), 2) if pieces[i] and pieces[i - 1].endswith(keywords)]
+    if not found:
+        return module, True
+    for i in found:
+        if not pieces[i].lstrip().startswith(b";") or b"\\" in pieces[i]:  # `\0A` starts a line
+            return module, False
+        pieces[i] = b""
+    return llvm.parse(context, b'"'.join(pieces)), True

@@ -108,6 +108,11 @@ class _Linker:
         return self._image.write(self._file.ident, self._file.flags)
 
     def _gather_sections(self) -> None:
+        for symbol in self._symbols:
+            if symbol.section == elf.SHN_COMMON:  # its value is its alignment
+                bss = self._image.section(b".bss", elf.SHT_NOBITS, _WRITABLE)
+                self._places[elf.SHN_COMMON] = bss, 0
+                symbol.value = bss.append(b"", max(symbol.value, 1), symbol.size)
         file = self._file
         for index, section in enumerate(file.sections):
             name = file.name_of(section)
@@ -118,11 +123,6 @@ class _Linker:
             output = self._image.section(name, section.type, flags)
             start = output.append(file.contents(section), section.align, section.size)
             self._places[index] = output, start
-        for symbol in self._symbols:
-            if symbol.section == elf.SHN_COMMON:  # its value is its alignment
-                bss = self._image.section(b".bss", elf.SHT_NOBITS, _WRITABLE)
-                self._places[elf.SHN_COMMON] = bss, 0
-                symbol.value = bss.append(b"", max(symbol.value, 1), symbol.size)
 
     def _locate(self, symbol: elf.Symbol) -> tuple[int, int]:
         """The symbol's section index and address in the output."""

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 TRIPLE = b"amdgcn-amd-amdhsa"
 _RELEASE = 22
-_EXTERNAL_LINKAGE, _INTERNAL_LINKAGE = 0, 8
+_EXPORTED_LINKAGES = 0, 5, 6  # external, weak, weak_odr
+_INTERNAL_LINKAGE = 8
 
 _REF, _TEXT, _TEXT_OUT = c_void_p, c_char_p, POINTER(c_char_p)
 
@@ -56,6 +57,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GetBufferSize": (c_size_t, _REF),
     "DisposeMemoryBuffer": (None, _REF),
     "CreatePipelineTuningOptions": (_REF,),
+    "PTOSetLoopVectorization": (None, _REF, c_bool),
     "PTOSetSLPVectorization": (None, _REF, c_bool),
     "DisposePipelineTuningOptions": (None, _REF),
     "CreatePassBuilder": (_REF, _REF, _REF),
@@ -125,18 +127,18 @@ class Llvm:
         self.SetTarget(library, TRIPLE)
         self._checked(f"LLVM cannot link {name}", self.LinkModules, module, library)
 
-    def definitions(self, module: int) -> Iterator[tuple[bytes, int]]:
-        """The functions and variables that `module` defines, with their names."""
-        for kind in ("Functions", "Globals"):
+    def definitions(self, module: int, *kinds: str) -> Iterator[tuple[bytes, int]]:
+        """The `Functions` or `Globals` that `module` defines, with their names."""
+        for kind in kinds:
             cursor = getattr(self, f"Module{kind}Iter")(module)
             while value := getattr(self, f"{kind}IterNext")(cursor):
                 if not self.IsDeclaration(value):
                     yield self.GetValueName(value), value
             getattr(self, f"Dispose{kind}Iter")(cursor)
 
-    def exported(self, module: int) -> set[bytes]:
-        found = self.definitions(module)
-        return {name for name, value in found if self.GetLinkage(value) == _EXTERNAL_LINKAGE}
+    def exported_functions(self, module: int) -> set[bytes]:
+        found = self.definitions(module, "Functions")
+        return {name for name, value in found if self.GetLinkage(value) in _EXPORTED_LINKAGES}
 
     def internalize(self, value: int) -> None:
         self.SetLinkage(value, _INTERNAL_LINKAGE)

@@ -69,7 +69,7 @@ class KernelInfo(_Record):
     vgpr_spills: int
     sgpr_spills: int
     wave: int
-    wgp_mode: bool
+    wgp_mode: bool | None
     max_workgroup_size: int
     required_workgroup_size: tuple[int, ...] | None
 
@@ -88,9 +88,13 @@ class KernelInfo(_Record):
         self.vgpr_spills = _field(entry, ".vgpr_spill_count", int, 0)
         self.sgpr_spills = _field(entry, ".sgpr_spill_count", int, 0)
         self.wave = _field(entry, ".wavefront_size", int)
-        self.wgp_mode = bool(entry.get(".workgroup_processor_mode", True))
+        mode = entry.get(".workgroup_processor_mode")  # only RDNA has the choice
+        self.wgp_mode = None if mode is None else bool(mode)
         self.max_workgroup_size = _field(entry, ".max_flat_workgroup_size", int)
-        self.required_workgroup_size = tuple(_items(entry, ".reqd_workgroup_size", int)) or None
+        required = tuple(_items(entry, ".reqd_workgroup_size", int))
+        if len(required) not in (0, 3):
+            raise elf.damaged("the required workgroup size does not have three dimensions")
+        self.required_workgroup_size = required or None
 
 
 class CodeObjectInfo(_Record):

@@ -22,7 +22,14 @@ class Occupancy(NamedTuple):
 
 def occupancy(kernel: KernelInfo, chip: Chip) -> Occupancy:
     """At the kernel's required workgroup size, or else its largest, and with no dynamic LDS."""
-    room = capacity(Target(chip, kernel.wave))
+    target = Target(chip, kernel.wave)
+    room = capacity(target)
+    if kernel.wgp_mode is False and not target.has("cumode"):  # it keeps to one of the pair
+        room = room._replace(
+            simds_per_unit=room.simds_per_unit // 2,
+            workgroups_per_unit=room.workgroups_per_unit // 2,
+            lds_bytes_per_unit=room.lds_bytes_per_unit // 2,
+        )
     size = prod(kernel.required_workgroup_size or [kernel.max_workgroup_size])
     group_waves = max(-(-size // kernel.wave), 1)
     groups = room.waves_per_simd * room.simds_per_unit // group_waves
@@ -37,7 +44,7 @@ def occupancy(kernel: KernelInfo, chip: Chip) -> Occupancy:
         fitting = (waves for most, waves in room.waves_by_sgprs if kernel.sgprs <= most)
         bounds["sgprs"] = next(fitting, room.waves_by_sgprs[-1][1])
     if kernel.lds:
-        groups = room.lds_bytes_per_unit // align_up(kernel.lds, room.lds_granule)
+        groups = room.lds_bytes_per_unit // kernel.lds
         bounds["lds"] = _on_fullest_simd(groups * group_waves, room)
     waves = min(room.waves_per_simd, *bounds.values())
     limits = [name for name, bound in bounds.items() if bound == waves < room.waves_per_simd]

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 def optimize(llvm: Llvm, machine: int, module: int, opt_level: int) -> None:
     """Do what `opt -O<opt_level>` does."""
     tuning = llvm.CreatePipelineTuningOptions()
+    llvm.PTOSetLoopVectorization(tuning, opt_level >= 2)
     llvm.PTOSetSLPVectorization(tuning, opt_level >= 2)
     builder = llvm.CreatePassBuilder(machine, tuning)  # good for one run only
     passes = llvm.buildPerModuleDefaultPipeline(builder, opt_level)

@@ -129,6 +129,8 @@ def _death(status: int, printed: bytes) -> DrylaneError:
         words = "\n".join(lines[first:])
         for prefix in (*prefixes, "<unknown>:0:0: ", "<unknown>:0: "):
             words = words.removeprefix(prefix)
+        if (assertion := words.find("Assertion")) >= 0:  # after a path on llvmlite's build machine
+            words = words[assertion:]
         return failure(f"LLVM failed: {words}")
     if status >= 0:
         return DrylaneError(f"the LLVM worker process ended with status {status}")

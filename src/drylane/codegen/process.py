@@ -105,7 +105,7 @@ def _spawn(library: str, stdin: int, stdout: int) -> Popen[bytes]:
 
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     return subprocess.Popen(
-        [sys.executable, "-S", "-P", "-c", _BOOTSTRAP, root, library],
+        [sys.executable or "", "-S", "-P", "-c", _BOOTSTRAP, root, library],
         stdin=stdin,
         stdout=stdout,
         stderr=stdout,

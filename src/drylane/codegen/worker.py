@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _LENGTH_BYTES = 8
 _PIPE_BYTES = 1 << 16
+# M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
+_MALLOC_OPTIONS = {-1: 64 << 20, -2: 16 << 20, -3: 32 << 20}
 
 
 def send(pipe: int, message: Any, prefix: bytes = b"") -> None:
@@ -66,18 +68,18 @@ class Receiver:
 
 def serve(library: str) -> NoReturn:
     """Answer each (marker, job) with (error, result). A job with no marker is only a rehearsal."""
-    _leave_no_core_file()
-    requests: SimpleQueue[tuple[bytes, dict[str, Any]]] = SimpleQueue()
-    start_new_thread(_listen, (requests,))
-
     from drylane.codegen.backend import compile_module
     from drylane.codegen.llvm import Llvm, LlvmError
 
+    _leave_no_core_file()
+    _keep_freed_memory()
     try:
         llvm = Llvm(library)
     except LlvmError as error:
         os.write(2, str(error).encode(errors="replace"))
         os._exit(1)
+    requests: SimpleQueue[tuple[bytes, dict[str, Any]]] = SimpleQueue()
+    start_new_thread(_listen, (requests,))  # not sooner: on Windows a pending read can stall a load
     while True:
         marker, job = requests.get()
         if not marker and not requests.empty():
@@ -108,3 +110,12 @@ def _leave_no_core_file() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands memory back after each pass, and faulting it in again is a tenth of a job."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, size in _MALLOC_OPTIONS.items():
+            mallopt(option, size)

@@ -10,6 +10,10 @@ import sys
 from drylane import limits
 from drylane.diagnostics import DrylaneError, Location, Source
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -83,16 +87,21 @@ def as_source(source: str | os.PathLike[str] | Source) -> Source:
     raise DrylaneError(message, start_of("<string>"))
 
 
-def write_output(path: str | os.PathLike[str], data: bytes | str) -> None:
-    """Replace the file in one step, so that a failure leaves the old one. `-` is stdout."""
+def write_output(path: str | os.PathLike[str], data: bytes | str | Iterable[bytes]) -> None:
+    """Replace the file in one step, so that a failure leaves the old one. `-` is stdout.
+
+    Chunks are written as they come, and an exception from their iterator is such a failure.
+    """
     if isinstance(data, str):
         data = data.encode("utf-8", "surrogateescape")
+    chunks = [data] if isinstance(data, bytes | bytearray | memoryview) else data
     if path == "-":
         sys.stdout.flush()
-        _write_all(data)
+        for chunk in chunks:
+            _write_all(chunk)
         return
     try:
-        _replace(os.fspath(path), data)
+        _replace(os.fspath(path), chunks)
     except BrokenPipeError:
         raise
     except (OSError, ValueError) as error:
@@ -108,17 +117,17 @@ def _write_all(data: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def _replace(path: str, data: bytes) -> None:
+def _replace(path: str, chunks: Iterable[bytes]) -> None:
     mode = os.stat(path).st_mode if os.path.exists(path) else None
     if mode is not None and not stat.S_ISREG(mode):  # a device or a pipe cannot be replaced
         with open(path, "wb") as stream:
-            stream.write(data)
+            stream.writelines(chunks)
         return
     path = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(path), f".drylane-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
-            file.write(data)
+            file.writelines(chunks)
         if mode is not None:
             os.chmod(draft, stat.S_IMODE(mode))
         os.replace(draft, path)

@@ -1,1 +1,3 @@
 """The spellings of MLIR 15 to 21, and how each becomes today's. Nothing else knows of them."""
+
+from drylane.dialects.older import arith as arith

@@ -1,0 +1,253 @@
+"""The arith dialect."""
+
+from __future__ import annotations
+
+from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS
+from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
+from drylane.ir.literals import parse_type
+from drylane.ir.props import Enum, Flags, Prop, Unit
+from drylane.ir.spec import declare
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.types import I1, I32, I64, ShapedType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from drylane.ir.attributes import Attribute
+    from drylane.ir.core import Operation
+    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.printer import Printer
+    from drylane.ir.types import Type
+
+INTEGERS = "like(int|index)"
+FLOATS = "like(float)"
+FAST_MATH_SYNTAX = "{fastmath<$fastmath>}?"
+INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
+FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
+
+_OVERFLOW = {"overflowFlags": Flags("nsw nuw", "#arith.overflow<{}>")}
+_OVERFLOW_SYNTAX = "{overflow<$overflowFlags>}?"
+# Unlike the other ops, the casts tell an absent attribute from `fastmath<none>`.
+_CAST_FAST_MATH = {
+    "fastmath": Flags(FAST_MATH_FLAGS, "#arith.fastmath<{}>", None, every="fast", separator=",")
+}
+_ROUNDING = {
+    "roundingmode": Enum("to_nearest_even downward upward toward_zero to_nearest_away", I32, None)
+}
+_ROUNDING_SYNTAX = f"{{$roundingmode}}? {FAST_MATH_SYNTAX}"
+
+
+def booleans_like(name: str) -> Callable[[dict[str, Any]], Type]:
+    """For `derive`: an `i1` for each element of another operand."""
+    return lambda known: known[name].with_element(I1)
+
+
+def same_shape(a: Type, b: Type) -> bool:
+    if not isinstance(a, ShapedType) or not isinstance(b, ShapedType):
+        return isinstance(a, ShapedType) == isinstance(b, ShapedType)
+    return type(a) is type(b) and a.shape == b.shape
+
+
+def declare_elementwise(
+    name: str, operands: str, types: str, flags: str = "", **props: Prop
+) -> None:
+    """An op whose operands and result have one type."""
+    names = operands.split()
+    declare(
+        name,
+        f"{', '.join([f'{operand}: {types}' for operand in names])} -> result: {types}",
+        f"${', $'.join(names)} {flags} attr-dict : type($result)",
+        props=props,
+        same=f"{operands} result",
+        effect="none",
+    )
+
+
+# Constants
+
+
+def _type_of(value: Attribute) -> Type | None:
+    if isinstance(value, (IntegerAttr, FloatAttr, DenseAttr)):
+        return value.type
+    if value.text.startswith(("dense_resource", "sparse")) and ":" in value.text:
+        return parse_type(value.text.rpartition(":")[2].strip())
+    return None
+
+
+def _parse_constant(parser: Parser, draft: Draft) -> None:
+    start = parser.start
+    value = draft.props["value"] = parser.attribute()
+    type = _type_of(value)
+    if type is None:
+        raise parser.error("'arith.constant' op value must be a number or dense elements", start)
+    draft.types["result"] = (type,)
+
+
+def _spell_constant(printer: Printer, op: Operation) -> str:
+    value: Attribute = op["value"]
+    return value.text
+
+
+def _constant_problem(op: Operation) -> str | None:
+    type = op.results[0].type
+    if _type_of(op.props["value"]) is not type:
+        return f"requires its value and its result to have the same type, {type}"
+    if type.is_integer and type.text[0] != "i":
+        return "integer return type must be signless"
+    return None
+
+
+DIRECTIVES["arith_constant"] = Directive(_parse_constant, _spell_constant, "value")
+declare(
+    "arith.constant",
+    "-> result",
+    "attr-dict @arith_constant()",
+    props={"value": Prop()},
+    verify=_constant_problem,
+    effect="none",
+)
+
+# Arithmetic
+
+for _name in ("addi", "subi", "muli", "shli"):
+    declare_elementwise(f"arith.{_name}", "lhs rhs", INTEGERS, _OVERFLOW_SYNTAX, **_OVERFLOW)
+for _name in ("divsi", "divui", "shrsi", "shrui"):
+    declare_elementwise(f"arith.{_name}", "lhs rhs", INTEGERS, "{exact$isExact}?", isExact=Unit())
+for _name in (
+    *("ceildivsi", "ceildivui", "floordivsi", "remsi", "remui"),
+    *("andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui"),
+):
+    declare_elementwise(f"arith.{_name}", "lhs rhs", INTEGERS)
+for _name in ("addf", "subf", "mulf", "divf", "remf", "maximumf", "minimumf", "maxnumf", "minnumf"):
+    declare_elementwise(f"arith.{_name}", "lhs rhs", FLOATS, FAST_MATH_SYNTAX, fastmath=FAST_MATH)
+declare_elementwise("arith.negf", "operand", FLOATS, FAST_MATH_SYNTAX, fastmath=FAST_MATH)
+
+declare(
+    "arith.addui_extended",
+    f"lhs: {INTEGERS}, rhs: {INTEGERS} -> sum: {INTEGERS}, overflow: like(i1)",
+    "$lhs, $rhs attr-dict : type($sum), type($overflow)",
+    same="lhs rhs sum",
+    derive={"overflow": booleans_like("sum")},
+    effect="none",
+)
+for _name in ("mulsi_extended", "mului_extended"):
+    declare(
+        f"arith.{_name}",
+        f"lhs: {INTEGERS}, rhs: {INTEGERS} -> low: {INTEGERS}, high: {INTEGERS}",
+        "$lhs, $rhs attr-dict : type($lhs)",
+        same="lhs rhs low high",
+        effect="none",
+    )
+
+# Comparing and choosing
+
+for _name, _types, _predicates, _flags, _props in (
+    ("cmpi", INTEGERS, INTEGER_PREDICATES, "", {}),
+    ("cmpf", FLOATS, FLOAT_PREDICATES, FAST_MATH_SYNTAX, {"fastmath": FAST_MATH}),
+):
+    declare(
+        f"arith.{_name}",
+        f"lhs: {_types}, rhs: {_types} -> result: like(i1)",
+        f"$predicate, $lhs, $rhs {_flags} attr-dict : type($lhs)",
+        props={"predicate": Enum(_predicates, I64), **_props},
+        same="lhs rhs",
+        derive={"result": booleans_like("lhs")},
+        effect="none",
+    )
+
+
+def _parse_select_types(parser: Parser, draft: Draft) -> None:
+    first = parser.type()
+    condition, result = (first, parser.type()) if parser.accept(",") else (I1, first)
+    draft.types["condition"], draft.types["result"] = (condition,), (result,)
+
+
+def _spell_select_types(printer: Printer, op: Operation) -> str:
+    condition, result = op.operands[0].type, op.result.type
+    return result.text if condition is I1 else f"{condition}, {result}"
+
+
+def _select_problem(op: Operation) -> str | None:
+    condition, result = op.operands[0].type, op.result.type
+    if condition is I1 or same_shape(condition, result):
+        return None
+    return f"expected condition to be i1 or to have the shape of {result}, but got {condition}"
+
+
+DIRECTIVES["arith_select_types"] = Directive(_parse_select_types, _spell_select_types)
+declare(
+    "arith.select",
+    "condition: like(i1), true_value, false_value -> result",
+    "$condition, $true_value, $false_value attr-dict : @arith_select_types()",
+    same="true_value false_value result",
+    verify=_select_problem,
+    effect="none",
+)
+
+# Casts. Each has a test of the two element types, and the words for what it asks.
+
+_CAST_RULES: dict[str, Callable[[Type, Type], bool]] = {
+    "": lambda a, b: True,
+    "the result must be wider than the operand": lambda a, b: b.width > a.width,
+    "the result must be shorter than the operand": lambda a, b: b.width < a.width,
+    "they must have the same width": lambda a, b: a.width == b.width,
+    "exactly one of them must be index": lambda a, b: a.is_index != b.is_index,
+}
+_ANY, _WIDER, _SHORTER, _SAME_WIDTH, _ONE_INDEX = _CAST_RULES
+
+
+def _cast_verifier(rule: str) -> Callable[[Operation], str | None]:
+    def problem(op: Operation) -> str | None:
+        source, result = op.operands[0].type, op.result.type
+        shaped_scales = [
+            scale.type for scale in op.operands[1:] if isinstance(scale.type, ShapedType)
+        ]
+        if not all(same_shape(type, result) for type in (source, *shaped_scales)):
+            return "requires the same shape for all operands and results"
+        if not _CAST_RULES[rule](source.element, result.element):
+            return (
+                f"operand type '{source}' and result type '{result}' are cast incompatible: {rule}"
+            )
+        return None
+
+    return problem
+
+
+_INDEX_CASTABLE = f"{INTEGERS}|memref(int|index)"
+_BITCASTABLE = "like(int|float)|memref(int|float)"
+for _name, _source, _result, _rule, _flags, _cast_props in (
+    ("extsi", "like(int)", "like(int)", _WIDER, "", {}),
+    ("extui", "like(int)", "like(int)", _WIDER, "", {}),
+    ("trunci", "like(int)", "like(int)", _SHORTER, _OVERFLOW_SYNTAX, _OVERFLOW),
+    ("extf", FLOATS, FLOATS, _WIDER, FAST_MATH_SYNTAX, _CAST_FAST_MATH),
+    ("truncf", FLOATS, FLOATS, _SHORTER, _ROUNDING_SYNTAX, _ROUNDING | _CAST_FAST_MATH),
+    ("sitofp", "like(int)", FLOATS, _ANY, "", {}),
+    ("uitofp", "like(int)", FLOATS, _ANY, "", {}),
+    ("fptosi", FLOATS, "like(int)", _ANY, "", {}),
+    ("fptoui", FLOATS, "like(int)", _ANY, "", {}),
+    ("index_cast", _INDEX_CASTABLE, _INDEX_CASTABLE, _ONE_INDEX, "", {}),
+    ("index_castui", _INDEX_CASTABLE, _INDEX_CASTABLE, _ONE_INDEX, "", {}),
+    ("bitcast", _BITCASTABLE, _BITCASTABLE, _SAME_WIDTH, "", {}),
+):
+    declare(
+        f"arith.{_name}",
+        f"in: {_source} -> out: {_result}",
+        f"$in {_flags} attr-dict : type($in) to type($out)",
+        props=_cast_props,
+        verify=_cast_verifier(_rule),
+        effect="none",
+    )
+for _name, _rule, _flags, _scaling_props in (
+    ("scaling_extf", _WIDER, FAST_MATH_SYNTAX, _CAST_FAST_MATH),
+    ("scaling_truncf", _SHORTER, _ROUNDING_SYNTAX, _ROUNDING | _CAST_FAST_MATH),
+):
+    declare(
+        f"arith.{_name}",
+        f"in: {FLOATS}, scale: {FLOATS} -> out: {FLOATS}",
+        f"$in, $scale {_flags} attr-dict : type($in), type($scale) to type($out)",
+        props=_scaling_props,
+        verify=_cast_verifier(_rule),
+        effect="none",
+    )

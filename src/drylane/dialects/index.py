@@ -1,0 +1,74 @@
+"""The index dialect."""
+
+from __future__ import annotations
+
+from drylane.dialects.arith import INTEGER_PREDICATES
+from drylane.ir.props import Bool, Enum, Int
+from drylane.ir.spec import declare
+from drylane.ir.types import INDEX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+
+AS_ARITH = {
+    "index.add": "arith.addi",
+    "index.sub": "arith.subi",
+    "index.mul": "arith.muli",
+    "index.divs": "arith.divsi",
+    "index.divu": "arith.divui",
+    "index.ceildivs": "arith.ceildivsi",
+    "index.ceildivu": "arith.ceildivui",
+    "index.floordivs": "arith.floordivsi",
+    "index.rems": "arith.remsi",
+    "index.remu": "arith.remui",
+    "index.maxs": "arith.maxsi",
+    "index.maxu": "arith.maxui",
+    "index.mins": "arith.minsi",
+    "index.minu": "arith.minui",
+    "index.shl": "arith.shli",
+    "index.shrs": "arith.shrsi",
+    "index.shru": "arith.shrui",
+    "index.and": "arith.andi",
+    "index.or": "arith.ori",
+    "index.xor": "arith.xori",
+}
+"""The binary ops, each with the arith op that means the same."""
+
+
+def _cast_problem(op: Operation) -> str | None:
+    source, result = op.operands[0].type, op.result.type
+    if source.is_index != result.is_index:
+        return None
+    return (
+        f"operand type '{source}' and result type '{result}' are cast incompatible: "
+        "exactly one of them must be index"
+    )
+
+
+for _name in AS_ARITH:
+    declare(_name, "lhs: index, rhs: index -> result: index", "$lhs, $rhs attr-dict", effect="none")
+for _name in ("index.casts", "index.castu"):
+    declare(
+        _name,
+        "input: any_int|index -> output: any_int|index",
+        "$input attr-dict : type($input) to type($output)",
+        verify=_cast_problem,
+        effect="none",
+    )
+declare(
+    "index.cmp",
+    "lhs: index, rhs: index -> result: i1",
+    "$pred($lhs, $rhs) attr-dict",
+    props={"pred": Enum(INTEGER_PREDICATES, "#index<cmp_predicate {}>")},
+    effect="none",
+)
+declare("index.sizeof", "-> result: index", "attr-dict", effect="none")
+for _name, _type, _value in (("constant", "index", Int(INDEX)), ("bool.constant", "i1", Bool())):
+    declare(
+        f"index.{_name}",
+        f"-> result: {_type}",
+        "attr-dict $value",
+        props={"value": _value},
+        effect="none",
+    )

@@ -44,13 +44,15 @@ _WAVES_BY_SGPRS: tuple[tuple[str, tuple[tuple[int, int], ...]], ...] = (
 )
 
 
-def capacity(target: Target) -> Capacity:
-    pairs = target.has("gfx10-insts,!cumode")  # a workgroup processor is two compute units
+def capacity(target: Target, cu_mode: bool = False) -> Capacity:
+    """`cu_mode` is for a kernel that keeps each workgroup on one half of a workgroup processor."""
+    halves = target.has("gfx10-insts,!cumode")
+    pairs = halves and not cu_mode
     vgprs, granule = target.choose(_VGPR_FILE)
     scale = 64 // target.wave
     return Capacity(
         waves_per_simd=target.choose(_WAVES_PER_SIMD),
-        simds_per_unit=4,
+        simds_per_unit=2 if halves and cu_mode else 4,
         workgroups_per_unit=32 if pairs else 16,
         lds_bytes_per_unit=target.chip.lds_bytes * (2 if pairs else 1),
         lds_granule=target.choose(_LDS_GRANULE),

@@ -2,6 +2,7 @@ import pytest
 from llvm_ir import build, kernel
 
 from drylane import DrylaneError
+from drylane.codegen.elf import ElfFile
 from drylane.codegen.metadata import read_code_object
 
 from support import oracle, run_oracle
@@ -65,3 +66,30 @@ def test_the_assemblers_complaint_is_passed_on(only_on_path):
     only_on_path("llvm-mc-22")
     with pytest.raises(DrylaneError, match=r"(?s)assembly: invalid instruction.*v_nonsense v0"):
         build(with_assembly("v_nonsense v0"))
+
+
+@pytest.mark.parametrize("name", ["a b", "1st", "x;y, z: #", "größe", "a-b@c"])
+def test_unusual_names_pass_through_the_assembler(name, only_on_path):
+    only_on_path("llvm-mc-22")
+    spelled = "".join(f"\\{byte:02X}" for byte in name.encode())
+    text = f'@"v{spelled}" = addrspace(1) global i32 1\n' + kernel(
+        f'store i32 %n, ptr addrspace(1) @"v{spelled}"\ncall void asm sideeffect "s_nop 1", ""()',
+        spelled,
+    )
+    assert build(text, emit="asm")
+    code_object = build(text)
+    (found,) = read_code_object(code_object).kernels
+    assert (found.name, found.symbol) == (name, f"{name}.kd")
+    exported = {each.name.decode() for each in ElfFile(code_object).symbols() if each.binding}
+    assert exported == {name, f"{name}.kd", f"v{name}"}
+
+
+def test_what_assembly_cannot_spell_is_escaped():
+    text = with_assembly("s_nop 1").replace('@"k"', r'@"k\0As_trap 2\1B\22\5C\FF"')
+    assembly = build(text, emit="asm").decode()
+    assert '.amdhsa_kernel "k%0As_trap 2%1B%22%5C%FF"' in assembly
+    assert "\x1b" not in assembly
+    assert "\ns_trap" not in assembly
+    run_oracle("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", input=assembly)
+    with pytest.raises(DrylaneError, match="cannot pass through an assembler"):
+        build(text)

@@ -3,5 +3,5 @@
 generate -> pool ~~pipe~~> worker -> backend -> optimize -> llvm
          -> assembler (only for inline assembly) -> linker
 
-The second half of the first line runs in another process, since LLVM aborts on input it dislikes.
+The worker and all that follows it run in another process, since LLVM aborts on input it dislikes.
 """

@@ -25,13 +25,24 @@ def compile_module(
     """The output, and whether it is an object file, which inline assembly prevents."""
     module = llvm.parse(context, text)
     _refuse_unexported_kernels(text)
-    promised = llvm.exported_functions(module)
     if libraries:
         _link_libraries(llvm, context, module, libraries, library_constants)
     machine = llvm.machine(chip, features, opt_level)
     optimize(llvm, machine, module, opt_level)
+    direct = as_object
     if as_object and (libraries or b" asm " in text):
-        module, as_object = _without_assembly_comments(llvm, context, module)
+        module, direct = _without_assembly_comments(llvm, context, module)
+    if direct:
+        return _emit(llvm, machine, module, chip, as_object=True), True
+
+    from drylane.codegen.quoting import restore_names, swap_unusual_names
+
+    spellings = swap_unusual_names(llvm, module, exact=as_object)
+    return restore_names(_emit(llvm, machine, module, chip, as_object=False), spellings), False
+
+
+def _emit(llvm: Llvm, machine: int, module: int, chip: str, as_object: bool) -> bytes:
+    promised = llvm.exported_functions(module)
     output = llvm.emit(machine, module, as_object)
     # LLVM deletes a function that does not suit the chip, and says nothing.
     if dropped := promised - llvm.exported_functions(module):
@@ -39,7 +50,7 @@ def compile_module(
             f"LLVM dropped '{min(dropped).decode(errors='replace')}', "
             f"which asks for a wave size or another feature that {chip} lacks"
         )
-    return output, as_object
+    return output
 
 
 def _refuse_unexported_kernels(text: bytes) -> None:

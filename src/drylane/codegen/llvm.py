@@ -46,6 +46,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GlobalsIterNext": (_REF, _REF),
     "DisposeGlobalsIter": (None, _REF),
     "GetValueName": (_TEXT, _REF),
+    "SetValueName": (None, _REF, _TEXT),
     "IsDeclaration": (c_int, _REF),
     "GetLinkage": (c_int, _REF),
     "SetLinkage": (None, _REF, c_int),

@@ -22,14 +22,7 @@ class Occupancy(NamedTuple):
 
 def occupancy(kernel: KernelInfo, chip: Chip) -> Occupancy:
     """At the kernel's required workgroup size, or else its largest, and with no dynamic LDS."""
-    target = Target(chip, kernel.wave)
-    room = capacity(target)
-    if kernel.wgp_mode is False and not target.has("cumode"):  # it keeps to one of the pair
-        room = room._replace(
-            simds_per_unit=room.simds_per_unit // 2,
-            workgroups_per_unit=room.workgroups_per_unit // 2,
-            lds_bytes_per_unit=room.lds_bytes_per_unit // 2,
-        )
+    room = capacity(Target(chip, kernel.wave), cu_mode=kernel.wgp_mode is False)
     size = prod(kernel.required_workgroup_size or [kernel.max_workgroup_size])
     group_waves = max(-(-size // kernel.wave), 1)
     groups = room.waves_per_simd * room.simds_per_unit // group_waves

@@ -16,7 +16,7 @@ from drylane.ir.spec import SEGMENTS, UNDECLARED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any, TypeAlias
 
     from drylane.diagnostics import Source
@@ -138,7 +138,10 @@ class Parser(LiteralParser):
 
     def attributes(self, draft: Draft) -> None:
         """A dictionary. The entries that the op declares become its properties."""
-        for name, attribute in self.dictionary().items():
+        self.take_attributes(draft, self.dictionary())
+
+    def take_attributes(self, draft: Draft, entries: Mapping[str, Attribute]) -> None:
+        for name, attribute in entries.items():
             kind = draft.spec.props.get(name)
             if kind is None:
                 draft.attrs[name] = attribute

@@ -1,0 +1,144 @@
+"""Older spellings of the vector dialect."""
+
+from __future__ import annotations
+
+from drylane.dialects.shared import element_of, unmixed
+from drylane.dialects.vector.combining import KIND_PATTERN, KINDS, BracketedEnum
+from drylane.dialects.vector.shapes import interleaved, part_at
+from drylane.ir.core import Operation, Value, types_of
+from drylane.ir.older import older_form
+from drylane.ir.props import ArrayOf, Bool, Int, Ints, Prop
+from drylane.ir.registry import find_spec
+from drylane.ir.spec import SEGMENTS, build
+from drylane.ir.types import I32, I64, INDEX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
+
+    Fields: TypeAlias = dict[str, Any]
+    Warn: TypeAlias = Callable[[str], None]
+
+_RENAMED_KINDS = {"minf": "minnumf", "maxf": "maxnumf"}
+_NUMBERS = ArrayOf(Int(I64))
+
+
+@older_form(
+    "vector.splat",
+    "input -> aggregate: vector",
+    "$input attr-dict : type($aggregate)",
+    derive={"input": element_of("aggregate")},
+)
+def _splat(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+    return [build("vector.broadcast", old["input"], to=op.result.type)]
+
+
+def _at_position(name: str, operands: list[Value], op: Operation, old: Fields) -> list[Operation]:
+    """Today's `extract` or `insert`, whose position is an index and not any integer."""
+    ops = []
+    position = old["position"]
+    if position and position.type is not INDEX:
+        ops.append(build("arith.index_cast", position, to=INDEX))
+        position = ops[0].result
+    values, constants = unmixed([position] if position else [])
+    return [*ops, build(name, *operands, values, to=op.result.type, static_position=constants)]
+
+
+@older_form(
+    "vector.extractelement",
+    "vector: vector, position?: int|index -> result",
+    "$vector[{$position : type($position)}?] attr-dict : type($vector)",
+    derive={"result": element_of("vector")},
+)
+def _extract_element(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+    return _at_position("vector.extract", [old["vector"]], op, old)
+
+
+@older_form(
+    "vector.insertelement",
+    "source, dest: vector, position?: int|index -> result",
+    "$source, $dest[{$position : type($position)}?] attr-dict : type($result)",
+    same="result dest",
+    derive={"source": element_of("dest")},
+)
+def _insert_element(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+    return _at_position("vector.insert", [old["source"], old["dest"]], op, old)
+
+
+def _constant_position(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+    position = {"static_position": old["position"]}
+    return [Operation(op.name, op.operands, types_of(op.results), position, attrs=op.attrs)]
+
+
+# Up to release 17 the position was constant, and `extract` did not spell its result's type.
+for _position in (_NUMBERS, ArrayOf(Int(I32)), Ints()):
+    older_form(
+        "vector.extract",
+        "vector: vector -> result",
+        "$vector$position attr-dict : type($vector)",
+        props={"position": _position},
+        derive={"result": lambda known: part_at(known["vector"], known["position"])},
+    )(_constant_position)
+    older_form(
+        "vector.insert",
+        "source, dest: vector -> result",
+        "$source, $dest $position attr-dict : type($source) into type($dest)",
+        props={"position": _position},
+        same="dest result",
+    )(_constant_position)
+
+
+@older_form(
+    "vector.interleave",
+    "lhs: vector, rhs -> result",
+    "$lhs, $rhs attr-dict : type($lhs)",
+    same="lhs rhs",
+    derive={"result": lambda known: interleaved(known["lhs"])},
+)
+def _interleave(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+    return [op]
+
+
+def _with_older_props(
+    name: str, older: dict[str, Prop], updated: Callable[[Fields], Fields] = lambda old: {}
+) -> None:
+    """The op as it is today but for some properties, to which `updated` gives today's values."""
+    spec = find_spec(name)
+    props = {key: kind for key, kind in spec.props.items() if key != SEGMENTS} | older
+    same = ";".join(" ".join(names) for names in spec.same)
+
+    @older_form(name, spec.signature, spec.syntax_text, props=props, same=same, derive=spec.derive)
+    def upgrade(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+        op.props = spec.without_defaults({key: old[key] for key in spec.props} | updated(old))
+        return [op]
+
+
+def _renamed_kind(old: Fields) -> Fields:
+    return {"kind": _RENAMED_KINDS.get(old["kind"], old["kind"])}
+
+
+_OLD_KIND = BracketedEnum(" ".join([KINDS, *_RENAMED_KINDS]), KIND_PATTERN)
+for _name in ("reduction", "multi_reduction", "scan", "outerproduct", "contract"):
+    _with_older_props(f"vector.{_name}", {"kind": _OLD_KIND}, _renamed_kind)
+
+# The generic form once had array attributes where it now has dense arrays.
+_with_older_props(
+    "vector.multi_reduction", {"kind": _OLD_KIND, "reduction_dims": _NUMBERS}, _renamed_kind
+)
+_with_older_props("vector.shuffle", {"mask": _NUMBERS})
+_with_older_props("vector.constant_mask", {"mask_dim_sizes": _NUMBERS})
+_with_older_props(
+    "vector.transpose",
+    {"permutation": Ints(I64, None), "transp": _NUMBERS},
+    lambda old: {"permutation": old["transp"]},
+)
+
+
+def _unstated_bounds(old: Fields) -> Fields:
+    unknown = (False,) * len(old["permutation_map"].results)
+    return {"in_bounds": unknown} if old["in_bounds"] is None else {}
+
+
+for _name in ("transfer_read", "transfer_write"):
+    _with_older_props(f"vector.{_name}", {"in_bounds": ArrayOf(Bool(), None)}, _unstated_bounds)

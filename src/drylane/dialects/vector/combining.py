@@ -1,0 +1,235 @@
+"""The vector ops that do arithmetic: products, reductions and scans."""
+
+from __future__ import annotations
+
+from drylane.dialects.shared import FAST_MATH
+from drylane.dialects.vector.checks import element_problem, is_value, shaped, type_problem
+from drylane.ir.affine import AffineMap
+from drylane.ir.attributes import DictAttr, StringAttr, spell_entries
+from drylane.ir.props import ArrayOf, Bool, Enum, Int, Ints, Prop
+from drylane.ir.spec import declare
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.types import I64, vector
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from drylane.ir.attributes import Attribute
+    from drylane.ir.core import Operation
+    from drylane.ir.literals import LiteralParser
+    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.printer import Printer
+    from drylane.ir.types import Type
+
+INTEGER_KINDS = "minui minsi maxui maxsi and or xor"
+FLOAT_KINDS = "minnumf maxnumf minimumf maximumf"
+KINDS = f"add mul {INTEGER_KINDS} {FLOAT_KINDS}"
+KIND_PATTERN = "#vector.kind<{}>"
+
+
+class BracketedEnum(Enum):
+    """Spelled `<case>` in syntax, where the whole attribute may stand too."""
+
+    def starts(self, parser: LiteralParser) -> bool:
+        return parser.token[:1] in ("<", "#")
+
+    def parse(self, parser: LiteralParser) -> Any:
+        if parser.token[:1] == "#":
+            return Prop.parse(self, parser)
+        parser.expect("<")
+        if parser.token not in self.cases:
+            raise parser.expected(self.description)
+        case = parser.advance()
+        parser.expect(">")
+        return case
+
+    def write(self, value: Any) -> Attribute:
+        return Enum(self.cases, self._stored).write(value)
+
+    def spell(self, value: Any) -> str:
+        return f"<{value}>"
+
+
+class _IteratorType(Enum):
+    """The custom form has strings, and the generic form attributes."""
+
+    def read(self, attribute: Attribute) -> Any:
+        if isinstance(attribute, StringAttr) and attribute.value in self.cases:
+            return attribute.value
+        return super().read(attribute)
+
+
+def iteration_sizes(op: Operation) -> dict[int, int]:
+    """The extent of each iterator of a `vector.contract`."""
+    sizes: dict[int, int] = {}
+    for map, operand in zip(op["indexing_maps"][:2], op.operands, strict=False):
+        sizes.update(zip(map.positions, operand.type.shape, strict=True))
+    return sizes
+
+
+def _kind_problem(op: Operation, element: Type) -> str | None:
+    kind = op["kind"]
+    others = INTEGER_KINDS if element.is_float else FLOAT_KINDS
+    if kind in others.split() or not (element.is_float or element.is_integer or element.is_index):
+        return f"unsupported reduction type '{element}' for kind '{kind}'"
+    return None
+
+
+def _reduction_problem(op: Operation) -> str | None:
+    source = op["vector"].type
+    if source.rank > 1:
+        return f"unsupported reduction rank: {source.rank}"
+    return type_problem("the result", source.element, op.result.type) or _kind_problem(
+        op, source.element
+    )
+
+
+def _multi_reduction_problem(op: Operation) -> str | None:
+    source, axes = op["source"].type, op["reduction_dims"]
+    if not all(0 <= axis < source.rank for axis in axes):
+        return f"reduction dimensions {list(axes)} must be less than the rank, {source.rank}"
+    kept = [size for axis, size in enumerate(source.shape) if axis not in axes]
+    return type_problem(
+        "the destination type", shaped(kept, source.element), op.result.type
+    ) or _kind_problem(op, source.element)
+
+
+def _scan_problem(op: Operation) -> str | None:
+    source, axis = op["source"].type, op["reduction_dim"]
+    if not 0 <= axis < source.rank:
+        return f"reduction dimension {axis} has to be less than {source.rank}"
+    expected = vector(source.shape[:axis] + source.shape[axis + 1 :], source.element)
+    return type_problem("the initial value", expected, op["initial_value"].type) or _kind_problem(
+        op, source.element
+    )
+
+
+def _outer_product(known: dict[str, Any]) -> Type:
+    return vector(known["lhs"].shape + known["rhs"].shape, known["lhs"].element)
+
+
+def _outer_product_problem(op: Operation) -> str | None:
+    rhs = op["rhs"].type
+    if rhs.is_vector and rhs.rank != 1:
+        return "expected 1-d vector or scalar for operand #2"
+    return element_problem(op, "lhs", "rhs") or _kind_problem(op, rhs.element)
+
+
+def _contract_problem(op: Operation) -> str | None:
+    maps, iterators, acc = op["indexing_maps"], op["iterator_types"], op["acc"].type
+    if len(maps) != 3:
+        return "expected an indexing map for each vector operand"
+    for i, (map, operand) in enumerate(zip(maps, op.operands, strict=True)):
+        if map.symbols or map.dimensions != len(iterators):
+            return f"expected indexing map {i} to have {len(iterators)} inputs and no symbols"
+        if len(map.results) != operand.type.rank:
+            return f"expected indexing map {i} to have {operand.type.rank} number of outputs"
+        if None in map.positions or len(set(map.positions)) != len(map.results):
+            return f"expected indexing map {i} to be a projected permutation of its inputs"
+    left, right, kept = (map.positions for map in maps)
+    if not any(
+        kind == "reduction" and i in left and i in right for i, kind in enumerate(iterators)
+    ):
+        return "expected at least one contracting dimension pair"
+    sizes = iteration_sizes(op)
+    if len(sizes) != len(iterators):
+        return "expected all dimensions to be either a LHS or a RHS dimension"
+    if tuple([sizes[i] for i in left]) != op["lhs"].type.shape:
+        return "invalid contracting or batch dimension map: the operands differ in size there"
+    if any(iterators[i] == "reduction" for i in kept) or not is_value(acc):
+        return "invalid accumulator/result vector shape: it has a reduction dimension"
+    expected = shaped([sizes[i] for i in kept], acc.element)
+    return (
+        type_problem("the accumulator", expected, acc)
+        or element_problem(op, "lhs", "rhs")
+        or _kind_problem(op, acc.element)
+    )
+
+
+def _parse_traits(parser: Parser, draft: Draft) -> None:
+    start = parser.start
+    traits = parser.attribute()
+    if not isinstance(traits, DictAttr):
+        raise parser.error("expected a dictionary with indexing_maps and iterator_types", start)
+    parser.take_attributes(draft, traits.entries)
+
+
+def _spell_traits(printer: Printer, op: Operation) -> str:
+    maps = ", ".join([printer.alias(map) for map in op["indexing_maps"]])
+    iterators = ", ".join([f'"{kind}"' for kind in op["iterator_types"]])
+    kind = KIND_PATTERN.format(op["kind"])
+    return spell_entries(
+        {"indexing_maps": f"[{maps}]", "iterator_types": f"[{iterators}]", "kind": kind}
+    )
+
+
+DIRECTIVES["contraction_traits"] = Directive(
+    _parse_traits, _spell_traits, "indexing_maps iterator_types kind"
+)
+_KIND = BracketedEnum(KINDS, KIND_PATTERN)
+_KIND_OR_ADD = BracketedEnum(KINDS, KIND_PATTERN, "add")
+
+declare(
+    "vector.fma",
+    "lhs: vector(float), rhs, acc -> result",
+    "$lhs, $rhs, $acc attr-dict : type($lhs)",
+    same="lhs rhs acc result",
+    effect="none",
+    summary="`lhs * rhs + acc`, rounded once.",
+)
+declare(
+    "vector.reduction",
+    "vector: vector, acc? -> dest",
+    "$kind, $vector{, $acc}? {fastmath<$fastmath>}? attr-dict : type($vector) into type($dest)",
+    props={"kind": _KIND, "fastmath": FAST_MATH},
+    same="dest acc",
+    verify=_reduction_problem,
+    effect="none",
+    summary="Combines the elements of a 1-D vector into a scalar.",
+)
+declare(
+    "vector.multi_reduction",
+    "source: nd_vector, acc -> dest",
+    "$kind, $source, $acc attr-dict $reduction_dims : type($source) to type($dest)",
+    props={"kind": _KIND, "reduction_dims": Ints()},
+    same="dest acc",
+    verify=_multi_reduction_problem,
+    effect="none",
+    summary="Combines the elements along some dimensions.",
+)
+declare(
+    "vector.scan",
+    "source: nd_vector, initial_value: vector -> dest, accumulated_value",
+    "$kind, $source, $initial_value attr-dict : type($source), type($initial_value)",
+    props={"kind": _KIND, "reduction_dim": Int(I64), "inclusive": Bool()},
+    same="source dest; initial_value accumulated_value",
+    verify=_scan_problem,
+    effect="none",
+    summary="The running combination along one dimension.",
+)
+declare(
+    "vector.outerproduct",
+    "lhs: vector(any, *), rhs, acc? -> result: nd_vector",
+    "$lhs, $rhs{, $acc}? attr-dict : type($lhs), type($rhs)",
+    props={"kind": _KIND_OR_ADD},
+    same="result acc",
+    derive={"result": _outer_product},
+    verify=_outer_product_problem,
+    effect="none",
+    summary="Each element of one vector times another vector or a scalar, combined with `acc`.",
+)
+declare(
+    "vector.contract",
+    "lhs: nd_vector, rhs: nd_vector, acc -> result",
+    "@contraction_traits() $lhs, $rhs, $acc attr-dict : type($lhs), type($rhs) into type($result)",
+    props={
+        "indexing_maps": ArrayOf(Prop(AffineMap)),
+        "iterator_types": ArrayOf(_IteratorType("parallel reduction", "#vector.iterator_type<{}>")),
+        "kind": _KIND_OR_ADD,
+    },
+    same="result acc",
+    verify=_contract_problem,
+    effect="none",
+    summary="Sums products over the reduction dimensions, as in a matrix product.",
+)

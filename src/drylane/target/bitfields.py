@@ -35,7 +35,7 @@ class BitFields:
         """The bits of those of the named fields that exist."""
         return sum(self.largest(name) << self.spans[name][0] for name in names if name in self)
 
-    def pack(self, **values: int) -> int:
+    def pack(self, /, **values: int) -> int:
         bits = 0
         for name, value in values.items():
             if name not in self.spans:

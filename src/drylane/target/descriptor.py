@@ -32,17 +32,17 @@ _BY_OOB_SELECT = ("record", "index", "empty", "bytes")
 _STRIDE_SCALE_LOG2 = 0x5320  # a digit for each value of stride_scale: times 1, 4, 8 and 32
 
 _SOFFSET_GFX9 = (
-    "soffset was left out of the range check, as the gfx9 manuals and LLVM say; "
+    "soffset is left out of the range check, as the gfx9 manuals and LLVM say; "
     "gfx950 hardware is reported to count it"
 )
 _SOFFSET_GFX10 = (
-    "soffset was counted in the range check, as the RDNA manuals say; LLVM says that it is not"
+    "soffset is counted in the range check, as the RDNA manuals say; LLVM says that it is not"
 )
 _STRADDLE = (
-    "an access that starts inside a buffer and ends past it was taken as out of range; "
+    "an access that starts inside a buffer and ends past it is taken as out of range; "
     "the manuals before RDNA3 compare only where it starts"
 )
-_ATOMIC_GFX950 = "an out-of-range atomic was dropped; one report says that it faults on gfx950"
+_ATOMIC_GFX950 = "an out-of-range atomic is dropped; one report says that it faults on gfx950"
 
 
 class Layout:
@@ -133,6 +133,15 @@ class Layout:
             return "linear"
         return "record" if indexed or field["add_tid"] else "index"
 
+    def looks_indexed(self, words: Sequence[int | None]) -> bool:
+        """Whether the descriptor has records, and so is probably for accesses with idxen."""
+        field = self._known_fields(words)
+        if self.cache_swizzle and field.get("cache_swizzle"):
+            return False
+        # gfx1250 keeps its stride where the others keep their format.
+        foreign = self.fields is _GFX1250 and _is_well_known(words[3] or 0, besides=self)
+        return bool(field.get("stride")) and not foreign
+
     def problems(self, words: Sequence[int | None], indexed: bool | None = None) -> list[str]:
         """What is wrong in these words on this generation. An unknown word is None.
 
@@ -170,8 +179,7 @@ class Layout:
             return
         stride = field.get("stride")
         if indexed is None:
-            # gfx1250 keeps its stride where the others keep their format.
-            indexed = bool(stride) and not _is_well_known(words[3] & 0xFFFFFFFF, besides=self)
+            indexed = self.looks_indexed(words)
         if field["type"]:
             yield f"type is {field['type']}, not 0 for a buffer, so accesses are ignored"
         if _lacks_format(field) and field.get("num_records") != 0:
@@ -249,6 +257,13 @@ class RangeCheck:
     def guards_bytes(self) -> bool:
         """Whether a raw access past num_records bytes is stopped."""
         return self.mode not in ("none", "empty", "index")
+
+    @property
+    def disputed(self) -> list[str]:
+        """The points of this check on which sources disagree."""
+        applies = {"soffset": self.mode == "bytes", "straddle": self.guards_bytes}
+        disputes = self.layout.disputes if self.mode not in ("unbound", "none") else {}
+        return [note for topic, note in disputes.items() if applies.get(topic, True)]
 
     def out_of_range(
         self,

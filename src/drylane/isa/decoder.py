@@ -1,0 +1,73 @@
+"""Turns bytes into buffer instructions."""
+
+from __future__ import annotations
+
+from drylane.isa import explain
+from drylane.isa.encoder import Encoded
+from drylane.isa.instruction_set import InstructionSet
+from drylane.isa.registers import CONSTANT_NAMES, LITERAL
+
+WORD_BYTES = 4
+LONGEST_INSTRUCTION = 12
+_LDS_DIRECT = {254: "src_lds_direct/*Invalid register, operand has 'SReg_32' register class*/"}
+
+
+class Decoder:
+    """Reads what LLVM's disassembler reads, which is more than its assembler would write."""
+
+    def __init__(self, isa: InstructionSet) -> None:
+        self._isa = isa
+        self._encoding = isa.family.untyped
+        self._soffsets = isa.scalar_names | _LDS_DIRECT
+        self._reads_literals = isa.has("gfx10-insts")
+
+    def decode(self, data: bytes, start: int, stop: int, output: list[Encoded]) -> int:
+        """Add the instructions that begin before `stop`, up to a bad one; give where that ends."""
+        masks, forms, soffsets = self._isa.form_masks, self._isa.forms, self._soffsets
+        size, fields = self._encoding.size, self._encoding.fields
+        soffset_at, offset_at = fields.spans["soffset"][0], fields.spans["offset"][0]
+        soffset_mask, offset_mask = fields.largest("soffset"), fields.largest("offset")
+        aligned = ~(fields.pack(srsrc=3) if self._encoding.srsrc_step == 1 else 0)
+        stop = min(stop, len(data) - size + 1)
+        while start < stop:
+            end = start + size
+            bits = int.from_bytes(data[start:end], "little")
+            mask = masks.get(bits >> 26 & 63)
+            form = forms[bits & mask] if mask else None
+            if form is None or bits & form.forbidden:
+                break
+            if bits & form.filler_mask != form.filler:
+                bits &= ~form.filler_mask
+            bits &= form.kept
+            code = bits >> soffset_at & soffset_mask
+            soffset, literal = soffsets.get(code), b""
+            if soffset is None:
+                literal = data[end : end + WORD_BYTES]
+                if code != LITERAL or not self._reads_literals or len(literal) < WORD_BYTES:
+                    break
+                soffset = _literal_text(int.from_bytes(literal, "little"))
+                end += WORD_BYTES
+            text = form.text(bits, soffset, bits >> offset_at & offset_mask)
+            if text is None:
+                break
+            output.append((text, (bits & aligned).to_bytes(size, "little") + literal))
+            start = end
+        return start
+
+    def complaint(self, data: bytes, start: int) -> tuple[str, list[str]]:
+        """The message and notes for the bytes at which `decode` stopped."""
+        message, chip = "invalid instruction encoding", self._isa.chip.name
+        word = data[start : start + WORD_BYTES]
+        if len(word) == WORD_BYTES and word[3] >> 2 not in self._isa.form_masks:
+            return f"{message}: this is no buffer instruction of {chip}", [explain.OUT_OF_SCOPE]
+        if len(data) - start < self._encoding.size:
+            return f"{message}: a buffer instruction of {chip} is {self._encoding.size} bytes", []
+        known = self._isa.row_of(
+            int.from_bytes(data[start : start + self._encoding.size], "little")
+        )
+        cause = f"these are no operands of {known.names[0]}" if known else "unknown opcode or form"
+        return f"{message}: {cause} on {chip}", []
+
+
+def _literal_text(value: int) -> str:
+    return f"lit({value:#x})" if value in CONSTANT_NAMES else hex(value)

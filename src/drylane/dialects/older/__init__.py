@@ -1,4 +1,5 @@
 """The spellings of MLIR 15 to 21, and how each becomes today's. Nothing else knows of them."""
 
+from drylane.dialects.older import amdgpu as amdgpu
 from drylane.dialects.older import arith as arith
 from drylane.dialects.older import vector as vector

@@ -1,0 +1,300 @@
+"""The syntax and the verifier of the amdgpu dialect, against mlir-opt's."""
+
+import re
+
+import pytest
+
+import drylane
+from drylane.diagnostics import Source
+from drylane.dialects.amdgpu.examples import EXAMPLES
+from drylane.ir.parser import Parser
+from drylane.ir.registry import find_spec, op_names
+
+from mlir_support import assert_agrees_with_upstream, parse_error, upstream_reprint
+from support import run_oracle
+
+FAT = "#amdgpu.address_space<fat_raw_buffer>"
+BASE = "!amdgpu.tdm_base<i32>"
+GATHER_BASE = "!amdgpu.tdm_gather_base<i32, i16>"
+
+
+def function(body):
+    """A function around `body`, where `%name{type}` declares a parameter."""
+    declaration = re.compile(r"(%\w+)\{([^}]*)\}")
+    parameters = ", ".join(f"{name}: {type}" for name, type in declaration.findall(body))
+    statements = declaration.sub(r"\1", body)
+    # mlir-opt knows the dialect's types only once it has met one of its ops.
+    first = "amdgpu.lds_barrier\n" if "!amdgpu" in parameters else ""
+    return f"{first}func.func private @f({parameters}) {{\n{statements}\nreturn\n}}\n"
+
+
+def module(texts):
+    return "\n".join(re.sub("@(f|example)", f"@f{i}", text) for i, text in enumerate(texts))
+
+
+def product(name, shape, a, b, c, rest=""):
+    return f"amdgpu.{name} {shape} %a{{{a}}} * %b{{{b}}} + %c{{{c}}} {rest} : {a}, {b}, {c}"
+
+
+def mfma(shape, a, c, attributes="", blgp="none", b=None):
+    return product("mfma", shape, a, b or a, c, f"{attributes} blgp = {blgp}")
+
+
+def wmma(a, b, c, attributes=""):
+    return product("wmma", "16x16x16", *(f"vector<{type}>" for type in (a, b, c)), attributes)
+
+
+def sparse(shape, a, b, c, indices, attributes=""):
+    rest = f"sparse(%i{{vector<{indices}>}} : vector<{indices}>) {attributes}"
+    return product("sparse_mfma", shape, *(f"vector<{type}>" for type in (a, b, c)), rest)
+
+
+def scaled_wmma(m, a, b, c, scale_a="f8E8M0FNU", scale_b="f8E8M0FNU", lane=0):
+    types = [f"vector<{type}>" for type in (f"4x{scale_a}", a, f"4x{scale_b}", b, c)]
+    return (
+        "amdgpu.scaled_wmma {}x16x128 (%s{{{}}} * %a{{{}}}) * (%t{{{}}} * %b{{{}}}) + %c{{{}}}"
+    ).format(m, *types) + (
+        f" {{a_first_scale_lane = {lane} : i32, b_first_scale_lane = 0 : i32}} : {', '.join(types)}"
+    )
+
+
+def ext_matrix(source, block, lane, byte, result="8xf32"):
+    return (
+        f"amdgpu.scaled_ext_packed_matrix %x{{vector<{source}>}} scale(%s{{vector<4xf8E8M0FNU>}})"
+        f" blockSize({block}) firstScaleLane({lane}) firstScaleByte({byte})"
+        f" : vector<{source}>, vector<4xf8E8M0FNU> -> vector<{result}>"
+    )
+
+
+def cast(source, result, clauses=""):
+    types = f"memref<{source}> to memref<{result}>"
+    return f"amdgpu.fat_raw_buffer_cast %m{{memref<{source}>}} {clauses} : {types}"
+
+
+def gather(type, source, target):
+    return (
+        f"amdgpu.gather_to_lds %s{{memref<{source}>}}[%i{{index}}], %d{{memref<{target}>}}[%i]"
+        f" : {type}, memref<{source}>, memref<{target}>"
+    )
+
+
+def dma_base(tensor, tile):
+    return (
+        f"amdgpu.make_dma_base %g{{memref<{tensor}>}}[%i{{index}}], %l{{memref<{tile}>}}[%i]"
+        f" : memref<{tensor}>, memref<{tile}> -> {BASE}"
+    )
+
+
+def descriptor(sizes, strides, tile, rest="", rows=""):
+    extents = f"globalSize [{sizes}] globalStride [{strides}] sharedSize [{tile}] {rest}"
+    if rows:
+        operands, types = f"%b{{{GATHER_BASE}}}[%r{{{rows}}}]", f"{GATHER_BASE}, {rows}"
+    else:
+        operands, types = f"%b{{{BASE}}}", BASE
+    name = "make_gather_dma_descriptor" if rows else "make_dma_descriptor"
+    return f"amdgpu.{name} {operands} {extents} : {types} -> !amdgpu.tdm_descriptor"
+
+
+def dpp(pattern, type="f32"):
+    return f"amdgpu.dpp %x{{{type}}} %x {pattern} : {type}"
+
+
+VALID = [
+    cast("8xi8", f"8xi8, {FAT}", "resetOffset boundsCheck(false) cacheSwizzleStride(%s{i14})"),
+    cast("?xi8, strided<[1], offset: ?>", f"?xi8, {FAT}", "resetOffset"),
+    cast("2x4xi8, strided<[4, 1], offset: 3>", f"2x4xi8, {FAT}", "resetOffset"),
+    cast("?x4xi8, strided<[4, 1], offset: 3>", f"?x4xi8, strided<[4, 1]>, {FAT}", "resetOffset"),
+    cast("8xi8, strided<[1]>", f"8xi8, strided<[1]>, {FAT}", "resetOffset"),
+    cast("8xi8, strided<[1], offset: 2>, 1", f"8xi8, strided<[1], offset: 2>, {FAT}"),
+    "amdgpu.raw_buffer_load {boundsCheck = false, mine} %m{memref<f32>}[] : memref<f32> -> f32",
+    "amdgpu.raw_buffer_store %v{f32} -> %m{memref<f32>}[] : f32 -> memref<f32>",
+    dpp("quad_perm([1, 0, 3, 2]) {bank_mask = 3 : i32, bound_ctrl = true}"),
+    dpp("wave_shl(unit)", "f64"),
+    "amdgpu.permlane_swap %x{i8} 16 {fetch_inactive = true} : i8",
+    "amdgpu.sched_barrier allow = <none>",
+    "amdgpu.memory_counter_wait",
+    "amdgpu.memory_counter_wait tensor(1) exp(2) store(3)",
+    "amdgpu.packed_trunc_2xfp8 %x{f32}, undef into %e{vector<4xf8E5M2>}[word 1]"
+    " : f32 to vector<4xf8E5M2> into vector<4xf8E5M2>",
+    "amdgpu.ext_packed_fp8 %x{f8E5M2}[0] : f8E5M2 to f32",
+    mfma("32x32x1", "f32", "vector<32xf32>", "{blocks = 2 : i32, cbsz = 1 : i32, abid = 1 : i32}"),
+    mfma("16x16x32", "i64", "vector<4xi32>", blgp="rotate_16_right"),
+    mfma("4x4x4", "f64", "f64", "{blocks = 4 : i32, negateA, negateC}"),
+    wmma("8xui8", "8xui8", "8xi32", "{clamp, unsignedB}"),
+    sparse("16x16x64", "8xf8E5M2", "16xf8E4M3FN", "4xf32", "2xi16", "{abid = 1 : i32}"),
+    scaled_wmma(32, "128xf4E2M1FN", "64xf4E2M1FN", "16xf32", "f8E4M3FN", "f8E4M3FN"),
+    scaled_wmma(16, "64xf8E5M2", "64xf4E2M1FN", "8xf32", scale_b="f8E4M3FN", lane=16),
+    gather("i8", f"8xi8, {FAT}", "1xi8, strided<[2]>, 3"),
+    descriptor(
+        "%n{index}, 4",
+        "%n, 1",
+        "2, %n",
+        "padShared(%p{i32} every %p) workgroupMask %w{vector<16xi1>} earlyTimeout %e{i1}"
+        " atomicBarrier(%l{memref<2xi64, 3>}[%n] : memref<2xi64, 3>) iterate %n, %p, %n",
+    ),
+    descriptor("4", "1", "2", "workgroupMask %w{vector<16xi1>}", rows="vector<13xi16>"),
+]
+INVALID = {
+    "expected result type to be": cast("8xi8", "8xi8"),
+    "can't have its offset reset": cast("8xi8, affine_map<(i) -> (2 * i)>", "8xi8", "resetOffset"),
+    "global memory": "amdgpu.raw_buffer_load %m{memref<f32, 3>}[] : memref<f32, 3> -> f32",
+    "Expected 1 indices": "amdgpu.raw_buffer_load %m{memref<4xf32>}[] : memref<4xf32> -> f32",
+    "same element type": "amdgpu.raw_buffer_load %m{memref<f32>}[] : memref<f32> -> i32",
+    "larger than 64 bits": dpp("row_mirror", "i128"),
+    "exactly 4 elements": dpp("quad_perm([0, 1])"),
+    "in the range [0, 3]": dpp("quad_perm([0, 1, 2, 4])"),
+    "value not specified": dpp("row_ror"),
+    "attribute 'permArgument'": dpp("row_ror(1)"),
+    "between 1 and 15": dpp("row_shl(16 : i32)"),
+    "Expected unit attribute": dpp("row_mirror(1 : i32)"),
+    "either be 16 or 32": "amdgpu.permlane_swap %x{i8} 8 : i8",
+    "must be": "amdgpu.swizzle_bitmode %x{si32} 1 2 4 : si32",
+    "same type as result": "amdgpu.packed_stoch_round_fp8 %x{f32} + %r{i32} into"
+    " %e{vector<4xf8E5M2>}[0] : f32 to vector<4xf8E4M3FN> into vector<4xf8E5M2>",
+    "attribute 'index'": "amdgpu.ext_packed_fp8 %x{f8E5M2}[4] : f8E5M2 to f32",
+    "same shape": ext_matrix("8xf8E5M2", 32, 0, 0, "16xf32"),
+    "be 0 or 1 for f4": ext_matrix("8xf4E2M1FN", 16, 0, 2),
+    "be 0 or 2 for f4": ext_matrix("8xf4E2M1FN", 32, 0, 1),
+    "(0, 0) or (16, 2)": ext_matrix("8xf8E5M2", 16, 16, 0),
+    "3 dimensions": mfma("16x4", "f32", "vector<4xf32>"),
+    "attribute 'm'": mfma("8x16x4", "f32", "vector<4xf32>"),
+    "match exactly": mfma("16x16x4", "f32", "vector<4xf32>", b="f64"),
+    "if one does": mfma("16x16x32", "vector<8xf8E5M2>", "vector<4xf32>", b="vector<8xi8>"),
+    "same length": mfma("16x16x32", "vector<8xf8E5M2>", "vector<4xf32>", b="vector<32xf8E5M2>"),
+    "expected 1 source values": mfma("16x16x4", "i32", "vector<4xi32>"),
+    "expected 4 result values": mfma("16x16x4", "f32", "vector<16xf32>"),
+    "lanes of B": mfma("16x16x4", "f64", "vector<4xf64>", blgp="bcast_first_32"),
+    "lanes of A": mfma("16x16x4", "f64", "vector<4xf64>", "{cbsz = 1 : i32}"),
+    "below 2 ** cbsz": mfma("16x16x4", "f32", "vector<4xf32>", "{abid = 1 : i32}"),
+    "negation flags": mfma("16x16x4", "f32", "vector<4xf32>", "{negateB}"),
+    "different lengths": wmma("16xf16", "8xf16", "8xf32"),
+    "int sources with int": wmma("8xf16", "8xf16", "8xi32"),
+    "float sources with float": wmma("8xi8", "8xi8", "8xf32"),
+    "except for fp8/bf8": wmma("8xf16", "8xbf16", "8xf32"),
+    "clamp flag": wmma("8xf16", "8xf16", "8xf32", "{clamp}"),
+    "unsigned flags": wmma("8xf16", "8xf16", "8xf32", "{unsignedA}"),
+    "exactly double": sparse("16x16x32", "8xf16", "8xf16", "4xf32", "4xi8"),
+    "the same element type": sparse("16x16x32", "4xf16", "8xbf16", "4xf32", "4xi8"),
+    "between 0 and 3": sparse("16x16x32", "4xf16", "8xf16", "4xf32", "4xi8", "{abid = 4 : i32}"),
+    "0 or 1 for 8-bit": sparse("16x16x64", "8xi8", "16xi8", "4xi32", "2xi16", "{abid = 2 : i32}"),
+    "vector<4xi8> sparse indices": sparse("16x16x32", "4xf16", "8xf16", "4xf32", "2xi16"),
+    "expected 16 source values": sparse("16x16x64", "4xf16", "8xf16", "4xf32", "4xi8"),
+    "output vector of length 8": scaled_wmma(16, "64xf8E5M2", "64xf8E5M2", "16xf32"),
+    "only supports fp4": scaled_wmma(32, "64xf8E5M2", "64xf8E5M2", "16xf32"),
+    "sourceA must have 64": scaled_wmma(16, "128xf4E2M1FN", "64xf8E5M2", "8xf32"),
+    "sourceB must have 64": scaled_wmma(32, "128xf4E2M1FN", "128xf4E2M1FN", "16xf32"),
+    "lane must be 0": scaled_wmma(32, "128xf4E2M1FN", "64xf4E2M1FN", "16xf32", lane=16),
+    "invalid combination": scaled_wmma(16, "64xf8E5M2", "64xf4E2M1FN", "8xf32", "f8E4M3FN"),
+    "matrix and scale types": scaled_wmma(16, "64xf4E2M1FN", "64xf4E2M1FN", "8xf32", "f8E4M3FN"),
+    "must be contiguous": gather("i8", "8xi8", "8xi8, strided<[2]>, 3"),
+    "element types must match": gather("i8", "8xi8", "8xf32, 3"),
+    "96 or 128 bits": gather("i64", "8xi8", "8xi8, 3"),
+    "global or fat raw buffer": gather("i8", "8xi8, 3", "8xi8, 3"),
+    "destination memory address space": gather("i8", "8xi8", "8xi8"),
+    "must be Workgroup": "amdgpu.transpose_load %m{memref<f16>}[] : memref<f16> -> vector<4xf16>",
+    "32 bits": "amdgpu.transpose_load %m{memref<f32, 3>}[] : memref<f32, 3> -> vector<4xf32>",
+    "elements: 8": "amdgpu.transpose_load %m{memref<i8, 3>}[] : memref<i8, 3> -> vector<4xi8>",
+    "{global, lds}": dma_base("8xi32", "8xf32, 3"),
+    "workgroup address space": dma_base("8xi32", "8xi32"),
+    "global address space": dma_base("8xi32, 3", "8xi32, 3"),
+    "1, 2, 4, or 8 bytes": dma_base("8xi4", "8xi4, 3"),
+    "must not be empty": descriptor("", "", ""),
+    "innermost dimension must be 1": descriptor("4", "2", "4"),
+    "at most of rank 5": descriptor(*["1, 1, 1, 1, 1, 1"] * 3),
+    "strides and sizes": descriptor("4, 4", "1", "4, 4"),
+    "same rank as tile": descriptor("4", "1", "4, 4"),
+    "must be in LDS": descriptor("4", "1", "4", "atomicBarrier(%l{memref<i64>}[] : memref<i64>)"),
+    "rank two in gather mode": descriptor(*["1, 1, 1"] * 3, rows="vector<4xi16>"),
+    "must match base's": descriptor("4", "1", "4", rows="vector<4xi32>"),
+    "i16 or i32": "%x = builtin.unrealized_conversion_cast %b{!amdgpu.tdm_gather_base<i8, i8>} : i8",
+}
+# An older spelling, and today's.
+OLDER = [
+    (
+        mfma(
+            "",
+            "f32",
+            "vector<32xf32>",
+            "{m = 32 : i32, n = 32 : i32, k = 1 : i32, blocks = 2 : i32}",
+        ),
+        mfma("32x32x1", "f32", "vector<32xf32>", "{blocks = 2 : i32}"),
+    ),
+    (
+        "amdgpu.mfma %a{f64} * %b{f64} + %c{vector<4xf64>}"
+        " {m = 16 : i32, n = 16 : i32, k = 4 : i32, negateA} blgp = none : f64, vector<4xf64>",
+        mfma("16x16x4", "f64", "vector<4xf64>", "{negateA}"),
+    ),
+    (
+        wmma("16xi8", "16xi8", "8xi32", "{clamp}").replace("16x16x16", ""),
+        wmma("16xi8", "16xi8", "8xi32", "{clamp}"),
+    ),
+    tuple(
+        f"amdgpu.scaled_mfma {shape}(%s{{f8E8M0FNU}}[0] * %a{{vector<32xf8E5M2>}}) * (%s[1] * %a)"
+        f" + %c{{vector<4xf32>}} {attributes}"
+        " : f8E8M0FNU, vector<32xf8E5M2>, f8E8M0FNU, vector<32xf8E5M2>, vector<4xf32>"
+        for shape, attributes in [
+            ("", "{m = 16 : i32, n = 16 : i32, k = 128 : i32}"),
+            ("16x16x128 ", ""),
+        ]
+    ),
+    (
+        "%x = arith.addi %n{i32}, %n : i32\n" + cast("8xi8", f"8xi8, {FAT}", "validBytes(%x)"),
+        "%x = arith.addi %n{i32}, %n : i32\n%y = arith.extui %x : i32 to i64\n"
+        + cast("8xi8", f"8xi8, {FAT}", "validBytes(%y)"),
+    ),
+    (
+        cast("8xi8, strided<[1], offset: ?>", f"8xi8, strided<[1]>, {FAT}", "resetOffset"),
+        "%b = "
+        + cast("8xi8, strided<[1], offset: ?>", f"8xi8, {FAT}", "resetOffset")
+        + f"\nmemref.cast %b : memref<8xi8, {FAT}> to memref<8xi8, strided<[1]>, {FAT}>",
+    ),
+]
+
+
+def test_every_op_has_a_summary_and_an_example():
+    assert len(op_names("amdgpu")) == 33
+    assert sorted(EXAMPLES) == op_names("amdgpu")
+    assert all(find_spec(name).summary for name in EXAMPLES)
+    assert all(name in e.body.splitlines()[-1] for name in EXAMPLES for e in EXAMPLES[name])
+
+
+def test_the_examples_read_and_print_as_upstream():
+    assert_agrees_with_upstream(module(e.function for found in EXAMPLES.values() for e in found))
+
+
+def test_optional_syntax_reads_and_prints_as_upstream():
+    assert_agrees_with_upstream(module(map(function, VALID)))
+
+
+@pytest.mark.parametrize("message", INVALID)
+def test_the_verifier_says_what_is_wrong(message):
+    assert message in parse_error(function(INVALID[message])).message
+
+
+def test_upstream_refuses_the_same():
+    text = "// -----\n".join(map(function, INVALID.values()))
+    done = run_oracle("mlir-opt-22", "--split-input-file", input=text, check=False)
+    assert "func.func" not in done.stdout
+    assert done.stderr.count("error:") >= len(INVALID)
+
+
+@pytest.mark.parametrize(("older", "today"), OLDER)
+def test_older_spellings_become_todays(older, today):
+    assert upstream_reprint(str(drylane.parse(function(older)))) == upstream_reprint(
+        function(today)
+    )
+
+
+def test_an_older_spelling_is_verified_as_todays():
+    older = mfma("", "f32", "vector<16xf32>", "{m = 16 : i32, n = 16 : i32, k = 4 : i32}")
+    assert "expected 4 result values" in parse_error(function(older)).message
+
+
+def test_target_is_rdna_is_dropped_with_a_warning():
+    load = "amdgpu.raw_buffer_load {} %m{{memref<f32>}}[] : memref<f32> -> f32".format
+    parser = Parser(
+        Source("old.mlir", function(load("{boundsCheck = false, targetIsRDNA = true}")))
+    )
+    assert str(parser.file()) == str(drylane.parse(function(load("{boundsCheck = false}"))))
+    [warning] = parser.warnings
+    assert "the chipset decides" in warning.message

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
+    from drylane.ir.types import Type
 
 
 def case_values(op: Operation) -> tuple[int, ...]:
@@ -20,14 +21,15 @@ def case_values(op: Operation) -> tuple[int, ...]:
     return op["case_values"].elements if op["case_values"] else ()
 
 
-def _parse_cases(parser: Parser, draft: Draft) -> None:
-    type = draft.types["flag"][0]
+def parse_cases(parser: Parser, draft: Draft, type: Type, first: bool = False) -> None:
+    """Each `, 1: ^block`. With `first`, one that has no comma before it is next."""
     if not type.is_integer:
         raise parser.error(
-            f"'cf.switch' op needs an integer to switch on, not {type}", draft.position
+            f"'{draft.spec.name}' op needs an integer to switch on, not {type}", draft.position
         )
     values, sizes = [], []
-    while parser.accept(","):
+    while first or parser.accept(","):
+        first = False
         values.append(wrap(parser.integer(), type))
         parser.expect(":")
         sizes.append(parser.successor(draft, "caseOperands"))
@@ -36,24 +38,27 @@ def _parse_cases(parser: Parser, draft: Draft) -> None:
         draft.props["case_values"] = DenseAttr(vector(len(values), type), values)
 
 
-def _spell_cases(printer: Printer, op: Operation) -> str:
+def spell_cases(printer: Printer, op: Operation) -> str:
     cases = zip(case_values(op), op.edges()[1:], strict=True)
     lines = [f",{printer.newline}  {value}: {printer.successor(*edge)}" for value, edge in cases]
     return "".join(lines) + printer.newline
 
 
-def _switch_problem(op: Operation) -> str | None:
+def switch_problem(op: Operation) -> str | None:
     values, cases = op["case_values"], len(op.successors) - 1
-    if values and values.type.element is not op["flag"].type:
-        return (
-            f"'flag' type ({op['flag'].type}) should match case value type ({values.type.element})"
-        )
+    type = op.operands[0].type
+    if values and values.type.element is not type:
+        return f"'flag' type ({type}) should match case value type ({values.type.element})"
     if (count := values.type.count if values else 0) != cases:
         return f"has {count} case values, but {cases} case destinations"
     return None
 
 
-DIRECTIVES["cf_cases"] = Directive(_parse_cases, _spell_cases, "case_values case_operand_segments")
+DIRECTIVES["cf_cases"] = Directive(
+    lambda parser, draft: parse_cases(parser, draft, draft.types["flag"][0]),
+    spell_cases,
+    "case_values case_operand_segments",
+)
 
 declare(
     "cf.br",
@@ -77,6 +82,6 @@ declare(
     props={"case_values": Prop(DenseAttr, None), "case_operand_segments": Ints(I32)},
     successors="default(defaultOperands), cases(caseOperands / case_operand_segments)",
     traits="terminator",
-    verify=_switch_problem,
+    verify=switch_problem,
 )
 declare("cf.assert", "arg: i1", "$arg, $msg attr-dict", props={"msg": Str()})

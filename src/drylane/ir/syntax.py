@@ -10,7 +10,7 @@
     @name($a, $b)             a `Directive`, for what this notation cannot say
     anything else             that keyword or punctuation
 
-Spaces are printed where the string has them.
+Spaces are printed where the string has them, and after the op's name unless `(` follows it.
 """
 
 from __future__ import annotations
@@ -278,7 +278,7 @@ class Syntax:
         self._spec = spec
         self.spelled = {SEGMENTS}
         """The properties that the dictionary leaves out."""
-        self._pieces: Iterator[Any] = iter(re.findall(_PIECES, " " + text))
+        self._pieces: Iterator[Any] = iter(re.findall(_PIECES, " " * (text[:1] != "(") + text))
         self.items, _ = self._sequence()
 
     def spell(self, printer: Printer, op: Operation) -> str:

@@ -1,0 +1,84 @@
+"""The ops that stand for one call of an LLVM intrinsic: `llvm.intr.*` and nearly all of rocdl."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+
+from drylane.ir.attributes import IntegerAttr
+from drylane.ir.core import Operation
+from drylane.ir.props import Int
+from drylane.ir.registry import find_spec
+from drylane.ir.spec import declare
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from drylane.ir.core import Value
+    from drylane.ir.types import Type
+
+_ORDERS: dict[str, str] = {}
+_STEMS = {"rocdl.": "llvm.amdgcn.", "llvm.intr.": "llvm."}
+
+
+def declare_intrinsics(
+    prefix: str,
+    names: str,
+    signature: str = "",
+    syntax: str | None = None,
+    *,
+    order: str = "",
+    **details: Any,
+) -> None:
+    """Declare ops that differ only in name. Each calls the intrinsic that it is named after.
+
+    The arguments are the operands and then the integer properties, unless `order` names them.
+    """
+    for name in names.split():
+        declare(prefix + name, signature, syntax, **details)
+        _ORDERS[prefix + name] = order
+
+
+def intrinsic_call(op: Operation) -> tuple[str, Sequence[Value]] | None:
+    """The intrinsic that `op` calls and its arguments, or None if `op` is no such call.
+
+    The name has no type suffixes, unless an `llvm.call_intrinsic` spells them. An immediate is the
+    result of an `llvm.mlir.constant` that stands in no block.
+    """
+    if op.name == "llvm.call_intrinsic":
+        return op.props["intrin"], op.operands
+    row = _row(op.name)
+    if row is None:
+        return None
+    name, immediates = row
+    if not immediates:
+        return name, op.operands
+    arguments = list(op.operands)
+    for position, prop, kind in immediates:
+        arguments.insert(position, immediate(op.props.get(prop, kind.default), kind.type))
+    return name, arguments
+
+
+def intrinsic_name(op_name: str) -> str | None:
+    row = _row(op_name)
+    return row[0] if row else None
+
+
+@lru_cache(1024)
+def immediate(value: int, type: Type) -> Value:
+    props = {"value": IntegerAttr(value, type)}
+    return Operation("llvm.mlir.constant", (), (type,), props).result
+
+
+@cache
+def _row(op_name: str) -> tuple[str, list[tuple[int, str, Int]]] | None:
+    """The intrinsic, and for each immediate its position, its property and that one's kind."""
+    spec = find_spec(op_name)
+    if op_name not in _ORDERS:
+        return None
+    kinds = {name: kind for name, kind in spec.props.items() if isinstance(kind, Int)}
+    order = _ORDERS[op_name].split() or [*(slot.name for slot in spec.operands), *kinds]
+    prefix = next(prefix for prefix in _STEMS if op_name.startswith(prefix))
+    name = _STEMS[prefix] + op_name.removeprefix(prefix).replace("_", ".")
+    return name, [(i, prop, kinds[prop]) for i, prop in enumerate(order) if prop in kinds]

@@ -1,0 +1,190 @@
+"""The llvm ops that stand in a module, functions and globals, and the op that names them."""
+
+from __future__ import annotations
+
+from drylane.dialects import functions
+from drylane.dialects.llvm.control import CALL_OR_FUNCTION
+from drylane.dialects.llvm.props import ALIGNMENT, Named
+from drylane.dialects.llvm.values import constant_problem
+from drylane.dialects.llvm_types import (
+    VOID,
+    LLVMFunctionType,
+    array,
+    is_llvm_value_type,
+    llvm_function,
+)
+from drylane.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, string_bytes
+from drylane.ir.props import ArrayOf, Bool, Enum, Int, Ints, Prop, Str, Symbol, TypeProp, Unit
+from drylane.ir.spec import declare
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.types import I8, I32, I64
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.printer import Printer
+    from drylane.ir.verifier import Scope
+
+_LINKAGE = Enum(
+    "external available_externally linkonce linkonce_odr weak weak_odr appending internal private "
+    "extern_weak common",
+    "#llvm.linkage<{}>",
+    "external",
+)
+_SYMBOL = {
+    "sym_name": functions.FUNCTION_PROPS["sym_name"],
+    "linkage": _LINKAGE,
+    "visibility_": Enum("default hidden protected", I64, "default"),
+    "unnamed_addr": Enum("none local_unnamed_addr unnamed_addr", I64, "none"),
+    "dso_local": Unit(),
+    "alignment": ALIGNMENT,
+    "section": Str(None),
+}
+FUNCTION_OPTIONS: dict[str, Prop] = {
+    **dict.fromkeys(
+        ("target_cpu", "tune_cpu", "denormal_fp_math", "denormal_fp_math_f32", "fp_contract"),
+        Str(None),
+    ),
+    **dict.fromkeys(("no_infs_fp_math", "no_nans_fp_math", "no_signed_zeros_fp_math"), Bool(None)),
+}
+"""The properties that LLVM has as string attributes, with hyphens for the underscores."""
+
+
+def _parse_function(parser: Parser, draft: Draft) -> None:
+    signature = functions.parse_signature(parser, draft, variadic=True)
+    if len(signature.results) > 1:
+        message = "failed to construct function type: expected zero or one function result"
+        raise parser.error(message, draft.position)
+    result = signature.results[0] if signature.results else VOID
+    draft.props["function_type"] = llvm_function(result, signature.inputs, signature.is_variadic)
+    functions.parse_body(parser, draft, signature.arguments)
+
+
+def _spell_function(printer: Printer, op: Operation) -> str:
+    type = op["function_type"]
+    signature = functions.spell_signature(printer, op, type.inputs, type.results, type.is_variadic)
+    return signature + functions.spell_body(printer, op)
+
+
+def _function_problem(op: Operation) -> str | None:
+    type = op["function_type"]
+    for part in (*type.inputs, *type.results):
+        if not is_llvm_value_type(part):
+            return f"expected LLVM types for the arguments and the result, but got '{part}'"
+    if op["linkage"] in ("common", "appending"):
+        return f"functions cannot have '{op['linkage']}' linkage"
+    if not op.regions[0].blocks and op["linkage"] not in ("external", "extern_weak"):
+        return "external functions must have 'external' or 'extern_weak' linkage"
+    if op["no_inline"] and op["always_inline"]:
+        return "no_inline and always_inline attributes are incompatible"
+    if op["optimize_none"] and not op["no_inline"]:
+        return "with optimize_none must also be no_inline"
+    return functions.signature_problem(op, type.inputs, type.results)
+
+
+def _parse_linkage(parser: Parser, draft: Draft, name: str) -> None:
+    if _LINKAGE.starts(parser):
+        draft.props[name] = _LINKAGE.parse(parser)
+
+
+def _parse_value(parser: Parser, draft: Draft, name: str) -> None:
+    if parser.token != ")":
+        draft.props[name] = parser.attribute()
+
+
+def _parse_global(parser: Parser, draft: Draft) -> None:
+    """The dictionary and the type, which a string may leave out."""
+    if parser.token == "{":
+        parser.attributes(draft)
+    value = draft.props.get("value")
+    if isinstance(value, StringAttr) and parser.token != ":":
+        draft.props["global_type"] = array(len(string_bytes(value.value)), I8)
+    else:
+        parser.expect(":")
+        draft.props["global_type"] = parser.type()
+
+
+def _spell_global(printer: Printer, op: Operation) -> str:
+    shown = op.like(())
+    shown.attrs = {**op.attrs, "addr_space": IntegerAttr(op["addr_space"], I32)}
+    type = "" if isinstance(op["value"], StringAttr) else f" : {op['global_type']}"
+    return printer.attributes(shown) + type
+
+
+def _global_problem(op: Operation) -> str | None:
+    type, value = op["global_type"], op["value"]
+    if not is_llvm_value_type(type):
+        return f"expects type to be a valid element type for an LLVM global, not {type}"
+    if value and op.regions[0].blocks:
+        return "cannot have both initializer value and region"
+    if isinstance(value, StringAttr):
+        return constant_problem(value, type)
+    return None
+
+
+def _address_problem(op: Operation, scope: Scope) -> str | None:
+    symbol = scope.symbol(op["global_name"])
+    if symbol is None or symbol.name not in ("llvm.mlir.global", "llvm.func"):
+        return "must reference a global defined by 'llvm.mlir.global' or 'llvm.func'"
+    if op.result.type.space != symbol.props.get("addr_space", 0):  # type: ignore[attr-defined]
+        return "pointer address space must match address space of the referenced global"
+    return None
+
+
+DIRECTIVES["llvm_function"] = Directive(_parse_function, _spell_function, functions.SIGNATURE_PROPS)
+DIRECTIVES["llvm_linkage"] = Directive(_parse_linkage, lambda printer, op, name: op[name])
+DIRECTIVES["llvm_value"] = Directive(_parse_value, lambda printer, op, name: str(op[name] or ""))
+DIRECTIVES["llvm_global"] = Directive(_parse_global, _spell_global, "global_type")
+
+declare(
+    "llvm.func",
+    "",
+    "{$linkage}? {$visibility_}? {$unnamed_addr}? {$CConv}? @llvm_function()",
+    props={
+        **functions.FUNCTION_PROPS,
+        **_SYMBOL,
+        **CALL_OR_FUNCTION,
+        **FUNCTION_OPTIONS,
+        "function_type": TypeProp(LLVMFunctionType),
+        "optimize_none": Unit(),
+        "passthrough": Prop(ArrayAttr, None),
+        "target_features": Named("target_features"),
+        "frame_pointer": Named("framePointerKind"),
+        "reqd_work_group_size": Ints(I32, None),
+        "work_group_size_hint": Ints(I32, None),
+    },
+    regions="body",
+    traits="isolated",
+    verify=_function_problem,
+)
+declare(
+    "llvm.mlir.global",
+    "",
+    "@llvm_linkage($linkage) {$visibility_}? {thread_local$thread_local_}? {$unnamed_addr}?"
+    " {constant$constant}? $sym_name(@llvm_value($value)) @llvm_global() {$initializer}?",
+    props={
+        **_SYMBOL,
+        "global_type": TypeProp(),
+        "value": Prop(default=None),
+        "constant": Unit(),
+        "thread_local_": Unit(),
+        "externally_initialized": Unit(),
+        "addr_space": Int(I32, 0, among=range(1 << 24)),
+    },
+    regions="initializer",
+    traits="isolated single_block",
+    ends_with="llvm.return",
+    verify=_global_problem,
+)
+declare(
+    "llvm.mlir.addressof",
+    "-> res: pointer",
+    "$global_name attr-dict : type($res)",
+    props={"global_name": Symbol()},
+    verify_in=_address_problem,
+    effect="none",
+)
+declare(
+    "llvm.module_flags", "", "$flags attr-dict", props={"flags": ArrayOf(Named("mlir.module_flag"))}
+)

@@ -87,8 +87,7 @@ class Parser(LiteralParser):
         """Whether an operand is next, and not the name of the next op's result."""
         if self.token[:1] != "%":
             return False
-        on_later_line = self.text.find("\n", self.previous_end, self.start) >= 0
-        return not (on_later_line and starts_op(self.text, self.start))
+        return not self._at_next_op()
 
     def use(self) -> Use:
         if self.token[:1] != "%" or len(self.token) < 2:
@@ -251,7 +250,7 @@ class Parser(LiteralParser):
                 raise
             read, failure = [], error
         upgraded = None
-        if failure or (read[0].attrs and not spec.regions):
+        if failure or (not spec.regions and (read[0].attrs or self._line_goes_on())):
             upgraded = self._upgrade(name, position, generic, state, read)
         if upgraded:
             read = upgraded
@@ -265,6 +264,15 @@ class Parser(LiteralParser):
         self._names.define_results(names, read[-1], position)
         ops += read
         return not (upgraded or failure)
+
+    def _on_later_line(self) -> bool:
+        return self.text.find("\n", self.previous_end, self.start) >= 0
+
+    def _at_next_op(self) -> bool:
+        return self._on_later_line() and starts_op(self.text, self.start) is not None
+
+    def _line_goes_on(self) -> bool:
+        return not self._on_later_line() and self.token not in ("", "}", "loc")
 
     def _result_name(self) -> tuple[Use, int]:
         name = self.use()
@@ -371,24 +379,23 @@ class Parser(LiteralParser):
         read: list[Operation],
     ) -> list[Operation] | None:
         """Read the op again in each older form. `read` has it if today's form also fits."""
-        if read and all("." in key for key in read[0].attrs):
+        left_over = [key for key in read[0].attrs if "." not in key] if read else []
+        if read and not left_over and not self._line_goes_on():
             return None
         from drylane.ir.older import older_forms
 
         def warn(message: str) -> None:
             self.warnings.append(Diagnostic(message, self.location(position), severity="warning"))
 
-        resume = self.previous_end if read else state[0]
-        forms = [
-            (spec, upgrade)
-            for spec, upgrade in older_forms(name)
-            if not read or any(key in spec.props for key in read[0].attrs)
-        ]
+        reached = self.previous_end if read else state[0]
+        forms = older_forms(name)
         for spec, upgrade in forms:
             self._rewind(*state)
             try:
                 old = self._declared(spec, position, generic)
             except DrylaneError:
+                continue
+            if self.previous_end <= reached and not any(key in spec.props for key in left_over):
                 continue
             fields = {name: spec.slots[name].pick(vs) for name, vs in spec.group(old).items()}
             ops = upgrade(old, {**spec.defaults, **old.props, **fields}, warn)
@@ -401,7 +408,7 @@ class Parser(LiteralParser):
             self._rewind(*state)
             read[0] = self._declared(read[0].spec, position, generic)
         elif forms:
-            self.seek(resume)
+            self.seek(reached)
         return None
 
     def _rewind(self, position: int, depth: int, mark: int) -> None:
@@ -425,10 +432,7 @@ class Parser(LiteralParser):
         count = sum(count for _, count in results)
         if self._unknown_ops != "skip" or "." not in name or count > len(self.text):
             raise error
-        while self.token and self.token != "}":
-            on_later_line = self.text.find("\n", self.previous_end, self.start) >= 0
-            if on_later_line and starts_op(self.text, self.start):
-                break
+        while self.token and self.token != "}" and not self._at_next_op():
             if self.token in ("(", "[", "{"):
                 self.bracketed_text()
             else:
@@ -467,7 +471,9 @@ class Parser(LiteralParser):
 def unknown_op(name: str, location: Location) -> DrylaneError:
     dialect = name.partition(".")[0]
     if dialect in DIALECT_MODULES:
-        return DrylaneError(f"unknown op '{name}'", location, nearest(name, op_names(dialect)))
+        return DrylaneError(
+            f"unknown or unsupported op '{name}'", location, nearest(name, op_names(dialect))
+        )
     if "." not in name:
         return DrylaneError(f"expected an operation, found '{name[:40]}'", location)
     notes = nearest(dialect, DIALECT_MODULES) or [

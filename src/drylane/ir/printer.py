@@ -152,12 +152,13 @@ class Printer:
             # Upstream requires some properties even at their default, so write those out.
             given = {n: v for n, v in spec.defaults.items() if v is not None} | dict(props)
             props = {n: spec.props[n].write(v) for n, v in given.items() if spec.props[n].shows(v)}
-        if props:
+        attrs = {**op.attrs, **{name: props[name] for name in spec.loose if name in props}}
+        if props := {name: value for name, value in props.items() if name not in spec.loose}:
             text += f" <{self.dictionary(props)}>"
         if op.regions:
             text += f" ({', '.join([self.region(op, region) for region in op.regions])})"
-        if op.attrs:
-            text += f" {self.dictionary(op.attrs)}"
+        if attrs:
+            text += f" {self.dictionary(attrs)}"
         return f"{text} : {function(types_of(op.operands), types_of(op.results))}"
 
     def _location(self, op: Operation) -> str:

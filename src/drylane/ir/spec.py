@@ -75,6 +75,7 @@ class OpSpec:
     parents     The ops that this one may stand in directly.
     ends_with   The terminator of its blocks. A leading `~` lets the syntax omit a bare one.
     dialect     The dialect whose prefix may be left out in its regions.
+    loose       Properties that upstream's generic form has among the other attributes.
     summary     What it does, for the op reference.
     """
 
@@ -96,6 +97,7 @@ class OpSpec:
         parents: str = "",
         ends_with: str = "",
         dialect: str = "",
+        loose: str = "",
         summary: str = "",
     ) -> None:
         self.name = name
@@ -114,6 +116,7 @@ class OpSpec:
         self.ends_with = ends_with.lstrip("~")
         self.end_is_implicit = ends_with.startswith("~")
         self.dialect = dialect
+        self.loose = loose.split()
         self.summary = summary
 
     @cached_property

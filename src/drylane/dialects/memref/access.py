@@ -1,0 +1,121 @@
+"""The memref ops that read and write elements."""
+
+from __future__ import annotations
+
+from drylane.dialects.shared import ALIGNMENT, ATOMIC_KIND, element_of, indices_problem
+from drylane.ir.core import types_of
+from drylane.ir.props import Bool, Int
+from drylane.ir.spec import declare
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.types import DYNAMIC, MemRefType
+from drylane.ir.verifier import mismatch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+    from drylane.ir.parser import Draft, Parser
+
+_ACCESS = {"nontemporal": Bool(False), "alignment": ALIGNMENT}
+
+
+def _atomic_problem(op: Operation) -> str | None:
+    kind, type = op["kind"], op["value"].type
+    if kind != "assign" and kind.endswith("f") != type.is_float:
+        expected = "a floating-point" if kind.endswith("f") else "an integer"
+        return f"with kind '{kind}' expects {expected} type"
+    return indices_problem(op)
+
+
+def _generic_atomic_problem(op: Operation) -> str | None:
+    if not op.regions[0].blocks:
+        return "needs a body"
+    for inner in op.body.ops[:-1]:
+        if inner.spec.effect != "none" and not inner.regions:
+            return f"may hold only ops without side effects, not '{inner.name}'"
+    found = types_of([*op.body.arguments, *op.body.ops[-1].operands])
+    problem = mismatch("its body's argument and result", [op.result.type] * 2, found)
+    return problem or indices_problem(op)
+
+
+def _copy_problem(op: Operation) -> str | None:
+    source, target = types_of(op.operands)
+    if source.element is not target.element:
+        return "requires the same element type for all operands"
+    if isinstance(source, MemRefType) and isinstance(target, MemRefType):
+        pairs = zip(source.shape, target.shape, strict=False)
+        if source.rank != target.rank or any(DYNAMIC != a != b != DYNAMIC for a, b in pairs):
+            return "requires the same shape for all operands"
+    return None
+
+
+def _choice(yes: str, no: str) -> Directive:
+    """A boolean property that is spelled as one of two words."""
+
+    def parse(parser: Parser, draft: Draft, name: str) -> None:
+        if parser.token not in (yes, no):
+            raise parser.expected(f"'{yes}' or '{no}'")
+        draft.props[name] = parser.advance() == yes
+
+    return Directive(parse, lambda printer, op, name: yes if op[name] else no)
+
+
+DIRECTIVES["write_or_read"] = _choice("write", "read")
+DIRECTIVES["data_or_instr"] = _choice("data", "instr")
+
+declare(
+    "memref.load",
+    "memref: memref, indices*: index -> result",
+    "$memref[$indices] attr-dict : type($memref)",
+    props=_ACCESS,
+    derive={"result": element_of("memref")},
+    effect="read",
+    verify=indices_problem,
+)
+declare(
+    "memref.store",
+    "value, memref: memref, indices*: index",
+    "$value, $memref[$indices] attr-dict : type($memref)",
+    props=_ACCESS,
+    derive={"value": element_of("memref")},
+    verify=indices_problem,
+)
+declare(
+    "memref.atomic_rmw",
+    "value: like(int|float), memref: memref, indices*: index -> result",
+    "$kind $value, $memref[$indices] attr-dict : (type($value), type($memref)) -> type($result)",
+    props={"kind": ATOMIC_KIND},
+    same="value result",
+    derive={"value": element_of("memref")},
+    verify=_atomic_problem,
+)
+declare(
+    "memref.generic_atomic_rmw",
+    "memref: memref(int|float), indices*: index -> result",
+    "$memref[$indices] : type($memref) $atomic_body attr-dict",
+    derive={"result": element_of("memref")},
+    regions="atomic_body",
+    traits="single_block",
+    ends_with="memref.atomic_yield",
+    verify=_generic_atomic_problem,
+)
+declare(
+    "memref.atomic_yield",
+    "value",
+    "$value attr-dict : type($value)",
+    traits="terminator",
+    parents="memref.generic_atomic_rmw",
+)
+declare(
+    "memref.copy",
+    "source: memref|unranked_memref, target: memref|unranked_memref",
+    "$source, $target attr-dict : type($source) to type($target)",
+    verify=_copy_problem,
+)
+declare(
+    "memref.prefetch",
+    "memref: memref, indices*: index",
+    "$memref[$indices], @write_or_read($isWrite), locality<$localityHint>,"
+    " @data_or_instr($isDataCache) attr-dict : type($memref)",
+    props={"isWrite": Bool(), "localityHint": Int(among=range(4)), "isDataCache": Bool()},
+    verify=indices_problem,
+)

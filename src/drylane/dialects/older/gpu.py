@@ -1,0 +1,39 @@
+"""Older spellings of gpu ops."""
+
+from __future__ import annotations
+
+from drylane.ir.older import older_form
+from drylane.ir.props import Enum, Str, Unit
+from drylane.ir.spec import build
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from drylane.ir.core import Operation
+
+
+@older_form(
+    "gpu.printf",
+    "args*: any_int|index|float",
+    "$format attr-dict {$args : type($args)}?",
+    props={"format": Str()},
+)
+def _printf_without_comma(
+    op: Operation, old: dict[str, Any], warn: Callable[..., None]
+) -> list[Operation]:
+    return [op]
+
+
+@older_form(
+    "gpu.subgroup_reduce",
+    "value -> result",
+    "$op $value {uniform$uniform}? attr-dict : functional-type(operands, results)",
+    props={"op": Enum("min max minf maxf", "#gpu<all_reduce_op {}>"), "uniform": Unit()},
+)
+def _reduce_by_type(
+    op: Operation, old: dict[str, Any], warn: Callable[..., None]
+) -> list[Operation]:
+    kind = old["op"][:3] + ("numf" if op.result.type.element.is_float else "si")
+    return [build(op.name, old["value"], to=op.result.type, op=kind, uniform=old["uniform"])]

@@ -1,0 +1,95 @@
+"""What the loops and conditionals of scf and affine have in common."""
+
+from __future__ import annotations
+
+from drylane.ir.core import types_of
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.types import spell
+from drylane.ir.verifier import mismatch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from drylane.ir.core import Operation, Value
+    from drylane.ir.names import Use
+    from drylane.ir.parser import Argument, Draft, Parser
+    from drylane.ir.printer import Printer
+    from drylane.ir.types import Type
+
+
+def parse_arrow_types(parser: Parser) -> list[Type]:
+    return parser.result_types() if parser.accept("->") else []
+
+
+def parse_assignments(parser: Parser, draft: Draft, operand: str) -> list[Use]:
+    """`(%a = %x, %b = %y)`. The right sides become `operand`; return the left."""
+
+    def assignment() -> tuple[Use, Use]:
+        name = parser.use()
+        parser.expect("=")
+        return name, parser.use()
+
+    pairs = parser.enclosed("(", assignment)
+    draft.operands[operand] = [value for _, value in pairs]
+    return [name for name, _ in pairs]
+
+
+def spell_assignments(printer: Printer, names: Sequence[Value], values: Sequence[Value]) -> str:
+    pairs = zip(names, values, strict=True)
+    return f"({', '.join([f'{printer.argument(a)} = {printer.value(x)}' for a, x in pairs])})"
+
+
+def parse_iter_args(parser: Parser, draft: Draft, operand: str) -> list[Argument]:
+    """The optional `iter_args(%a = %x) -> (f32)`."""
+    if not parser.accept("iter_args"):
+        return []
+    names = parse_assignments(parser, draft, operand)
+    start = parser.start
+    parser.expect("->")
+    types = draft.types[operand] = draft.types["results"] = parser.result_types()
+    if len(names) != len(types):
+        raise parser.error(
+            f"the loop carries {len(names)} values, but has {len(types)} types", start
+        )
+    return list(zip(names, types, strict=True))
+
+
+def spell_iter_args(printer: Printer, op: Operation, initial: Sequence[Value]) -> str:
+    if not initial:
+        return ""
+    assignments = spell_assignments(printer, op.body.arguments[1:], initial)
+    return f" iter_args{assignments} -> ({spell(types_of(initial))})"
+
+
+def loop_problem(op: Operation, counter: Type, initial: Sequence[Value]) -> str | None:
+    if not op.regions[0].blocks:
+        return "needs a body"
+    carried = types_of(initial)
+    return (
+        mismatch("the results", carried, types_of(op.results))
+        or mismatch("the arguments of its body", [counter, *carried], types_of(op.body.arguments))
+        or mismatch("what its body yields", carried, types_of(op.body.ops[-1].operands))
+    )
+
+
+def alternatives_problem(op: Operation, all_needed: bool = False) -> str | None:
+    """Of an op that runs one of its regions."""
+    for i, region in enumerate(op.regions):
+        if not region.blocks:
+            if i and not all_needed and not op.results:
+                continue
+            return "must have an else block if defining values" if i else "needs a block"
+        block = region.blocks[0]
+        if block.arguments:
+            return f"region #{i} should have no arguments"
+        yielded = types_of(block.ops[-1].operands)
+        if problem := mismatch(f"what region #{i} yields", types_of(op.results), yielded):
+            return problem
+    return None
+
+
+DIRECTIVES["arrow_types"] = Directive(
+    lambda parser, draft: parser.distribute(draft, "results", parse_arrow_types(parser)),
+    lambda printer, op: f"-> ({spell(types_of(op.results))})" if op.results else "",
+)

@@ -1,0 +1,317 @@
+"""The walk, and what a rule has to work with: lowered operands, the chip, and source-level ops.
+
+The builder is layered: `Emitter` appends ops, `Folder` folds them, `Representation` knows types.
+Larger tools are functions: see `bits`, `control`, `memory` and `calls`.
+"""
+
+from __future__ import annotations
+
+from drylane import limits
+from drylane.ir.core import Block, Operation, Region, Value, types_of
+from drylane.ir.dominance import in_dominator_scopes
+from drylane.ir.parser import unknown_op
+from drylane.ir.spec import UNDECLARED, build
+from drylane.lowering.representation import BUFFERIZE_FIRST, MemRef, Representation, parts_of
+from drylane.lowering.rules import find_rule
+from drylane.lowering.symbols import Symbols
+from drylane.lowering.verdicts import EMULATED, UNSUPPORTED, WARNING, Reason, Refusal, Verdict
+from drylane.target import NO_CHIP, Target
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from typing import Any, TypeVar
+
+    from drylane.ir.types import Type
+    from drylane.lowering.options import Options
+    from drylane.lowering.representation import Lowered
+    from drylane.lowering.rules import Rule
+    from drylane.lowering.verdicts import Notes
+
+    T = TypeVar("T")
+
+_TENSOR_DIALECTS = ("tensor", "linalg", "bufferization", "tosa", "stablehlo", "torch")
+
+
+def _wave_of(target: Target) -> int:
+    return target.wave
+
+
+class Builder(Representation):
+    is_partial = False
+    """True in a named pass, which leaves some ops for another tool. False in `compile`."""
+
+    def __init__(self, module: Operation, target: Target, options: Options) -> None:
+        super().__init__(options.index_bits)
+        self.options = options
+        self.verdict = Verdict()
+        self.has_chip = target.chip is not NO_CHIP
+        self.symbols = Symbols(module)
+        self.current = module
+        """The op of the input that is being lowered."""
+        self.function = module
+        """The function of the input that holds it."""
+        self.entry = self.region.blocks[0]
+        """The entry block of what that function becomes."""
+        self.blocks: dict[Block, Block] = {}
+        self._target = target
+        self._values: dict[Value, Any] = {}
+        self._rules: dict[str, Rule] = {}
+        self._unused: dict[Operation, set[Value]] = {}
+
+    # Operands
+
+    def __getitem__(self, value: Value) -> Value:
+        """What a scalar or a 1-D vector has become."""
+        return self._values[value]  # type: ignore[no-any-return]
+
+    def each(self, values: Iterable[Value]) -> list[Value]:
+        return list(map(self._values.__getitem__, values))
+
+    def rows(self, value: Value) -> list[Value]:
+        """The 1-D rows of a vector of any rank. A scalar is its own one row."""
+        lowered = self._values[value]
+        return lowered if lowered.__class__ is list else [lowered]
+
+    def memref(self, value: Value) -> MemRef:
+        return self._values[value]  # type: ignore[no-any-return]
+
+    def lowered(self, value: Value) -> Lowered:
+        return self._values[value]  # type: ignore[no-any-return]
+
+    def parts(self, values: Iterable[Value]) -> list[Value]:
+        return [part for value in values for part in parts_of(self._values[value])]
+
+    def elementwise(self, op: Operation, compute: Callable[..., Value]) -> Lowered:
+        """Apply `compute` to the operands row by row. A scalar operand goes with every row."""
+        operands: list[Any] = self.each(op.operands)
+        if len(op.results[0].type.shape) < 2:
+            return compute(*operands)
+        count = max(len(rows) if isinstance(rows, list) else 1 for rows in operands)
+        columns = [rows if isinstance(rows, list) else [rows] * count for rows in operands]
+        return list(map(compute, *columns))
+
+    def is_used(self, result: Value) -> bool:
+        function = self.function
+        if function not in self._unused:
+            ops = list(function.walk())
+            used = {value for op in ops for value in op.operands}
+            self._unused[function] = {v for op in ops for v in op.results if v not in used}
+        return result not in self._unused[function]
+
+    def check_unrolling(self, op_count: int) -> None:
+        """Call before emitting a number of ops that the input controls."""
+        if op_count > limits.UNROLLED_OPS:
+            limit = f"the limit is {limits.UNROLLED_OPS}"
+            raise self.current.error(f"would unroll to {op_count} ops; {limit}", ["use a loop"])
+
+    # The chip. Rules see it only through these, so that every answer is recorded.
+
+    def ask(self, question: Callable[..., T], *arguments: Any) -> T:
+        """`question(target, *arguments)`. It must be a lasting function, not a new lambda."""
+        key = (question, *arguments)
+        answers = self.verdict.answers
+        if key not in answers:
+            answers[key] = question(self._target, *arguments)
+        return answers[key]  # type: ignore[no-any-return]
+
+    def has(self, requirement: str) -> bool:
+        return self.ask(Target.has, requirement)
+
+    @property
+    def wave(self) -> int:
+        return self.ask(_wave_of)
+
+    def require(self, requirement: str, what: str = "", notes: Notes = ()) -> None:
+        """`what` is the part of the op that needs it, such as `16x16x8 xf32`."""
+        if not self.has(requirement):
+            subject = f"'{self.current.name}' {what}".rstrip()
+            raise self.refusal(f"{subject} is not available on {{chip}}", notes, requirement)
+
+    def refusal(self, message: str, notes: Notes = (), needs: str = "") -> Refusal:
+        """To be raised. `{chip}` in the message is the chip; `notes` may be a function of it."""
+        return Refusal(Reason(UNSUPPORTED, self.loc, message, needs, notes))
+
+    def emulated(self, how: str, needs: str = "") -> None:
+        """`how` completes "is emulated on gfx900 by ..."."""
+        message = f"'{self.current.name}' is emulated on {{chip}} by {how}"
+        self.verdict.add(Reason(EMULATED, self.loc, message, needs))
+
+    def warn(self, message: str, notes: Notes = ()) -> None:
+        self.verdict.add(Reason(WARNING, self.loc, message, notes=notes))
+
+    def rocdl(self, name: str, *operands: Any, to: Type, used: bool = True, **props: Any) -> Value:
+        """`rocdl.NAME`, refused if the chip lacks it. An atomic says if its result is `used`."""
+        op = build(f"rocdl.{name}", *operands, to=to, loc=self.loc, **props)
+        if op.spec.effect != "none" or self.is_partial:
+            return self.admit(op, used).results[0]
+        key = (op.name, to, *op.operands, *props.items())
+        if key not in self.known:
+            self.known[key] = self.admit(op).results[0]
+        return self.known[key]  # type: ignore[no-any-return]
+
+    def rocdl_effect(self, name: str, *operands: Any, **props: Any) -> Operation:
+        """The same, for an op without a result."""
+        return self.admit(build(f"rocdl.{name}", *operands, to=(), loc=self.loc, **props))
+
+    def admit(self, op: Operation, used: bool = True) -> Operation:
+        """Append a rocdl op or an `llvm.call_intrinsic`, if the chip has it."""
+        if self.has_chip:
+            from drylane.lowering.rocdl import check_intrinsic
+
+            check_intrinsic(op, self, used)
+        self.ops.append(op)
+        return op
+
+    # Source-level ops, for rewrites
+
+    def op(self, name: str, *operands: Any, **details: Any) -> Operation:
+        """Emit any op on source values; `ir.build` describes the arguments."""
+        return self.apply(build(name, *operands, loc=self.loc, **details))
+
+    def apply(self, op: Operation) -> Operation:
+        result = (self._rules.get(op.name) or self._find_rule(op))(op, self)
+        if result is not None:
+            self._bind_results(op, result)
+        return op
+
+    def bind(self, source: Value, lowered: Lowered) -> None:
+        is_one_row = isinstance(lowered, list) and len(lowered) == 1
+        self._values[source] = lowered[0] if is_one_row else lowered  # type: ignore[index]
+
+    def source(self, type: Type, lowered: Lowered) -> Value:
+        """A source value that stands for `lowered`."""
+        value = Value(type)
+        self.bind(value, lowered)
+        return value
+
+    def alias(self, values: Iterable[Value], replacements: Iterable[Value]) -> None:
+        """Let source values stand for others."""
+        # All are read before any is written: a loop may pass its arguments back in another order.
+        self._values.update(zip(values, self.each(replacements), strict=True))
+
+    def source_block(self, types: Iterable[Type]) -> tuple[Block, list[Value]]:
+        """A block for `cf` ops to branch to, and its arguments as source values."""
+        block, arguments = Block(), []
+        for type in types:
+            parts = [Value(part) for part in self.part_types(type)]
+            block.arguments += parts
+            arguments.append(self.source(type, self.from_parts(type, parts)))
+        return block, arguments
+
+    def inline(self, block: Block, arguments: Iterable[Value] = ()) -> Sequence[Value]:
+        """Lower a block here, without its terminator. Return the terminator's operands."""
+        outer = self.current, self.loc
+        self.alias(block.arguments, arguments)
+        self.lower(block.ops[:-1])
+        self.current, self.loc = outer
+        return block.ops[-1].operands
+
+    # The walk
+
+    def lower(self, ops: Iterable[Operation]) -> None:
+        rules, values = self._rules, self._values
+        for op in ops:
+            self.current = op
+            self.loc = op.loc
+            try:
+                result = (rules.get(op.name) or self._find_rule(op))(op, self)
+            except Refusal as refusal:
+                self.verdict.add(refusal.reason)
+                result = tuple([self.poison_of(value.type) for value in op.results])
+            if isinstance(result, Value):
+                values[op.results[0]] = result
+            elif result is not None:
+                self._bind_results(op, result)
+
+    def lower_blocks(self, region: Region, end: Callable[[Operation], None] | None = None) -> None:
+        """Lower a region, whose entry arguments are bound, from the current block on.
+
+        `end` takes the place of the rule for each terminator that leaves the region.
+        """
+        outer = self.current, self.loc
+        for block in region.blocks[1:]:
+            self.blocks[block], arguments = self.source_block(types_of(block.arguments))
+            self.alias(block.arguments, arguments)
+        blocks, first = self.region.blocks, len(self.region.blocks)
+        made: dict[Block, list[Block]] = {}
+        for block in in_dominator_scopes(region, self.known):
+            if block is not region.blocks[0]:
+                self.enter(self.blocks[block])
+            leaves = end is not None and not block.successors
+            self.lower(block.ops[:-1] if leaves else block.ops)
+            if end and leaves:
+                self.current, self.loc = block.ops[-1], block.ops[-1].loc
+                end(block.ops[-1])
+            made[block], blocks[first:] = blocks[first:], []
+        blocks += [new for block in region.blocks for new in made.get(block, ())]
+        self.current, self.loc = outer
+
+    def fill(self, owner: Operation, entry: Block, emit: Callable[[], object]) -> Region:
+        """A new region that starts with `entry`, and holds what `emit` emits.
+
+        `owner` is the op of the input that the region is made for.
+        """
+        outer = self.region, self.ops, self.known, self.function, self.entry, self.symbols
+        region = self.region = Region([entry])
+        self.ops = entry.ops
+        traits = owner.spec.traits
+        if "isolated" in traits:
+            self.known, self.function, self.entry = {}, owner, entry
+        if "symbol_table" in traits:
+            self.symbols = Symbols(owner)
+        try:
+            with self.scope():
+                emit()
+            if "symbol_table" in traits:
+                entry.ops[:0] = self.symbols.added.values()
+        finally:
+            self.region, self.ops, self.known, self.function, self.entry, self.symbols = outer
+        return region
+
+    def keep(self, op: Operation) -> Operation:
+        """Emit the op as it is, on what its operands have become. Return the new op."""
+        new = self.copy(op)
+        self.ops.append(new)
+        return new
+
+    def copy(self, op: Operation) -> Operation:
+        """The same, without appending it."""
+        operands = self._kept_operands(op)
+        regions = [self._kept_region(op, region) for region in op.regions] if op.regions else ()
+        successors = [self.blocks.get(to, to) for to in op.successors] if op.successors else ()
+        new = op.like(operands, None, regions, successors)
+        self._bind_kept(op.results, new.results)
+        return new
+
+    def _kept_operands(self, op: Operation) -> list[Value]:
+        return self.each(op.operands)
+
+    def _bind_kept(self, values: Iterable[Value], kept: Iterable[Value]) -> None:
+        self._values.update(zip(values, kept, strict=True))
+
+    def _kept_region(self, op: Operation, region: Region) -> Region:
+        if not region.blocks:
+            return Region()
+        entry = Block(types_of(region.blocks[0].arguments))
+        self._bind_kept(region.blocks[0].arguments, entry.arguments)
+        return self.fill(op, entry, lambda: self.lower_blocks(region))
+
+    def _bind_results(self, op: Operation, result: Lowered | tuple[Lowered, ...]) -> None:
+        results = result if isinstance(result, tuple) else (result,)
+        for value, lowered in zip(op.results, results, strict=True):
+            self.bind(value, lowered)
+
+    def _find_rule(self, op: Operation) -> Rule:
+        if op.spec is UNDECLARED:
+            error = unknown_op(op.name, op.loc)
+            if (dialect := op.name.partition(".")[0]) in _TENSOR_DIALECTS:
+                error = op.error(
+                    f"is not device code: it is of the {dialect} level", [BUFFERIZE_FIRST]
+                )
+            raise error
+        rule = find_rule(op.name)
+        if rule is None:
+            raise op.error("cannot be used in device code")
+        self._rules[op.name] = rule
+        return rule

@@ -1,0 +1,177 @@
+"""The builder of a named pass: the same rules on some ops only, with casts at the edges."""
+
+from __future__ import annotations
+
+from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
+from drylane.ir.dominance import shrink
+from drylane.ir.spec import UNDECLARED, build
+from drylane.lowering.builder import Builder
+from drylane.lowering.finishing import place_constants, remove_unused
+from drylane.lowering.representation import parts_of
+from drylane.lowering.rules import find_rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any
+
+    from drylane.diagnostics import Diagnostic
+    from drylane.ir.types import Type
+    from drylane.lowering.options import Options
+    from drylane.lowering.representation import Lowered
+    from drylane.lowering.rules import Rule
+    from drylane.target import Target
+
+CAST = "builtin.unrealized_conversion_cast"
+
+
+def convert(
+    anchor: Operation,
+    module: Operation,
+    target: Target,
+    options: Options,
+    selects: Callable[[str], bool] = lambda name: False,
+    rules: Mapping[str, Rule] = EMPTY,
+) -> list[Diagnostic]:
+    """Lower, inside `anchor`, the ops whose names `selects` accepts. Return the warnings.
+
+    `rules` are the pass's own and come first; one that declines calls `b.keep(op)`. `module` is the
+    nearest symbol table around `anchor`.
+    """
+    b = PartialBuilder(module, target, options, selects, rules)
+    converted = b.copy(anchor)
+    b.verdict.raise_refusals(target)
+    remove_unused(converted, lambda op: op not in b.wanted)
+    place_constants(converted)
+    anchor.regions = converted.regions
+    module.body.ops[:0] = b.symbols.added.values()
+    for added in b.symbols.added.values():
+        place_constants(added)
+    return b.verdict.diagnostics("warning", target)
+
+
+class _CastOnDemand(dict[Value, "Any"]):
+    def __init__(self, cast: Callable[[Value], Lowered]) -> None:
+        self._cast = cast
+
+    def __missing__(self, value: Value) -> Lowered:
+        return self._cast(value)
+
+
+class PartialBuilder(Builder):
+    is_partial = True
+
+    def __init__(
+        self,
+        module: Operation,
+        target: Target,
+        options: Options,
+        selects: Callable[[str], bool],
+        rules: Mapping[str, Rule],
+    ) -> None:
+        super().__init__(module, target, options)
+        self.wanted: set[Operation] = set()
+        """Ops that stay though unused: those of the input, and what they have become."""
+        self._selects = selects
+        self._rules.update(rules)
+        self._values = _CastOnDemand(self._cast_to_lowered)
+        self._kept: dict[Value, Value] = {}
+        """The values that still have their source type."""
+        self._needs_one_block = False
+
+    def alias(self, values: Iterable[Value], replacements: Iterable[Value]) -> None:
+        found = [(self._kept.get(v), self._values.get(v)) for v in replacements]
+        for value, (kept, lowered) in zip(values, found, strict=True):
+            self._kept.pop(value, None)
+            self._values.pop(value, None)
+            if kept:
+                self._kept[value] = kept
+            else:
+                self._values[value] = lowered
+
+    def source_block(self, types: Iterable[Type]) -> tuple[Block, list[Value]]:
+        if self._selects("cf.br"):
+            return super().source_block(types)
+        block = Block(types)
+        self._bind_kept(block.arguments, block.arguments)
+        return block, list(block.arguments)
+
+    def lower(self, ops: Iterable[Operation]) -> None:
+        for op in ops:
+            block, start, size = self.region.blocks[-1], len(self.ops), len(self.known)
+            super().lower((op,))
+            for result in op.results:
+                parts = [self._kept[result]] if result in self._kept else self.parts([result])
+                self.wanted.update(part.op for part in parts if part.op)
+            if self._needs_one_block and self.region.blocks[-1] is not block:
+                self._enclose(op, block, start)
+                shrink(self.known, size)
+            # Like upstream, leave merging to `cse`: each op's code stays whole, to be read.
+            for key in [*self.known][size:] if len(self.known) > size else ():
+                if key[0] != CAST:
+                    del self.known[key]
+
+    def lower_blocks(self, region: Region, end: Callable[[Operation], None] | None = None) -> None:
+        outer, self._needs_one_block = self._needs_one_block, self._needs_one_block and not end
+        super().lower_blocks(region, end)
+        self._needs_one_block = outer
+
+    def inline(self, block: Block, arguments: Iterable[Value] = ()) -> Any:
+        outer, self._needs_one_block = self._needs_one_block, False
+        yielded = super().inline(block, arguments)
+        self._needs_one_block = outer
+        return yielded
+
+    def copy(self, op: Operation) -> Operation:
+        outer = self._needs_one_block
+        if op.regions:
+            self._needs_one_block = "single_block" in op.spec.traits
+        new = super().copy(op)
+        self._needs_one_block = outer
+        self.wanted.add(new)
+        return new
+
+    def _enclose(self, op: Operation, block: Block, start: int) -> None:
+        """Move the blocks that `op` became into an `scf.execute_region`, where only one may be."""
+        yielded = [self._as_source(result) for result in op.results]
+        self.ops.append(build("scf.yield", yielded, loc=op.loc))
+        blocks = self.region.blocks
+        inner = Region([Block(ops=block.ops[start:]), *blocks[blocks.index(block) + 1 :]])
+        del block.ops[start:], blocks[blocks.index(block) + 1 :]
+        wrapper = build("scf.execute_region", to=types_of(op.results), loc=op.loc, regions=[inner])
+        self.ops = block.ops
+        self.ops.append(wrapper)
+        for result in op.results:
+            self._values.pop(result, None)
+        self._bind_kept(op.results, wrapper.results)
+
+    def _kept_operands(self, op: Operation) -> list[Value]:
+        return [self._as_source(value) for value in op.operands]
+
+    def _bind_kept(self, values: Iterable[Value], kept: Iterable[Value]) -> None:
+        self._kept.update(zip(values, kept, strict=True))
+
+    def _as_source(self, value: Value) -> Value:
+        if value in self._kept:
+            return self._kept[value]
+        lowered = self._values[value]
+        key = (CAST, value.type, *parts_of(lowered))
+        if key not in self.known:
+            self.known[key] = self.cast(CAST, self.pack(value.type, lowered), value.type)
+        return self.known[key]  # type: ignore[no-any-return]
+
+    def _cast_to_lowered(self, value: Value) -> Lowered:
+        if value not in self._kept:
+            raise self.current.error("uses a value that is defined after it")
+        packed = self.cast(CAST, self._kept[value], self.packed_type(value.type))
+        return self.unpack(value.type, packed)
+
+    def _find_rule(self, op: Operation) -> Rule:
+        selected = op.spec is not UNDECLARED and self._selects(op.name)
+        rule = self._rules[op.name] = (find_rule(op.name) if selected else None) or keep
+        return rule
+
+
+def keep(op: Operation, b: Builder) -> None:
+    """The rule of an op that stays as it is."""
+    b.keep(op)

@@ -1,0 +1,223 @@
+"""What a value of each source type becomes.
+
+A scalar or a 1-D vector is one llvm value, with `index` an integer and a float of 8 bits or fewer
+the integer of its width. An n-D vector is the list of its 1-D rows, and a memref is its scalars.
+Those are its *parts*. Where one llvm value is needed, the parts are *packed* as upstream packs them.
+"""
+
+from __future__ import annotations
+
+from itertools import product
+
+from drylane.diagnostics import DrylaneError
+from drylane.dialects import llvm_types as llvm
+from drylane.ir.attributes import DialectAttr, IntegerAttr
+from drylane.ir.core import Value
+from drylane.ir.types import DYNAMIC, MemRefType, integer, vector
+from drylane.lowering.folding import Folder
+from drylane.lowering.rules import load_rules
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+    from typing import TypeAlias
+
+    from drylane.ir.types import Type
+
+ADDRESS_SPACES = {
+    "#gpu.address_space<global>": llvm.GLOBAL,
+    "#gpu.address_space<workgroup>": llvm.LDS,
+    "#gpu.address_space<private>": llvm.PRIVATE,
+    "#amdgpu.address_space<fat_raw_buffer>": llvm.FAT_BUFFER,
+    "#amdgpu.address_space<buffer_rsrc>": llvm.BUFFER_RESOURCE,
+    "#amdgpu.address_space<fat_structured_buffer>": llvm.STRUCTURED_BUFFER,
+    "#hal.descriptor_type<storage_buffer>": llvm.GLOBAL,
+}
+DIALECT_TYPE_PARTS: dict[str, Callable[[Type], list[Type]]] = {}
+"""For a dialect's own type, such as `!amdgpu.tdm_base`, the types of its parts."""
+
+BUFFERIZE_FIRST = (
+    "drylane starts from memrefs and vectors: bufferize first, and turn linalg into loops "
+    "(mlir-opt --one-shot-bufferize --convert-linalg-to-loops)"
+)
+
+
+class MemRef:
+    """Element (i, j) is at `base + offset + i * strides[0] + j * strides[1]`, in elements."""
+
+    __slots__ = ("allocated", "base", "offset", "sizes", "strides", "type")
+
+    def __init__(
+        self,
+        type: MemRefType,
+        base: Value,
+        offset: Value,
+        sizes: Sequence[Value],
+        strides: Sequence[Value],
+        allocated: Value | None = None,
+    ) -> None:
+        self.type = type
+        self.base = base
+        self.offset = offset
+        self.sizes = sizes
+        self.strides = strides
+        self.allocated = allocated or base
+
+    @property
+    def space(self) -> int:
+        return self.base.type.space  # type: ignore[attr-defined, no-any-return]
+
+
+Lowered: TypeAlias = "Value | list[Value] | MemRef"
+
+
+class Representation(Folder):
+    def __init__(self, index_bits: int) -> None:
+        super().__init__()
+        self.index_type = integer(index_bits)
+        self._types: dict[Type, Type] = {}
+
+    def index(self, value: int) -> Value:
+        type = self.index_type
+        return self._constants.get((type, value)) or self.const_bits(type, value)
+
+    def type(self, source: Type) -> Type:
+        """The llvm type of a scalar, or of one row of a vector."""
+        type = self._types.get(source)
+        if type is None:
+            type = self._types[source] = self._convert(source)
+        return type
+
+    def pointer_type(self, type: MemRefType) -> llvm.PointerType:
+        space = type.space
+        if space is None or (isinstance(space, IntegerAttr) and 0 <= space.value < 10):
+            return llvm.pointer(space.value if space else llvm.FLAT)
+        if isinstance(space, DialectAttr) and space.text in ADDRESS_SPACES:
+            return llvm.pointer(ADDRESS_SPACES[space.text])
+        raise DrylaneError(f"AMD GPUs have no memory space {space}", self.loc)
+
+    def memref_of(
+        self,
+        type: MemRefType,
+        base: Value,
+        offset: Value | None = None,
+        sizes: Sequence[Value | None] = (),
+        strides: Sequence[Value | None] = (),
+        allocated: Value | None = None,
+    ) -> MemRef:
+        """A memref of `type`. What the type says is taken from it, and need not be given.
+
+        Dynamic strides that are not given are those of rows that follow one another.
+        """
+        if type.strides is None:
+            raise DrylaneError(f"the layout of {type} is not strided", self.loc)
+        known_sizes = [self._static_or(size, sizes, i) for i, size in enumerate(type.shape)]
+        if not strides and DYNAMIC in type.strides:
+            running = [self.index(1)]
+            for size in reversed(known_sizes[1:]):
+                running.append(self.mul(running[-1], size))
+            strides = running[::-1]
+        return MemRef(
+            type,
+            base,
+            self._static_or(type.offset, [offset], 0),
+            known_sizes,
+            [self._static_or(stride, strides, i) for i, stride in enumerate(type.strides)],
+            allocated,
+        )
+
+    # Parts
+
+    def part_types(self, type: Type) -> list[Type]:
+        if isinstance(type, MemRefType):
+            return [self.pointer_type(type)] * 2 + [self.index_type] * (1 + 2 * type.rank)
+        if type.is_vector:
+            return [self.type(type)] * row_count(type)
+        if type.text[0] == "!" and not llvm.is_llvm_value_type(type):
+            name = type.text.partition("<")[0]
+            load_rules(name[1:].partition(".")[0])
+            if name in DIALECT_TYPE_PARTS:
+                return DIALECT_TYPE_PARTS[name](type)
+        return [self.type(type)]
+
+    def from_parts(self, type: Type, parts: Sequence[Value]) -> Lowered:
+        if isinstance(type, MemRefType):
+            allocated, base, offset, *rest = parts
+            sizes, strides = rest[: type.rank], rest[type.rank :]
+            return self.memref_of(type, base, offset, sizes, strides, allocated)
+        return parts[0] if len(parts) == 1 else list(parts)
+
+    def poison_of(self, type: Type) -> Lowered:
+        return self.from_parts(type, [self.poison(part) for part in self.part_types(type)])
+
+    # One llvm value
+
+    def packed_type(self, type: Type) -> Type:
+        parts = self.part_types(type)
+        if isinstance(type, MemRefType):
+            lists = [llvm.array(type.rank, self.index_type)] * 2 if type.rank else []
+            return llvm.struct([*parts[:3], *lists])
+        if not type.is_vector:
+            return parts[0] if len(parts) == 1 else llvm.struct(parts)
+        packed = parts[0]
+        for size in reversed(type.shape[:-1]):
+            packed = llvm.array(size, packed)
+        return packed
+
+    def pack(self, type: Type, lowered: Lowered) -> Value:
+        parts, packed_type = parts_of(lowered), self.packed_type(type)
+        if parts[0].type is packed_type:
+            return parts[0]
+        packed = self.poison(packed_type)
+        for part, position in zip(parts, _positions(type), strict=False):
+            packed = self.insert_value(packed, part, position)
+        return packed
+
+    def unpack(self, type: Type, packed: Value) -> Lowered:
+        types = self.part_types(type)
+        if types[0] is packed.type:
+            return packed
+        places = zip(_positions(type), types, strict=False)
+        return self.from_parts(type, [self.extract_value(packed, *place) for place in places])
+
+    def _static_or(self, static: int, given: Sequence[Value | None], i: int) -> Value:
+        if static != DYNAMIC:
+            if abs(static) >> self.index_type.width - 1:
+                message = f"{static} does not fit an index of {self.index_type.width} bits"
+                raise DrylaneError(message, self.loc)
+            return self.index(static)
+        value = given[i] if i < len(given) else None
+        return value or self.index(0)
+
+    def _convert(self, source: Type) -> Type:
+        if source.is_vector:
+            return vector(source.shape[-1] if source.shape else 1, self.type(source.element))
+        if source.is_index:
+            return self.index_type
+        if source.is_integer or (source.is_float and source.width <= 8):
+            return integer(source.width)
+        if llvm.is_llvm_value_type(source) and not (source.is_float and source.width > 64):
+            return source
+        notes = {"tensor": [BUFFERIZE_FIRST], "memref": ["cast it to a ranked memref on the host"]}
+        kind = source.text.partition("<")[0]
+        raise DrylaneError(f"device code cannot use {source}", self.loc, notes.get(kind, ()))
+
+
+def row_count(type: Type) -> int:
+    return type.count // type.shape[-1] if type.shape else 1
+
+
+def parts_of(lowered: Lowered) -> list[Value]:
+    if isinstance(lowered, MemRef):
+        return [lowered.allocated, lowered.base, lowered.offset, *lowered.sizes, *lowered.strides]
+    return [lowered] if isinstance(lowered, Value) else lowered
+
+
+def _positions(type: Type) -> Iterator[tuple[int, ...]]:
+    """Where each part is in the packed value. For a dialect's type it does not end."""
+    if isinstance(type, MemRefType):
+        yield from [(0,), (1,), (2,), *product((3, 4), range(type.rank))]
+    elif type.is_vector:
+        yield from product(*map(range, type.shape[:-1]))
+    else:
+        yield from ((i,) for i in range(1 << 30))

@@ -1,0 +1,31 @@
+"""The functions and globals that lowering adds to a module."""
+
+from __future__ import annotations
+
+from drylane.ir.verifier import symbol_table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Hashable
+
+    from drylane.ir.core import Operation
+
+
+class Symbols:
+    def __init__(self, module: Operation) -> None:
+        self.source = symbol_table(module)
+        """What the module had before, by name."""
+        self.added: dict[str, Operation] = {}
+        self.names: dict[Hashable, str] = {}
+        """For rules that add a thing once: its name, under a key of their choice."""
+        self._suffixes: dict[str, int] = {}
+
+    def fresh_name(self, stem: str) -> str:
+        name = stem
+        while name in self.source or name in self.added:
+            self._suffixes[stem] = self._suffixes.get(stem, -1) + 1
+            name = f"{stem}_{self._suffixes[stem]}"
+        return name
+
+    def add(self, op: Operation) -> None:
+        self.added[op["sym_name"]] = op

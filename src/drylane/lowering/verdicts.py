@@ -1,0 +1,91 @@
+"""What a lowering asked about the chip, and what it had to refuse or emulate.
+
+Nothing here names the chip until it is shown. So one lowering serves every chip that would have
+given the same answers.
+"""
+
+from __future__ import annotations
+
+from drylane.diagnostics import Diagnostic, DrylaneError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any, TypeAlias
+
+    from drylane.diagnostics import Location
+    from drylane.target import Target
+
+    Notes: TypeAlias = Iterable[str] | Callable[[Target], Iterable[str]]
+
+UNSUPPORTED, EMULATED, WARNING = "unsupported", "emulated", "warning"
+_SEVERITIES = {UNSUPPORTED: "error", EMULATED: "remark", WARNING: "warning"}
+_ERRORS_SHOWN = 20
+
+
+class Reason:
+    """`{chip}` in the message stands for the chip's name. `needs` is the requirement it failed."""
+
+    __slots__ = ("kind", "location", "message", "needs", "notes")
+
+    def __init__(
+        self, kind: str, location: Location, message: str, needs: str = "", notes: Notes = ()
+    ) -> None:
+        self.kind = kind
+        self.location = location
+        self.message = message
+        self.needs = needs
+        self.notes = notes if callable(notes) else tuple(notes)
+
+    def diagnostic(self, target: Target) -> Diagnostic:
+        notes = [
+            *(target.why_not(self.needs) if self.needs else ()),
+            *(self.notes(target) if callable(self.notes) else self.notes),
+        ]
+        message = self.message.replace("{chip}", target.chip.name)
+        return Diagnostic(message, self.location, notes, _SEVERITIES[self.kind])
+
+
+class Refusal(Exception):
+    """Ends the lowering of one op."""
+
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+class Verdict:
+    def __init__(self) -> None:
+        self.answers: dict[tuple[Any, ...], Any] = {}
+        """By the function of a target that was asked, and its further arguments."""
+        self._reasons: dict[tuple[Location, str], Reason] = {}
+
+    @property
+    def reasons(self) -> list[Reason]:
+        return sorted(self._reasons.values(), key=lambda reason: reason.location.offset)
+
+    def add(self, reason: Reason) -> None:
+        self._reasons.setdefault((reason.location, reason.message), reason)
+
+    def holds_for(self, target: Target) -> bool:
+        """Whether lowering for `target` would have gone the same way."""
+        answers = self.answers.items()
+        return all(ask(target, *arguments) == answer for (ask, *arguments), answer in answers)
+
+    def diagnostics(self, kind: str, target: Target) -> list[Diagnostic]:
+        return [reason.diagnostic(target) for reason in self.reasons if reason.kind == kind]
+
+    def raise_refusals(self, target: Target) -> None:
+        """Raise an error with each different refusal, if there is any."""
+        places: dict[str, list[Reason]] = {}
+        for reason in self.reasons:
+            if reason.kind == UNSUPPORTED:
+                places.setdefault(reason.message, []).append(reason)
+        shown = [(found[0].diagnostic(target), found) for found in places.values()][:_ERRORS_SHOWN]
+        for diagnostic, found in shown:
+            if len(found) > 1:
+                lines = ", ".join([str(reason.location.line) for reason in found[1:6]])
+                more = f" and {len(found) - 6} more" if len(found) > 6 else ""
+                noun = "line" if len(found) == 2 else "lines"
+                diagnostic.notes += (f"the same goes for {noun} {lines}{more}",)
+        if shown:
+            raise DrylaneError.of(diagnostic for diagnostic, _ in shown)

@@ -1,0 +1,130 @@
+"""Reads and writes of one row of a vector, where a mask is set."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import groupby
+
+from drylane.dialects import llvm_types as llvm
+from drylane.lowering import control, memory
+from drylane.lowering.emitter import Constant, constant_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from drylane.ir.core import Value
+    from drylane.lowering.builder import Builder
+    from drylane.lowering.representation import MemRef
+
+
+def read_row(
+    b: Builder,
+    memref: MemRef,
+    at: Value,
+    step: Value,
+    mask: Value,
+    otherwise: Value,
+    alignment: int | None = None,
+) -> Value:
+    """The elements that lie `step` apart from the position `at` on."""
+    type = otherwise.type
+    if step is b.index(1) or type.count == 1:
+        if condition := _one_condition(b, mask):
+            return control.if_else(
+                b,
+                condition,
+                lambda: [memory.load(b, memref, at, type, alignment=alignment)],
+                [otherwise],
+            )[0]
+        if _suits_intrinsic(memref, mask):
+            operands = memory.address_at(b, memref, at), mask, otherwise
+            alignment = alignment or type.width // 8
+            return b.emit("llvm.intr.masked.load", operands, type, alignment=alignment)
+    return read_each(b, memref, lambda i: b.add(at, b.mul(step, i)), mask, otherwise)
+
+
+def write_row(
+    b: Builder,
+    memref: MemRef,
+    at: Value,
+    step: Value,
+    mask: Value,
+    row: Value,
+    alignment: int | None = None,
+) -> None:
+    if step is b.index(1) or row.type.count == 1:
+        if condition := _one_condition(b, mask):
+            control.if_else(
+                b, condition, lambda: memory.store(b, memref, at, row, alignment=alignment)
+            )
+            return
+        if _suits_intrinsic(memref, mask):
+            operands = row, memory.address_at(b, memref, at), mask
+            b.effect("llvm.intr.masked.store", operands, alignment=alignment or row.type.width // 8)
+            return
+    write_each(b, memref, lambda i: b.add(at, b.mul(step, i)), mask, row)
+
+
+def read_each(
+    b: Builder, memref: MemRef, position: Callable[[int], Value], mask: Value, otherwise: Value
+) -> Value:
+    """Element i comes from `position(i)`, which is computed only where the mask is set."""
+
+    def read(row: Value, run: Sequence[int]) -> list[Value]:
+        for i in run:
+            row = b.insert(row, memory.load(b, memref, position(i), row.type.element), i)
+        return [row]
+
+    row = otherwise
+    for condition, run in _runs(b, mask):
+        (row,) = control.if_else(b, condition, partial(read, row, run), [row])
+    return row
+
+
+def write_each(
+    b: Builder, memref: MemRef, position: Callable[[int], Value], mask: Value, row: Value
+) -> None:
+    def write(run: Sequence[int]) -> None:
+        for i in run:
+            memory.store(b, memref, position(i), b.extract(row, i))
+
+    for condition, run in _runs(b, mask):
+        control.if_else(b, condition, partial(write, run))
+
+
+def both(b: Builder, mask: Value, other: Value) -> Value:
+    """The `and` of two masks, or of two conditions."""
+    for known, rest in ((mask, other), (other, mask)):
+        if (bit := constant_of(known)) is not None:
+            return rest if bit else known
+    return b.and_(mask, other)
+
+
+def below(b: Builder, bound: Value, count: int) -> Value:
+    """The mask of `count` elements that is set below `bound`."""
+    if count == 1 or constant_of(bound) is not None:
+        return b.from_elements([b.icmp("sgt", bound, i) for i in range(count)])
+    bounds = b.splat(bound, count)
+    return b.icmp("sgt", bounds, b.const_bits(bounds.type, range(count)))
+
+
+def _runs(b: Builder, mask: Value) -> Iterator[tuple[Value, list[int]]]:
+    """Neighbouring elements with the same condition share a branch."""
+    for condition, run in groupby(range(mask.type.count), partial(b.extract, mask)):
+        yield condition, list(run)
+
+
+def _one_condition(b: Builder, mask: Value) -> Value | None:
+    """The condition, if the mask is seen to have the same one in every element."""
+    op = mask.op
+    is_splat = op is not None and op.name == "llvm.shufflevector" and not any(op.props["mask"])
+    if is_splat or mask.type.count == 1 or constant_of(mask) is not None:
+        return b.extract(mask, 0)
+    return None
+
+
+def _suits_intrinsic(memref: MemRef, mask: Value) -> bool:
+    """LLVM turns a masked access into the same branches, but after optimising, which is quicker."""
+    is_plain = memref.type.element.width in (8, 16, 32, 64) and memref.space < llvm.FAT_BUFFER
+    return is_plain and not isinstance(mask, Constant)

@@ -28,9 +28,9 @@ class Assembler(StatementReader):
         encode_plain, emit = self.encoder.encode_plain, self.output.append
         for line in lines:
             self.number += 1
-            # A word that holds part of a comment or a label is no operand, so this is safe.
-            words = line.split(None, 16)
-            encoded = words and self.active and not self._open_comment and encode_plain(words)
+            # Cutting inside quotes or a block comment leaves a stump that is no operand.
+            code = line.partition("//")[0].partition(";")[0]
+            encoded = self.active and not self._open_comment and encode_plain(code)
             if encoded:
                 emit(encoded)
             else:

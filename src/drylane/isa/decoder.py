@@ -20,23 +20,26 @@ class Decoder:
         self._encoding = isa.family.untyped
         self._soffsets = isa.scalar_names | _LDS_DIRECT
         self._reads_literals = isa.has("gfx10-insts")
+        fields = self._encoding.fields
+        self._soffset_field = fields.spans["soffset"][0], fields.largest("soffset")
+        self._offset_field = fields.spans["offset"][0], fields.largest("offset")
+        self._aligned = ~(fields.pack(srsrc=3) if self._encoding.srsrc_step == 1 else 0)
 
     def decode(self, data: bytes, start: int, stop: int, output: list[Encoded]) -> int:
         """Add the instructions that begin before `stop`, up to a bad one; give where that ends."""
         masks, forms, soffsets = self._isa.form_masks, self._isa.forms, self._soffsets
-        size, fields = self._encoding.size, self._encoding.fields
-        soffset_at, offset_at = fields.spans["soffset"][0], fields.spans["offset"][0]
-        soffset_mask, offset_mask = fields.largest("soffset"), fields.largest("offset")
-        aligned = ~(fields.pack(srsrc=3) if self._encoding.srsrc_step == 1 else 0)
+        soffset_at, soffset_mask = self._soffset_field
+        offset_at, offset_mask = self._offset_field
+        size, aligned, from_bytes = self._encoding.size, self._aligned, int.from_bytes
         stop = min(stop, len(data) - size + 1)
         while start < stop:
             end = start + size
-            bits = int.from_bytes(data[start:end], "little")
+            bits = from_bytes(data[start:end], "little")
             mask = masks.get(bits >> 26 & 63)
             form = forms[bits & mask] if mask else None
             if form is None or bits & form.forbidden:
                 break
-            if bits & form.filler_mask != form.filler:
+            if form.filler and bits & form.filler_mask != form.filler:
                 bits &= ~form.filler_mask
             bits &= form.kept
             code = bits >> soffset_at & soffset_mask

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
 from functools import lru_cache
 
 from drylane.diagnostics import Diagnostic
@@ -18,9 +17,12 @@ from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.source import diagnostic_at
 
 _TOKEN = re.compile(r"[\[\]]|[^\s,\[\]]+")
-_PLAIN_LINE = re.compile(r"[ \t,]*+(?:0x[0-9a-fA-F]{2}(?:[ \t,]++|$))*+")
+_COMMENT = re.compile(r"#.*")
+_PLAIN = re.compile(r"[ \t\n,]*+(?:0x[0-9a-fA-F][0-9a-fA-F](?:[ \t\n,]++|$))*+")
+_PLAIN_BLOCK = re.compile(r"\s*+\[((?:0x[0-9a-fA-F][0-9a-fA-F](?:, ?|(?=\]))){1,16}+)\]\s*+")
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|0[bB][01]+|0o?[0-7]+|0|[1-9][0-9]*")
 _PIECE = re.compile(r".{1,4000}[^\s,\[\]]*+", re.DOTALL)
+_LONGEST_RUN = 1 << 17
 _PENDING_BYTES = 1 << 14
 
 
@@ -39,15 +41,30 @@ class Disassembler:
         self._starts: list[int] = []
         self._places: list[tuple[int, str, int, int]] = []
 
-    def read(self, lines: Iterable[str]) -> None:
-        for line in lines:
+    def read(self, lines: list[str]) -> None:
+        text = "\n".join(lines)
+        if "#" in text:
+            text = _COMMENT.sub("", text)
+        if len(text) < _LONGEST_RUN and _PLAIN.fullmatch(text):
             self._number += 1
-            if len(line) < 4000 and _PLAIN_LINE.fullmatch(line):
-                if data := bytes.fromhex(line.replace("0x", "").replace(",", " ")):
-                    self._add(data, line, 0, len(line))
-            else:
-                self._read_tokens(line)
+            self._add(_plain_bytes(text), text, 0, len(text))
+            self._number += len(lines) - 1
+        else:
+            for line in lines:
+                self._number += 1
+                if not self._read_plain_block(line):
+                    self._read_tokens(line)
         self._decode(everything=False)
+
+    def _read_plain_block(self, line: str) -> bool:
+        """The quick way for a faultless line such as -show-encoding prints."""
+        if self._data or self._in_block or not (match := _PLAIN_BLOCK.fullmatch(line)):
+            return False
+        data, count = _plain_bytes(match[1]), len(self.output)
+        if self._decoder.decode(data, 0, len(data), self.output) == len(data):
+            return True
+        del self.output[count:]
+        return False
 
     def finish(self) -> None:
         self._decode(everything=True)
@@ -101,11 +118,11 @@ class Disassembler:
 
     def _warn(self, data: bytes, position: int) -> None:
         run = bisect_right(self._starts, position) - 1
-        number, line, start, end = self._places[run]
-        at = start + _columns(line[start:end])[position - self._starts[run]]
+        number, text, start, end = self._places[run]
+        row, column, line = _byte_places(text, start, end)[position - self._starts[run]]
         message, notes = self._decoder.complaint(data, position)
         self.diagnostics.append(
-            diagnostic_at(self._name, number, at, line, message, notes, "warning")
+            diagnostic_at(self._name, number + row, column, line, message, notes, "warning")
         )
 
     def _report(self, line: str, at: int, message: str) -> None:
@@ -121,5 +138,14 @@ def _byte(token: str) -> int | None:
 
 
 @lru_cache(maxsize=1)
-def _columns(run: str) -> list[int]:
-    return [token.start() for token in _TOKEN.finditer(run)]
+def _byte_places(text: str, start: int, end: int) -> list[tuple[int, int, str]]:
+    """The row, column and line of each byte in a run: part of one line, or several whole lines."""
+    return [
+        (row, token.start(), line)
+        for row, line in enumerate(text.split("\n") if end - start == len(text) else [text])
+        for token in _TOKEN.finditer(line, start, end)
+    ]
+
+
+def _plain_bytes(text: str) -> bytes:
+    return bytes.fromhex(text.replace("0x", "").replace(",", " "))

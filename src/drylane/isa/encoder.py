@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from functools import partial
 
 from drylane.isa import explain
 from drylane.isa.encodings import Encoding
 from drylane.isa.formats import DEFAULT_FORMAT
-from drylane.isa.instruction_set import Form, InstructionSet
+from drylane.isa.instruction_set import ADDRESS_FIELDS, Form, InstructionSet
 from drylane.isa.memo import Memo
 from drylane.isa.operands import (
     DESCRIPTOR,
@@ -21,11 +23,13 @@ from drylane.isa.operands import (
 )
 from drylane.isa.policy import BYPASS, HINT_NAMES, SYSTEM_SCOPE
 from drylane.isa.table import CACHE, LDS_STORE, PLAIN, RETURNING, SCOPED_CACHE, TO_LDS, Row
-from drylane.isa.tokens import Refusal, Tokens
+from drylane.isa.tokens import Refusal, Symbols, Tokens
 
 Encoded = tuple[str, bytes]
 """An instruction as LLVM prints it, and its bytes."""
 
+_ITEM = re.compile(r"(?:[^\s,\[(]++|\[[^\]]*+\]|\([^)]*+\))++(?:\s*+,)?|\S")
+_LONGEST_PLAIN_LINE = 400
 _ORDER = "modifiers go in this order: format, idxen, offen, offset, cache policy, lds or tfe"
 
 
@@ -62,21 +66,32 @@ def _shifts(encoding: Encoding, typed: bool) -> dict[str, int]:
 
 
 class Encoder:
-    def __init__(self, isa: InstructionSet) -> None:
+    def __init__(self, isa: InstructionSet, symbols: Symbols) -> None:
         self._isa = isa
         self._reader = OperandReader(isa)
-        self._words = Memo(self._reader.read_word)
+        self._words = Memo(partial(self._reader.read_word, Symbols()))
+        self._symbolic_words = Memo(partial(self._reader.read_word, symbols))
+        symbols.on_change = self._symbolic_words.clear
         self._mnemonics = {name: _Mnemonic(isa, rows[0]) for name, rows in isa.by_name.items()}
 
-    def encode_plain(self, words: list[str]) -> Encoded | None:
-        """The quick way, for a faultless line whose every word is one item; None for any other."""
+    def encode_plain(self, code: str) -> Encoded | None:
+        """The quick way, for a faultless line whose items have each been seen before.
+
+        It gives None for a line that it cannot cut into items without reading it.
+        """
+        words = code.split() if len(code) <= _LONGEST_PLAIN_LINE else None
+        if not words:
+            return None
         mnemonic = self._mnemonics.get(words[0])
         if mnemonic is None:
             return None
         known = self._words
-        items = [known[word] for word in words[1:]]
+        items = [known[word] for word in words[1:]] if ", " in code else [None]
         if None in items:
-            return None
+            words = _ITEM.findall(code, code.index(words[0]) + len(words[0]))
+            items = [known[word] or self._symbolic_words[word] for word in words]
+            if None in items:
+                return None
         losses: list[_Misfit] = []
         try:
             encoded = self._encode(mnemonic, items, losses)  # type: ignore[arg-type]
@@ -159,8 +174,10 @@ class Encoder:
     def _no_form(self, mnemonic: _Mnemonic, form: Form | None, items: list[Operand]) -> _Misfit:
         kinds = [item.kind for item in items]
         if form:
-            blamed = next((kind for kind in reversed(kinds) if kind in form.fault), None)
-            return _Misfit(kinds.index(blamed) if blamed else 0, form.fault)
+            blamed = (
+                kinds.index(kind) for kind in ("tfe", *reversed(ADDRESS_FIELDS)) if kind in kinds
+            )
+            return _Misfit(next(blamed, 0), form.fault)
         variant, index = PLAIN, len(items)
         if "lds" in kinds:
             variant, index = TO_LDS, kinds.index("lds")

@@ -18,9 +18,7 @@ from drylane.target.wording import describe_chips
 CHIP = "\0chip"
 """Stands for the chip's name in a message, so that chips that are alike can share one."""
 
-OUT_OF_SCOPE = (
-    "drylane reads only buffer instructions (MUBUF, MTBUF and VBUFFER); llvm-mc reads all"
-)
+OUT_OF_SCOPE = "other classes of instruction are outside drylane mc; llvm-mc reads them all"
 _CACHE_KINDS = (CACHE, SCOPED_CACHE)
 _OTHER_CLASSES = ("s_", "v_", "ds_", "flat_", "global_", "scratch_", "image_")
 
@@ -111,5 +109,10 @@ def _rows_by_name() -> dict[str, list[Row]]:
 
 
 @lru_cache(maxsize=1024)
+def suggest(name: str, known: tuple[str, ...]) -> list[str]:
+    """`nearest`, which is slow, for a mistake that a file may repeat on every line."""
+    return nearest(name, known)
+
+
 def _nearest(mnemonic: str) -> list[str]:
-    return nearest(mnemonic, _rows_by_name())
+    return suggest(mnemonic, tuple(_rows_by_name()))

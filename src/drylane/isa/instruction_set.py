@@ -37,9 +37,10 @@ class InstructionSet:
         self.aligns_tuples = self.has("vgpr-align2")
 
         self.by_name: dict[str, list[Row]] = {}
-        self._by_opcode: dict[int, list[Row]] = {}
+        self._by_opcode: dict[int, list[tuple[int, int, Row]]] = {}
         for row in self.rows:
-            self._by_opcode.setdefault(row.bits & row.encoding.opcode_mask, []).append(row)
+            opcode = row.bits & row.encoding.opcode_mask
+            self._by_opcode.setdefault(opcode, []).append((row.mask, row.bits, row))
             for name in row.names:
                 self.by_name.setdefault(name, []).append(row)
 
@@ -68,7 +69,7 @@ class InstructionSet:
 
     def row_of(self, bits: int) -> Row | None:
         rows = self._by_opcode.get(bits & self._opcode_masks[bits >> 26 & 63], ())
-        return next((row for row in rows if bits & row.mask == row.bits), None)
+        return next((row for mask, fixed, row in rows if bits & mask == fixed), None)
 
     def _form(self, bits: int) -> Form | None:
         row = self.row_of(bits)

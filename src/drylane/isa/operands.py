@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import struct
 
-from drylane.diagnostics import listed, nearest
+from drylane.diagnostics import listed
 from drylane.isa import explain
 from drylane.isa.formats import DEFAULT_FORMAT, LARGEST_FORMAT, UNIFIED_PREFIX
 from drylane.isa.instruction_set import InstructionSet
@@ -36,7 +36,7 @@ _POLICY_WORDS = {
     **{f"no{word}": (field, 0, requires) for word, (field, requires) in POLICY_FLAGS.items()},
     "nonv": ("nv", 0, HINTS_REQUIRE),
 }
-_MODIFIER_NAMES = [*_FLAGS, *POLICY_FLAGS, "offset", "format", "th", "scope"]
+_MODIFIER_NAMES = (*_FLAGS, *POLICY_FLAGS, "offset", "format", "th", "scope")
 _FILES = {"v": "v", "a": "a", "acc": "a", "s": "s", "ttmp": "ttmp"}
 _NUMBERED = re.compile(r"(v|a|acc|s|ttmp)(\d+)(\.[lh])?")
 _DECIMAL_OFFSET = re.compile(r"offset:[1-9][0-9]{0,6}")
@@ -89,14 +89,12 @@ class OperandReader:
                 found.append(early_format)
         return [operand for operand, _ in found], [at for _, at in found]
 
-    def read_word(self, word: str) -> Operand | None:
+    def read_word(self, symbols: Symbols, word: str) -> Operand | None:
         """The item that `word` spells, if it does so whatever surrounds it; with its comma."""
         # A file may hold millions of distinct offsets, which no cache would help with.
         if _DECIMAL_OFFSET.fullmatch(word) and (value := int(word[7:])) <= self._largest_offset:
             return Operand("offset", value, "offset", rank=OFFSET)
-        if len(word) > 80:
-            return None
-        tokens = Tokens(word, 0, Symbols())
+        tokens = Tokens(word, 0, symbols)
         try:
             operand = self._read(tokens, past_operands=tokens.peek() == "scc")
         except Refusal:
@@ -135,7 +133,7 @@ class OperandReader:
             tokens.expect(":")
         if past_operands and is_name(word) and not self._is_register(tokens):
             message = f"unknown modifier '{word[:100]}'"
-            raise Refusal(message, at, nearest(word.lower(), _MODIFIER_NAMES))
+            raise Refusal(message, at, explain.suggest(word[:100].lower(), _MODIFIER_NAMES))
         return None
 
     def _offset(self, tokens: Tokens, at: int) -> Operand:
@@ -151,7 +149,7 @@ class OperandReader:
         name = tokens.peek()
         if name not in HINT_NAMES:
             refusal = tokens.unexpected("a temporal hint such as TH_LOAD_NT")
-            refusal.notes = nearest(name, HINT_NAMES)
+            refusal.notes = explain.suggest(name[:100], tuple(HINT_NAMES))
             raise refusal
         return Operand("th", HINT_NAMES[tokens.take()][1], name, rank=POLICY)
 
@@ -192,9 +190,9 @@ class OperandReader:
             else:
                 if name.startswith(UNIFIED_PREFIX):
                     self._require("gfx10-insts", f"{UNIFIED_PREFIX}*", at)
-                known = [*formats.unified, *formats.data, *formats.number]
+                known = (*formats.unified, *formats.data, *formats.number)
                 message = f"{explain.CHIP} has no format {name[:100]}"
-                raise Refusal(message, at, nearest(name, known))
+                raise Refusal(message, at, explain.suggest(name[:100], known))
             if None not in (data, number) or not tokens.accept(","):
                 break
         pair = (DEFAULT_FORMAT if data is None else data, number or 0)

@@ -58,9 +58,9 @@ class StatementReader:
     def __init__(self, isa: InstructionSet, name: str) -> None:
         self.isa = isa
         self.name = name
-        self.encoder = Encoder(isa)
         self.diagnostics: list[Diagnostic] = []
         self.symbols = Symbols()
+        self.encoder = Encoder(isa, self.symbols)
         chip = isa.chip
         for names, value in zip(
             VERSION_SYMBOLS, (chip.major, chip.minor, chip.stepping), strict=True
@@ -122,7 +122,7 @@ class StatementReader:
         return diagnostic_at(*where, refusal.message, refusal.notes, severity)
 
     def encode(self, code: str, start: int) -> Encoded:
-        if not start and (encoded := self.encoder.encode_plain(code.split())):
+        if encoded := self.encoder.encode_plain(code[start:]):
             return encoded
         encoded, losses = self.encoder.encode(self.tokens(code, start))
         self.diagnostics += [self.located(loss, "warning") for loss in losses]
@@ -251,9 +251,8 @@ def symbol_name(tokens: Tokens) -> str:
 
 
 def unsupported_directive(name: str, at: int) -> Refusal:
-    return Refusal(
-        f"the directive {name[:100]} is outside this command", at, [explain.OUT_OF_SCOPE]
-    )
+    note = "it reads labels, symbols, conditions, .text, .globl and .p2align; llvm-mc reads all"
+    return Refusal(f"the directive {name[:100]} is outside drylane mc", at, [note])
 
 
 def naming(diagnostic: Diagnostic, chip_name: str) -> Diagnostic:

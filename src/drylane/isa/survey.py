@@ -156,7 +156,8 @@ class _Surveyor(StatementReader):
             return
         if self._repeats:
             self._repeats[-1] |= names
-        self.symbols.update(dict.fromkeys(names))
+        for name in names:
+            self.symbols[name] = None
 
     def _unknown_condition(self, name: str) -> None:
         try:

@@ -85,7 +85,11 @@ _FUNCTIONS: dict[str, Callable[[int, int], int]] = {"max": max, "or": operator.o
 
 def is_name(token: str) -> bool:
     first = token[:1]
-    return first.isascii() and (first.isalpha() or first in ("_", ".")) and not is_real(token)
+    return (
+        (first.isalpha() and first.isascii())
+        or first == "_"
+        or (first == "." and not is_real(token))
+    )
 
 
 def is_real(token: str) -> bool:
@@ -102,14 +106,24 @@ def real_value(token: str) -> float:
 class Symbols(dict[str, "int | str | None"]):
     """A value, an expression that still waits for one of its symbols, or None if unknowable."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.on_change: Callable[[], None] | None = None
+
+    def __setitem__(self, name: str, value: int | str | None) -> None:
+        super().__setitem__(name, value)
+        if self.on_change:
+            self.on_change()
+
 
 class Tokens:
     """A cursor over `text` from offset `start`. The token after the last is ""."""
 
     def __init__(self, text: str, start: int, symbols: Symbols, depth: int = 0) -> None:
-        matches = list(_TOKEN.finditer(text.rstrip(), start))
-        self._tokens = [*(match[1] for match in matches), "", ""]
-        self._offsets = [*(match.start(1) for match in matches), max(start, len(text.rstrip()))]
+        text = text.rstrip()
+        matches = list(_TOKEN.finditer(text, start))
+        self._tokens = [match[1] for match in matches] + ["", ""]
+        self._offsets = [match.start(1) for match in matches] + [max(start, len(text))]
         self._next = 0
         self._depth = depth
         self.symbols = symbols

@@ -33,7 +33,11 @@ class BitFields:
 
     def mask(self, *names: str) -> int:
         """The bits of those of the named fields that exist."""
-        return sum(self.largest(name) << self.spans[name][0] for name in names if name in self)
+        bits = 0
+        for name in names:
+            low, width = self.spans.get(name, (0, 0))
+            bits |= (1 << width) - 1 << low
+        return bits
 
     def pack(self, /, **values: int) -> int:
         bits = 0

@@ -343,6 +343,7 @@ _GFX10 = _before_gfx1250(
 )
 _GFX11 = _before_gfx1250(
     swizzle=(62, 63), format=(108, 113), reserved=(122, 123), oob_select=(124, 125),
+    unused=120,  # compilers still set gfx10's resource level
 )
 _GFX12 = _before_gfx1250(
     swizzle=(62, 63), format=(108, 113), stride_scale=(114, 115), write_compression=120,

@@ -74,8 +74,9 @@ def render():
             f'    "{name}": (({major}, {minor}, {stepping}), {machines[name]:#x}, '
             f'{wave_sizes(name)}, "{settings}", "{old_names}"),'
         )
-    back_end = {row[0]: set(row[5:]) - SETTINGS for row in chips}
-    clang = {name: clang_features(name) - SETTINGS for name in back_end}
+    back_end = {row[0]: set(row[5 : row.index("/")]) - SETTINGS for row in chips}
+    clang = {row[0]: set(row[row.index("/") + 1 :]) - SETTINGS for row in chips}
+    unprinted = sorted(set().union(*(clang[name] - clang_features(name) for name in clang)))
     every = sorted(set().union(*back_end.values(), *clang.values()))
     lines += [
         "}",
@@ -84,6 +85,9 @@ def render():
         *presets("BACK_END_FEATURES", back_end),
         "",
         *presets("CLANG_FEATURES", clang),
+        "",
+        "# clang holds builtins against these too, but leaves them out of `target-features`",
+        f"CLANG_UNPRINTED = {words_literal(unprinted, 4)}",
         "",
         f"FEATURE_NAMES = (\n    {words_literal(every, 4)}\n)",
     ]

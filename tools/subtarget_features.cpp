@@ -1,5 +1,6 @@
-// Prints `NAME CANONICAL MAJOR MINOR STEPPING FEATURE...` for each amdgcn processor, with the
-// features that others imply. No LLVM program prints these, so generate_chips.py builds this one.
+// Prints `NAME CANONICAL MAJOR MINOR STEPPING FEATURE... / FEATURE...` for each amdgcn processor:
+// the back end's features with those they imply, then clang's. No LLVM program prints all of
+// either, so generate_chips.py builds this one.
 
 #include "llvm-c/Target.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -26,6 +27,11 @@ int main() {
     for (const SubtargetFeatureKV &feature : info->getAllProcessorFeatures())
       if (info->hasFeature(feature.Value))
         outs() << ' ' << feature.Key;
+    outs() << " /";
+    StringMap<bool> front_end;
+    AMDGPU::fillAMDGPUFeatureMap(canonical, triple, front_end);
+    for (StringRef feature : front_end.keys())
+      outs() << ' ' << feature;
     outs() << '\n';
   }
 }

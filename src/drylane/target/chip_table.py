@@ -221,7 +221,7 @@ BACK_END_FEATURES: dict[str, tuple[str, str]] = {
 CLANG_FEATURES: dict[str, tuple[str, str]] = {
     "gfx600": ("",
         "+atomic-fmin-fmax-global-f32 +atomic-fmin-fmax-global-f64 +cube-insts "
-        "+cvt-pknorm-vop2-insts +lerp-inst +s-memtime-inst +sad-insts"),
+        "+cvt-pknorm-vop2-insts +gws +image-insts +lerp-inst +s-memtime-inst +sad-insts"),
     "gfx601": ("gfx600", ""),
     "gfx602": ("gfx600", ""),
     "gfx700": ("gfx600", "+ci-insts +qsad-insts"),
@@ -237,7 +237,7 @@ CLANG_FEATURES: dict[str, tuple[str, str]] = {
     "gfx803": ("gfx801", ""),
     "gfx805": ("gfx801", ""),
     "gfx810": ("gfx801", ""),
-    "gfx900": ("gfx801", "+gfx9-insts"),
+    "gfx900": ("gfx801", "+gfx9-insts +vmem-to-lds-load-insts"),
     "gfx902": ("gfx900", ""),
     "gfx904": ("gfx900", ""),
     "gfx906": ("gfx900",
@@ -251,7 +251,7 @@ CLANG_FEATURES: dict[str, tuple[str, str]] = {
     "gfx90c": ("gfx900", ""),
     "gfx942": ("gfx90a",
         "+atomic-ds-pk-add-16-insts +atomic-flat-pk-add-16-insts +atomic-global-pk-add-bf16-inst "
-        "+fp8-conversion-insts +fp8-insts +gfx940-insts +xf32-insts"),
+        "+fp8-conversion-insts +fp8-insts +gfx940-insts +xf32-insts -image-insts"),
     "gfx950": ("gfx942",
         "+ashr-pk-insts +atomic-buffer-pk-add-bf16-inst +bf8-cvt-scale-insts +bitop3-insts "
         "+dot12-insts +dot13-insts +f16bf16-to-fp6bf6-cvt-scale-insts "
@@ -275,7 +275,7 @@ CLANG_FEATURES: dict[str, tuple[str, str]] = {
     "gfx1100": ("gfx1030",
         "+atomic-fadd-rtn-insts +dot12-insts +dot8-insts +dot9-insts +gfx11-insts "
         "-atomic-fmin-fmax-global-f64 -dot1-insts -dot2-insts -dot6-insts -s-memrealtime "
-        "-s-memtime-inst"),
+        "-s-memtime-inst -vmem-to-lds-load-insts"),
     "gfx1101": ("gfx1100", ""),
     "gfx1102": ("gfx1100", ""),
     "gfx1103": ("gfx1100", ""),
@@ -286,7 +286,7 @@ CLANG_FEATURES: dict[str, tuple[str, str]] = {
     "gfx1200": ("gfx1100",
         "+atomic-buffer-global-pk-add-f16-insts +atomic-buffer-pk-add-bf16-inst "
         "+atomic-ds-pk-add-16-insts +atomic-flat-pk-add-16-insts +atomic-global-pk-add-bf16-inst "
-        "+dot11-insts +fp8-conversion-insts +gfx12-insts -dot5-insts"),
+        "+dot11-insts +fp8-conversion-insts +gfx12-insts -dot5-insts -gws"),
     "gfx1201": ("gfx1200", ""),
     "gfx1250": ("gfx1200",
         "+add-min-max-insts +ashr-pk-insts +atomic-fmin-fmax-global-f64 +bf16-cvt-insts "
@@ -294,7 +294,7 @@ CLANG_FEATURES: dict[str, tuple[str, str]] = {
         "+mcast-load-insts +permlane16-swap +pk-add-min-max-insts +prng-inst "
         "+s-wakeup-barrier-inst +setprio-inc-wg-inst +tanh-insts +tensor-cvt-lut-insts "
         "+transpose-load-f4f6-insts +vmem-pref-insts -dot10-insts -dot11-insts -dot12-insts "
-        "-dot9-insts"),
+        "-dot9-insts -image-insts"),
     "gfx1251": ("gfx1250", ""),
     "gfx9-generic": ("gfx900", ""),
     "gfx9-4-generic": ("gfx942", "-fp8-conversion-insts -fp8-insts -xf32-insts"),
@@ -303,6 +303,9 @@ CLANG_FEATURES: dict[str, tuple[str, str]] = {
     "gfx11-generic": ("gfx1100", ""),
     "gfx12-generic": ("gfx1200", ""),
 }
+
+# clang holds builtins against these too, but leaves them out of `target-features`
+CLANG_UNPRINTED = "gws image-insts vmem-to-lds-load-insts"
 
 FEATURE_NAMES = (
     "1024-addressable-vgprs 16-bit-insts 45-bit-num-records-buffer-resource 64-bit-literals a16 "

@@ -58,6 +58,14 @@ class Chip:
         return next(family for family, needed in FAMILIES if holds(needed, self.features))
 
     @property
+    def matrix_unit(self) -> str | None:
+        return "MFMA" if self.has("mai-insts") else "WMMA" if self.has("gfx11-insts") else None
+
+    @property
+    def fp8_family(self) -> str | None:
+        return "FNUZ" if self.has("fp8-fnuz") else "OCP" if self.has("fp8-ocp") else None
+
+    @property
     def products(self) -> tuple[str, ...]:
         from drylane.target.products import products_of
 

@@ -15,7 +15,8 @@ Place = Callable[[int, int, int], tuple[int, int]]
 
 # By blgp, the lane that B is read from: (lane + rotation) % period + first
 _B_LANE_PATTERNS = (
-    (0, 64, 0), (0, 32, 0), (0, 32, 32), (16, 64, 0), (0, 16, 0), (0, 16, 16), (0, 16, 32), (0, 16, 48),
+    (0, 64, 0), (0, 32, 0), (0, 32, 32), (16, 64, 0),
+    (0, 16, 0), (0, 16, 16), (0, 16, 32), (0, 16, 48),
 )  # fmt: skip
 
 
@@ -70,9 +71,18 @@ def layout(
 
 
 def undefined_modifier(
-    instruction: MatrixInstruction, chip: Chip, cbsz: int = 0, abid: int = 0, blgp: int = 0
+    instruction: MatrixInstruction,
+    chip: Chip,
+    cbsz: int = 0,
+    abid: int = 0,
+    blgp: int = 0,
+    opsel: int = 0,
 ) -> str:
     """Why AMD's documents give these values no meaning for the instruction, or "" if they do."""
+    if opsel and instruction.scheme == RDNA4 and not instruction.is_sparse:
+        return f"{instruction.name} takes no opsel on {chip.name}"
+    if opsel > 3 and instruction.scale_block:
+        return f"opsel={opsel} must be below 4, since it picks a byte of the scale"
     if not _broadcasts(instruction):
         return ""
     if cbsz >= instruction.blocks.bit_length():

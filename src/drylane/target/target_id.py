@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from drylane.diagnostics import DrylaneError, listed
+from drylane.target.chip_table import CLANG_UNPRINTED
 from drylane.target.chips import WAVE_FEATURES, Chip, find_chip
 from drylane.target.requirements import holds
 
@@ -80,7 +81,8 @@ class Target:
     @property
     def clang_features(self) -> str:
         """clang's `target-features` string."""
-        features = [f"+{feature}" for feature in self.chip.clang_features]
+        printed = self.chip.clang_features.difference(CLANG_UNPRINTED.split())
+        features = [f"+{feature}" for feature in printed]
         return ",".join(sorted([*features, *self.llvm_features.split(",")]))
 
     def has(self, expression: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache, lru_cache
 
-from drylane.ir.attributes import IntegerAttr
+from drylane.ir.attributes import IntegerAttr, wrap
 from drylane.ir.core import Operation
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
@@ -69,6 +69,16 @@ def intrinsic_name(op_name: str) -> str | None:
 def immediate(value: int, type: Type) -> Value:
     props = {"value": IntegerAttr(value, type)}
     return Operation("llvm.mlir.constant", (), (type,), props).result
+
+
+def integer_of(value: Value) -> int | None:
+    """The number, if `value` is a constant integer."""
+    op = value.op
+    if op is None or not value.type.is_integer:
+        return None
+    if op.name == "llvm.mlir.constant" and isinstance(op.props["value"], IntegerAttr):
+        return wrap(op.props["value"].value, value.type)
+    return 0 if op.name == "llvm.mlir.zero" else None
 
 
 @cache

@@ -1,0 +1,244 @@
+"""The ops that become calls: of functions, of intrinsics, and of inline assembly."""
+
+from __future__ import annotations
+
+from drylane.dialects.intrinsics import immediate, intrinsic_call
+from drylane.dialects.llvm.intr import bundles
+from drylane.dialects.llvm_types import FAT_BUFFER, FLAT, VOID, pointer
+from drylane.dialects.rocdl.removed import present_call
+from drylane.dialects.rocdl.waves import SIZE_QUERIES
+from drylane.dialects.signatures import checked_form, type_suffix
+from drylane.ir.attributes import DictAttr, IntegerAttr, quoted
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I32, I64
+from drylane.llvmir.attributes import (
+    call_attributes,
+    parameter_attributes,
+    range_attribute,
+    range_bounds,
+)
+from drylane.llvmir.instructions import flags, spells
+from drylane.llvmir.metadata import scope_list
+from drylane.llvmir.spelling import TYPES, global_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from drylane.ir.types import Type
+    from drylane.llvmir.writer import Writer
+
+_CONVENTIONS = {"ccc": "", "fastcc": "fastcc ", "coldcc": "coldcc "}
+
+
+def convention(name: str) -> str:
+    """With a space after it."""
+    return _CONVENTIONS.get(name, name.removesuffix("cc") + " ")
+
+
+def _result_type(op: Operation) -> Type:
+    return op.results[0].type if op.results else VOID
+
+
+def _arguments(values: Sequence[Value], lists: Sequence[DictAttr] | None, w: Writer) -> str:
+    if not lists:
+        return w.listed(values)
+    padded = [*lists, *[DictAttr({})] * (len(values) - len(lists))]
+    return ", ".join(
+        [
+            f"{TYPES[value.type]} {parameter_attributes(given, value.type, w)}{w.names[value]}"
+            for value, given in zip(values, padded, strict=False)
+        ]
+    )
+
+
+def _call(op: Operation, w: Writer, head: str, callee: str, arguments: str, result: Type) -> str:
+    """`head` is the type of the result, or of a variadic callee."""
+    props = op.props
+    if not props:
+        return f"call {head} {callee}({arguments})"
+    before = flags(props) if result.element.is_float else ""
+    before += convention(props.get("CConv", "ccc"))
+    after = w.group(call_attributes(op, w)) if op.name == "llvm.call" else ""
+    if op.results and props.get("res_attrs"):
+        before += parameter_attributes(props["res_attrs"][0], result, w)
+    if "range" in props and w.is_current:
+        before += range_attribute(props["range"], result)
+    elif "range" in props and (bounds := range_bounds(props["range"], result)):
+        after += f", !range {w.node(*[f'{result} {bound}' for bound in bounds])}"
+    return f"call {before}{head} {callee}({arguments}){after}"
+
+
+def call_intrinsic(
+    op: Operation,
+    w: Writer,
+    name: str,
+    arguments: Sequence[Value],
+    lists: Sequence[DictAttr] | None = None,
+) -> str:
+    form = checked_form(op, name, arguments, w.signature_of)
+    callee, result = "@" + form.name, TYPES[form.result]
+    if callee not in w.declarations:
+        w.declare(callee, result, [TYPES[value.type] for value in arguments])
+    spelled = _arguments(arguments, lists or op.props.get("arg_attrs"), w)
+    text = _call(op, w, result, callee, spelled, form.result)
+    if form.result is not VOID and not op.results:  # LLVM would give it the next number
+        return f"{w.name_temporary(Value(form.result))} = {text}"
+    return text
+
+
+def spell_intrinsic(op: Operation, w: Writer) -> str:
+    """Serves every op that has no function of its own."""
+    found = intrinsic_call(op)
+    if found is None:
+        raise untranslatable(op)
+    return call_intrinsic(op, w, *found)
+
+
+def untranslatable(op: Operation) -> Exception:
+    notes = [
+        "only the llvm and rocdl dialects can be; `drylane compile --emit llvm` lowers the others"
+    ]
+    if op.name.startswith("llvm."):
+        notes = ["functions and globals stand in the module, and all other ops in a function"]
+    return op.error("cannot be translated to LLVM IR", notes)
+
+
+def _tail(kind: str) -> str:
+    return "" if kind == "none" else kind + " "
+
+
+@spells("call")
+def _function_call(op: Operation, w: Writer) -> str:
+    arguments, result = op.operands, _result_type(op)
+    if op["callee"] is None:
+        callee, arguments = w.names[arguments[0]], arguments[1:]
+    else:
+        callee = global_name(op["callee"])
+    spelled = _arguments(arguments, op["arg_attrs"], w)
+    head = TYPES[op["var_callee_type"] or result]
+    return _tail(op["TailCallKind"]) + _call(op, w, head, callee, spelled, result)
+
+
+@spells("inline_asm")
+def _inline_assembly(op: Operation, w: Writer) -> str:
+    constraints = [part for part in op["constraints"].split(",") if part and part[0] != "~"]
+    outputs = sum(part[0] == "=" and part[1:2] != "*" for part in constraints)
+    result = _result_type(op)
+    returned = len(getattr(result, "fields", op.results))
+    if (outputs, len(constraints) - outputs) != (returned, len(op.operands)):
+        raise op.error(
+            f"has constraints for {outputs} results and {len(constraints) - outputs} operands, "
+            f"but {returned} results and {len(op.operands)} operands"
+        )
+    marks = "sideeffect " * op["has_side_effects"] + "alignstack " * op["is_align_stack"]
+    marks += "inteldialect " * (op["asm_dialect"] == "intel")
+    lists = [
+        DictAttr({f"llvm.{name}": value for name, value in getattr(item, "entries", {}).items()})
+        for item in (op["operand_attrs"].items if op["operand_attrs"] else ())
+    ]
+    callee = f"asm {marks}{quoted(op['asm_string'])}, {quoted(op['constraints'])}"
+    text = _call(op, w, TYPES[result], callee, _arguments(op.operands, lists, w), result)
+    # The assembly may reach across lanes, so LLVM must not move it under another mask.
+    return _tail(op["tail_call_kind"]) + text + w.group(["convergent"] if w.target else [])
+
+
+# llvm.intr
+
+
+@spells("intr.assume")
+def _assume(op: Operation, w: Writer) -> str:
+    spelled = [f"{quoted(tag)}({w.listed(values)})" for tag, values in bundles(op)]
+    text = call_intrinsic(op, w, "llvm.assume", op.operands[:1])
+    return f"{text} [ {', '.join(spelled)} ]" if spelled else text
+
+
+@spells("intr.experimental.noalias.scope.decl")
+def _declare_scope(op: Operation, w: Writer) -> str:
+    callee = "@llvm.experimental.noalias.scope.decl"
+    w.declare(callee, "void", ["metadata"])
+    return f"call void {callee}(metadata {scope_list(w, [op['scope']])})"
+
+
+@spells("intr.experimental.constrained.fptrunc")
+def _rounded_truncation(op: Operation, w: Writer) -> str:
+    source, result = op.operands[0].type, op.result.type
+    if source.shape != result.shape or source.width <= result.width:
+        raise op.error(f"needs a result narrower than {source}")
+    callee = f"@llvm.experimental.constrained.fptrunc.{type_suffix(result)}.{type_suffix(source)}"
+    w.declare(callee, TYPES[result], [TYPES[source], "metadata", "metadata"])
+    modes = (
+        f'metadata !"round.{op["roundingmode"]}", metadata !"fpexcept.{op["fpExceptionBehavior"]}"'
+    )
+    return f"call {TYPES[result]} {callee}({w.listed(op.operands)}, {modes}){w.group(['strictfp'])}"
+
+
+@spells("intr.masked.load intr.masked.gather intr.masked.store intr.masked.scatter")
+def _masked_access(op: Operation, w: Writer) -> str:
+    arguments, alignment = list(op.operands), op["alignment"] or 1
+    address = 0 if op.results else 1
+    if len(arguments) < 3:
+        arguments.append(Operation("llvm.mlir.poison", (), [op.result.type]).result)
+    lists = [DictAttr({})] * address + [DictAttr({"llvm.align": IntegerAttr(alignment)})]
+    if not w.is_current:
+        arguments.insert(address + 1, immediate(alignment, I32))
+    return call_intrinsic(op, w, op.name.replace(".intr", ""), arguments, lists * w.is_current)
+
+
+@spells("intr.masked.expandload intr.masked.compressstore")
+def _packed_access(op: Operation, w: Writer) -> str:
+    """These two intrinsics take flat pointers only."""
+    arguments = list(op.operands)
+    position = 0 if op.results else 1
+    if FLAT < getattr(arguments[position].type, "space", FLAT) < FAT_BUFFER:
+        cast = f"addrspacecast {w.typed(arguments[position])} to ptr"
+        arguments[position] = w.temporary(op, cast, Value(pointer()))
+    return call_intrinsic(op, w, op.name.replace(".intr", ""), arguments)
+
+
+@spells("intr.lifetime.start intr.lifetime.end")
+def _lifetime(op: Operation, w: Writer) -> str:
+    source = op.operands[0].op
+    if source is None or source.name != "llvm.alloca":  # LLVM takes this hint for nothing else
+        return call_intrinsic(op, w, "llvm.donothing", ())
+    whole = [] if w.is_current else [immediate(-1, I64)]
+    return call_intrinsic(op, w, op.name.replace(".intr", ""), [*whole, *op.operands])
+
+
+# rocdl
+
+
+@spells("rocdl.barrier")
+def _barrier(op: Operation, w: Writer) -> str:
+    w.before(op, 'fence syncscope("workgroup") release')
+    w.before(op, call_intrinsic(op, w, "llvm.amdgcn.s.barrier", ()))
+    return 'fence syncscope("workgroup") acquire'
+
+
+@spells(*SIZE_QUERIES)
+def _size_query(op: Operation, w: Writer) -> str:
+    function, dimension = SIZE_QUERIES[op.name]
+    type = op.result.type
+    if not type.is_integer:
+        raise op.error(f"gives an integer, not {type}")
+    w.declare(f"@{function}", "i64", ["i32"])
+    text = _call(op, w, "i64", f"@{function}", f"i32 {dimension}", I64)
+    if type is I64:
+        return text
+    size = w.temporary(op, text, Value(I64))
+    return f"{'trunc' if type.width < 64 else 'zext'} {w.typed(size)} to {type}"
+
+
+@spells("rocdl.make.buffer.rsrc")
+def _make_descriptor(op: Operation, w: Writer) -> str:
+    base, stride, records, word = op.operands
+    if not w.is_current:
+        records = w.temporary(op, f"trunc {w.typed(records)} to i32", Value(I32))
+    return call_intrinsic(op, w, "llvm.amdgcn.make.buffer.rsrc", (base, stride, records, word))
+
+
+@spells("rocdl.buffer.load rocdl.buffer.store")
+def _removed_buffer_access(op: Operation, w: Writer) -> str:
+    if w.is_current:
+        return call_intrinsic(op, w, *present_call(op, op.operands))
+    return call_intrinsic(op, w, op.name.replace("rocdl.", "llvm.amdgcn."), op.operands)

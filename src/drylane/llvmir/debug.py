@@ -1,0 +1,54 @@
+"""Line tables, which lead from machine code back to the lines of the MLIR file."""
+
+from __future__ import annotations
+
+from drylane.ir.attributes import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.diagnostics import Location
+    from drylane.ir.core import Operation
+    from drylane.llvmir.writer import Writer
+
+_WIDEST_COLUMN = 0xFFFF
+
+
+class LineTables:
+    def __init__(self, w: Writer, file_name: str) -> None:
+        self._node = w.special_node
+        self._file = self._node(f'!DIFile(filename: {quoted(file_name)}, directory: "")')
+        # DWARF has no code for MLIR, and debuggers step through what claims to be C.
+        self.unit = self._node(
+            f'!DICompileUnit(language: DW_LANG_C, file: {self._file}, producer: "drylane", '
+            "isOptimized: true, runtimeVersion: 0, emissionKind: LineTablesOnly)",
+            "unit",
+        )
+        self._type = self._node(f"!DISubroutineType(types: {w.node()})")
+        self._scope = ""
+        self._attachments: dict[Location, str] = {}
+
+    def enter(self, function: Operation) -> str:
+        """Start a function, and return what its header needs."""
+        line = _line(function.loc)
+        self._scope = self._node(
+            f"!DISubprogram(name: {quoted(function['sym_name'])}, scope: {self._file}, "
+            f"file: {self._file}, line: {line}, type: {self._type}, scopeLine: {line}, "
+            f"spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: {self.unit})",
+            function,
+        )
+        self._attachments = {}
+        return f" !dbg {self._scope}"
+
+    def at(self, op: Operation) -> str:
+        """What ends an instruction that comes from `op`."""
+        loc = op.loc
+        if loc not in self._attachments:
+            column = loc.column if loc.column <= _WIDEST_COLUMN else 0
+            text = f"!DILocation(line: {_line(loc)}, column: {column}, scope: {self._scope})"
+            self._attachments[loc] = f", !dbg {self._node(text)}"
+        return self._attachments[loc]
+
+
+def _line(loc: Location) -> int:
+    """0 stands for code that comes from no line."""
+    return loc.line if loc.source.text else 0

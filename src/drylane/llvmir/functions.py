@@ -1,0 +1,156 @@
+"""Functions: their headers, their blocks, and block arguments as phi nodes."""
+
+from __future__ import annotations
+
+from itertools import count
+
+from drylane.diagnostics import DrylaneError
+from drylane.ir.attributes import quoted
+from drylane.ir.dominance import reverse_postorder
+from drylane.llvmir.attributes import (
+    function_attributes,
+    is_kernel,
+    parameter_attributes,
+    required_size,
+)
+from drylane.llvmir.calls import convention, spell_intrinsic
+from drylane.llvmir.instructions import INSTRUCTIONS
+from drylane.llvmir.metadata import WITH_METADATA, attachments
+from drylane.llvmir.spelling import TYPES, global_name
+from drylane.llvmir.writer import CONSTANT_OPS, Names
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from drylane.ir.core import Block, Operation, Value
+    from drylane.llvmir.writer import Writer
+
+
+def symbol_marks(op: Operation) -> str:
+    """The linkage and the visibility of a function or a global, each with a space after it."""
+    linkage, visibility = op["linkage"], op["visibility_"]
+    if linkage in ("private", "internal"):  # which implies the rest
+        return linkage + " "
+    marks = [linkage, "dso_local" if op["dso_local"] else "", visibility]
+    return "".join([f"{mark} " for mark in marks if mark not in ("", "external", "default")])
+
+
+def write_function(op: Operation, w: Writer) -> None:
+    blocks = op.regions[0].blocks
+    if len(blocks) > 1:
+        reached = set(reverse_postorder(op.regions[0]))
+        blocks = [block for block in blocks if block in reached]
+    w.names = _numbered(blocks, w)
+    w.lines += ["", _header(op, w)]
+    if blocks:
+        _write_body(blocks, w)
+        w.lines.append("}")
+
+
+def _numbered(blocks: list[Block], w: Writer) -> Names:
+    """LLVM wants values and blocks numbered in the order of the text."""
+    order: list[Value | Block] = []
+    for block in blocks:
+        order += [block, *block.arguments] if order else [*block.arguments, block]
+        order += [op.results[0] for op in block.ops if op.results and op.name not in CONSTANT_OPS]
+    names = Names(w.is_current)
+    names.update(zip(order, [f"%{number}" for number in range(len(order))], strict=True))
+    return names
+
+
+def _header(op: Operation, w: Writer) -> str:
+    type, is_defined = op["function_type"], bool(op.regions[0].blocks)
+    if is_defined and op["sym_name"].startswith("llvm."):
+        raise op.error("cannot be defined: LLVM keeps the names that start with 'llvm.'")
+    if is_kernel(op) and (type.results or type.is_variadic):
+        raise op.error("is a kernel, so it can have neither a result nor '...'")
+    parameters = []
+    for i, input in enumerate(type.inputs):
+        marks = parameter_attributes(op["arg_attrs"][i], input, w) if op["arg_attrs"] else ""
+        parameters.append(f"{TYPES[input]} {marks}{f'%{i}' if is_defined else ''}".rstrip())
+    text = "define " if is_defined else "declare "
+    text += symbol_marks(op) + convention("amdgpu_kernelcc" if is_kernel(op) else op["CConv"])
+    if op["res_attrs"]:
+        text += parameter_attributes(op["res_attrs"][0], type.result, w)
+    text += f"{TYPES[type.result]} {global_name(op['sym_name'])}"
+    text += f"({', '.join(parameters + ['...'] * type.is_variadic)})"
+    if op["unnamed_addr"] != "none":
+        text += f" {op['unnamed_addr']}"
+    text += w.group(function_attributes(op, w))
+    if op["section"]:
+        text += f" section {quoted(op['section'])}"
+    if op["alignment"]:
+        text += f" align {op['alignment']}"
+    if not is_defined:
+        return text
+    if w.line_tables:
+        text += w.line_tables.enter(op)
+    hint = op["work_group_size_hint"]
+    for name, size in (("reqd_work_group_size", required_size(op)), ("work_group_size_hint", hint)):
+        if size:
+            text += f" !{name} {w.node(*[f'i32 {length}' for length in size])}"
+    return text + " {"
+
+
+def _write_body(blocks: list[Block], w: Writer) -> None:
+    incoming, detours = _edges(blocks, w)
+    lines, names, line_tables = w.lines, w.names, w.line_tables
+    append, speller_of, plain = lines.append, INSTRUCTIONS.get, WITH_METADATA.isdisjoint
+    for block in blocks:
+        op = block.ops[0]
+        try:
+            if block is not blocks[0]:
+                append(f"\n{names[block][1:]}:")
+                for i, value in enumerate(block.arguments):
+                    pairs = [
+                        f"[ {names[values[i]]}, {label} ]" for label, values in incoming[block]
+                    ]
+                    append(f"  {names[value]} = phi {TYPES[value.type]} {', '.join(pairs)}")
+            for op in block.ops:
+                if op.name in CONSTANT_OPS:
+                    continue
+                text = speller_of(op.name, spell_intrinsic)(op, w)
+                if op.attrs or (op.props and not plain(op.props)):
+                    text += attachments(op, w)
+                if line_tables:
+                    text += line_tables.at(op)
+                append(f"  {names[op.results[0]]} = {text}" if op.results else "  " + text)
+        except DrylaneError as error:
+            raise error.located(op.loc) from None
+    lines += detours
+
+
+def _edges(
+    blocks: list[Block], w: Writer
+) -> tuple[dict[Block, list[tuple[str, Sequence[Value]]]], list[str]]:
+    """Where each block's arguments come from, and the text of the blocks that this takes.
+
+    A phi node has one value for each block before it. So where a branch has several edges to one
+    block, each but the first goes through a block of its own.
+    """
+    incoming: dict[Block, list[tuple[str, Sequence[Value]]]] = {block: [] for block in blocks}
+    detours: list[str] = []
+    names, numbers = w.names, count()
+    for block in blocks:
+        op = block.ops[-1]
+        labels = w.labels[op] = []
+        seen = set()
+        for successor, values in _edges_of(op):
+            source, label = names[block], names[successor]
+            if values and successor in seen:
+                source = f"%edge{next(numbers)}"
+                detours.append(f"\n{source[1:]}:\n  br label {label}")
+                label = source
+            seen.add(successor)
+            labels.append(label)
+            incoming[successor].append((source, values))
+    return incoming, detours
+
+
+def _edges_of(op: Operation) -> Sequence[tuple[Block, Sequence[Value]]]:
+    if op.name == "llvm.br":
+        return ((op.successors[0], op.operands),)
+    if op.name == "llvm.cond_br" and len(op.operands) == 1:
+        return [(successor, ()) for successor in op.successors]
+    return op.edges()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from drylane.target import Target
+from drylane.target import CHIPS, Chip, Target
 from drylane.target.builtin_table import ROWS
 from drylane.target.chips import WAVE_FEATURES
 from drylane.target.requirements import holds
@@ -36,3 +36,12 @@ def back_end_selects(name: str, target: Target) -> bool:
 
 def compiles(name: str, target: Target) -> bool:
     return clang_accepts(name, target) and back_end_selects(name, target)
+
+
+def chips_compiling(name: str) -> list[Chip]:
+    """Those on which the builtin compiles in some wave size."""
+    return [
+        chip
+        for chip in CHIPS.values()
+        if any(compiles(name, Target(chip, wave)) for wave in chip.wave_sizes)
+    ]

@@ -15,7 +15,6 @@ class Capacity(NamedTuple):
     workgroups_per_unit: int
     """Of those with several waves, since each of them takes a barrier."""
     lds_bytes_per_unit: int
-    lds_granule: int
     vgprs_per_simd: int
     vgpr_granule: int
     vgprs_per_wave: int
@@ -27,7 +26,6 @@ class Capacity(NamedTuple):
 
 # In each table, the first row whose requirement holds decides.
 _WAVES_PER_SIMD = (("gfx90a-insts", 8), ("gfx10-3-insts", 16), ("gfx10-insts", 20), ("", 10))
-_LDS_GRANULE = (("gfx1250-insts", 2048), ("gfx950-insts", 1280), ("ci-insts", 512), ("", 256))
 _VGPRS_PER_WAVE = (("1024-addressable-vgprs", 1024), ("gfx90a-insts", 512), ("", 256))
 # The file's size and granule in wave64. A wave32 has twice as many registers of half the width.
 _VGPR_FILE = (
@@ -55,7 +53,6 @@ def capacity(target: Target, cu_mode: bool = False) -> Capacity:
         simds_per_unit=2 if halves and cu_mode else 4,
         workgroups_per_unit=32 if pairs else 16,
         lds_bytes_per_unit=target.chip.lds_bytes * (2 if pairs else 1),
-        lds_granule=target.choose(_LDS_GRANULE),
         vgprs_per_simd=vgprs * scale,
         vgpr_granule=granule * scale,
         vgprs_per_wave=target.choose(_VGPRS_PER_WAVE),

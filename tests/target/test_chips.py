@@ -1,0 +1,204 @@
+import pickle
+import re
+import subprocess
+import sys
+
+import pytest
+
+from drylane import DrylaneError
+from drylane.target import CHIPS, NO_CHIP, Target, chips_with, find_chip
+from drylane.target.capacity import capacity
+from drylane.target.products import PRODUCTS, plain, products_of
+from drylane.target.requirements import all_of, holds
+from drylane.target.wording import describe_chips, describe_requirement
+
+from support import ROOT, oracle, run_oracle
+
+
+def test_every_processor_of_llvm_is_known():
+    listing = run_oracle("llc-22", "-mtriple=amdgcn", "-mcpu=help", input="").stderr
+    theirs = set(re.findall(r"Select the (\S+) processor", listing)) - {"generic", "generic-hsa"}
+    ours = {name for c in CHIPS.values() if c.has_backend for name in (c.name, *c.old_names)}
+    assert ours == theirs
+
+
+def test_a_chip_says_what_it_is():
+    chip = CHIPS["gfx90a"]
+    assert (chip.major, chip.minor, chip.stepping, chip.family) == (9, 0, 10, "CDNA2")
+    assert (chip.wave_sizes, chip.default_wave, chip.elf_mach) == ((64,), 64, 0x3F)
+    assert (CHIPS["gfx1100"].wave_sizes, CHIPS["gfx1100"].default_wave) == ((32, 64), 32)
+    sizes = [CHIPS[name].lds_bytes >> 10 for name in ("gfx600", "gfx942", "gfx950", "gfx1250")]
+    assert sizes == [32, 64, 160, 320]
+    assert [CHIPS[name].fp8_family for name in ("gfx90a", "gfx942", "gfx950", "gfx1200")] == [
+        None, "FNUZ", "OCP", "OCP",
+    ]  # fmt: skip
+
+
+def test_features_do_not_follow_chip_numbers():
+    assert CHIPS["gfx908"].has("mai-insts")
+    assert not CHIPS["gfx90c"].has("mai-insts")
+
+
+@pytest.mark.parametrize("name", ["gfx940", "gfx941"])
+def test_retired_chips_have_the_features_of_gfx942_and_no_back_end(name):
+    assert CHIPS[name].features == CHIPS["gfx942"].features
+    assert not CHIPS[name].has_backend
+    assert "gfx942" in CHIPS[name].no_backend_reason
+
+
+def test_a_generic_target_asks_no_more_than_the_chips_it_covers():
+    for generic in (chip for chip in CHIPS.values() if chip.is_generic):
+        for name in generic.covers:
+            assert generic.clang_features <= CHIPS[name].clang_features
+
+
+def test_gfx000_has_nothing_and_is_not_listed():
+    assert find_chip("gfx000") is NO_CHIP
+    assert not NO_CHIP.features
+    assert not NO_CHIP.has_backend
+    assert NO_CHIP not in chips_with("")
+
+
+@pytest.mark.parametrize(
+    ("name", "chip"),
+    [
+        ("GFX90A", "gfx90a"),
+        ("Tahiti", "gfx600"),
+        ("mi300x", "gfx942"),
+        ("AMD Instinct MI300X", "gfx942"),
+        ("RX 7900 XTX", "gfx1100"),
+        ("radeon-rx-7900-xtx", "gfx1100"),
+        ("9070XT", "gfx1201"),
+        ("GFX11-Generic", "gfx11-generic"),
+    ],
+)
+def test_names(name, chip):
+    assert find_chip(name) is CHIPS[chip]
+
+
+def test_no_two_products_share_a_spelling():
+    spellings = [plain(product) for name in PRODUCTS for product in products_of(name)]
+    assert len(set(spellings)) == len(spellings)
+    assert PRODUCTS.keys() <= CHIPS.keys()
+
+
+@pytest.mark.parametrize("name", ["gfx943", "navi23", "", "gfx", "gfx9-42", "radeon", "gfx09042"])
+def test_an_unknown_name_is_an_error(name):
+    with pytest.raises(DrylaneError, match=f"Invalid chipset name: {name}\n"):
+        find_chip(name)
+
+
+def test_an_unknown_name_gets_the_nearest():
+    with pytest.raises(DrylaneError, match=r"did you mean .*MI300X"):
+        find_chip("MI300Z")
+
+
+def test_a_target_id_is_made_canonical():
+    target = Target.parse("MI250X:xnack-:SRAMECC+")
+    assert target.id == "gfx90a:sramecc+:xnack-"
+    assert target.llvm_features == "+wavefrontsize64,+sramecc,-xnack"
+    assert pickle.loads(pickle.dumps(target)) == target
+    assert len({target, Target.parse(target.id), Target.parse("gfx90a")}) == 2
+
+
+@pytest.mark.parametrize(
+    ("target_id", "wave", "message"),
+    [
+        ("gfx942", 32, "gfx942 has no wave size 32"),
+        ("gfx1250", 64, "gfx1250 has no wave size 64"),
+        ("gfx1100", 0, "gfx1100 has no wave size 0"),
+        ("gfx1100:xnack+", None, "gfx1100 has no xnack setting"),
+        ("gfx90a:xnack", None, "'xnack' is not sramecc"),
+        ("gfx90a:", None, "'' is not sramecc"),
+        ("gfx90a:xnack+:xnack-", None, "xnack is set twice"),
+        (942, None, "must be a str"),
+    ],
+)
+def test_bad_targets(target_id, wave, message):
+    with pytest.raises(DrylaneError, match=message):
+        Target.parse(target_id, wave)
+
+
+def test_a_target_knows_its_wave_size_and_a_chip_any_of_its_own():
+    assert Target.parse("gfx1100").has("gfx11-insts,wavefrontsize32")
+    assert not Target.parse("gfx1100").has("wavefrontsize64")
+    assert CHIPS["gfx1100"].has("wavefrontsize64")
+    assert not CHIPS["gfx1100"].has("wavefrontsize64,wavefrontsize32")
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("", True),
+        ("a,b", True),
+        ("a,c", False),
+        ("c,a|b", True),
+        ("c,(a|b)", False),
+        ("a,!c", True),
+        ("!a|c", False),
+        (all_of("a|b", "", "c"), False),
+    ],
+)
+def test_requirements(expression, expected):
+    assert holds(expression, {"a", "b"}) == expected
+
+
+@pytest.mark.parametrize("expression", ["dpp,", "(dpp", "dpp)", "dpp dpp", "|dpp", "no-such-insts"])
+def test_a_wrong_requirement_is_a_programming_error(expression):
+    with pytest.raises(ValueError, match=r"malformed|unknown feature"):
+        CHIPS["gfx942"].has(expression)
+
+
+def test_a_failed_query_says_who_has_it():
+    assert Target.parse("gfx950").why_not("xf32-insts") == [
+        "it needs feature xf32-insts, which gfx940, gfx941 and gfx942 have"
+    ]
+    assert Target.parse("gfx942").why_not("gfx950-insts")[0].endswith("which gfx950 has")
+    notes = Target.parse("gfx1200").why_not("wmma-128b-insts,wavefrontsize64")
+    assert notes[1] == "gfx1200 has it with --wave 64"
+
+
+def test_words_for_long_lists_and_compound_requirements():
+    assert describe_chips(chips_with("dpp")) == "gfx801 to gfx1251"
+    assert describe_requirement("a,b,!c|d,wavefrontsize32") == (
+        "features a and b without c, or feature d in wave32"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "wave"),
+    [("gfx900", 64), ("gfx90a", 64), ("gfx1010", 32), ("gfx1030", 64), ("gfx1100", 32),
+     ("gfx1102", 32), ("gfx1201", 64), ("gfx1250", 32)],
+)  # fmt: skip
+def test_register_files_give_the_occupancy_that_llvm_reports(name, wave):
+    target, counts = Target.parse(name, wave), (8, 41, 73, 97, 130, 200, 256)
+    kernels = "".join(
+        f'define amdgpu_kernel void @k{count}() "amdgpu-flat-work-group-size"="1,256" {{\n'
+        f'call void asm sideeffect "", "~{{v{count - 1}}}"()\nret void\n}}\n'
+        for count in counts
+    )
+    options = ("-mtriple=amdgcn-amd-amdhsa", f"-mcpu={name}", f"-mattr={target.llvm_features}")
+    listing = run_oracle("llc-22", *options, input=kernels).stdout
+    room = capacity(target)
+    blocks = (-(-count // room.vgpr_granule) * room.vgpr_granule for count in counts)
+    ours = [min(room.waves_per_simd, room.vgprs_per_simd // block) for block in blocks]
+    assert ours == list(map(int, re.findall(r"; Occupancy: (\d+)", listing)))
+
+
+def test_importing_the_targets_stays_light():
+    code = (
+        "import sys; before = set(sys.modules); from drylane.target import Target, intrinsics;"
+        "Target.parse('gfx942').has('dpp'); print(*set(sys.modules) - before)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert {"typing", "re", "difflib", "dataclasses"}.isdisjoint(done.stdout.split())
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("table", ["chips", "builtins", "macros"])
+def test_the_generators_reproduce_the_tables(table):
+    """That of the intrinsics takes minutes, so CI runs it as a step of its own."""
+    oracle("llvm-config-22")
+    command = [sys.executable, ROOT / "tools" / f"generate_{table}.py", "--check"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,148 @@
+import re
+
+import pytest
+from calls import PREFIX, module_of
+from generate_intrinsics import MISCOMPILED
+from probes import all_probes
+from sweep import instructions_in, target_groups, unassemblable
+
+from drylane.target import CHIPS, Target, chips_with
+from drylane.target.intrinsics import names, requirement, variants, varies
+from drylane.target.matrix import MATRIX_INSTRUCTIONS, MIXED
+
+from support import lacking, oracle, run_oracle
+
+TARGETS = [target for group in target_groups() for target in group]
+BUFFER = ("ptr addrspace(8)", "i32", "i32", "i32")
+
+
+def having(name, *details, **more):
+    needed = requirement(PREFIX + name, *details, **more)
+    return {chip.name for chip in chips_with(needed) if not chip.is_generic}
+
+
+def test_a_row_names_the_missing_feature():
+    assert requirement(PREFIX + "mfma.f32.16x16x8.xf32") == "xf32-insts"
+    assert requirement(PREFIX + "mfma.f32.4x4x1f32") == "mai-insts"
+    assert requirement(PREFIX + "workitem.id.x") == ""
+    assert having("mfma.f32.16x16x8bf16") == {"gfx908", "gfx90a"}
+    assert not varies(PREFIX + "workitem.id.x")
+
+
+@pytest.mark.parametrize("name", ["buffer.load", "mfma.f32.8x8x8f32", ""])
+def test_a_name_that_llvm_lacks_has_no_requirement(name):
+    assert requirement(PREFIX + name) is None
+    assert variants(PREFIX + name) == {}
+
+
+@pytest.mark.parametrize("flavour", ["raw.ptr", "raw", "struct.ptr", "struct"])
+def test_gfx908_adds_floats_atomically_only_without_a_result(flavour):
+    name, operands = f"{flavour}.buffer.atomic.fadd", ("float", *BUFFER)
+    assert varies(PREFIX + name)
+    assert requirement(PREFIX + name, "float", operands) == "atomic-fadd-rtn-insts"
+    without_result = having(name, "float", operands, used=False)
+    assert without_result - having(name, "float", operands) == {"gfx908"}
+    assert requirement(PREFIX + name, "half", ("half", *BUFFER)) is None
+
+
+def test_constants_choose_the_form():
+    dpp = ("i32", ["i32"] * 5 + ["i1"])
+    assert "gfx1030" in having("update.dpp", *dpp, {2: 0x101})
+    assert {"gfx900", "gfx1030"} & having("update.dpp", *dpp, {2: 0x142}) == {"gfx900"}
+    assert requirement(PREFIX + "update.dpp", *dpp, {2: 0x100}) is None
+    assert requirement(PREFIX + "update.dpp", *dpp) is None
+    assert having("global.load.lds", constants={2: 16}) == {"gfx950"}
+    assert requirement(PREFIX + "global.load.lds", constants={2: 8}) is None
+
+
+def test_what_llvm_turns_into_poison_is_refused():
+    assert having("cluster.id.x") == {"gfx1250", "gfx1251"}
+
+
+@pytest.mark.parametrize("name", ["gfx908", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"])
+def test_the_matrix_rows_agree_with_the_compiled_table(name):
+    for target in (Target(CHIPS[name], wave) for wave in CHIPS[name].wave_sizes):
+        for row in MATRIX_INSTRUCTIONS:
+            row = row.with_types("fp8", "fp4") if row.a == MIXED else row
+            wave = target.wave if "wmma" in row.kind else 64
+            if row.scheme in ("gfx1250", "cdna") or target.has(row.requires):
+                wave = 32 if row.scheme == "gfx1250" else wave
+                types = [row.llvm_type(r, wave) if r in "abc" else "i32" for r in row.operands]
+                constants = dict.fromkeys(range(len(types)), 0)
+                needed = requirement(row.intrinsic, row.llvm_type("d", wave), types, constants)
+                assert target.has(needed) == target.has(row.requires), (row, target)
+
+
+@pytest.fixture(scope="module")
+def calls():
+    for program in ("llvm-config-22", "llvm-tblgen-22", "clang-22", "llvm-mc-22"):
+        oracle(program)
+    return [call for probes in all_probes().values() for call in probes.calls]
+
+
+def llc(target, chosen):
+    options = (f"-mcpu={target.chip.name}", f"-mattr={target.llvm_features}", "-O1")
+    return run_oracle("llc-22", *options, input=module_of(chosen), check=False)
+
+
+def we_say_has(target, call):
+    needed = requirement(*call.query())
+    return needed is not None and target.has(needed)
+
+
+def assert_compiles_all_it_has(target, calls):
+    done = llc(target, [call for call in calls if we_say_has(target, call)])
+    assert done.returncode == 0, done.stderr
+    assert not unassemblable(target, set(instructions_in(done.stdout)))
+
+
+def assert_fails(target, call):
+    done = llc(target, [call])
+    assert done.returncode or unassemblable(target, instructions_in(done.stdout)), (target, call)
+
+
+def nearest_lacking(call):
+    """Of the targets said to lack the call, the one most like a target that has it."""
+    firsts = [group[0] for group in target_groups()]
+    have = [target for target in firsts if we_say_has(target, call)]
+    if not have or any(re.fullmatch(pattern, call.name) for pattern in MISCOMPILED):
+        return None
+    pairs = ((target, other) for target in firsts if target not in have for other in have)
+
+    def distance(pair):
+        first, second = (target.chip.features_in(target.wave) for target in pair)
+        return len(first ^ second)
+
+    return min(pairs, key=distance, default=[None])[0]
+
+
+def test_a_sample_compiles_just_where_we_say(calls):
+    assert_compiles_all_it_has(Target.parse("gfx950"), calls[::4])
+    for call in calls[::60]:
+        if target := nearest_lacking(call):
+            assert_fails(target, call)
+
+
+def test_every_rocdl_op_has_a_row(calls):
+    folder = run_oracle("llvm-config-22", "--includedir").stdout.strip()
+    try:
+        with open(f"{folder}/mlir/Dialect/LLVMIR/ROCDLConversions.inc") as file:
+            reached = set(re.findall(r"Intrinsic::amdgcn_(\w+)", file.read()))
+    except FileNotFoundError:
+        lacking("libmlir-22-dev")
+    assert len(reached) > 250
+    assert {PREFIX + name.replace("_", ".") for name in reached} <= set(names())
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("target", TARGETS, ids=lambda target: f"{target}-wave{target.wave}")
+def test_llc_compiles_every_intrinsic_for_every_chip_that_has_it(calls, target):
+    assert_compiles_all_it_has(target, calls)
+
+
+@pytest.mark.exhaustive
+def test_llc_fails_on_each_intrinsic_for_the_nearest_chip_that_lacks_it(calls):
+    """`tools/generate_intrinsics.py --check` shows the failure on all the other chips."""
+    for call in calls:
+        if target := nearest_lacking(call):
+            assert_fails(target, call)

@@ -17,6 +17,9 @@ TYPE_MODULES: dict[str, str] = {}
 OLDER_FORM_MODULES: list[str] = []
 """The modules that declare older spellings. They are imported only when today's fails."""
 
+ATTRIBUTE_OWNERS: dict[str, str] = {}
+"""The dialect attributes that only one op may carry, and that op."""
+
 SPECS: dict[str, OpSpec] = {}
 TYPE_PARSERS: dict[str, Callable[[LiteralParser], Type]] = {}
 

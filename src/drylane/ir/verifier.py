@@ -6,8 +6,9 @@ from drylane.diagnostics import DrylaneError, listed
 from drylane.ir.core import types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.props import REQUIRED
-from drylane.ir.registry import SPECS, find_spec
+from drylane.ir.registry import ATTRIBUTE_OWNERS, SPECS, find_spec
 from drylane.ir.spec import SEGMENTS, UNDECLARED
+from drylane.ir.symbols import symbol_table
 from drylane.ir.types import Type, spell
 
 TYPE_CHECKING = False
@@ -42,6 +43,10 @@ def verify_op(op: Operation, spec: OpSpec) -> None:
     )
     if problem:
         raise op.error(problem)
+    for name in op.attrs:
+        if (owner := ATTRIBUTE_OWNERS.get(name, op.name)) != op.name:
+            note = f"only '{owner}' takes it"
+            raise DrylaneError(f"'{name}' attribute attached to unexpected op", op.loc, [note])
 
 
 def verify_spelled(
@@ -192,16 +197,6 @@ class Scope:
         if owner not in self._tables:
             self._tables[owner] = symbol_table(owner)
         return self._tables[owner]
-
-
-def symbol_table(owner: Operation) -> dict[str, Operation]:
-    table: dict[str, Operation] = {}
-    for op in (op for region in owner.regions for block in region.blocks for op in block.ops):
-        name = op.props.get("sym_name")
-        if isinstance(name, str) and table.setdefault(name, op) is not op:
-            note = f"the first definition is at {table[name].loc}"
-            raise DrylaneError(f"redefinition of symbol named '{name}'", op.loc, [note])
-    return table
 
 
 def verify_structure(root: Operation, dominance: bool = True) -> None:

@@ -11,7 +11,13 @@ from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.parser import unknown_op
 from drylane.ir.spec import UNDECLARED, build
-from drylane.lowering.representation import BUFFERIZE_FIRST, MemRef, Representation, parts_of
+from drylane.lowering.representation import (
+    BUFFERIZE_FIRST,
+    TENSOR_DIALECTS,
+    MemRef,
+    Representation,
+    parts_of,
+)
 from drylane.lowering.rules import find_rule
 from drylane.lowering.symbols import Symbols
 from drylane.lowering.verdicts import EMULATED, UNSUPPORTED, WARNING, Reason, Refusal, Verdict
@@ -29,8 +35,6 @@ if TYPE_CHECKING:
     from drylane.lowering.verdicts import Notes
 
     T = TypeVar("T")
-
-_TENSOR_DIALECTS = ("tensor", "linalg", "bufferization", "tosa", "stablehlo", "torch")
 
 
 def _wave_of(target: Target) -> int:
@@ -305,7 +309,7 @@ class Builder(Representation):
     def _find_rule(self, op: Operation) -> Rule:
         if op.spec is UNDECLARED:
             error = unknown_op(op.name, op.loc)
-            if (dialect := op.name.partition(".")[0]) in _TENSOR_DIALECTS:
+            if (dialect := op.name.partition(".")[0]) in TENSOR_DIALECTS:
                 error = op.error(
                     f"is not device code: it is of the {dialect} level", [BUFFERIZE_FIRST]
                 )

@@ -64,7 +64,7 @@ def for_range(
     body: Callable[[Value, Sequence[Value]], Sequence[Value] | None],
     initial: Sequence[Value] = (),
 ) -> Sequence[Value]:
-    """`body` takes each number from 0 up to `count` and the carried values, and returns the next."""
+    """`body` takes each number from 0 up to `count` and the carried values, and returns those."""
     header, inside, done = Block([count.type, *types_of(initial)]), Block(), Block()
     number, *carried = header.arguments
     b.branch(header, [b.zero(count.type), *initial])

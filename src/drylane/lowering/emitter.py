@@ -113,6 +113,7 @@ class Emitter:
         element_index  on a buffer access: the (index, stride in bytes) terms of its offset, before
                        they wrap to 32 bits. An index is a `Value`; a stride may be an `int`.
         atomic         True on the first load of an emulated atomic.
+        label          on LDS, what to call it; on a trap, the message of the assertion.
         """
         op = self.ops[-1]
         op.annotations = {**op.annotations, **annotations}

@@ -233,7 +233,7 @@ class Folder(Emitter):
 
 
 def _trace_element(source: Value, index: int) -> tuple[Value, int | None]:
-    """Follow an element back through inserts and shuffles, to a vector and position or to itself."""
+    """Follow an element back through inserts and shuffles, to a vector and position, or itself."""
     for _ in range(_INSERTS_SEARCHED):
         op = source.op
         if op is None:

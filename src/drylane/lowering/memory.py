@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from drylane.lowering.representation import MemRef
 
 _DYNAMIC_INDEX = (-(1 << 31),)
+_REACHED_BY_FLAT = {llvm.FLAT, llvm.GLOBAL, llvm.LDS, llvm.CONSTANT, llvm.PRIVATE}
+_ALSO_CASTABLE = ({llvm.GLOBAL, llvm.CONSTANT}, {llvm.BUFFER_RESOURCE, llvm.FAT_BUFFER})
 
 
 def is_packed(element: Type) -> bool:
@@ -42,7 +44,7 @@ def stored_type(b: Builder, element: Type) -> Type:
     return b.type(element) if element.width and not element.is_vector else b.packed_type(element)
 
 
-def storage_type(b: Builder, type: MemRefType) -> Type:
+def storage_type(b: Builder, type: MemRefType) -> llvm.ArrayType:
     """An llvm array that holds a memref of static shape and layout."""
     if not type.is_static or type.strides is None:
         raise b.current.error(f"needs a static shape and layout, not {type}")
@@ -110,6 +112,15 @@ def store(b: Builder, memref: MemRef, at: Value, value: Value, **access: Any) ->
     else:
         pointer = _accessible_address(b, memref, at, value.type)
         b.effect("llvm.store", (value, pointer), **_access(b, element, **access))
+
+
+def in_space(b: Builder, pointer: Value, type: Type) -> Value:
+    """The same place, as a pointer of another address space."""
+    spaces = {getattr(pointer.type, "space", None), getattr(type, "space", None)}
+    via_flat = llvm.FLAT in spaces and spaces <= _REACHED_BY_FLAT
+    if len(spaces) > 1 and not via_flat and spaces not in _ALSO_CASTABLE:
+        raise b.current.error(f"cannot cast {pointer.type} to {type}: they are different memories")
+    return b.cast("llvm.addrspacecast", pointer, type)
 
 
 def private_array(b: Builder, item: Type, count: int, alignment: int | None = None) -> Value:

@@ -2,7 +2,7 @@
 
 A scalar or a 1-D vector is one llvm value, with `index` an integer and a float of 8 bits or fewer
 the integer of its width. An n-D vector is the list of its 1-D rows, and a memref is its scalars.
-Those are its *parts*. Where one llvm value is needed, the parts are *packed* as upstream packs them.
+Those are its *parts*. Where one llvm value is needed, they are *packed* as upstream packs them.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from drylane.lowering.rules import load_rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import TypeAlias
 
     from drylane.ir.types import Type
@@ -36,6 +36,7 @@ ADDRESS_SPACES = {
 DIALECT_TYPE_PARTS: dict[str, Callable[[Type], list[Type]]] = {}
 """For a dialect's own type, such as `!amdgpu.tdm_base`, the types of its parts."""
 
+TENSOR_DIALECTS = ("tensor", "linalg", "bufferization", "tosa", "stablehlo", "torch")
 BUFFERIZE_FIRST = (
     "drylane starts from memrefs and vectors: bufferize first, and turn linalg into loops "
     "(mlir-opt --one-shot-bufferize --convert-linalg-to-loops)"
@@ -125,6 +126,11 @@ class Representation(Folder):
             [self._static_or(stride, strides, i) for i, stride in enumerate(type.strides)],
             allocated,
         )
+
+    def sizes_of(self, type: MemRefType, dynamic: Iterable[Value]) -> list[Value]:
+        """All the sizes, given those that the type leaves open."""
+        given = iter(dynamic)
+        return [next(given) if size == DYNAMIC else self.index(size) for size in type.shape]
 
     # Parts
 

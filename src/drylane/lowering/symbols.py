@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from drylane.ir.verifier import symbol_table
+from drylane.ir.symbols import symbol_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

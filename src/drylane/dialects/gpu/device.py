@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation
 
 WORKGROUP, PRIVATE = "#gpu.address_space<workgroup>", "#gpu.address_space<private>"
-ID_OPS = ["thread_id", "block_id", "block_dim", "grid_dim", "global_id", "cluster_id", "cluster_dim", "cluster_block_id", "cluster_dim_blocks"]  # fmt: skip
+ID_OPS = (
+    *("thread_id", "block_id", "block_dim", "grid_dim", "global_id"),
+    *("cluster_id", "cluster_dim", "cluster_block_id", "cluster_dim_blocks"),
+)
 
 _REDUCTIONS = "add mul minui minsi minnumf maxui maxsi maxnumf and or xor minimumf maximumf"
 _LANE_VALUE = "any_int|float|vector(any_int|float, *)"

@@ -30,7 +30,7 @@ def is_kernel(function: Operation) -> bool:
 
 
 def known_size(function: Operation, of: str) -> tuple[int, ...] | None:
-    """The size of the `block`, the `grid` or the `cluster` that any kind of function is run with."""
+    """The size of the `block`, the `grid` or the `cluster` that a function is run with."""
     name = f"known_{of}_size"
     spellings = [f"gpu.{name}", name, *(["rocdl.reqd_work_group_size"] if of == "block" else [])]
     for attribute in map(function.attrs.get, spellings):

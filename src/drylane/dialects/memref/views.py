@@ -209,9 +209,8 @@ for _name in ("cast", "memory_space_cast"):
 _declare_view(
     "reinterpret_cast",
     f"source: {_ANY_MEMREF}, {_LIST_OPERANDS} -> result: memref",
-    f"$source to {', '.join(f'{n}: @mixed(${n}, $static_{n})' for n in _LISTS)} {_TO_RESULT}".replace(
-        "offsets:", "offset:"
-    ),
+    "$source to offset: @mixed($offsets, $static_offsets), sizes: @mixed($sizes, $static_sizes),"
+    f" strides: @mixed($strides, $static_strides) {_TO_RESULT}",
     props=_STATIC_LISTS,
     verify=_reinterpret_problem,
 )

@@ -1,0 +1,95 @@
+"""Turns each `gpu.launch` into a kernel in a `gpu.module` of its own, and a `gpu.launch_func`."""
+
+from __future__ import annotations
+
+from drylane.dialects.gpu.host import launch_argument_count, size_names
+from drylane.dialects.gpu.kernels import ATTRIBUTION_COUNT
+from drylane.frontend.launches import constant_sizes
+from drylane.ir.attributes import UNIT, SymbolRefAttr
+from drylane.ir.core import Block, Operation, Region, Value, types_of
+from drylane.ir.spec import build
+from drylane.ir.symbols import reachable, symbol_table
+from drylane.ir.types import function
+
+_ID_OPS = ("block_id", "thread_id", "grid_dim", "block_dim", "cluster_id", "cluster_dim")
+"""What the arguments of a launch's body are, three at a time."""
+
+
+def outline_launches(module: Operation, sink_constants: bool = False) -> None:
+    """The values that a body takes from outside become arguments, in the order of first use."""
+    table = symbol_table(module)
+    ops: list[Operation] = []
+    for host in module.body.ops:
+        ops.append(host)
+        if host.name.endswith(".module"):
+            continue
+        blocks = [block for op in host.walk() for region in op.regions for block in region.blocks]
+        places = [(b, i) for b in blocks for i, op in enumerate(b.ops) if op.name == "gpu.launch"]
+        for block, i in sorted(places, key=lambda place: place[0].ops[place[1]].loc.offset):
+            launch = block.ops[i]
+            name = launch["function"] or f"{host.props.get('sym_name', 'main')}_kernel"
+            kernel, captured = _kernel(launch, name, sink_constants)
+            ops.append(_module_of(kernel, launch["module"] or name, table))
+            block.ops[i] = _call(launch, SymbolRefAttr(ops[-1]["sym_name"], name), captured)
+            module.attrs = {**module.attrs, "gpu.container_module": UNIT}
+    module.body.ops = ops
+
+
+def _kernel(launch: Operation, name: str, sink_constants: bool) -> tuple[Operation, list[Value]]:
+    inside = list(launch.walk())[1:]
+    blocks = [block for op in (launch, *inside) for region in op.regions for block in region.blocks]
+    defined = {v for block in blocks for v in block.arguments} | {
+        v for op in inside for v in op.results
+    }
+    captured, prologue, replacements = [], [], {}
+    for value in dict.fromkeys(v for op in inside for v in op.operands if v not in defined):
+        if sink_constants and value.op and value.op.name.endswith(".constant"):
+            prologue.append(value.op.like(()))
+            replacements[value] = prologue[-1].result
+        else:
+            captured.append(value)
+            replacements[value] = Value(value.type)
+    entry, count = launch.body, launch_argument_count(launch)
+    used = {value for op in inside for value in op.operands}
+    for i, argument in enumerate(entry.arguments[:count]):
+        if argument in used or not sink_constants:
+            prologue.append(build(f"gpu.{_ID_OPS[i // 3]}", loc=launch.loc, dimension="xyz"[i % 3]))
+            replacements[argument] = prologue[-1].result
+    entry.arguments = [*(replacements[value] for value in captured), *entry.arguments[count:]]
+    entry.ops[:0] = prologue
+    for block in launch.regions[0].blocks:
+        if block.ops[-1].name == "gpu.terminator":
+            block.ops[-1] = build("gpu.return", loc=block.ops[-1].loc)
+    kernel = build(
+        "gpu.func",
+        loc=launch.loc,
+        regions=launch.regions,
+        sym_name=name,
+        function_type=function(types_of(captured), ()),
+        known_block_size=constant_sizes(launch, "block"),
+        known_grid_size=constant_sizes(launch, "grid"),
+        **{ATTRIBUTION_COUNT: launch[ATTRIBUTION_COUNT]},
+    )
+    kernel.attrs = {"gpu.kernel": UNIT}
+    kernel.replace_uses(replacements)
+    return kernel, captured
+
+
+def _module_of(kernel: Operation, stem: str, table: dict[str, Operation]) -> Operation:
+    """It holds a copy of each function and global of the host that the kernel uses."""
+    used = reachable([kernel], table)
+    body = Block(ops=[kernel, *(op.clone() for op in table.values() if op in used)])
+    names = (stem, *(f"{stem}_{i}" for i in range(len(table) + 1)))
+    name = next(name for name in names if name not in table)
+    table[name] = build("gpu.module", loc=kernel.loc, regions=[Region([body])], sym_name=name)
+    return table[name]
+
+
+def _call(launch: Operation, kernel: SymbolRefAttr, arguments: list[Value]) -> Operation:
+    sizes = [launch[name] for level in ("grid", "block", "cluster") for name in size_names(level)]
+    operands = launch["asyncDependencies"], *sizes, launch["dynamicSharedMemorySize"], arguments
+    call = build("gpu.launch_func", *operands, to=(), loc=launch.loc, kernel=kernel)
+    call.results = launch.results
+    for token in call.results:
+        token.op = call
+    return call

@@ -1,0 +1,123 @@
+"""The device code of a file, read once and ready to be lowered for any chip."""
+
+from __future__ import annotations
+
+from drylane.diagnostics import Diagnostic, DrylaneError, Location, Source, listed
+from drylane.dialects.gpu.kernels import is_kernel
+from drylane.frontend.launches import Launch, host_launches
+from drylane.frontend.merging import merge
+from drylane.frontend.targets import attached_targets
+from drylane.ir.registry import DIALECT_MODULES
+from drylane.ir.runtime import busy
+from drylane.lowering.representation import BUFFERIZE_FIRST, TENSOR_DIALECTS
+from drylane.reading import read_module
+from drylane.target import Target
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from drylane.ir.core import Operation
+
+_DUMP_BANNER = "// -----// IR Dump "
+DIALECT_MODULES["stream"] = "drylane.frontend.iree"
+
+
+class Unit:
+    def __init__(self, source: Source) -> None:
+        self.warnings: list[Diagnostic] = []
+        with busy():
+            root, warnings = read_module(self._last_dump(source), unknown_ops="skip")
+            self.warnings += warnings
+            self._launches: dict[Operation, Launch] = {}
+            self._containers = list(self._device_containers(root, source.text))
+            self.module = merge(self._containers, root.loc)
+        self.kernels = {op["sym_name"]: op for op in self.module.body.ops if is_kernel(op)}
+        if not self.kernels:
+            raise _no_kernel(root)
+
+    def launch_of(self, kernel: Operation) -> Launch:
+        return self._launches.get(kernel) or Launch()
+
+    def target_for(self, chipset: str, wave: int | None = None) -> Target:
+        """The target of that name, in the wave size that the kernels were written for, if any."""
+        demands = {launch.wave: op for op, launch in self._launches.items() if launch.wave}
+        if not demands:
+            try:
+                return Target.parse(chipset, wave)
+            except DrylaneError as error:
+                raise error.located(Location(self.module.loc.source)) from None
+        wanted, kernel = demands.popitem()
+        subject = f"kernel @{kernel['sym_name']} is written for waves of {wanted} lanes"
+        if demands or wave not in (None, wanted):
+            raise DrylaneError(f"{subject}, not {wave or demands.popitem()[0]}", kernel.loc)
+        try:
+            chip = Target.parse(chipset).chip
+        except DrylaneError as error:
+            raise error.located(Location(self.module.loc.source)) from None
+        if wanted not in chip.wave_sizes:
+            note = f"its waves have {listed(map(str, chip.wave_sizes), 'or')} lanes"
+            raise DrylaneError(f"{subject}, which {chip.name} lacks", kernel.loc, [note])
+        return Target.parse(chipset, wanted)
+
+    def own_targets(self, wave: int | None = None) -> list[Target]:
+        """The targets that the file names, for when the user names none."""
+        found = [attached_targets(container, wave) for container in self._containers]
+        if any(targets != found[0] for targets in found) or not found[0]:
+            problem = (
+                "its modules name different chips" if any(found) else "it has no #rocdl.target"
+            )
+            raise DrylaneError(
+                f"no chipset is given, and the file does not decide: {problem}",
+                Location(self.module.loc.source),
+                ["name one, as in --chipset gfx942; `drylane chips` lists them"],
+            )
+        return found[0]
+
+    def _last_dump(self, source: Source) -> Source:
+        """A log of several passes holds the same kernels many times. The last is the result."""
+        text = source.text
+        start = text.rfind("\n" + _DUMP_BANNER) + 1
+        if not start or _DUMP_BANNER not in text[:start]:
+            return source
+        last = Source(source.name, text[start:], source.first_line + text.count("\n", 0, start))
+        message = "the file holds several IR dumps; this one, the last, is used"
+        self.warnings.append(Diagnostic(message, Location(last), severity="warning"))
+        return last
+
+    def _device_containers(self, module: Operation, text: str) -> Iterator[Operation]:
+        """The modules that directly hold kernels."""
+        if "gpu.launch" in text:
+            from drylane.frontend.outlining import outline_launches
+
+            outline_launches(module, sink_constants=True)
+            self._launches |= host_launches(module)
+        if any(map(is_kernel, module.body.ops)):
+            yield module
+        for op in module.body.ops:
+            if op.name in ("builtin.module", "gpu.module"):
+                yield from self._device_containers(op, text if op.name != "gpu.module" else "")
+            elif op.name == "stream.executable":
+                from drylane.frontend.iree import adopt_executable
+
+                yield from adopt_executable(op, self._launches)
+
+
+def _no_kernel(root: Operation) -> DrylaneError:
+    ops = list(root.walk())
+    for op in ops:
+        if op.name.partition(".")[0] in TENSOR_DIALECTS:
+            message = f"the file has no kernel: '{op.name}' is above the level of kernels"
+            return DrylaneError(
+                message, op.loc, [BUFFERIZE_FIRST, "then map the loops to a gpu.launch"]
+            )
+    notes = ["a kernel is a gpu.func marked `kernel`, a gpu.launch, or the export of a Wave dump"]
+    for op in ops:
+        if op.name == "gpu.binary":
+            return DrylaneError("the file has no kernel: it is compiled already", op.loc, notes)
+    for op in ops:
+        if op.name in ("gpu.func", "func.func", "llvm.func"):
+            mark = "`kernel`" if op.name == "gpu.func" else "`attributes {gpu.kernel}`"
+            notes.append(f"if @{op['sym_name']} is one, put {mark} after its arguments")
+            return DrylaneError("the file has no kernel", op.loc, notes)
+    return DrylaneError("the file has no kernel", Location(root.loc.source), notes)

@@ -1,0 +1,50 @@
+"""Symbols: what a module defines, and what an op refers to."""
+
+from __future__ import annotations
+
+from drylane.diagnostics import DrylaneError
+from drylane.ir.props import Symbol
+from drylane.ir.registry import find_spec
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+
+    from drylane.ir.core import Operation
+
+_REFERRING: dict[str, list[str]] = {}
+
+
+def symbol_table(owner: Operation) -> dict[str, Operation]:
+    table: dict[str, Operation] = {}
+    for op in (op for region in owner.regions for block in region.blocks for op in block.ops):
+        name = op.props.get("sym_name")
+        if isinstance(name, str) and table.setdefault(name, op) is not op:
+            note = f"the first definition is at {table[name].loc}"
+            raise DrylaneError(f"redefinition of symbol named '{name}'", op.loc, [note])
+    return table
+
+
+def references(root: Operation) -> Iterator[tuple[Operation, str]]:
+    """Each op in `root` that names a symbol, with the property that does."""
+    for op in root.walk():
+        names = _REFERRING.get(op.name)
+        if names is None:
+            kinds = find_spec(op.name).props.items()
+            names = _REFERRING[op.name] = [name for name, kind in kinds if isinstance(kind, Symbol)]
+        for name in names:
+            if name in op.props:
+                yield op, name
+
+
+def reachable(roots: Iterable[Operation], table: Mapping[str, Operation]) -> set[Operation]:
+    """`roots`, and the ops of `table` that they refer to, directly or not."""
+    found = set(roots)
+    pending = list(found)
+    while pending:
+        for op, name in references(pending.pop()):
+            symbol = table.get(op.props[name])
+            if symbol is not None and symbol not in found:
+                found.add(symbol)
+                pending.append(symbol)
+    return found

@@ -1,0 +1,109 @@
+"""Atomic updates of memref elements."""
+
+from __future__ import annotations
+
+from drylane.dialects import llvm_types as llvm
+from drylane.ir.attributes import UNIT
+from drylane.ir.types import I1, integer
+from drylane.lowering import control, memory
+from drylane.lowering.rules import lowers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from drylane.ir.core import Operation, Value
+    from drylane.lowering.builder import Builder
+
+_OPERATIONS = {
+    "addf": "fadd", "addi": "add", "andi": "_and", "ori": "_or", "xori": "_xor", "assign": "xchg",
+    "maxs": "max", "maxu": "umax", "mins": "min", "minu": "umin",
+    "maxnumf": "fmax", "minnumf": "fmin", "maximumf": "fmaximum", "minimumf": "fminimum",
+}  # fmt: skip
+
+# What the instruction of a float atomic needs: in LDS, in global memory, and there with no result.
+_PACKED_F16 = "atomic-buffer-global-pk-add-f16"
+_FLOAT_INSTRUCTIONS = {
+    ("fadd", "f32"): ("gfx8-insts", "atomic-fadd-rtn-insts", "atomic-fadd-no-rtn-insts"),
+    ("fadd", "f64"): ("gfx90a-insts|gfx1250-insts",) * 3,
+    ("fadd", "vector<2xf16>"): (
+        "atomic-ds-pk-add-16-insts",
+        f"{_PACKED_F16}-insts",
+        f"{_PACKED_F16}-insts|{_PACKED_F16}-no-rtn-insts",
+    ),
+    ("fadd", "vector<2xbf16>"): (
+        "atomic-ds-pk-add-16-insts",
+        *["atomic-global-pk-add-bf16-inst"] * 2,
+    ),
+    **{
+        (operation, type): ("", *[f"atomic-fmin-fmax-global-{type}"] * 2)
+        for operation in ("fmax", "fmin")
+        for type in ("f32", "f64")
+    },
+}
+# Without these promises LLVM loops even where there is an instruction. They are those that the
+# buffer atomics make: the memory is the device's own, and a subnormal f32 may be flushed.
+_PROMISES = dict.fromkeys(
+    ("rocdl.no_fine_grained_memory", "rocdl.no_remote_memory", "rocdl.ignore_denormal_mode"), UNIT
+)
+_LOOP = "a compare-and-swap loop"
+
+
+def _pointer(op: Operation, b: Builder) -> Value:
+    memref, type = b.memref(op["memref"]), op.result.type
+    if type.bits not in (8, 16, 32, 64) or type.width < 8 or type.rank > 1:
+        raise op.error(f"cannot update {type} atomically", ["an atomic has 8, 16, 32 or 64 bits"])
+    return memory.address(b, memref, b.each(op["indices"]))
+
+
+def _swap_until_unchanged(op: Operation, b: Builder, update: Callable[[Value], Value]) -> Value:
+    """`update` takes the old element and returns the new, both as source values."""
+    pointer, type = _pointer(op, b), b.type(op.result.type)
+    word = integer(type.bits)
+
+    def attempt(carried: Sequence[Value]) -> tuple[Value, list[Value]]:
+        new = b[update(b.source(op.result.type, b.bitcast(carried[0], type)))]
+        outcome = b.emit(
+            "llvm.cmpxchg",
+            (pointer, carried[0], b.bitcast(new, word)),
+            llvm.struct([word, I1]),
+            success_ordering="acq_rel",
+            failure_ordering="monotonic",
+        )
+        return b.xor(b.extract_value(outcome, (1,), I1), 1), [b.extract_value(outcome, (0,), word)]
+
+    first = b.emit("llvm.load", (pointer,), word, alignment=word.width // 8)
+    b.annotate(atomic=True)
+    return b.bitcast(control.do_while(b, [first], attempt)[0], type)
+
+
+@lowers("memref.atomic_rmw")
+def update(op: Operation, b: Builder) -> Value:
+    kind, type, value = op["kind"], op.result.type, b[op["value"]]
+    operation = _OPERATIONS.get(kind, "")
+    on_floats = operation[:1] == "f"
+    if not operation or on_floats != value.type.element.is_float or (type.shape and not on_floats):
+        if kind != "assign":
+            b.emulated(_LOOP)
+            name = f"arith.{kind}i" if kind[-1] in "su" else f"arith.{kind}"
+            return _swap_until_unchanged(op, b, lambda old: b.op(name, old, op["value"]).result)
+        value = b.bitcast(value, integer(type.bits))
+    pointer = _pointer(op, b)
+    forms = _FLOAT_INSTRUCTIONS.get((operation, type.text))
+    if forms:
+        needs = forms[0 if b.memref(op["memref"]).space == llvm.LDS else 2 - b.is_used(op.result)]
+        if not b.has(needs):
+            b.emulated(_LOOP, needs)
+    elif on_floats or type.bits < 32:
+        b.emulated(_LOOP)
+    old = b.emit(
+        "llvm.atomicrmw", (pointer, value), value.type, bin_op=operation, ordering="acq_rel"
+    )
+    if not b.is_partial:
+        b.ops[-1].attrs = _PROMISES
+    return b.bitcast(old, b.type(type))
+
+
+@lowers("memref.generic_atomic_rmw")
+def generic_update(op: Operation, b: Builder) -> Value:
+    return _swap_until_unchanged(op, b, lambda old: b.inline(op.body, [old])[0])

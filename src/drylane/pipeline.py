@@ -1,0 +1,99 @@
+"""From a file's device code to llvm and rocdl ops for one chip: what compile, run and check share."""
+
+from __future__ import annotations
+
+from drylane.abi import Parameter, Signature
+from drylane.dialects.gpu.kernels import known_size
+from drylane.dialects.llvm_types import PointerType
+from drylane.files import as_source
+from drylane.frontend.unit import Unit
+from drylane.ir.runtime import busy
+from drylane.ir.types import DYNAMIC, MemRefType
+from drylane.lowering.builder import Builder
+from drylane.lowering.func import is_one_pointer
+from drylane.lowering.options import Options
+from drylane.lowering.resources import check_resources
+from drylane.lowering.verdicts import WARNING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from drylane.diagnostics import Diagnostic, Source
+    from drylane.ir.core import Operation
+    from drylane.ir.types import Type
+    from drylane.lowering.verdicts import Verdict
+    from drylane.target import Target
+
+
+class Program:
+    """`module` holds `llvm.func`s and globals. It is garbage if the verdict has a refusal."""
+
+    def __init__(
+        self, unit: Unit, target: Target, options: Options, module: Operation, verdict: Verdict
+    ) -> None:
+        self.unit = unit
+        self.target = target
+        self.options = options
+        self.module = module
+        self.verdict = verdict
+
+    @property
+    def kernels(self) -> dict[str, Signature]:
+        return {name: self._signature(name, op) for name, op in self.unit.kernels.items()}
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return self.unit.warnings + self.verdict.diagnostics(WARNING, self.target)
+
+    def accepted(self) -> Program:
+        """This program, unless the chip refused something: then raise all that it did."""
+        self.verdict.raise_refusals(self.target)
+        return self
+
+    def _signature(self, name: str, kernel: Operation) -> Signature:
+        launch = self.unit.launch_of(kernel)
+        block, grid = known_size(kernel, "block"), known_size(kernel, "grid")
+        return Signature(
+            name=name,
+            parameters=tuple(_parameter(t, self.options) for t in kernel["function_type"].inputs),
+            known_block=block,
+            known_grid=grid,
+            block=block or launch.block,
+            grid=grid or launch.grid,
+            dynamic_lds=launch.dynamic_lds or 0,
+        )
+
+
+def load(source: str | PathLike[str] | Source) -> Unit:
+    return Unit(as_source(source))
+
+
+def lower(unit: Unit, target: Target, options: Options | None = None) -> Program:
+    """What the chip refuses is in the program's verdict. What no chip could do is raised."""
+    options = options or Options()
+    with busy():
+        b = Builder(unit.module, target, options)
+        module = b.copy(unit.module)
+        check_resources(module, b)
+    return Program(unit, target, options, module, b.verdict)
+
+
+def _parameter(type: Type, options: Options) -> Parameter:
+    def static(size: int) -> int | None:
+        return None if size == DYNAMIC else size
+
+    memref = type if isinstance(type, MemRefType) else None
+    item = memref.element if memref else type
+    is_pointer = isinstance(type, PointerType)
+    return Parameter(
+        kind="memref" if memref else "pointer" if is_pointer else "scalar",
+        type=type.text,
+        element="" if is_pointer else item.element.text,
+        element_bits=item.width or options.index_bits,
+        element_shape=item.shape or ((1,) if item.is_vector else ()),
+        shape=tuple(map(static, memref.shape)) if memref else (),
+        strides=tuple(map(static, memref.strides or ())) if memref else (),
+        offset=static(memref.offset) if memref else 0,
+        is_expanded=bool(memref) and not is_one_pointer(type, options, in_kernel=True),
+    )

@@ -37,13 +37,13 @@ def words_literal(words, indent):
     return f"\n{' ' * indent}".join([*(f'"{line} "' for line in lines[:-1]), f'"{lines[-1]}"'])
 
 
-def main(description, table_name, render):
+def main(description, table_name, render, source="LLVM 22's programs"):
     """Write `render()` to the table, or with --check compare the two."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--check", action="store_true", help="fail if the table is out of date")
     check = parser.parse_args().check
     path = TARGET / table_name
-    header = f"# Written by tools/{Path(sys.argv[0]).name} from LLVM 22's programs. Do not edit.\n"
+    header = f"# Written by tools/{Path(sys.argv[0]).name} from {source}. Do not edit.\n"
     text = header + "# fmt: off\n" + render()
     if not check:
         path.write_text(text)

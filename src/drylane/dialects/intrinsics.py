@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Value
+    from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
 
 _ORDERS: dict[str, str] = {}
@@ -65,6 +66,12 @@ def intrinsic_name(op_name: str) -> str | None:
     return row[0] if row else None
 
 
+def argument_names(op_name: str) -> list[str]:
+    """The op's operands and immediates, in the order in which its intrinsic takes them."""
+    spec = find_spec(op_name)
+    return _ORDERS[op_name].split() or [*(slot.name for slot in spec.operands), *_immediates(spec)]
+
+
 @lru_cache(1024)
 def immediate(value: int, type: Type) -> Value:
     props = {"value": IntegerAttr(value, type)}
@@ -87,8 +94,12 @@ def _row(op_name: str) -> tuple[str, list[tuple[int, str, Int]]] | None:
     spec = find_spec(op_name)
     if op_name not in _ORDERS:
         return None
-    kinds = {name: kind for name, kind in spec.props.items() if isinstance(kind, Int)}
-    order = _ORDERS[op_name].split() or [*(slot.name for slot in spec.operands), *kinds]
+    kinds = _immediates(spec)
     prefix = next(prefix for prefix in _STEMS if op_name.startswith(prefix))
     name = _STEMS[prefix] + op_name.removeprefix(prefix).replace("_", ".")
-    return name, [(i, prop, kinds[prop]) for i, prop in enumerate(order) if prop in kinds]
+    order = enumerate(argument_names(op_name))
+    return name, [(i, prop, kinds[prop]) for i, prop in order if prop in kinds]
+
+
+def _immediates(spec: OpSpec) -> dict[str, Int]:
+    return {name: kind for name, kind in spec.props.items() if isinstance(kind, Int)}

@@ -166,7 +166,8 @@ def _member(parser: LiteralParser) -> Type:
     return type
 
 
-def _pointer(parser: LiteralParser) -> Type:
+def parse_pointer(parser: LiteralParser) -> Type:
+    """What follows `!llvm.ptr`."""
     if not parser.accept("<"):
         return pointer()
     start = parser.start
@@ -219,7 +220,7 @@ def _function(parser: LiteralParser) -> Type:
 
 
 _READERS: dict[str, Callable[[LiteralParser], Type]] = {
-    "ptr": _pointer,
+    "ptr": parse_pointer,
     "array": _array,
     "struct": _struct,
     "func": _function,

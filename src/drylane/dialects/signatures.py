@@ -1,4 +1,4 @@
-"""Checks a call against the types that its intrinsic takes, and finds the name that it has for them.
+"""Checks a call against the types that its intrinsic takes, and finds its name for them.
 
 A signature reads `results(operands)`, with each type as LLVM spells it in a name (`v4f32`, `p8`).
 
@@ -16,6 +16,7 @@ from drylane.diagnostics import DrylaneError, nearest
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
 from drylane.dialects.signature_table import SIGNATURES
+from drylane.ir.literals import parse_type
 from drylane.ir.types import I1, spell
 
 TYPE_CHECKING = False
@@ -33,6 +34,7 @@ _OPEN: dict[str, Callable[[Type], bool]] = {
     "vector": lambda type: type.is_vector,
     "pointers": lambda type: type.is_vector and isinstance(type.element, PointerType),
 }
+_FIXED = r"(v\d+)?(i|f|bf|p)\d+"
 _CONSTANTS = ("llvm.mlir.constant", "llvm.mlir.zero")
 
 
@@ -52,7 +54,7 @@ def base_name(name: str) -> str:
     short = name.removeprefix("llvm.")
     while short not in SIGNATURES:
         short, _, suffix = short.rpartition(".")
-        if not re.fullmatch(r"(v\d+)?(i|f|bf|p)\d+|sl_\w+", suffix):
+        if not re.fullmatch(rf"{_FIXED}|sl_\w+", suffix):
             notes = nearest(name, [f"llvm.{known}" for known in SIGNATURES])
             raise DrylaneError(f"calls '{name}', which is no intrinsic for AMD GPUs", notes=notes)
     return f"llvm.{short}"
@@ -62,6 +64,12 @@ def signature_of(name: str) -> tuple[str, str]:
     """The intrinsic's name without suffixes, and its signature."""
     name = base_name(name)
     return name, SIGNATURES[name.removeprefix("llvm.")]
+
+
+def fixed_result(name: str) -> Type | None:
+    """The intrinsic's one result, if that is the same in all its forms."""
+    result = SIGNATURES.get(name.removeprefix("llvm."), "").partition("(")[0]
+    return parse_type(_describe([result])) if re.fullmatch(_FIXED, result) else None
 
 
 def checked_form(

@@ -34,9 +34,11 @@ if TYPE_CHECKING:
 _FLAT_SIZE = "amdgpu-flat-work-group-size"
 _DEFAULT_LARGEST_WORKGROUP = 256
 _SET_BY_TARGET = ("wavefrontsize", "xnack", "sramecc")
-_KEYWORDS = frozenset(
-    ["alwaysinline", "cold", "convergent", "hot", "inlinehint", "minsize", "mustprogress", "naked", "nobuiltin", "nocallback", "noduplicate", "nofree", "noinline", "nomerge", "norecurse", "noreturn", "nosync", "nounwind", "null_pointer_is_valid", "optnone", "optsize", "speculatable", "strictfp", "uwtable", "willreturn"]
-)
+_KEYWORDS = """
+    alwaysinline cold convergent hot inlinehint minsize mustprogress naked nobuiltin nocallback
+    noduplicate nofree noinline nomerge norecurse noreturn nosync nounwind null_pointer_is_valid
+    optnone optsize speculatable strictfp uwtable willreturn
+"""
 """What `passthrough` can name that LLVM does not take as a string."""
 
 # By the name after `llvm.`: the spelling, the class of its value, and the types that it fits.
@@ -139,7 +141,7 @@ def function_attributes(op: Operation, w: Writer) -> list[str]:
         words = [part.value for part in parts if isinstance(part, StringAttr)]
         if len(words) != len(parts) or len(words) not in (1, 2):
             raise DrylaneError("expected 'passthrough' to contain strings, or pairs of them")
-        if words[0] in _KEYWORDS:
+        if words[0] in _KEYWORDS.split():
             keywords.append(words[0])
         else:
             strings[words[0]] = "".join(words[1:])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from drylane.diagnostics import DrylaneError
 from drylane.dialects.intrinsics import immediate, intrinsic_call
 from drylane.dialects.llvm.intr import bundles
 from drylane.dialects.llvm_types import FAT_BUFFER, FLAT, VOID, pointer
 from drylane.dialects.rocdl.removed import present_call
 from drylane.dialects.rocdl.waves import SIZE_QUERIES
-from drylane.dialects.signatures import checked_form, type_suffix
+from drylane.dialects.signatures import checked_form, fixed_result, type_suffix
 from drylane.ir.attributes import DictAttr, IntegerAttr, quoted
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import I32, I64
@@ -92,7 +93,14 @@ def spell_intrinsic(op: Operation, w: Writer) -> str:
     found = intrinsic_call(op)
     if found is None:
         raise untranslatable(op)
-    return call_intrinsic(op, w, *found)
+    try:
+        return call_intrinsic(op, w, *found)
+    except DrylaneError:
+        # Upstream never looks at the type of a result that nothing uses, so files have it wrong.
+        result = fixed_result(found[0])
+        if not (result and op.results) or op.result in w.used_values():
+            raise
+        return call_intrinsic(op.like(op.operands, [result]), w, *found)
 
 
 def untranslatable(op: Operation) -> Exception:

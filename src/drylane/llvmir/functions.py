@@ -17,7 +17,7 @@ from drylane.llvmir.calls import convention, spell_intrinsic
 from drylane.llvmir.instructions import INSTRUCTIONS
 from drylane.llvmir.metadata import WITH_METADATA, attachments
 from drylane.llvmir.spelling import TYPES, global_name
-from drylane.llvmir.writer import CONSTANT_OPS, Names
+from drylane.llvmir.writer import CONSTANT_OPS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,22 +41,11 @@ def write_function(op: Operation, w: Writer) -> None:
     if len(blocks) > 1:
         reached = set(reverse_postorder(op.regions[0]))
         blocks = [block for block in blocks if block in reached]
-    w.names = _numbered(blocks, w)
+    w.enter(blocks)
     w.lines += ["", _header(op, w)]
     if blocks:
         _write_body(blocks, w)
         w.lines.append("}")
-
-
-def _numbered(blocks: list[Block], w: Writer) -> Names:
-    """LLVM wants values and blocks numbered in the order of the text."""
-    order: list[Value | Block] = []
-    for block in blocks:
-        order += [block, *block.arguments] if order else [*block.arguments, block]
-        order += [op.results[0] for op in block.ops if op.results and op.name not in CONSTANT_OPS]
-    names = Names(w.is_current)
-    names.update(zip(order, [f"%{number}" for number in range(len(order))], strict=True))
-    return names
 
 
 def _header(op: Operation, w: Writer) -> str:

@@ -92,7 +92,7 @@ def translate(
 def _write_symbols(module: Operation, w: Writer) -> tuple[list[str], dict[str, tuple[str, str]]]:
     """Functions go to the writer. Return the variables, and the module flags by their keys."""
     variables, flags, own = [], {}, []
-    for op in module.body.ops:
+    for op in _without_unused_declarations(module) if w.target else module.body.ops:
         try:
             if op.name == "llvm.func":
                 write_function(op, w)
@@ -111,6 +111,16 @@ def _write_symbols(module: Operation, w: Writer) -> tuple[list[str], dict[str, t
     for name in own:
         w.declarations.pop(name, None)
     return variables, flags
+
+
+def _without_unused_declarations(module: Operation) -> list[Operation]:
+    """A declaration would have its library linked, which the user may not have."""
+    ops = module.body.ops
+    declared = {op for op in ops if op.name == "llvm.func" and not op.regions[0].blocks}
+    if not declared:
+        return ops
+    used = {op.props.get("callee") or op.props.get("global_name") for op in module.walk()}
+    return [op for op in ops if op not in declared or op["sym_name"] in used]
 
 
 def _module_flag(body: str) -> tuple[str, tuple[str, str]]:

@@ -58,7 +58,26 @@ class Writer:
         """The functions that are called without being in the module, by their spelled names."""
         self.groups: dict[str, str] = {}
         self.nodes: list[str] = []
+        self._blocks: list[Block] = []
+        self._used: set[Value] | None = None
         self._node_names: dict[Hashable, str] = {}
+
+    def enter(self, blocks: list[Block]) -> None:
+        """Start a function. LLVM wants its values and blocks numbered in the order of the text."""
+        order: list[Value | Block] = []
+        for block in blocks:
+            order += [block, *block.arguments] if order else [*block.arguments, block]
+            order += [
+                op.results[0] for op in block.ops if op.results and op.name not in CONSTANT_OPS
+            ]
+        self.names = Names(self.is_current)
+        self.names.update(zip(order, [f"%{number}" for number in range(len(order))], strict=True))
+        self._blocks, self._used = blocks, None
+
+    def used_values(self) -> set[Value]:
+        if self._used is None:
+            self._used = {v for block in self._blocks for op in block.ops for v in op.operands}
+        return self._used
 
     def typed(self, value: Value) -> str:
         return f"{TYPES[value.type]} {self.names[value]}"

@@ -161,7 +161,7 @@ class Folder(Emitter):
         index = position if isinstance(position, int) else constant_of(position)
         element = source.type.element
         if index is not None and 0 <= index < source.type.count:
-            source, index = _trace_element(source, index)
+            source, index = trace_element(source, index)
             if index is None:
                 return source
             if isinstance(source, Constant) and (held := source.value) is not None:
@@ -232,7 +232,7 @@ class Folder(Emitter):
         return self.emit("llvm.insertvalue", (aggregate, value), aggregate.type, position=position)
 
 
-def _trace_element(source: Value, index: int) -> tuple[Value, int | None]:
+def trace_element(source: Value, index: int) -> tuple[Value, int | None]:
     """Follow an element back through inserts and shuffles, to a vector and position, or itself."""
     for _ in range(_INSERTS_SEARCHED):
         op = source.op

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def barrier(b: Builder) -> None:
-    b.rocdl_effect("barrier")
+    b.op("rocdl.barrier")
 
 
 @lowers("gpu.barrier")

@@ -1,0 +1,101 @@
+"""llvm ops in the input, as upstream's lowering prints them or as people write them.
+
+Most stay as they are. The rest are those that fold, and those that LLVM would refuse without saying
+where, or would get wrong.
+"""
+
+from __future__ import annotations
+
+from drylane.dialects.llvm_types import PointerType
+from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
+from drylane.lowering.emitter import Constant
+from drylane.lowering.rules import defer, lowers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation, Value
+    from drylane.lowering.builder import Builder
+
+
+def _names(words: str, prefix: str = "llvm.") -> list[str]:
+    return [prefix + word for word in words.split()]
+
+
+MATH = _names(
+    "frem intr.acos intr.asin intr.atan intr.atan2 intr.cos intr.cosh intr.exp intr.exp2 "
+    "intr.exp10 intr.log intr.log2 intr.log10 intr.pow intr.powi intr.sin intr.sinh intr.tan "
+    "intr.tanh"
+)
+"""What the back end cannot do, or does inaccurately, in some type."""
+
+for _module, _ops in {
+    "calls": _names("call call_intrinsic func"),
+    "math": [*MATH, *_names("intr.sincos intr.experimental.constrained.fptrunc")],
+    "memory": _names(
+        "alloca load store atomicrmw cmpxchg fence addrspacecast mlir.global mlir.addressof"
+    ),
+}.items():
+    defer(f"{__name__}.{_module}", " ".join(_ops))
+
+
+@lowers("llvm.*")
+def keep(op: Operation, b: Builder) -> None:
+    for result in op.results:
+        b.type(result.type)  # refuses the floats that no GPU has
+    b.keep(op)
+
+
+@lowers("llvm.mlir.constant")
+def constant(op: Operation, b: Builder) -> Value | None:
+    type, value = b.type(op.results[0].type), op.props["value"]
+    if isinstance(value, IntegerAttr | FloatAttr):
+        return b.const_bits(type, value.value if isinstance(value, IntegerAttr) else value.bits)
+    if isinstance(value, DenseAttr) and type.is_vector:
+        return b.const_bits(type, value.values[0] if value.is_splat else value.values)
+    b.keep(op)
+    return None
+
+
+@lowers("llvm.mlir.zero")
+def zero(op: Operation, b: Builder) -> Value:
+    return b.zero(b.type(op.results[0].type))
+
+
+@lowers("llvm.mlir.poison")
+def poison(op: Operation, b: Builder) -> Value:
+    return b.poison(b.type(op.results[0].type))
+
+
+# Integer ops fold, so that what an intrinsic needs as a constant may be computed from constants.
+
+
+@lowers(*_names("add sub mul and or xor shl lshr ashr udiv urem sdiv srem"))
+def integer_op(op: Operation, b: Builder) -> Value | None:
+    if op.attrs or op.props.keys() - {"overflowFlags"}:
+        b.keep(op)
+        return None
+    left, right = b.each(op.operands)
+    return b.binary(op.name, left, right, op.props.get("overflowFlags", ()))
+
+
+@lowers(*_names("trunc zext sext"))
+def resize(op: Operation, b: Builder) -> Value | None:
+    value = b[op.operands[0]]
+    if isinstance(value, Constant) and value.value is not None:
+        return b.resize(value, op.results[0].type, signed=op.name == "llvm.sext")
+    b.keep(op)
+    return None
+
+
+@lowers("llvm.bitcast")
+def bitcast(op: Operation, b: Builder) -> Value:
+    value, type = b[op.operands[0]], b.type(op.results[0].type)
+    if isinstance(type.element, PointerType):
+        return b.cast(op.name, value, type)
+    return b.bitcast(value, type)
+
+
+@lowers("llvm.extractvalue")
+def extract_value(op: Operation, b: Builder) -> Value:
+    """This sees through the memref descriptors that upstream builds and takes apart."""
+    return b.extract_value(b[op.operands[0]], op.props["position"], op.results[0].type)

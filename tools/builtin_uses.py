@@ -109,8 +109,8 @@ def one_function_using(chosen):
 
 
 @functools.cache
-def intrinsic_calls():
-    """For each builtin's name, the calls to AMDGPU intrinsics that clang emits for it."""
+def bodies():
+    """For each builtin's name, the LLVM IR that clang emits for a use of it."""
     found = {}
     for wave, other in ((32, 64), (64, 32)):
         chosen = [
@@ -124,9 +124,14 @@ def intrinsic_calls():
         functions = [f"void use{b.name}(void *memory) {{ {b.use()} }}\n" for b in chosen]
         command = (*CLANG, "-target-cpu", "gfx1030", *flags, "-emit-llvm", "-o", "-")
         module = output_of(*command, input=PRELUDE + "".join(functions))
-        for name, body in re.findall(r"^define [^@]*@use(\w+)(.*?)^}", module, re.M | re.S):
-            found[name] = list(dict.fromkeys(_calls_in(body)))
+        found.update(re.findall(r"^define [^@]*@use(\w+)(.*?)^}", module, re.M | re.S))
     return found
+
+
+@functools.cache
+def intrinsic_calls():
+    """For each builtin's name, its calls to AMDGPU intrinsics."""
+    return {name: list(dict.fromkeys(_calls_in(body))) for name, body in bodies().items()}
 
 
 def _calls_in(body):

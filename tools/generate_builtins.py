@@ -1,9 +1,16 @@
 """Derive the table of builtins: what clang asks for, and what the back end needs besides."""
 
-from builtin_uses import builtins, intrinsic_calls
+import re
+
+from builtin_uses import bodies, builtins, intrinsic_calls
 from generating import main
 
 from drylane.target.intrinsics import requirement
+
+
+def generic_operation(name):
+    pattern = r"atomicrmw (?:volatile )?\w+|\bfence\b|(?<=@)llvm(\.[a-z]{2,}\b)+"
+    return re.search(pattern, bodies()[name])[0].replace("volatile ", "")
 
 
 def render():
@@ -13,12 +20,16 @@ def render():
         "# name: clang's requirement, the back end's, the intrinsic",
         "ROWS: dict[str, tuple[str, str | None, str]] = {",
     ]
+    generic = ["", "# The others, and the target-independent IR that they become", "GENERIC_IR = {"]
     for builtin in sorted(builtins()):
-        back_end, intrinsic = "", ""
+        short = builtin.name.removeprefix("__builtin_amdgcn_")
         if calls := intrinsic_calls()[builtin.name]:
             (call,) = calls
             back_end, intrinsic = requirement(*call.query()), call.name
-        key = f'    "{builtin.name.removeprefix("__builtin_amdgcn_")}":'
+        else:
+            back_end, intrinsic = "", ""
+            generic.append(f'    "{short}": "{generic_operation(builtin.name)}",')
+        key = f'    "{short}":'
         fields = [f'"{builtin.features}",', "None," if back_end is None else f'"{back_end}",']
         fields.append(f'"{intrinsic}"),')
         row = f"{key} ("
@@ -26,7 +37,7 @@ def render():
             fits = len(row.rpartition("\n")[2] + field) < 100
             row += ("" if row.endswith("(") else " ") + field if fits else f"\n        {field}"
         lines.append(row)
-    return "\n".join([*lines, "}"]) + "\n"
+    return "\n".join([*lines, "}", *generic, "}"]) + "\n"
 
 
 if __name__ == "__main__":

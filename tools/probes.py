@@ -86,6 +86,7 @@ FORMS = {
 NOT_FOR_KERNELS = (
     r"if|else|if\.break|loop|end\.cf|cs\.chain|call\.whole\.wave|reloc\.constant"
     r"|init\.exec\.from\.input|set\.inactive\.chain\.arg|ds\.ordered\..*"
+    r"|interp\.(inreg\..*|.*\.rtz\.f16)"
 )
 SHARED_FORMS_TRIED = 2
 

@@ -40,18 +40,13 @@ class Signature(NamedTuple):
         return Call(self.name, result, tuple(operands), tuple(sorted(values.items())), used)
 
 
-def intrinsic_records():
-    """TableGen's records for the intrinsics of AMDGPU and of no target."""
-    folder = include_folder()
-    source = (folder / "llvm/IR/Intrinsics.td").read_text()
-    source = re.sub(r'include "llvm/IR/Intrinsics(?!AMDGPU)\w+\.td"', "", source)
-    return json.loads(output_of("llvm-tblgen-22", "-I", folder, "--dump-json", input=source))
-
-
 @functools.cache
 def signatures():
     """By the name that follows `llvm.amdgcn.`."""
-    records = intrinsic_records()
+    folder = include_folder()
+    source = (folder / "llvm/IR/Intrinsics.td").read_text()
+    source = re.sub(r'include "llvm/IR/Intrinsics(?!AMDGPU)\w+\.td"', "", source)
+    records = json.loads(output_of("llvm-tblgen-22", "-I", folder, "--dump-json", input=source))
 
     def types(references):
         return tuple(_type(records[reference["def"]]) for reference in references)

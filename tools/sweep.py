@@ -5,6 +5,7 @@ on after each that dies. That costs a fraction of starting `llc` for each. The c
 llvmlite's, the one that drylane runs.
 """
 
+import functools
 import os
 import re
 import resource
@@ -24,6 +25,7 @@ IRRELEVANT = re.compile(
 SECONDS_PER_CALL = 20
 
 
+@functools.cache
 def target_groups():
     """Every target with a back end, grouped where the same instructions exist."""
     groups = {}
@@ -60,7 +62,9 @@ def unassemblable(target, instructions):
     lines = sorted(instructions)
     options = (f"-triple={TRIPLE}", f"-mcpu={target.chip.name}", f"-mattr={target.llvm_features}")
     errors = attempt("llvm-mc-22", *options, input="\n".join(lines) + "\n").stderr
-    bad = {lines[int(number) - 1] for number in re.findall(r"<stdin>:(\d+):\d+: error", errors)}
+    # The assembler does not know of the padding that works around gfx810's faulty d16 stores.
+    numbers = re.findall(r"<stdin>:(\d+):\d+: error: (?!image data size)", errors)
+    bad = {lines[int(number) - 1] for number in numbers}
     # An operand that the chip lacks prints as a comment, and an unknown intrinsic as a call.
     return bad | {line for line in lines if "/*" in line or "llvm.amdgcn" in line}
 

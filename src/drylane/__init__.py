@@ -6,19 +6,25 @@ __version__ = "0.1.0"
 _HOME = {
     "Diagnostic": "drylane.diagnostics",
     "DrylaneError": "drylane.diagnostics",
+    "check": "drylane.portability.checking",
     "parse": "drylane.reading",
+    "run": "drylane.running",
 }
 
 __all__ = [
     "Diagnostic",
     "DrylaneError",
+    "check",
     "parse",
+    "run",
 ]
 
 TYPE_CHECKING = False  # spares importing `typing`
 if TYPE_CHECKING:
     from drylane.diagnostics import Diagnostic, DrylaneError
+    from drylane.portability.checking import check
     from drylane.reading import parse
+    from drylane.running import run
 else:
 
     def __getattr__(name):

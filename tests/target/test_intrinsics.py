@@ -1,3 +1,4 @@
+import functools
 import re
 
 import pytest
@@ -103,17 +104,20 @@ def assert_fails(target, call):
 
 def nearest_lacking(call):
     """Of the targets said to lack the call, the one most like a target that has it."""
-    firsts = [group[0] for group in target_groups()]
-    have = [target for target in firsts if we_say_has(target, call)]
+    have = [target for target, *_ in target_groups() if we_say_has(target, call)]
     if not have or any(re.fullmatch(pattern, call.name) for pattern in MISCOMPILED):
         return None
-    pairs = ((target, other) for target in firsts if target not in have for other in have)
+    return nearest_outside(tuple(have))
 
-    def distance(pair):
-        first, second = (target.chip.features_in(target.wave) for target in pair)
-        return len(first ^ second)
 
-    return min(pairs, key=distance, default=[None])[0]
+@functools.cache
+def nearest_outside(have):
+    def distance(target):
+        features = target.chip.features_in(target.wave)
+        return min(len(features ^ other.chip.features_in(other.wave)) for other in have)
+
+    lacking_it = (group[0] for group in target_groups() if group[0] not in have)
+    return min(lacking_it, key=distance, default=None)
 
 
 def test_a_sample_compiles_just_where_we_say(calls):

@@ -2,7 +2,6 @@ import gzip
 import json
 
 import pytest
-from support import corpus_path
 
 from drylane import DrylaneError
 from drylane.target import CHIPS, Target
@@ -15,6 +14,8 @@ from drylane.target.matrix import (
     find_by_name,
     instructions_of,
 )
+
+from support import corpus_path
 
 CALCULATOR_CHIPS = {
     "cdna1": "gfx908",

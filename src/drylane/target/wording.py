@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import groupby
 
 from drylane.diagnostics import listed
@@ -41,15 +42,18 @@ def describe_requirement(expression: str) -> str:
 
 
 def why_not(target: Target, expression: str) -> list[str]:
-    having = chips_with(expression)
-    chips = describe_chips(having)
-    verb = "have" if " and " in chips or " to " in chips else "has"
-    notes = [f"it needs {describe_requirement(expression)}, which {chips} {verb}"]
-    chip = target.chip
+    notes, chip = [_who_has(expression)], target.chip
     for wave in chip.wave_sizes:
         if wave != target.wave and holds(expression, chip.features_in(wave)):
             notes.append(f"{chip.name} has it with --wave {wave}")
     return notes
+
+
+@cache
+def _who_has(expression: str) -> str:
+    chips = describe_chips(chips_with(expression))
+    verb = "have" if " and " in chips or " to " in chips else "has"
+    return f"it needs {describe_requirement(expression)}, which {chips} {verb}"
 
 
 def _is_plain(literal: str) -> bool:

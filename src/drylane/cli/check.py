@@ -1,0 +1,59 @@
+"""Say which chips a kernel runs on, and why not the others.
+
+Reads MLIR, OpenCL, HIP, C++ or assembly. Exits 1 if a chip named in --chipset is unsupported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import textwrap
+from collections.abc import Iterator
+
+from drylane.cli.styled import Line, show, table
+from drylane.files import read_source
+from drylane.portability.checking import SUFFIXES, judge
+from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, Outcome
+from drylane.portability.report_text import summary
+
+_COLOURS = {OK: "green", EMULATED: "yellow", UNSUPPORTED: "red"}
+_CHIPS_WIDTH = 72
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", metavar="FILE", nargs="+", help="- is standard input")
+    add("--chipset", metavar="A,B,...", action="append", help="default: every chip")
+    add("--wave", type=int, choices=(32, 64), help="default: each chip's own")
+    add("-x", "--language", choices=SUFFIXES, help="default: by the file's name, or else its text")
+    add("-D", metavar="NAME[=VALUE]", dest="defines", action="append", help="define a macro")
+    add("-I", metavar="DIR", dest="include_dirs", action="append", help="look for headers here")
+    add("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    sources = [read_source(path) for path in args.files]
+    outcome = judge(
+        sources, args.chipset, args.wave, args.language, args.defines or (), args.include_dirs or ()
+    )
+    if args.json:
+        print(json.dumps(outcome.report()))
+    else:
+        show(_lines(outcome))
+    refused = any(judged.status == UNSUPPORTED for judged in outcome.chips.values())
+    return int(refused and args.chipset is not None)
+
+
+def _lines(outcome: Outcome) -> Iterator[Line]:
+    rows, paragraphs = summary(outcome)
+    cells: list[Line] = []
+    for status, reasons, chips in rows:
+        first, *rest = textwrap.wrap(", ".join(chips), _CHIPS_WIDTH, break_on_hyphens=False)
+        cells.append([(status, _COLOURS[status]), first, reasons])
+        cells += (["", line, ""] for line in rest)
+    yield from table(("status", "chips", "reasons" if paragraphs else ""), cells)
+    for paragraph in (*paragraphs, "\n".join(map(str, outcome.notes))):
+        if paragraph:
+            first, *rest = paragraph.split("\n")
+            yield from ([], [(first, "bold" if first.startswith("[") else "")])
+            yield from ([line] for line in rest)

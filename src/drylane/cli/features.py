@@ -1,0 +1,43 @@
+"""Print clang 22's target-features string for a chip, or what differs between two chips."""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from drylane.diagnostics import DrylaneError
+from drylane.target import NO_CHIP, Target
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("chip", metavar="CHIP", help="a chip, target ID or product")
+    parser.add_argument("other", metavar="OTHER", nargs="?", help="a second one to compare with")
+    parser.add_argument("--wave", type=int, choices=(32, 64), help="default: the chip's own")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    first = _target(args.chip, args.wave)
+    if args.other is None:
+        features = first.clang_features
+        facts = {"chip": first.id, "wave": first.wave, "features": features.split(",")}
+        print(json.dumps(facts, indent=2) if args.json else features)
+        return 0
+    second = _target(args.other, args.wave)
+    ours, theirs = (set(target.clang_features.split(",")) for target in (first, second))
+    only = {first.id: sorted(ours - theirs), second.id: sorted(theirs - ours)}
+    if args.json:
+        print(json.dumps({"only": only, "both": sorted(ours & theirs)}, indent=2))
+    elif ours == theirs:
+        print(f"{first.id} and {second.id} have the same features")
+    else:
+        for name, own in only.items():
+            print(f"only {name}: {','.join(own) or 'none'}")
+    return 0
+
+
+def _target(name: str, wave: int | None) -> Target:
+    target = Target.parse(name, wave)
+    if target.chip is NO_CHIP:
+        raise DrylaneError(NO_CHIP.no_backend_reason)
+    return target

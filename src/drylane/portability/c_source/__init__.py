@@ -1,0 +1,1 @@
+"""Finding the builtins that OpenCL, HIP and C source uses on a given chip."""

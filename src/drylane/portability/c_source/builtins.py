@@ -1,0 +1,81 @@
+"""Holds each use of a builtin against the chips."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import cache
+
+from drylane.diagnostics import Diagnostic, DrylaneError, Source, nearest
+from drylane.files import start_of
+from drylane.portability.c_source.preprocessor import Preprocessed, Project
+from drylane.portability.c_source.uses import Use, uses_in
+from drylane.portability.findings import CONDITIONAL, UNSUPPORTED, Finding, Findings
+from drylane.target import Target
+from drylane.target.builtins import (
+    BUILTINS,
+    PREFIX,
+    back_end_selects,
+    chips_compiling,
+    clang_accepts,
+    compiles,
+)
+from drylane.target.wording import describe_chips
+
+
+def check_builtins(source: Source, targets: Sequence[Target], project: Project) -> Findings:
+    if "\0" in source.text:
+        raise DrylaneError("this is a binary file, not source text", start_of(source.name))
+    findings = Findings()
+    passes: list[tuple[Preprocessed, list[Use]]] = []
+    for target in targets:
+        match = next((entry for entry in passes if entry[0].holds_for(target)), None)
+        if match is None:
+            done = Preprocessed(project, source, target)
+            passes.append(match := (done, uses_in(done.tokens)))
+            findings.notes += done.notes
+        done, uses = match
+        faults = {name: _fault(name, target) for name in {use.name.text for use in uses}}
+        findings.by_target[target] = [
+            *(Finding(UNSUPPORTED, error) for error in done.errors),
+            *(_finding(use, *fault) for use in uses if (fault := faults[use.name.text])),
+        ]
+    return findings
+
+
+def _finding(use: Use, message: str, notes: list[str]) -> Finding:
+    if not use.context:
+        return Finding(UNSUPPORTED, Diagnostic(message, use.name.location, notes))
+    message += f" (conditional: in {use.context})"
+    return Finding(CONDITIONAL, Diagnostic(message, use.name.location, notes, "warning"))
+
+
+def _fault(name: str, target: Target) -> tuple[str, list[str]] | None:
+    if name not in BUILTINS:
+        return f"use of unknown builtin '{name}'", _nearest_builtins(name)
+    builtin, chip = BUILTINS[name], target.chip
+    if not clang_accepts(name, target):
+        message = f"'{name}' needs target feature {builtin.clang_requires}"
+        notes = [_where_it_compiles(name)]
+    elif not back_end_selects(name, target):
+        message = f"clang accepts '{name}' on {chip}, but the back end cannot select it"
+        notes = [_where_it_compiles(name)]
+        if builtin.back_end_requires is not None:
+            notes = target.why_not(builtin.back_end_requires)[:1]
+    else:
+        return None
+    waves = (wave for wave in chip.wave_sizes if compiles(name, Target(chip, wave)))
+    return message, notes + [f"{chip} has it with --wave {wave}" for wave in waves]
+
+
+@cache
+def _where_it_compiles(name: str) -> str:
+    return f"it compiles for {describe_chips(chips_compiling(name))}"
+
+
+@cache
+def _nearest_builtins(name: str) -> list[str]:
+    """The shared prefix would make all of them seem near."""
+    short = [builtin.removeprefix(PREFIX) for builtin in BUILTINS]
+    matches = get_close_matches(name.removeprefix(PREFIX)[:200], short)
+    return nearest(name, [PREFIX + match for match in matches])

@@ -1,0 +1,221 @@
+"""Preprocesses C-family source as clang would for one chip."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from drylane import limits
+from drylane.diagnostics import Diagnostic, DrylaneError, Source
+from drylane.files import read_source
+from drylane.portability.c_source.conditions import Undecidable, is_true
+from drylane.portability.c_source.macros import Expander, Macro, read_definition
+from drylane.portability.c_source.tokens import Directive, Piece, Token, pieces_of
+from drylane.target import Target
+from drylane.target.builtins import BUILTINS, clang_accepts
+from drylane.target.macros import chip_macros, language_macros
+
+_OTHER_TARGETS = re.compile(r"__builtin_(amdgcn|r600|nvvm|ptx|ia32|arm|neon|sve|riscv|spirv|wasm)")
+_SANITIZERS = re.compile(r"sanitizer|modules|objc|coverage")
+_OPERATORS = frozenset([
+    "__has_builtin", "__has_constexpr_builtin", "__has_include", "__has_include_next",
+    "__has_feature", "__has_extension", "__has_attribute", "__has_cpp_attribute",
+    "__has_c_attribute", "__has_declspec_attribute", "__has_warning",
+])  # fmt: skip
+
+
+class Project:
+    """What the passes for all chips share: the options, and the files as tokens."""
+
+    def __init__(self, language: str, defines: Iterable[str], include_dirs: Sequence[str]) -> None:
+        self.language = language
+        self.include_dirs = include_dirs
+        self.predefined = {
+            name: Macro(tuple(re.findall(r"\w+|\S", value)))
+            for name, value in language_macros(language).items()
+        }
+        options = (option.partition("=") for option in defines)
+        lines = [f"#define {name} {value if equals else 1}" for name, equals, value in options]
+        self.command_line = Source("<command line>", "\n".join(lines))
+        self._sources: dict[str, Source] = {}
+        self._pieces: dict[Source, list[Piece]] = {}
+
+    def source_at(self, path: str) -> Source:
+        key = os.path.realpath(path)
+        if key not in self._sources:
+            self._sources[key] = read_source(os.path.normpath(path))
+        return self._sources[key]
+
+    def pieces(self, source: Source) -> list[Piece]:
+        if source not in self._pieces:
+            self._pieces[source] = pieces_of(source)
+        return self._pieces[source]
+
+    def find_header(self, spelling: str, includer: Source, after: bool) -> str | None:
+        """`after` goes on from the includer's folder, as `#include_next` does."""
+        if len(spelling) < 3 or spelling[0] + spelling[-1] not in ('""', "<>"):
+            return None
+        beside = [os.path.dirname(includer.name)] if spelling[0] == '"' and not after else []
+        paths = [os.path.join(folder, spelling[1:-1]) for folder in (*beside, *self.include_dirs)]
+        paths = [path for path in paths if os.path.isfile(path)]
+        if after and includer.name in (normal := list(map(os.path.normpath, paths))):
+            paths = paths[normal.index(includer.name) + 1 :]
+        return paths[0] if paths else None
+
+
+@dataclass
+class _Conditional:
+    opening: Token
+    active: bool
+    settled: bool
+    """Whether no later branch can be taken."""
+
+
+class Preprocessed:
+    """One pass. `tokens` is the output, `errors` has each #error, and `notes` what was skipped."""
+
+    def __init__(self, project: Project, source: Source, target: Target) -> None:
+        self.tokens: list[Token] = []
+        self.errors: list[Diagnostic] = []
+        self.notes: list[Diagnostic] = []
+        self._project, self._target = project, target
+        self._of_chip = chip_macros(target, project.language)
+        self._macros: dict[str, Macro | None] = dict(project.predefined)
+        self._saved: dict[str, list[Macro | None]] = {}
+        self._macros_asked: set[str] = set()
+        self._builtins_asked: set[str] = set()
+        self._expander = Expander(self._find_macro)
+        self._unexpanded: list[Token] = []
+        self._included_once: set[Source] = set()
+        self._includes_left = limits.INCLUDES
+        self._read(project.command_line, 0)
+        self._read(source, 0)
+
+    def holds_for(self, target: Target) -> bool:
+        """Whether a pass for `target` would get the same answers, and so the same output."""
+        theirs = chip_macros(target, self._project.language)
+        differing = (name for name, _ in theirs.items() ^ self._of_chip.items())
+        return self._macros_asked.isdisjoint(differing) and all(
+            clang_accepts(name, target) == clang_accepts(name, self._target)
+            for name in self._builtins_asked
+        )
+
+    def _find_macro(self, name: str) -> Macro | None:
+        if name not in self._macros:
+            self._macros_asked.add(name)
+            value = self._of_chip.get(name)
+            self._macros[name] = None if value is None else Macro((value,))
+        return self._macros[name]
+
+    def _read(self, source: Source, depth: int) -> None:
+        open_ones: list[_Conditional] = []
+        for piece in self._project.pieces(source):
+            active = not open_ones or open_ones[-1].active
+            if isinstance(piece, list):
+                self._unexpanded += piece if active else ()
+            elif piece.name.text in ("if", "ifdef", "ifndef"):
+                taken = active and self._is_taken(piece)
+                open_ones.append(_Conditional(piece.name, taken, taken or not active))
+            elif piece.name.text in ("elif", "elifdef", "elifndef", "else", "endif"):
+                self._next_branch(piece, open_ones)
+            elif active:
+                self._obey(piece, depth)
+        if open_ones:
+            opening = open_ones[-1].opening
+            raise DrylaneError(f"#{opening.text} without #endif", opening.location)
+        self._flush()
+
+    def _flush(self) -> None:
+        """Expand the text so far. It waits this long since a macro call may span an #if."""
+        self.tokens += self._expander.expand(self._unexpanded)
+        self._unexpanded = []
+
+    def _next_branch(self, directive: Directive, open_ones: list[_Conditional]) -> None:
+        name = directive.name
+        if not open_ones:
+            raise DrylaneError(f"#{name.text} without #if", name.location)
+        if name.text == "endif":
+            open_ones.pop()
+            return
+        last = open_ones[-1]
+        last.active = not last.settled and (name.text == "else" or self._is_taken(directive))
+        last.settled |= last.active
+
+    def _is_taken(self, directive: Directive) -> bool:
+        name, operands = directive
+        if name.text.endswith("def"):
+            defined = self._is_defined(operands[0].text if operands else "")
+            return defined != name.text.endswith("ndef")
+        words = [token.text for token in self._expander.expand(operands, in_condition=True)]
+        try:
+            return is_true(words, lambda word, argument: self._ask(word, argument, name.source))
+        except Undecidable as fault:  # most often for want of a header's macro
+            self._note(f"cannot evaluate this #{name.text} ({fault}), so it counts as false", name)
+            return False
+
+    def _is_defined(self, name: str) -> bool:
+        return self._find_macro(name) is not None or name in _OPERATORS
+
+    def _ask(self, word: str, argument: str, source: Source) -> int:
+        if word == "defined":
+            return self._is_defined(argument)
+        if word not in _OPERATORS:
+            raise Undecidable(f"the macro '{word}' is not defined")
+        if word.startswith("__has_include"):
+            return bool(self._project.find_header(argument, source, word.endswith("next")))
+        if word != "__has_builtin":
+            return not _SANITIZERS.search(argument)
+        if argument in BUILTINS:
+            self._builtins_asked.add(argument)
+            return clang_accepts(argument, self._target)
+        return argument.startswith("__") and not _OTHER_TARGETS.match(argument)
+
+    def _obey(self, directive: Directive, depth: int) -> None:
+        name, operands = directive
+        if name.text == "error":
+            self.errors.append(Diagnostic(f"#error {directive.text}".strip(), name.location))
+        elif name.text == "pragma":
+            self._pragma(directive)
+        elif name.text in ("include", "include_next", "import"):
+            self._include(directive, depth)
+        elif name.text == "define":
+            self._set_macro(*read_definition(directive))
+        elif name.text == "undef" and operands:
+            self._set_macro(operands[0].text, None)
+
+    def _set_macro(self, name: str, macro: Macro | None) -> None:
+        self._flush()
+        self._macros[name] = macro
+
+    def _pragma(self, directive: Directive) -> None:
+        if directive.text == "once":
+            self._included_once.add(directive.name.source)
+        elif stacking := re.fullmatch(r'(push|pop)_macro ?\( ?"(\w+)" ?\)', directive.text):
+            saved = self._saved.setdefault(stacking[2], [])
+            if stacking[1] == "push":
+                saved.append(self._find_macro(stacking[2]))
+            elif saved:
+                self._set_macro(stacking[2], saved.pop())
+
+    def _include(self, directive: Directive, depth: int) -> None:
+        name, spelling = directive.name, directive.text
+        if not spelling.startswith(('"', "<")):
+            spelling = "".join(token.text for token in self._expander.expand(directive.operands))
+        path = self._project.find_header(spelling, name.source, name.text == "include_next")
+        if path is None:
+            self._note(f"{spelling} was not found, so its macros and builtins are not seen", name)
+            return
+        self._includes_left -= 1
+        if depth >= limits.NESTING or self._includes_left < 0:
+            what = (
+                f"depth of {limits.NESTING}" if self._includes_left >= 0 else f"{limits.INCLUDES:,}"
+            )
+            raise DrylaneError(f"#include goes beyond the limit of {what}", name.location)
+        header = self._project.source_at(path)
+        if header not in self._included_once:
+            self._read(header, depth + 1)
+
+    def _note(self, message: str, place: Token) -> None:
+        self.notes.append(Diagnostic(message, place.location, severity="note"))

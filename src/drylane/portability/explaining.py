@@ -1,0 +1,285 @@
+"""What a builtin, intrinsic, op, instruction or feature needs, and what it is at other levels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from functools import cache
+from typing import TypedDict
+
+from drylane.diagnostics import DrylaneError, listed
+from drylane.dialects.amdgpu.examples import EXAMPLES
+from drylane.dialects.intrinsics import intrinsic_name
+from drylane.ir.registry import find_spec, op_names
+from drylane.isa.table import ROWS as BUFFER_ROWS
+from drylane.lowering.amdgpu.reference import describe
+from drylane.portability.layout_picture import matrix_rows_named, spellings_of
+from drylane.target import CHIPS, FEATURES, Chip, Target, chips_with, intrinsics
+from drylane.target.builtin_table import GENERIC_IR
+from drylane.target.builtins import BUILTINS, chips_compiling, clang_accepts
+from drylane.target.builtins import PREFIX as BUILTIN_PREFIX
+from drylane.target.corrections import OWN_FEATURES
+from drylane.target.matrix import MATRIX_INSTRUCTIONS, MatrixInstruction
+from drylane.target.requirements import all_of, terms
+
+# By a matrix instruction's kind, and whether it is scaled
+_MATRIX_OPS = {
+    ("mfma", False): "amdgpu.mfma",
+    ("mfma", True): "amdgpu.scaled_mfma",
+    ("smfmac", False): "amdgpu.sparse_mfma",
+    ("wmma", False): "amdgpu.wmma",
+    ("wmma", True): "amdgpu.scaled_wmma",
+}
+
+
+class Form(TypedDict):
+    """One way to use the thing. `requires` is None where no single expression says it."""
+
+    form: str
+    requires: str | None
+    chips: list[str]
+
+
+class Explanation(TypedDict):
+    """`chips` has those with any of the forms, or is None where that depends on the use."""
+
+    name: str
+    kind: str
+    summary: str
+    chips: list[str] | None
+    forms: list[Form]
+    counterparts: dict[str, list[str]]
+
+
+def explain(name: str) -> Explanation:
+    known = _explainers()
+    wanted = name.strip().removeprefix("+").removeprefix("@")
+    for spelling in (wanted, wanted.lower(), BUILTIN_PREFIX + wanted, intrinsics.PREFIX + wanted):
+        if spelling in known:
+            return known[spelling](spelling)
+    stem = wanted[:200]
+    while stem.startswith(intrinsics.PREFIX):  # without the suffixes that spell its types
+        stem, _, suffix = stem.rpartition(".")
+        if not _is_type_suffix(suffix):
+            break
+        if stem in known:
+            return known[stem](stem)
+    raise DrylaneError(
+        f"'{name}' is no builtin, intrinsic, op, instruction or feature", notes=_hints(wanted)
+    )
+
+
+def _is_type_suffix(word: str) -> bool:
+    return word.lstrip("v0123456789").rstrip("0123456789") in ("i", "f", "bf", "p")
+
+
+@cache
+def _explainers() -> dict[str, Callable[[str], Explanation]]:
+    mnemonics = (name for row in MATRIX_INSTRUCTIONS for name in spellings_of(row)[1:])
+    return {
+        **dict.fromkeys(op_names(), _op),
+        **dict.fromkeys(mnemonics, _matrix_instruction),
+        **dict.fromkeys((name for row in BUFFER_ROWS for name in row.names), _buffer_instruction),
+        **dict.fromkeys(intrinsics.names(), _intrinsic),
+        **dict.fromkeys(BUILTINS, _builtin),
+        **dict.fromkeys(sorted(FEATURES), _feature),
+    }
+
+
+def _hints(name: str) -> list[str]:
+    if name.lower() in CHIPS:
+        return [f"for a chip, see `drylane chips {name}` and `drylane features {name}`"]
+    # A long shared prefix would make all names of a kind seem near.
+    prefix = next((p for p in (BUILTIN_PREFIX, intrinsics.PREFIX) if name.startswith(p)), "")
+    rests = [known.removeprefix(prefix) for known in _explainers() if known.startswith(prefix)]
+    close = [prefix + rest for rest in get_close_matches(name.removeprefix(prefix)[:200], rests)]
+    close = close or [known for known in reversed(_explainers()) if name and name in known][:3]
+    return [f"did you mean {listed(close, 'or')}?"] if close else []
+
+
+def _explanation(
+    name: str, kind: str, summary: str, forms: list[Form], counterparts: dict[str, list[str]]
+) -> Explanation:
+    having = {chip for form in forms for chip in form["chips"]}
+    others = {level: [n for n in names if n != name] for level, names in counterparts.items()}
+    return Explanation(
+        name=name,
+        kind=kind,
+        summary=summary,
+        chips=[chip for chip in CHIPS if chip in having] if forms else None,
+        forms=forms,
+        counterparts={level: names for level, names in others.items() if names},
+    )
+
+
+def _form(form: str, requires: str | None, chips: Iterable[Chip] | None = None) -> Form:
+    chips = chips_with(requires or "") if chips is None else chips
+    return Form(form=form, requires=requires, chips=[chip.name for chip in chips])
+
+
+def _feature(name: str) -> Explanation:
+    def asks(expression: str) -> bool:
+        return any(name in term for term in terms(expression))
+
+    summary = OWN_FEATURES[name][1] if name in OWN_FEATURES else ""
+    needing = [known for known in intrinsics.names() if any(map(asks, intrinsics.variants(known)))]
+    counterparts = {
+        "builtins": [
+            known
+            for known, row in BUILTINS.items()
+            if asks(row.clang_requires) or asks(row.back_end_requires or "")
+        ],
+        "intrinsics": needing,
+        "ops": [op for known in needing for op in _rocdl_ops(known)],
+    }
+    return _explanation(name, "feature", summary, [_form("", name)], counterparts)
+
+
+def _builtin(name: str) -> Explanation:
+    row, compiling = BUILTINS[name], chips_compiling(name)
+    if row.intrinsic:
+        summary, counterparts = _about(intrinsics.PREFIX + row.intrinsic)
+    else:
+        generic = GENERIC_IR[name.removeprefix(BUILTIN_PREFIX)]
+        ops = (generic.replace("llvm.", "llvm.intr."), f"llvm.{generic.split()[0]}")
+        summary = ""
+        counterparts = {"LLVM IR": [generic], "ops": [op for op in ops if op in _explainers()]}
+    unselectable = [
+        chip.name
+        for chip in CHIPS.values()
+        if chip not in compiling
+        and any(clang_accepts(name, Target(chip, wave)) for wave in chip.wave_sizes)
+    ]
+    requires: str | None = row.clang_requires
+    if unselectable:
+        where = "any chip" if row.back_end_requires is None else listed(unselectable)
+        caveat = f"clang accepts it, but the back end cannot select it, on {where}"
+        summary = f"{summary}; {caveat}" if summary else caveat
+        needs = row.back_end_requires
+        requires = None if needs is None else all_of(row.clang_requires, needs)
+    return _explanation(name, "builtin", summary, [_form("", requires, compiling)], counterparts)
+
+
+def _intrinsic(name: str) -> Explanation:
+    summary, counterparts = _about(name)
+    return _explanation(name, "intrinsic", summary, _forms_of(name), counterparts)
+
+
+def _forms_of(intrinsic: str) -> list[Form]:
+    return [
+        _form(", ".join(f"({form})" if ";" in form else form for form in forms), requires)
+        for requires, forms in intrinsics.variants(intrinsic).items()
+    ]
+
+
+def _op(name: str) -> Explanation:
+    if name in EXAMPLES:
+        return _amdgpu_op(name)
+    intrinsic = intrinsic_name(name) or ""
+    if intrinsics.variants(intrinsic):
+        summary, counterparts = _about(intrinsic)
+        return _explanation(name, "op", summary, _forms_of(intrinsic), counterparts)
+    summary = " ".join(find_spec(name).summary.split())
+    return _explanation(name, "op", summary, [], {"intrinsics": [intrinsic] if intrinsic else []})
+
+
+def _amdgpu_op(name: str) -> Explanation:
+    reference = describe(name)
+    rows = [row for row in MATRIX_INSTRUCTIONS if _matrix_op(row) == name and not row.is_tied]
+    if rows:
+        by_need = {row.requires: [r for r in rows if r.requires == row.requires] for row in rows}
+        forms = [_form(_shapes(alike), requires) for requires, alike in by_need.items()]
+    else:
+        forms = [
+            _form(
+                f"{example.body.splitlines()[-1]}{' (emulated)' * outcome.is_emulated}",
+                None if outcome.is_emulated else _requirement_of(outcome.ops, chips),
+                chips,
+            )
+            for example, outcomes in reference.examples.items()
+            for outcome, chips in outcomes.items()
+        ]
+    ops = list(dict.fromkeys([f"rocdl.{row.name}" for row in rows] or _lowered_ops(name)))
+    reached = [intrinsic for op in ops if (intrinsic := intrinsic_name(op))]
+    counterparts = {
+        "builtins": [builtin for intrinsic in reached for builtin in _builtins(intrinsic)],
+        "intrinsics": reached,
+        "ops": [op for op in ops if op in _explainers()],
+    }
+    return _explanation(name, "op", reference.summary, forms, counterparts)
+
+
+def _requirement_of(ops: Iterable[str], chips: list[Chip]) -> str | None:
+    """That of one of the ops, or else a single feature, if it holds for just these chips."""
+    candidates = [need for op in ops for need in intrinsics.variants(intrinsic_name(op) or "")]
+    candidates += ["", *OWN_FEATURES, *(f for f in sorted(FEATURES) if f.startswith("gfx"))]
+    return next((need for need in candidates if chips_with(need) == chips), None)
+
+
+def _matrix_instruction(name: str) -> Explanation:
+    rows = [row for row in matrix_rows_named(name) if not row.is_tied]
+    summary, counterparts = _about(rows[0].intrinsic)
+    forms = [_form("", "|".join(row.requires for row in rows))]
+    return _explanation(name, "instruction", summary, forms, counterparts)
+
+
+def _buffer_instruction(name: str) -> Explanation:
+    rows = [row for row in BUFFER_ROWS if name in row.names]
+    needs = dict.fromkeys(all_of(row.family.requires, row.requires) for row in rows)
+    having = [chip for chip in CHIPS.values() if any(map(chip.has, needs))]
+    others = dict.fromkeys(other for row in rows for other in row.lineage)
+    return _explanation(
+        name, "instruction", "", [_form("", None, having)], {"instructions": [*others]}
+    )
+
+
+def _about(intrinsic: str) -> tuple[str, dict[str, list[str]]]:
+    """An intrinsic's summary, and its names at every level."""
+    rows = [row for row in MATRIX_INSTRUCTIONS if row.intrinsic == intrinsic]
+    ops = _rocdl_ops(intrinsic)
+    if rows:
+        above = [op] if (op := _matrix_op(rows[0])) else []
+    else:
+        above = [op for op in EXAMPLES if ops and not set(ops).isdisjoint(_lowered_ops(op))]
+    counterparts = {
+        "builtins": _builtins(intrinsic),
+        "intrinsics": [intrinsic],
+        "ops": ops + above,
+        "instructions": list(dict.fromkeys(m for row in rows for m in spellings_of(row)[1:])),
+    }
+    return f"D = A * B + C in {_shapes(rows[:1])}" if rows else "", counterparts
+
+
+def _shapes(rows: Iterable[MatrixInstruction]) -> str:
+    return ", ".join(
+        f"{row.m}x{row.n}x{row.k} {row.a}{f'*{row.b}' * (row.b != row.a)} to {row.d}"
+        + f" in {row.blocks} blocks" * (row.blocks > 1)
+        for row in rows
+    )
+
+
+def _matrix_op(row: MatrixInstruction) -> str | None:
+    return _MATRIX_OPS.get((row.kind, bool(row.scale_block)))
+
+
+def _builtins(intrinsic: str) -> list[str]:
+    short = intrinsic.removeprefix(intrinsics.PREFIX)
+    return [name for name, row in BUILTINS.items() if row.intrinsic == short]
+
+
+def _rocdl_ops(intrinsic: str) -> list[str]:
+    return _rocdl_ops_by_intrinsic().get(intrinsic, [])
+
+
+@cache
+def _rocdl_ops_by_intrinsic() -> dict[str | None, list[str]]:
+    found: dict[str | None, list[str]] = {}
+    for op in op_names("rocdl"):
+        found.setdefault(intrinsic_name(op), []).append(op)
+    return found
+
+
+@cache
+def _lowered_ops(name: str) -> list[str]:
+    outcomes = (outcome for found in describe(name).examples.values() for outcome in found)
+    return [op for outcome in outcomes for op in outcome.ops if op.startswith("rocdl.")]

@@ -1,0 +1,94 @@
+"""What a check found for each chip, and its form as JSON."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypedDict
+
+from drylane.diagnostics import Diagnostic
+from drylane.target import Target
+
+OK, EMULATED, UNSUPPORTED = "ok", "emulated", "unsupported"
+# These kinds of reason leave a chip's status as it is.
+CONDITIONAL, WARNING = "conditional", "warning"
+
+
+class Finding(NamedTuple):
+    kind: str
+    diagnostic: Diagnostic
+
+
+@dataclass
+class Findings:
+    """Those of one file. `notes` say what could not be checked."""
+
+    by_target: dict[Target, list[Finding]] = field(default_factory=dict)
+    notes: list[Diagnostic] = field(default_factory=list)
+    waves: dict[Target, int] = field(default_factory=dict)
+    """The wave size that a target was judged in, where the file has a say."""
+
+
+class Reason(TypedDict):
+    kind: str
+    file: str
+    line: int
+    column: int
+    message: str
+    notes: list[str]
+
+
+class ChipReport(TypedDict):
+    status: str
+    wave: int
+    reasons: list[Reason]
+
+
+class Report(TypedDict):
+    """What `drylane check --json` prints. `chips` is keyed by the names as they were given."""
+
+    chips: dict[str, ChipReport]
+    notes: list[Reason]
+
+
+@dataclass
+class Judged:
+    target: Target
+    wave: int
+    findings: list[Finding]
+
+    @property
+    def status(self) -> str:
+        kinds = {finding.kind for finding in self.findings}
+        return next((kind for kind in (UNSUPPORTED, EMULATED) if kind in kinds), OK)
+
+
+class Outcome(NamedTuple):
+    """That of all files, by the chips' names as they were given."""
+
+    chips: dict[str, Judged]
+    notes: list[Diagnostic]
+
+    def report(self) -> Report:
+        chips = {
+            name: ChipReport(
+                status=judged.status,
+                wave=judged.wave,
+                reasons=[_reason(*finding) for finding in judged.findings],
+            )
+            for name, judged in self.chips.items()
+        }
+        return Report(chips=chips, notes=[_reason("note", note) for note in self.notes])
+
+
+def _reason(kind: str, found: Diagnostic) -> Reason:
+    message, notes = found.message, list(found.notes)
+    if notes and notes[0].startswith("it needs "):  # so that the message names the feature
+        message = f"{message}: {notes.pop(0)}"
+    return Reason(
+        kind=kind,
+        file=found.file,
+        line=found.line,
+        column=found.column,
+        message=message,
+        notes=notes,
+    )

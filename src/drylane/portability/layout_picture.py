@@ -1,0 +1,242 @@
+"""A matrix instruction's layouts as labelled grids, for the terminal and for SVG."""
+
+from __future__ import annotations
+
+import colorsys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, product
+from typing import Any, NamedTuple
+
+from drylane.diagnostics import DrylaneError, listed, nearest
+from drylane.target import CHIPS, Target
+from drylane.target.builtins import BUILTINS, compiles
+from drylane.target.layouts import Layout, layout, undefined_modifier
+from drylane.target.matrix import (
+    GFX1250,
+    MATRIX_INSTRUCTIONS,
+    MIXED,
+    MatrixInstruction,
+    instructions_of,
+)
+
+# The operand, and the letters of its row and column
+MATRICES = {
+    "A": ("a", "m", "k"),
+    "B": ("b", "k", "n"),
+    "C": ("c", "m", "n"),
+    "D": ("d", "m", "n"),
+    "index": ("index", "m", "k"),
+    "A-scale": ("a_scale", "m", "k/32"),
+    "B-scale": ("b_scale", "k/32", "n"),
+}
+
+
+class Cell(NamedTuple):
+    lane: int
+    register: int
+
+    @property
+    def is_marked(self) -> bool:
+        """Lane 0 stands out, since the shape of one lane's share is what people get wrong."""
+        return self.lane == 0
+
+    @property
+    def fill(self) -> str:
+        hue = (0.58 + self.register * 0.382) % 1  # golden steps keep neighbours apart
+        lightness = 0.33 if self.is_marked else 0.88 - 0.1 * (self.lane // 16 % 2)
+        red, green, blue = (round(255 * part) for part in colorsys.hls_to_rgb(hue, lightness, 0.6))
+        return f"#{red:02x}{green:02x}{blue:02x}"
+
+
+class Panel(NamedTuple):
+    """`headers` and `rows` pair a label with what goes in each column."""
+
+    title: str
+    headers: list[tuple[str, list[str]]]
+    rows: list[tuple[str, list[Cell]]]
+
+
+@dataclass(frozen=True)
+class Picture:
+    instruction: MatrixInstruction
+    target: Target
+    modifiers: Mapping[str, int]
+    layouts: dict[str, Layout]
+
+    @property
+    def title(self) -> str:
+        settings = "".join(f", {name}={value}" for name, value in self.modifiers.items() if value)
+        mnemonic = self.instruction.mnemonic(self.target.chip)
+        return f"{mnemonic} on {self.target.chip.name}, wave{self.target.wave}{settings}"
+
+    @property
+    def legend(self) -> list[str]:
+        lines = [
+            "D = A * B + C. A cell gives the element's lane, and its colour follows the register.",
+            "The margin gives the register, counted from the operand's first, and the bits in it.",
+        ]
+        if self.instruction.is_sparse:
+            lines.append(
+                "A is drawn as stored: its column j is column j/2*4 + index of the full A."
+            )
+        return lines
+
+    def as_json(self) -> dict[str, Any]:
+        row = self.instruction
+        return {
+            "instruction": row.mnemonic(self.target.chip),
+            "intrinsic": row.intrinsic,
+            "chip": self.target.chip.name,
+            "wave": self.target.wave,
+            **{size: getattr(row, size) for size in ("m", "n", "k", "blocks")},
+            "matrices": {name: self._matrix_json(name) for name in self.layouts},
+        }
+
+    def panels(self, most_columns: int) -> Iterator[Panel]:
+        for _, run in groupby(self.layouts, self._likeness):
+            names = list(run)
+            found, (_, down, across) = self.layouts[names[0]], MATRICES[names[0]]
+            blocks, rows, columns = found.shape
+            title = f"{listed(names)}: {rows} x {columns} {self._element(names[0])}"
+            if found.lane_copies[1:]:
+                title += f", repeated at lane + {listed(map(str, found.lane_copies[1:]))}"
+            for block, first in product(range(blocks), range(0, columns, most_columns)):
+                heading = f"{title}, block {block}" if blocks > 1 else title
+                shown = range(first, min(first + most_columns, columns))
+                yield from _panels(heading, found, block, shown, down, across)
+
+    def _likeness(self, name: str) -> object:
+        """C and D are drawn once where they are alike."""
+        return (self.layouts[name], self._element(name)) if name in "CD" else name
+
+    def _element(self, name: str) -> str:
+        operand = MATRICES[name][0]
+        others = {"index": "2-bit", "a_scale": "e8m0", "b_scale": "e8m0"}
+        return others.get(operand) or str(getattr(self.instruction, operand))
+
+    def _matrix_json(self, name: str) -> dict[str, Any]:
+        found = self.layouts[name]
+        keys = ("block", "row", "column", "lane", "register", "bit")
+        places = zip(product(*map(range, found.shape)), found.lanes, found.offsets, strict=True)
+        return {
+            "type": self._element(name),
+            "shape": found.shape,
+            "bits": found.bits,
+            "lane_copies": found.lane_copies,
+            "elements": [
+                dict(zip(keys, (*element, lane, *divmod(offset, 32)), strict=True))
+                for element, lane, offset in places
+            ],
+        }
+
+
+def picture_of(
+    name: str,
+    target: Target,
+    matrices: Sequence[str] | None,
+    types: tuple[str | None, str | None],
+    modifiers: Mapping[str, int],
+) -> Picture:
+    row = _instruction(name, target)
+    if row.a == MIXED:
+        row = row.with_types(types[0] or "fp8", types[1] or "fp8")
+    elif any(types):
+        raise DrylaneError(f"the types of {row.name} are fixed: A is {row.a} and B is {row.b}")
+    _check_modifiers(row, target, modifiers)
+    operands = {"d", *row.operands} - ({"a_scale", "b_scale"} if row.scheme == GFX1250 else set())
+    present = [matrix for matrix, (operand, _, _) in MATRICES.items() if operand in operands]
+    if absent := [matrix for matrix in matrices or () if matrix not in present]:
+        notes = [f"it has {listed(present)}"]
+        raise DrylaneError(f"{row.name} has no layout for {absent[0]}", notes=notes)
+    layouts = {
+        matrix: layout(row, MATRICES[matrix][0], target.wave, **modifiers)
+        for matrix in present
+        if not matrices or matrix in matrices
+    }
+    return Picture(row, target, modifiers, layouts)
+
+
+def _check_modifiers(row: MatrixInstruction, target: Target, modifiers: Mapping[str, int]) -> None:
+    takes = {*row.operands, *(["opsel"] if row.kind == "swmmac" or row.scale_block else [])}
+    for name, value in modifiers.items():
+        if value and (name not in takes or row.a == "f64"):
+            raise DrylaneError(f"{name} has no effect on the layout of {row.name}")
+    broadcast = {name: modifiers.get(name, 0) for name in ("cbsz", "abid", "blgp")}
+    if fault := undefined_modifier(row, target.chip, **broadcast, opsel=modifiers.get("opsel", 0)):
+        raise DrylaneError(fault)
+
+
+def matrix_rows_named(name: str) -> list[MatrixInstruction]:
+    """The instructions of any chip with this mnemonic, builtin, intrinsic or rocdl op."""
+    key = _plain(BUILTINS[name].intrinsic if name in BUILTINS else name)
+    return [row for row in MATRIX_INSTRUCTIONS if key in map(_plain, spellings_of(row))]
+
+
+def spellings_of(row: MatrixInstruction) -> list[str]:
+    mnemonics = (row.mnemonic(chip) for chip in CHIPS.values() if chip.has(row.requires))
+    return [row.name, *dict.fromkeys(mnemonics)]
+
+
+def _plain(name: str) -> str:
+    name = name.lower()
+    for prefix in ("llvm.amdgcn.", "rocdl.", "v_"):
+        name = name.removeprefix(prefix)
+    return name.replace("_", "").replace(".", "")
+
+
+def _instruction(name: str, target: Target) -> MatrixInstruction:
+    rows = matrix_rows_named(name)
+    usable = [row for row in rows if target.has(row.requires)]
+    if usable and name in BUILTINS and not compiles(name, target):
+        notes = target.why_not(BUILTINS[name].back_end_requires or "")
+        raise DrylaneError(
+            f"'{name}' is not available on {target} in wave{target.wave}", None, notes
+        )
+    if usable:
+        return usable[0]
+    offered = dict.fromkeys(row.mnemonic(target.chip) for row in instructions_of(target.chip))
+    if not rows:
+        every = (spelling for row in MATRIX_INSTRUCTIONS for spelling in spellings_of(row))
+        notes = nearest(name, offered) or nearest(name, dict.fromkeys(every))
+        raise DrylaneError(f"unknown matrix instruction '{name}'", notes=notes)
+    notes = target.why_not("|".join(dict.fromkeys(row.requires for row in rows)))
+    raise DrylaneError(
+        f"'{name}' is not available on {target}", notes=notes + nearest(name, offered)
+    )
+
+
+def _panels(
+    title: str, found: Layout, block: int, shown: range, down: str, across: str
+) -> Iterator[Panel]:
+    """A register belongs to a whole row or a whole column; rows that disagree get a new panel."""
+    _, rows, columns = found.shape
+
+    def offsets(row: int) -> list[int]:
+        return [found.offsets[(block * rows + row) * columns + column] for column in shown]
+
+    def cells(row: int) -> list[Cell]:
+        entries = ((block * rows + row) * columns + column for column in shown)
+        return [Cell(found.lanes[entry], found.offsets[entry] // 32) for entry in entries]
+
+    numbers = (across, list(map(str, shown)))
+    if len(set(offsets(0))) == 1:
+        places = [_place(offsets(row)[0], found.bits) for row in range(rows)]
+        width = max(map(len, places))
+        labels = [
+            f"{place:<{width}} {down}={row:<{len(str(rows))}}" for row, place in enumerate(places)
+        ]
+        yield Panel(title, [numbers], [(label, cells(row)) for row, label in enumerate(labels)])
+        return
+    for in_row, band in groupby(range(rows), offsets):
+        headers = [numbers, ("register", [f"v{offset // 32}" for offset in in_row])]
+        if found.bits < 32:
+            headers.append(("first bit", [str(offset % 32) for offset in in_row]))
+        yield Panel(title, headers, [(f"{down}={row:<2}", cells(row)) for row in band])
+
+
+def _place(offset: int, bits: int) -> str:
+    register, bit = divmod(offset, 32)
+    if bits > 32:
+        return f"v[{register}:{register + 1}]"
+    return f"v{register}" if bits == 32 else f"v{register}[{bit + bits - 1}:{bit}]"

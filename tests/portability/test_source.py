@@ -1,0 +1,169 @@
+"""`check` on OpenCL, HIP and assembly."""
+
+import re
+
+import pytest
+
+import drylane
+from drylane.files import source_of
+from drylane.portability.c_source import builtins
+
+from support import corpus_files
+
+FADD = "__builtin_amdgcn_global_atomic_fadd_f32"
+MFMA = "__builtin_amdgcn_mfma_f32_4x4x1f32(a, b, c, 0, 0, 0)"
+
+
+def statuses(source, chips, **options):
+    return [chip["status"] for chip in drylane.check(source, chips, **options)["chips"].values()]
+
+
+def reasons(source, chip, **options):
+    return drylane.check(source, chip, language="hip", **options)["chips"][chip]["reasons"]
+
+
+def test_a_builtin_is_refused_in_clangs_words():
+    source = f"kernel void k(global float *p) {{\n  *p = {FADD}(p, 1.0f);\n}}"
+    chips = "gfx908,gfx90a,gfx940,gfx1100"
+    assert statuses(source, chips) == ["unsupported", "ok", "ok", "ok"]
+    (reason,) = reasons(source, "gfx908")
+    assert reason["message"] == f"'{FADD}' needs target feature atomic-fadd-rtn-insts"
+    assert (reason["file"], reason["line"], reason["column"]) == ("<string>", 2, 8)
+    assert reason["notes"][0].startswith("it compiles for gfx90a, ")
+
+
+@pytest.mark.parametrize("path", corpus_files("llvm/clang/*.cl"))
+def test_clangs_expected_errors_are_at_their_lines(path):
+    text = path.read_text()
+    chip = re.search(r"-target-cpu (\w+)", text)[1]
+    expected = [
+        (number, message)
+        for number, line in enumerate(text.splitlines(), 1)
+        for message in re.findall(r"expected-error *\{\{(.*?)\}\}", line)
+    ]
+    found = drylane.check(path, chip)["chips"][chip]["reasons"]
+    assert [(reason["line"], reason["message"]) for reason in found] == expected
+
+
+def test_what_only_the_back_end_refuses_is_said_so():
+    (reason,) = reasons("__builtin_amdgcn_mfma_f32_16x16x8_xf32(a, b, c, 0, 0, 0);", "gfx90a")
+    assert reason["kind"] == "unsupported"
+    assert re.search("clang accepts .* on gfx90a, but the back end .*xf32-insts", reason["message"])
+
+
+def test_a_builtin_of_the_other_wave_size_names_the_flag():
+    source = "__builtin_amdgcn_wmma_f32_16x16x16_f16_w64(a, b, c);"
+    assert "gfx1100 has it with --wave 64" in reasons(source, "gfx1100")[0]["notes"]
+    assert reasons(source, "gfx1100", wave=64) == []
+
+
+def test_a_misspelt_builtin_gets_the_nearest():
+    (reason,) = reasons("__builtin_amdgcn_s_barier();", "gfx942")
+    assert reason["message"] == "use of unknown builtin '__builtin_amdgcn_s_barier'"
+    assert "__builtin_amdgcn_s_barrier" in reason["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        f"// {MFMA}",
+        f"/* {MFMA} */",
+        f'puts("{MFMA}");',
+        f"#define UNUSED {MFMA}",
+        f"#if defined(__gfx942__)\n{MFMA}\n#endif",
+        f"#ifdef __GFX9__\n{MFMA}\n#endif",
+        f"#ifndef __HIP_DEVICE_COMPILE__\n{MFMA}\n#endif",
+        f"#if __has_builtin(__builtin_amdgcn_mfma_f32_4x4x1f32)\n{MFMA}\n#endif",
+        "bool has = __has_builtin(__builtin_amdgcn_mfma_f32_4x4x1f32);",
+        f"#define __builtin_amdgcn_mfma_f32_4x4x1f32(...) slow(__VA_ARGS__)\n{MFMA}",
+        f"my{MFMA}",
+    ],
+)
+def test_these_are_no_uses(source):
+    assert reasons(source, "gfx1100") == []
+
+
+def test_a_use_through_a_macro_is_reported_at_the_call():
+    source = "#define B(name) __builtin_amdgcn_##name\n#define T() B(s_memtime)()\n\nint t = T();"
+    assert [(r["line"], r["column"]) for r in reasons(source, "gfx1100")] == [(4, 9)]
+
+
+def test_each_chip_gets_its_own_branch_from_few_passes(monkeypatch):
+    passes = []
+
+    class Counted(builtins.Preprocessed):
+        def __init__(self, *arguments):
+            passes.append(arguments)
+            super().__init__(*arguments)
+
+    monkeypatch.setattr(builtins, "Preprocessed", Counted)
+    source = f"#if __GFX9__\n{MFMA}\n#elif !__GFX11__\n#error too old or too new\n#endif"
+    chips = drylane.check(source, language="hip")["chips"]
+    assert [chips[name]["status"] for name in ("gfx906", "gfx908", "gfx1100", "gfx1200")] == [
+        "unsupported", "ok", "ok", "unsupported",
+    ]  # fmt: skip
+    assert chips["gfx1200"]["reasons"][0]["message"] == "#error too old or too new"
+    assert len(passes) == 3
+
+
+def test_headers_are_read_and_a_missing_one_is_a_note(tmp_path):
+    (tmp_path / "lib.h").write_text(f"#if FAST > 1\nvoid f() {{ {MFMA}; }}\n#endif")
+    (tmp_path / "k.cpp").write_text("#include <hip/hip_runtime.h>\n#include <lib.h>\n")
+    options = {"include_dirs": [tmp_path], "defines": ["FAST=2"]}
+    report = drylane.check([tmp_path / "k.cpp"] * 2, "gfx1100", **options)
+    (reason,), (note,) = report["chips"]["gfx1100"]["reasons"], report["notes"]
+    assert (reason["file"], reason["line"]) == (str(tmp_path / "lib.h"), 2)
+    assert note["message"].startswith("<hip/hip_runtime.h> was not found")
+    assert statuses(tmp_path / "k.cpp", "gfx1100", include_dirs=tmp_path) == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("source", "kinds"),
+    [
+        ("template <int N> void f() { USE; } void g() { USE; }", "cu"),
+        ("template <class T> void f(); void g() { USE; }", "u"),
+        ("template <class T> struct S { void f() { USE; } }; void g() { USE; }", "cu"),
+        ("template <int N = int{3}> S<N>::S() : a{1}, b{2} { USE; } void g() { USE; }", "cu"),
+        ("struct S { template <int> void f() { USE; } void g() { USE; } };", "cu"),
+        ("void f() { x.template get<0>(); USE; }", "u"),
+        ("void f() { if constexpr (A) { USE; } USE; }", "cu"),
+        ("void f() { if constexpr (A) USE; else if (B) { USE; } else USE; USE; }", "cccu"),
+        ("void f() { if constexpr (A) for (;;) if (b) USE; else USE; else USE; USE; }", "cccu"),
+        ("void f() { if (a) if constexpr (B) USE; USE; }", "cu"),
+        ("void f() { if (a) { USE; } }", "u"),
+        ("void f() { each([&](auto i) { USE; }); USE; }", "cu"),
+        ("void f() { for (auto i : all) { USE; } auto x = USE; }", "uu"),
+        ('__attribute__((target("mai-insts"))) void f() { USE; } void g() { USE; }', "cu"),
+        ('void f() { g(h(target("x"))); USE; }', "u"),
+        ("#define T template <int>\nT void f() { USE; }", "c"),
+        ("template < USE", "c"),
+        ("USE; if constexpr", "u"),
+    ],
+)
+def test_what_may_never_be_compiled_is_conditional(source, kinds):
+    source = source.replace("USE", MFMA)
+    found = reasons(source, "gfx1100")
+    assert "".join(reason["kind"][0] for reason in found) == kinds
+    assert all(("conditional" in r["message"]) == (r["kind"] == "conditional") for r in found)
+    assert statuses(source, "gfx1100", language="hip") == ["unsupported" if "u" in kinds else "ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("k.cl", "unsupported"), ("k.hip", "ok"), ("K.CPP", "ok"), ("k.c", "ok")]
+)
+def test_the_name_gives_the_language(name, status):
+    source = source_of(f"#ifdef __OPENCL_C_VERSION__\n{MFMA}\n#endif", name)
+    assert statuses(source, "gfx1100") == [status]
+
+
+def test_a_binary_file_is_refused():
+    with pytest.raises(drylane.DrylaneError, match=r"k\.hip:1:1: error: this is a binary file"):
+        drylane.check(source_of("\x7fELF\0\0", "k.hip"))
+
+
+def test_assembly_is_judged_by_its_buffer_instructions():
+    source = "s_nop 0\nbuffer_atomic_add_f32 v0, off, s[0:3], 0\n"
+    report = drylane.check(source, "gfx906,gfx908")
+    assert [chip["status"] for chip in report["chips"].values()] == ["unsupported", "ok"]
+    assert report["chips"]["gfx906"]["reasons"][0]["line"] == 2
+    assert "1 other" in report["notes"][0]["message"]

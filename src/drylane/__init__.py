@@ -4,6 +4,10 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOME = {
+    "Code": "drylane.code",
+    "Kernel": "drylane.code",
+    "compile": "drylane.compiler",
+    "compile_many": "drylane.batch",
     "Diagnostic": "drylane.diagnostics",
     "DrylaneError": "drylane.diagnostics",
     "check": "drylane.portability.checking",
@@ -12,15 +16,22 @@ _HOME = {
 }
 
 __all__ = [
+    "Code",
     "Diagnostic",
     "DrylaneError",
+    "Kernel",
     "check",
+    "compile",
+    "compile_many",
     "parse",
     "run",
 ]
 
 TYPE_CHECKING = False  # spares importing `typing`
 if TYPE_CHECKING:
+    from drylane.batch import compile_many
+    from drylane.code import Code, Kernel
+    from drylane.compiler import compile
     from drylane.diagnostics import Diagnostic, DrylaneError
     from drylane.portability.checking import check
     from drylane.reading import parse

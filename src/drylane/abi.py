@@ -118,17 +118,10 @@ class Signature(_Plain):
     dynamic_lds: int
 
     def grid_for(self, arguments: Sequence[Any]) -> tuple[int, ...] | None:
-        from drylane.ir.affine import OPERATORS
-
-        def evaluate(expr: Any) -> int:
-            if isinstance(expr, int):
-                return expr
-            if len(expr) == 2:
-                return operator.index(arguments[expr[1]])
-            return OPERATORS[expr[0]](evaluate(expr[1]), evaluate(expr[2]))
+        from drylane.ir.affine import evaluate
 
         try:
-            return self.grid and tuple(map(evaluate, self.grid))
+            return self.grid and tuple(evaluate(expr, {"s": arguments}) for expr in self.grid)
         except (ZeroDivisionError, TypeError, IndexError):
             raise DrylaneError(
                 f"the grid of @{self.name} has no value for these arguments"

@@ -1,4 +1,4 @@
-"""From a file's device code to llvm and rocdl ops for one chip: what compile, run and check share."""
+"""From a file to llvm and rocdl ops for one chip: what compile, run and check share."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from drylane.abi import Parameter, Signature
 from drylane.dialects.gpu.kernels import known_size
 from drylane.dialects.llvm_types import PointerType
 from drylane.files import as_source
-from drylane.frontend.unit import Unit
+from drylane.frontend.unit import read_unit
 from drylane.ir.runtime import busy
 from drylane.ir.types import DYNAMIC, MemRefType
 from drylane.lowering.builder import Builder
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from drylane.diagnostics import Diagnostic, Source
+    from drylane.frontend.unit import Unit
     from drylane.ir.core import Operation
     from drylane.ir.types import Type
     from drylane.lowering.verdicts import Verdict
@@ -66,7 +67,7 @@ class Program:
 
 
 def load(source: str | PathLike[str] | Source) -> Unit:
-    return Unit(as_source(source))
+    return read_unit(as_source(source))
 
 
 def lower(unit: Unit, target: Target, options: Options | None = None) -> Program:

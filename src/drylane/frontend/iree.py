@@ -178,7 +178,7 @@ def _adopt(kernel: Operation, export: Operation) -> Launch:
 
 
 def _grid(export: Operation, arguments: Sequence[Value]) -> tuple[Expr, ...] | None:
-    """The export's region computes it from the workload, which the kernel gets as its last sizes."""
+    """The export's region computes it from the workload: the kernel's last index arguments."""
     if not export.regions[0].blocks:
         return None
     sizes = [i for i, argument in enumerate(arguments) if argument.type.is_index]

@@ -15,7 +15,7 @@ from drylane.target import Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from drylane.ir.core import Operation
 
@@ -23,15 +23,19 @@ _DUMP_BANNER = "// -----// IR Dump "
 DIALECT_MODULES["stream"] = "drylane.frontend.iree"
 
 
+def read_unit(source: Source) -> Unit:
+    with busy():
+        last, warnings = _last_dump(source)
+        root, more = read_module(last, unknown_ops="skip")
+        return Unit(root, warnings + more)
+
+
 class Unit:
-    def __init__(self, source: Source) -> None:
-        self.warnings: list[Diagnostic] = []
-        with busy():
-            root, warnings = read_module(self._last_dump(source), unknown_ops="skip")
-            self.warnings += warnings
-            self._launches: dict[Operation, Launch] = {}
-            self._containers = list(self._device_containers(root, source.text))
-            self.module = merge(self._containers, root.loc)
+    def __init__(self, root: Operation, warnings: Iterable[Diagnostic] = ()) -> None:
+        self.warnings = list(warnings)
+        self._launches: dict[Operation, Launch] = {}
+        self._containers = list(self._device_containers(root))
+        self.module = merge(self._containers, root.loc)
         self.kernels = {op["sym_name"]: op for op in self.module.body.ops if is_kernel(op)}
         if not self.kernels:
             raise _no_kernel(root)
@@ -41,24 +45,22 @@ class Unit:
 
     def target_for(self, chipset: str, wave: int | None = None) -> Target:
         """The target of that name, in the wave size that the kernels were written for, if any."""
-        demands = {launch.wave: op for op, launch in self._launches.items() if launch.wave}
-        if not demands:
-            try:
-                return Target.parse(chipset, wave)
-            except DrylaneError as error:
-                raise error.located(Location(self.module.loc.source)) from None
-        wanted, kernel = demands.popitem()
-        subject = f"kernel @{kernel['sym_name']} is written for waves of {wanted} lanes"
-        if demands or wave not in (None, wanted):
-            raise DrylaneError(f"{subject}, not {wave or demands.popitem()[0]}", kernel.loc)
         try:
-            chip = Target.parse(chipset).chip
+            target = Target.parse(chipset, wave)
         except DrylaneError as error:
             raise error.located(Location(self.module.loc.source)) from None
-        if wanted not in chip.wave_sizes:
-            note = f"its waves have {listed(map(str, chip.wave_sizes), 'or')} lanes"
-            raise DrylaneError(f"{subject}, which {chip.name} lacks", kernel.loc, [note])
-        return Target.parse(chipset, wanted)
+        for kernel, launch in self._launches.items():
+            if launch.wave is None:
+                continue
+            chip = target.chip
+            subject = f"kernel @{kernel['sym_name']} is written for waves of {launch.wave} lanes"
+            if wave not in (None, launch.wave):
+                raise DrylaneError(f"{subject}, not {wave}", kernel.loc)
+            if launch.wave not in chip.wave_sizes:
+                note = f"its waves have {listed(map(str, chip.wave_sizes), 'or')} lanes"
+                raise DrylaneError(f"{subject}, which {chip.name} lacks", kernel.loc, [note])
+            wave = launch.wave
+        return Target(target.chip, wave, target.sramecc, target.xnack)
 
     def own_targets(self, wave: int | None = None) -> list[Target]:
         """The targets that the file names, for when the user names none."""
@@ -74,20 +76,9 @@ class Unit:
             )
         return found[0]
 
-    def _last_dump(self, source: Source) -> Source:
-        """A log of several passes holds the same kernels many times. The last is the result."""
-        text = source.text
-        start = text.rfind("\n" + _DUMP_BANNER) + 1
-        if not start or _DUMP_BANNER not in text[:start]:
-            return source
-        last = Source(source.name, text[start:], source.first_line + text.count("\n", 0, start))
-        message = "the file holds several IR dumps; this one, the last, is used"
-        self.warnings.append(Diagnostic(message, Location(last), severity="warning"))
-        return last
-
-    def _device_containers(self, module: Operation, text: str) -> Iterator[Operation]:
+    def _device_containers(self, module: Operation) -> Iterator[Operation]:
         """The modules that directly hold kernels."""
-        if "gpu.launch" in text:
+        if module.name == "builtin.module" and "gpu.launch" in module.loc.source.text:
             from drylane.frontend.outlining import outline_launches
 
             outline_launches(module, sink_constants=True)
@@ -96,11 +87,22 @@ class Unit:
             yield module
         for op in module.body.ops:
             if op.name in ("builtin.module", "gpu.module"):
-                yield from self._device_containers(op, text if op.name != "gpu.module" else "")
+                yield from self._device_containers(op)
             elif op.name == "stream.executable":
                 from drylane.frontend.iree import adopt_executable
 
                 yield from adopt_executable(op, self._launches)
+
+
+def _last_dump(source: Source) -> tuple[Source, list[Diagnostic]]:
+    """A log of several passes holds the same kernels many times. The last is the result."""
+    text = source.text
+    start = text.rfind("\n" + _DUMP_BANNER) + 1
+    if text.find(_DUMP_BANNER, 0, start) < 0:
+        return source, []
+    last = Source(source.name, text[start:], source.first_line + text.count("\n", 0, start))
+    message = "the file holds several IR dumps; this one, the last, is used"
+    return last, [Diagnostic(message, Location(last), severity="warning")]
 
 
 def _no_kernel(root: Operation) -> DrylaneError:

@@ -13,7 +13,7 @@ from drylane.ir.types import DYNAMIC, row_major_strides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any, TypeAlias
 
 Expr: TypeAlias = "int | tuple[Any, ...]"
@@ -87,6 +87,15 @@ class IntegerSet(Attribute):
     def text(self) -> str:
         rows = ", ".join([f"{spell_expr(e)} {relation} 0" for e, relation in self.constraints])
         return f"affine_set<{_spell_inputs(self.dimensions, self.symbols)} : ({rows})>"
+
+
+def evaluate(expr: Expr, inputs: Mapping[str, Sequence[Any]]) -> int:
+    """`inputs` has the dimensions under `d` and the symbols under `s`."""
+    if isinstance(expr, int):
+        return expr
+    if len(expr) == 2:
+        return operator.index(inputs[expr[0]][expr[1]])
+    return OPERATORS[expr[0]](evaluate(expr[1], inputs), evaluate(expr[2], inputs))
 
 
 def uses_dimension(expr: Expr) -> bool:

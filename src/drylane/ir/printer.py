@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 _ALIAS_STEMS = {AffineMap: "#map", IntegerSet: "#set"}
 
 
-def print_ir(op: Operation, *, generic: bool = False, locations: bool = False) -> str:
-    printer = Printer(generic, locations)
+def print_ir(
+    op: Operation, *, generic: bool = False, locations: bool = False, aliases: bool = True
+) -> str:
+    printer = Printer(generic, locations, aliases)
     text = printer.operation(op)
     return "".join(
         [*(f"{name} = {value}\n" for value, name in printer.aliases.items()), text, "\n"]
@@ -29,7 +31,10 @@ def print_ir(op: Operation, *, generic: bool = False, locations: bool = False) -
 class Printer:
     """Its public methods spell the pieces of an op. Values are numbered as they are first met."""
 
-    def __init__(self, generic: bool = False, locations: bool = False) -> None:
+    def __init__(
+        self, generic: bool = False, locations: bool = False, aliases: bool = True
+    ) -> None:
+        self._uses_aliases = aliases
         self.aliases: dict[str, str] = {}
         self._alias_counts = dict.fromkeys(_ALIAS_STEMS.values(), 0)
         self._generic = generic
@@ -80,6 +85,8 @@ class Printer:
         if stem is None:
             return ""
         text = str(value)
+        if not self._uses_aliases:
+            return text
         if text not in self.aliases:
             self.aliases[text] = f"{stem}{self._alias_counts[stem] or ''}"
             self._alias_counts[stem] += 1

@@ -23,11 +23,11 @@ _LAYOUT = (
     "-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512"
     "-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 )
-_LAYOUTS = {
+DATA_LAYOUTS = {
     18: "e-" + _LAYOUT.format("p8:128:128"),
     22: "e-m:e-" + _LAYOUT.format("p8:128:128:128:48"),
 }
-LLVM_VERSIONS = tuple(_LAYOUTS)
+LLVM_VERSIONS = tuple(DATA_LAYOUTS)
 _MODULES = ("builtin.module", "gpu.module")
 _FLAG_BEHAVIOURS = (
     "error",
@@ -142,7 +142,7 @@ def _string(module: Operation, name: str) -> str:
 def _header(module: Operation, llvm_version: int, target: Target | None) -> list[str]:
     layout, triple = _string(module, "data_layout"), _string(module, "target_triple")
     if target:
-        layout, triple = _LAYOUTS[llvm_version], _TRIPLE
+        layout, triple = DATA_LAYOUTS[llvm_version], _TRIPLE
     lines = ['source_filename = "LLVMDialectModule"']
     lines += [f"target datalayout = {quoted(layout)}"] * bool(layout)
     return lines + [f"target triple = {quoted(triple)}"] * bool(triple)

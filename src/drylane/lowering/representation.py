@@ -11,7 +11,7 @@ from itertools import product
 
 from drylane.diagnostics import DrylaneError
 from drylane.dialects import llvm_types as llvm
-from drylane.ir.attributes import DialectAttr, IntegerAttr
+from drylane.dialects.address_spaces import address_space
 from drylane.ir.core import Value
 from drylane.ir.types import DYNAMIC, MemRefType, integer, vector
 from drylane.lowering.folding import Folder
@@ -24,15 +24,6 @@ if TYPE_CHECKING:
 
     from drylane.ir.types import Type
 
-ADDRESS_SPACES = {
-    "#gpu.address_space<global>": llvm.GLOBAL,
-    "#gpu.address_space<workgroup>": llvm.LDS,
-    "#gpu.address_space<private>": llvm.PRIVATE,
-    "#amdgpu.address_space<fat_raw_buffer>": llvm.FAT_BUFFER,
-    "#amdgpu.address_space<buffer_rsrc>": llvm.BUFFER_RESOURCE,
-    "#amdgpu.address_space<fat_structured_buffer>": llvm.STRUCTURED_BUFFER,
-    "#hal.descriptor_type<storage_buffer>": llvm.GLOBAL,
-}
 DIALECT_TYPE_PARTS: dict[str, Callable[[Type], list[Type]]] = {}
 """For a dialect's own type, such as `!amdgpu.tdm_base`, the types of its parts."""
 
@@ -90,12 +81,10 @@ class Representation(Folder):
         return type
 
     def pointer_type(self, type: MemRefType) -> llvm.PointerType:
-        space = type.space
-        if space is None or (isinstance(space, IntegerAttr) and 0 <= space.value < 10):
-            return llvm.pointer(space.value if space else llvm.FLAT)
-        if isinstance(space, DialectAttr) and space.text in ADDRESS_SPACES:
-            return llvm.pointer(ADDRESS_SPACES[space.text])
-        raise DrylaneError(f"AMD GPUs have no memory space {space}", self.loc)
+        space = address_space(type)
+        if space is None:
+            raise DrylaneError(f"AMD GPUs have no memory space {type.space}", self.loc)
+        return llvm.pointer(space)
 
     def memref_of(
         self,

@@ -23,7 +23,7 @@ _WIDEST_ACCESS = 16
 
 
 def workgroup_buffer(b: Builder, type: Type, label: str, alignment: int | None = None) -> Value:
-    """A pointer to new LDS that holds an llvm type. `label` names it in the simulator's findings."""
+    """A pointer to new LDS that holds an llvm type. `label` names it in findings."""
     size, natural = llvm.size_and_alignment(type)
     widest = min(1 << max(size.bit_length() - 1, 0), _WIDEST_ACCESS)
     stem = f"__wg_{b.function.props.get('sym_name', '')}"

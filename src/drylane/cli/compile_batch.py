@@ -1,0 +1,35 @@
+"""`drylane compile` with several files."""
+
+from __future__ import annotations
+
+import sys
+
+from drylane.cli.compile import deliver
+from drylane.compiler import Request, serve
+from drylane.diagnostics import DrylaneError
+from drylane.files import read_source
+from drylane.threads import as_finished
+
+_ERASE_LINE = "\r\x1b[K"
+
+
+def compile_files(files: list[str], outputs: list[str], request: Request, use_cache: bool) -> int:
+    """Each file is written, or its error shown, as soon as it is done."""
+    shows_progress = sys.stderr.isatty()
+    results = as_finished(lambda i: serve(read_source(files[i]), request, use_cache), len(files))
+    failed = 0
+    for done, (i, result) in enumerate(results, start=1):
+        if shows_progress:
+            print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
+        try:
+            if isinstance(result, DrylaneError):
+                raise result
+            deliver(result, outputs[i])
+        except DrylaneError as error:
+            failed += 1
+            print(error, file=sys.stderr)
+        if shows_progress and done < len(files):
+            print(f"{done} of {len(files)} files", end="", file=sys.stderr, flush=True)
+    if failed:
+        print(f"drylane: {failed} of {len(files)} files failed", file=sys.stderr)
+    return 1 if failed else 0

@@ -1,0 +1,85 @@
+"""Read MLIR, run passes on it and print it, as mlir-opt does. Flags take one dash or two."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from drylane.cli import mlir_flags
+from drylane.cli.dispatch import UsageError
+from drylane.diagnostics import Diagnostic, DrylaneError, Source, nearest
+from drylane.ir.core import Operation
+from drylane.ir.printer import print_ir
+from drylane.passes.pipelines import Nest, Step, parse_pipeline, parse_step
+from drylane.passes.table import PASSES
+from drylane.reading import read_module
+
+_SWITCHES = {
+    "mlir-print-op-generic": "print every op in the generic form",
+    "mlir-print-debuginfo": "print each op's location",
+    "mlir-print-local-scope": "print maps in place, with no aliases",
+    "mlir-print-ir-after-all": "print the IR to standard error after each pass",
+    "mlir-disable-threading": "accepted; there is only one thread",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    mlir_flags.add_common_flags(parser)
+    mlir_flags.add_flag(parser, "pass-pipeline", "as in 'builtin.module(cse)'", metavar="PIPELINE")
+    for name, help in _SWITCHES.items():
+        mlir_flags.add_flag(parser, name, help)
+    lines = ["passes, as --NAME or --NAME='option=value ...':"]
+    for name, found in PASSES.items():
+        lines.append(f"  {name:<33}{found.summary}")
+        lines += [f"{'':<37}options: {', '.join(found.options)}"] if found.options else []
+    parser.epilog = "\n".join(lines)
+
+
+def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
+    """Take out the passes, in their order, and leave the rest to argparse."""
+    flags = {flag.lstrip("-") for action in parser._actions for flag in action.option_strings}
+    steps: list[Step | Nest] = []
+    rest = []
+    for argument in arguments:
+        name, _, options = argument.lstrip("-").partition("=")
+        if not argument.startswith("-") or not name or name in flags:
+            rest.append(argument)
+        elif name in PASSES:
+            steps.append(parse_step(name, options))
+        else:
+            notes = nearest(name, [*PASSES, *flags])
+            raise DrylaneError(f"unknown pass or flag '{argument.partition('=')[0]}'", notes=notes)
+    return parser.parse_args(rest, Namespace(steps=steps))
+
+
+def run(args: Namespace) -> int:
+    if args.pass_pipeline is not None and args.steps:
+        raise UsageError("--pass-pipeline cannot be used with passes given as flags")
+    given = args.pass_pipeline
+    pipeline = Nest("any", args.steps) if given is None else parse_pipeline(given)
+
+    def text_of(op: Operation) -> str:
+        return print_ir(
+            op,
+            generic=args.mlir_print_op_generic,
+            locations=args.mlir_print_debuginfo,
+            aliases=not args.mlir_print_local_scope,
+        )
+
+    def dump(name: str, op: Operation) -> None:
+        print(f"// -----// IR Dump After {name} //----- //\n{text_of(op)}", file=sys.stderr)
+
+    def convert(source: Source, warnings: list[Diagnostic]) -> str:
+        module, found = read_module(
+            source, "generic" if args.allow_unregistered_dialect else "refuse"
+        )
+        warnings += found
+        if pipeline.steps:
+            from drylane.passes.manager import Manager
+
+            manager = Manager(dump if args.mlir_print_ir_after_all else None)
+            manager.run(module, pipeline)
+            warnings += manager.warnings
+        return text_of(module) + "\n"
+
+    return mlir_flags.process(args, convert)

@@ -1,0 +1,151 @@
+"""`drylane.compile`: its options, and the cache in front of the compiler proper."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from drylane.abi import Signature
+from drylane.code import Code
+from drylane.diagnostics import Diagnostic, DrylaneError, Location, listed
+from drylane.files import as_source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from drylane.diagnostics import Source
+
+CHOICES: dict[str, tuple[object, ...]] = {
+    "emit": ("hsaco", "obj", "asm", "llvm", "mlir"),
+    "opt_level": (0, 1, 2, 3),
+    "wave": (None, 32, 64),
+    "memref_abi": ("auto", "descriptor"),
+    "index_bits": (32, 64),
+    "code_object_version": (5, 6),
+}
+MACHINE_CODE = ("hsaco", "obj", "asm")
+
+
+class Request:
+    """Everything but the source that shapes the output."""
+
+    def __init__(
+        self,
+        chipset: str | Sequence[str] | None = None,
+        *,
+        emit: str = "hsaco",
+        opt_level: int = 3,
+        wave: int | None = None,
+        memref_abi: str = "auto",
+        index_bits: int = 64,
+        code_object_version: int = 6,
+        device_libs: str | os.PathLike[str] | None = None,
+        debug: bool = False,
+    ) -> None:
+        names = [chipset] if isinstance(chipset, str) else [] if chipset is None else chipset
+        if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
+            raise DrylaneError(f"the chipset must be a str or a list of them, not {chipset!r:.60}")
+        if not isinstance(device_libs, str | os.PathLike | None):
+            raise DrylaneError(f"device_libs must be a path, not {device_libs!r:.60}")
+        self.chipsets = [name.strip() for given in names for name in given.split(",")]
+        self.emit = emit
+        self.opt_level = opt_level
+        self.wave = wave
+        self.memref_abi = memref_abi
+        self.index_bits = index_bits
+        self.code_object_version = code_object_version
+        self.device_libs = None if device_libs is None else os.fspath(device_libs)
+        self.debug = bool(debug)
+        for name, allowed in CHOICES.items():
+            value = getattr(self, name)
+            if not any(value == choice and type(value) is type(choice) for choice in allowed):
+                choices = listed(map(repr, allowed), "or")
+                raise DrylaneError(f"{name} must be {choices}, not {value!r:.60}")
+
+
+def compile(
+    source: str | os.PathLike[str] | Source,
+    chipset: str | Sequence[str] | None = None,
+    *,
+    emit: str = "hsaco",
+    opt_level: int = 3,
+    wave: int | None = None,
+    memref_abi: str = "auto",
+    index_bits: int = 64,
+    code_object_version: int = 6,
+    device_libs: str | os.PathLike[str] | None = None,
+    debug: bool = False,
+    cache: bool = True,
+) -> Code:
+    """Compile the kernels of an MLIR file (a `Path`) or text (a `str`).
+
+    `chipset` is a chip, a target ID, a product, or several of them for a bundle. Without it, the
+    file's `#rocdl.target` decides. The other options are the command's; docs/python.md has them.
+    """
+    text = as_source(source)
+    try:
+        request = Request(
+            chipset,
+            emit=emit,
+            opt_level=opt_level,
+            wave=wave,
+            memref_abi=memref_abi,
+            index_bits=index_bits,
+            code_object_version=code_object_version,
+            device_libs=device_libs,
+            debug=debug,
+        )
+    except DrylaneError as error:
+        raise error.located(Location(text)) from None
+    return serve(text, request, cache)
+
+
+def serve(source: Source, request: Request, use_cache: bool, may_fork: bool = False) -> Code:
+    """`may_fork` is for a process that has one thread and ends soon."""
+    key = None
+    if use_cache and request.emit in MACHINE_CODE:  # the rest takes no longer than a look-up
+        from drylane.codegen import cache
+
+        # Line tables hold the file's path.
+        path = (os.getcwd(), source.name, source.first_line) if request.debug else None
+        data = source.text.encode("utf-8", "surrogatepass")
+        key = cache.key(data, (vars(request), path), request.device_libs)
+        if stored := cache.get(key):
+            return _restore(stored, source)
+    try:
+        if request.emit in MACHINE_CODE:
+            _start_llvm(request, may_fork)
+        from drylane.stages import run_stages
+
+        code = run_stages(source, request)
+    except DrylaneError as error:
+        raise error.located(Location(source)) from None
+    if key:
+        cache.put(key, _store(code))
+    return code
+
+
+def _start_llvm(request: Request, may_fork: bool) -> None:
+    """It loads in its own process, while this one imports the compiler and reads the file."""
+    from drylane.codegen import pool
+    from drylane.target import Target
+
+    target = Target.parse(request.chipsets[0]) if request.chipsets else None
+    count = min(max(len(request.chipsets), 1), pool.cores())
+    pool.warm_up(target if target and target.chip.has_backend else None, count=count, fork=may_fork)
+
+
+def _store(code: Code) -> bytes:
+    warnings = [(w.message, w.line, w.column, w.notes) for w in code.warnings]
+    signatures = [signature.to_plain() for signature in code._signatures]
+    return marshal.dumps((code.emit, code.output, code.chipsets, signatures, warnings))
+
+
+def _restore(stored: bytes, source: Source) -> Code:
+    emit, output, chipsets, signatures, warnings = marshal.loads(stored)
+    diagnostics = [
+        Diagnostic(message, source.at(line, column), notes, "warning")
+        for message, line, column, notes in warnings
+    ]
+    return Code(emit, output, chipsets, list(map(Signature.from_plain, signatures)), diagnostics)

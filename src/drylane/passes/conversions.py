@@ -1,0 +1,47 @@
+"""The passes that are the lowering's own rules, restricted to some dialects."""
+
+from __future__ import annotations
+
+from drylane.diagnostics import DrylaneError, nearest
+from drylane.ir.attributes import StringAttr
+from drylane.llvmir.module import DATA_LAYOUTS
+from drylane.lowering.options import Options
+from drylane.passes.manager import Run
+
+_TO_LLVM = ("amdgpu", "arith", "cf", "func", "index", "math", "memref", "ub", "vector")
+
+
+def amdgpu_to_rocdl(run: Run) -> None:
+    options = Options(memref_abi="descriptor", descriptor=run.options["descriptor"])
+    run.convert(lambda name: name.startswith("amdgpu."), options=options)
+
+
+def gpu_to_rocdl(run: Run) -> None:
+    given = run.options
+    dialects = given["allowed-dialects"].split(",") if given["allowed-dialects"] else _TO_LLVM
+    for dialect in dialects:
+        if dialect not in _TO_LLVM:
+            message = f"dialect does not implement ConvertToLLVMPatternInterface: {dialect}"
+            raise DrylaneError(message, notes=nearest(dialect, _TO_LLVM))
+    if given["index-bitwidth"] not in (0, 32, 64):
+        raise DrylaneError(f"index-bitwidth must be 32 or 64, not {given['index-bitwidth']}")
+    options = Options(
+        index_bits=given["index-bitwidth"] or 64,
+        memref_abi="bare" if given["use-bare-ptr-memref-call-conv"] else "descriptor",
+        runtime=given["runtime"],
+    )
+    run.convert(
+        lambda name: name.partition(".")[0] in (*dialects, "gpu", "amdgpu"), options=options
+    )
+    for op in list(run.op.walk())[1:]:
+        if op.name.startswith("gpu."):
+            raise op.error("cannot be lowered to rocdl")
+    run.op.attrs = {"llvm.data_layout": StringAttr(DATA_LAYOUTS[22]), **run.op.attrs}
+
+
+def scf_to_cf(run: Run) -> None:
+    run.convert(lambda name: name.startswith("scf."))
+
+
+def lower_affine(run: Run) -> None:
+    run.convert(lambda name: name.startswith("affine."))

@@ -1,0 +1,134 @@
+"""The barrier of each workgroup in a batch. Waves match by count, wherever each one is."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from drylane.ir.core import Operation
+from drylane.simulator.findings import spell_lines
+from drylane.simulator.values import Array, first_lane
+
+if TYPE_CHECKING:
+    from drylane.simulator.machine import Machine
+
+_KIND = "divergent-barrier"
+_ENDED = 1 << 62
+
+
+class Barriers:
+    """Arrays are (workgroups, waves), with one row while all workgroups agree.
+
+    `seen[g, a, b]` is the time before which all that wave b did is ordered before wave a.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._geometry = machine.geometry
+        waves = machine.geometry.waves
+        zeros = np.zeros((1, waves), np.int64)
+        self.seen = np.zeros((1, waves, waves), np.int64)
+        self.blocked: Array | None = None
+        self._signals = self._waits = self._signal_times = self._phase_times = zeros
+        self._phases = zeros[:, :1]
+        self._ended = np.zeros((1, waves), bool)
+        self._counts: dict[Operation, Array] = {}
+        self._last_wait: Operation | None = None
+        self._is_split = False
+
+    def meet(self, op: Operation, mask: Array) -> None:
+        """A whole barrier."""
+        if mask is self._geometry.everyone and not self._is_split:
+            self.seen = np.full((1, *self.seen.shape[1:]), self._machine.order.tick())
+            self._machine.order.share(np.ones_like(self._ended))
+        else:
+            self._wait(op, self._signal(op, mask))
+
+    def signal(self, op: Operation, mask: Array) -> Array:
+        """Returns whether each wave is the first of its workgroup to signal."""
+        self._is_split = True
+        earlier = self._signals.max(1, keepdims=True)
+        waves = self._signal(op, mask)
+        self._settle()
+        ahead = waves & (self._signals > earlier)
+        return ahead & (ahead.cumsum(1) == 1)  # type: ignore[no-any-return]
+
+    def wait(self, op: Operation, mask: Array) -> None:
+        self._is_split = True
+        self._wait(op, self._arriving(op, mask))
+
+    def end(self, remaining: Array) -> None:
+        """Only the lanes in `remaining` go on. As on the chip, nobody waits for an ended wave."""
+        ended = ~self._geometry.waves_in(remaining)
+        now = self._machine.order.tick()
+        self._signal_times = np.where(ended & ~self._ended, now, self._signal_times)
+        self._ended = ended
+        if self.blocked is not None:
+            self._settle()
+
+    def break_deadlock(self) -> None:
+        """Every wave waits, so some have waited without a signal."""
+        assert self.blocked is not None and self._last_wait is not None
+        who = self._machine.culprits(self._geometry.lanes_of(self.blocked))
+        message = f"{who} wait at a barrier that not every wave has signalled, and would hang"
+        if not self._machine.sanitize:
+            raise self._last_wait.error(f"never returns: {message}")
+        self._machine.find(_KIND, [self._last_wait], message, who)
+        self._signals = np.maximum(self._signals, self._waits.max(1, keepdims=True))
+        self._settle()
+
+    def check_counts(self) -> None:
+        totals = sum(self._counts.values(), np.zeros_like(self._ended, np.int64))
+        unequal = totals < totals.max(1, keepdims=True)
+        if not self._machine.sanitize or not unequal.any():
+            return
+        group, short = first_lane(unequal)
+        long = int(totals[group].argmax())
+        rows = {op: counts[group % len(counts)] for op, counts in self._counts.items()}
+        ops = [op for op, row in rows.items() if row[short] != row[long]]
+        who = self._machine.culprits(self._geometry.lanes_of(unequal))
+        message = (
+            f"the waves of workgroup {who.workgroup} pass unequal numbers of barriers: wave {short}"
+            f" passes {totals[group, long] - totals[group, short]} fewer than wave {long}"
+            f" on {spell_lines(ops)}"
+        )
+        self._machine.find(_KIND, ops, message, who)
+
+    def _arriving(self, op: Operation, mask: Array) -> Array:
+        geometry = self._geometry
+        waves = geometry.waves_in(mask)
+        if self._machine.sanitize:
+            missing = geometry.lanes_of(waves) & geometry.everyone & ~mask
+            if missing.any():
+                who = self._machine.culprits(missing)
+                wave = who.lanes[0] // geometry.wave
+                message = f"only part of wave {wave} reaches this barrier: not {who}"
+                self._machine.find(_KIND, [op], message, who)
+        return waves
+
+    def _signal(self, op: Operation, mask: Array) -> Array:
+        waves = self._arriving(op, mask)
+        self._signals = self._signals + waves
+        self._counts[op] = self._counts.get(op, 0) + waves.astype(np.int64)
+        self._signal_times = np.where(waves, self._machine.order.tick(), self._signal_times)
+        return waves
+
+    def _wait(self, op: Operation, waves: Array) -> None:
+        self._last_wait = op
+        self._waits = self._waits + waves
+        self.blocked = waves if self.blocked is None else self.blocked | waves
+        self._settle()
+
+    def _settle(self) -> None:
+        phases = np.where(self._ended, _ENDED, self._signals).min(1, keepdims=True)
+        self._phase_times = np.where(phases > self._phases, self._signal_times, self._phase_times)
+        self._phases = phases
+        if self.blocked is None:
+            return
+        freed = self.blocked & (self._waits <= phases)
+        if freed.any():
+            self.seen = np.where(freed[..., None], self._phase_times[:, None], self.seen)
+            self._machine.order.share(freed)
+            blocked = self.blocked & ~freed
+            self.blocked = blocked if blocked.any() else None

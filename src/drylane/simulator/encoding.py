@@ -1,0 +1,170 @@
+"""Values as bytes: what memory holds, and what a bitcast goes through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from drylane.diagnostics import DrylaneError
+from drylane.dialects.llvm_types import (
+    BUFFER_RESOURCE,
+    FAT_BUFFER,
+    ArrayType,
+    PointerType,
+    StructType,
+    field_offsets,
+    size_and_alignment,
+)
+from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr
+from drylane.ir.types import Type
+from drylane.limits import VECTOR_ELEMENTS
+from drylane.simulator.values import (
+    Array,
+    Held,
+    as_bits,
+    dtype_of,
+    integer_dtype,
+    joined,
+    move,
+    signed,
+    uniform,
+    viewed,
+    wrapped,
+)
+
+_WHOLE = (8, 16, 32, 64)
+
+
+def regrouped(x: Array, width: int, new_width: int, count: int) -> Array:
+    """The bits of `width`-bit elements, lowest first, as `count` unsigned ones of `new_width`."""
+    x = as_bits(x)
+    if width in _WHOLE and new_width in _WHOLE and x.shape[-1] * width == count * new_width:
+        if x.strides[-1] != x.itemsize:
+            x = np.ascontiguousarray(x)
+        return x.view(integer_dtype(new_width))
+    if width == new_width:
+        return x[..., :count]
+    if width in _WHOLE and new_width == 4:
+        octets = regrouped(x, width, 8, x.shape[-1] * width // 8)
+        return np.stack([octets & 15, octets >> 4], -1).reshape(*x.shape[:-1], -1)[..., :count]
+    bits = np.unpackbits(_element_bytes(x, width), -1, count=width, bitorder="little")
+    bits = _padded(bits.reshape(*x.shape[:-1], -1), count * new_width)
+    octets = np.packbits(bits.reshape(*x.shape[:-1], count, new_width), -1, bitorder="little")
+    dtype = integer_dtype(new_width)
+    if dtype.kind == "O":
+        return (octets.astype(object) << np.arange(0, new_width, 8).astype(object)).sum(-1)  # type: ignore[no-any-return]
+    return np.ascontiguousarray(_padded(octets, dtype.itemsize)).view(dtype)[..., 0]
+
+
+def _element_bytes(x: Array, width: int) -> Array:
+    if x.dtype == object:
+        return np.stack([(x >> low & 255).astype(np.uint8) for low in range(0, width, 8)], -1)
+    return x[..., None].view(np.uint8)
+
+
+def _padded(x: Array, length: int) -> Array:
+    missing = length - x.shape[-1]
+    return np.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, missing)]) if missing > 0 else x[..., :length]
+
+
+def recast(value: Held, width: int, new_width: int, count: int) -> Held:
+    return move(lambda x: regrouped(x, width, new_width, count), value)
+
+
+def part(value: Held, start: int, count: int = 1) -> Held:
+    """Some consecutive elements of a vector."""
+    return move(lambda x: x[..., start : start + count], value)
+
+
+def replaced(value: Held, start: int, elements: Held) -> Held:
+    def replace(whole: Array, new: Array) -> Array:
+        return joined(whole[..., :start], new, whole[..., start + new.shape[-1] :])
+
+    return move(replace, value, elements)
+
+
+def stored_size(type: Type) -> int:
+    if isinstance(type, ArrayType | StructType):
+        return size_and_alignment(type)[0]
+    return (type.bits + 7) // 8
+
+
+def buffer_words(type: Type) -> int:
+    """A buffer pointer is held as the descriptor's four words and, if it is fat, an offset.
+
+    All are uint64. The offset does not wrap at 32 bits until it is used, so that a wrap is seen.
+    """
+    element = type.element
+    if isinstance(element, PointerType) and element.space in (FAT_BUFFER, BUFFER_RESOURCE):
+        return element.width // 32
+    return 0
+
+
+def _members(type: ArrayType | StructType) -> Iterator[tuple[Type, int]]:
+    if isinstance(type, StructType):
+        return zip(type.fields, field_offsets(type), strict=False)
+    if type.length > VECTOR_ELEMENTS:
+        raise DrylaneError(f"a value of type {type} is too large to simulate")
+    pitch = size_and_alignment(type.item)[0]
+    return ((type.item, index * pitch) for index in range(type.length))
+
+
+def to_bytes(value: Held, type: Type) -> Held:
+    if isinstance(type, ArrayType | StructType):
+        result = np.zeros((1, 1, stored_size(type)), np.uint8)
+        for member, (member_type, offset) in zip(value, _members(type), strict=True):
+            result = replaced(result, offset, to_bytes(member, member_type))
+        return result
+    if buffer_words(type):
+        words = (*value[4:], *value[:4])  # the offset comes first
+        stacked = move(lambda *parts: np.stack(np.broadcast_arrays(*parts), -1), *words)
+        value = move(lambda x: wrapped(x.reshape(*x.shape[:2], -1), 32), stacked)
+        return recast(value, 32, 8, stored_size(type))
+    return recast(value, type.width, 8, stored_size(type))
+
+
+def from_bytes(octets: Held, type: Type) -> Held:
+    if isinstance(type, ArrayType | StructType):
+        return tuple(
+            from_bytes(part(octets, offset, stored_size(member)), member)
+            for member, offset in _members(type)
+        )
+    if count := buffer_words(type):
+        dwords = recast(octets, 8, 32, count * type.count)
+
+        def word(index: int, is_offset: bool = False) -> Held:
+            picked = move(lambda x: x[..., index::count], dwords)
+            return move(lambda x: wrapped(signed(x) if is_offset else x, 64), picked)
+
+        words = tuple(map(word, range(count - 4, count)))
+        return words if count == 4 else (*words, word(0, is_offset=True))
+    return viewed(recast(octets, 8, type.width, type.count), dtype_of(type))
+
+
+def zero(type: Type) -> Held:
+    if isinstance(type, ArrayType | StructType):
+        return tuple(zero(member) for member, _ in _members(type))
+    if count := buffer_words(type):
+        return (np.zeros((1, 1, type.count), np.uint64),) * count
+    return np.zeros((1, 1, type.count), dtype_of(type))
+
+
+def literal_bytes(attribute: Attribute, type: Type) -> Array:
+    """The bytes of a number, or of dense numbers that fill `type`."""
+    leaf = type
+    while isinstance(leaf, ArrayType):
+        leaf = leaf.item
+    if isinstance(attribute, DenseAttr):
+        numbers: tuple[int, ...] = attribute.values
+    elif isinstance(attribute, IntegerAttr | FloatAttr):
+        numbers = (attribute.bits if isinstance(attribute, FloatAttr) else attribute.value,)
+    else:
+        raise DrylaneError(f"the simulator does not model the constant {attribute.text[:60]}")
+    pitch = size_and_alignment(leaf)[0]
+    leaves = 1 if leaf is type else stored_size(type) // pitch
+    ones = (1 << leaf.width) - 1
+    elements = uniform([number & ones for number in numbers], integer_dtype(leaf.width))
+    elements = np.resize(elements, (1, leaves, leaf.count))
+    octets = regrouped(elements, leaf.width, 8, stored_size(leaf))
+    return octets if leaf is type else _padded(octets, pitch).reshape(1, 1, -1)

@@ -1,0 +1,85 @@
+"""Which workgroup, wave and thread each lane is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from drylane.simulator.findings import spell_lanes
+from drylane.simulator.values import ALL, Array, first_lane
+
+Triple = tuple[int, int, int]
+
+
+class Geometry:
+    """A launch. Its workgroups are numbered in the order in which they run."""
+
+    def __init__(
+        self, grid: Triple, block: Triple, wave: int, chosen: Sequence[Triple] | None = None
+    ) -> None:
+        self.grid = grid
+        self.block = block
+        self.wave = wave
+        self._chosen = None if chosen is None else np.array(chosen, np.int64).reshape(-1, 3)
+        self.groups = prod(grid) if chosen is None else len(chosen)
+        self.waves = -(-prod(block) // wave)
+        self.width = self.waves * wave
+        """Lanes in a workgroup, with those that a partial wave lacks."""
+        self.threads = np.arange(self.width).reshape(1, -1, 1)
+        self.lanes = (self.threads % wave).astype(np.uint32)
+        self.everyone = ALL if self.width == prod(block) else self.threads < prod(block)
+        self.thread_ids = _coordinates(self.threads, block)
+
+    def group_ids(self, first: int, count: int) -> list[Array]:
+        if self._chosen is None:
+            return _coordinates(np.arange(first, first + count).reshape(-1, 1, 1), self.grid)
+        return [ids.astype(np.uint32).reshape(-1, 1, 1) for ids in self._chosen[first:][:count].T]
+
+    def group_id(self, number: int) -> Triple:
+        x, y, z = (ids.item() for ids in self.group_ids(number, 1))
+        return x, y, z
+
+    def by_wave(self, x: Array) -> Array:
+        """As (workgroups, waves, lanes, elements)."""
+        if x.shape[1] == 1:
+            x = np.broadcast_to(x, (x.shape[0], self.width, x.shape[2]))
+        return x.reshape(x.shape[0], self.waves, self.wave, x.shape[2])
+
+    def waves_in(self, mask: Array) -> Array:
+        """Whether each wave has a lane in the mask, as (workgroups, waves)."""
+        return self.by_wave(mask).any((2, 3))  # type: ignore[return-value]
+
+    def lanes_of(self, waves: Array) -> Array:
+        """Something that each wave has, for each of its lanes."""
+        spread = np.repeat(waves, self.wave, 1) if self.waves > 1 else waves
+        return spread if spread.ndim == 3 else spread[..., None]
+
+
+class Culprits(NamedTuple):
+    """The lanes of one workgroup that are at fault. `index` picks the first out of an array."""
+
+    index: tuple[int, ...]
+    workgroup: Triple
+    lanes: list[int]
+
+    def __str__(self) -> str:
+        return f"{spell_lanes(self.lanes)} of workgroup {self.workgroup}"
+
+
+def culprits(geometry: Geometry, first_group: int, mask: Array) -> Culprits:
+    index = first_lane(mask)
+    threads = np.broadcast_to(mask[index[0]].any(-1), geometry.width)[: prod(geometry.block)]
+    return Culprits(
+        index, geometry.group_id(first_group + index[0]), np.flatnonzero(threads).tolist()
+    )
+
+
+def _coordinates(flat: Array, sizes: Triple) -> list[Array]:
+    coordinates = []
+    for size in sizes:
+        flat, here = np.divmod(flat, size)
+        coordinates.append(here.astype(np.uint32) if size > 1 else np.zeros((1, 1, 1), np.uint32))
+    return coordinates

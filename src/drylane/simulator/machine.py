@@ -1,0 +1,131 @@
+"""The state of a run, as the ops see it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from drylane.ir.core import Operation
+from drylane.simulator.barriers import Barriers
+from drylane.simulator.findings import Journal
+from drylane.simulator.geometry import Culprits, Geometry, culprits
+from drylane.simulator.memory import Contents, Memory
+from drylane.simulator.ordering import Order, Release, Search
+from drylane.simulator.races import Shadow, SharedWrites
+from drylane.simulator.regions import Region
+from drylane.simulator.values import ALL, Array, Held, Partial, at, both
+from drylane.target import Target
+
+if TYPE_CHECKING:
+    from drylane.simulator.sites import Site
+
+
+class Batch:
+    """Workgroups that run together: `count` of them, from number `first`."""
+
+    def __init__(self, machine: Machine, first: int, count: int) -> None:
+        self.first = first
+        self.count = count
+        self.group_ids = machine.geometry.group_ids(first, count)
+        self.stamps = machine.order.lane_stamps(first, count if machine.sanitize else 1)
+        self.barriers = Barriers(machine)
+        self.contents: dict[Region, Contents] = {}
+        self.shared_writes: dict[Shadow, SharedWrites] = {}
+        self.acquired: dict[int, Release] = {}
+        """What each wave has learnt through atomics."""
+        self.search: Search | None = None
+        self.messages: dict[tuple[int, int], list[Any]] = {}
+        """The printf that each (workgroup, thread) has begun."""
+        self.printed: list[tuple[int, str]] = []
+
+    def flush_output(self, journal: Journal) -> None:
+        """By workgroup, so that the text does not depend on how the grid was cut."""
+        journal.output += [text for _, text in sorted(self.printed, key=lambda entry: entry[0])]
+        self.printed.clear()
+
+
+class Machine:
+    """`batch`, `mask` and `depth` (of calls) describe the lanes that are running now."""
+
+    batch: Batch
+
+    def __init__(
+        self, target: Target, geometry: Geometry, sanitize: bool, dynamic_lds: int
+    ) -> None:
+        self.target = target
+        self.geometry = geometry
+        self.sanitize = sanitize
+        self.dynamic_lds = dynamic_lds
+        self.journal = Journal()
+        self.memory = Memory(self)
+        self.order = Order(self)
+        self.sites: list[Site] = []
+        """Those that touch memory, by their number."""
+        self.globals: dict[str, Region] = {}
+        self.static_lds = self.private_bytes = 0
+        self.synchronizes = False
+        """Whether any atomic orders other accesses."""
+        self.mask = ALL
+        self.depth = 0
+
+    def contents(self, region: Region) -> Contents:
+        found = self.batch.contents.get(region)
+        if found is None:
+            found = self.batch.contents[region] = Contents(self, region)
+        return found
+
+    def culprits(self, mask: Array) -> Culprits:
+        return culprits(self.geometry, self.batch.first, mask)
+
+    def find(
+        self,
+        kind: str,
+        ops: Sequence[Operation],
+        message: str,
+        who: Culprits,
+        buffer: str | None = None,
+        offset: int | None = None,
+    ) -> None:
+        self.journal.add(kind, ops, message, who.workgroup, who.lanes, buffer, offset)
+
+    def note_if(self, op: Operation, condition: Array, text: str) -> None:
+        if condition.any() and both(self.mask, condition).any():
+            self.journal.note(op, text)
+
+    def defined(self, op: Operation, value: Held, mask: Array, use: str) -> Array:
+        """The value's data. A finding says that it `use` if a lane in the mask never had it."""
+        if type(value) is not Partial:
+            return value  # type: ignore[no-any-return]
+        unknown = value.unknown != 0
+        if mask.shape[2] not in (1, unknown.shape[2]):
+            mask = mask.any(2, keepdims=True)
+        if (faulty := both(mask, unknown)).any():
+            self._report_uninitialized(op, value, self.culprits(faulty), use)
+        return value.data
+
+    def _report_uninitialized(self, op: Operation, value: Partial, who: Culprits, use: str) -> None:
+        # The first origin at which this very lane read unwritten memory is the likeliest.
+        def misses(origin: Any) -> bool:
+            return not origin or not at(origin.lanes.any(2), who.index[:2])
+
+        loads = [source for source, origin in value.origins.items() if origin]
+        if not loads:
+            source = next(iter(value.origins))
+            message = f"an undefined value from line {source.loc.line} {use}, by {who}"
+            self.find("uninitialized", [op], message, who)
+            return
+        source = min(loads, key=lambda load: misses(value.origins[load]))
+        origin = value.origins[source]
+        assert origin
+        lanes, offsets = np.broadcast_arrays(origin.lanes, origin.offsets)
+        if not misses(origin):
+            row = tuple(i % size for i, size in zip(who.index[:2], lanes.shape, strict=False))
+            lanes, offsets = lanes[row], offsets[row]
+        offset, label = int(offsets[lanes][0]), origin.region.label
+        message = (
+            f"a value that was never written {use}, by {who}: "
+            f"line {source.loc.line} read it from byte {offset} of {label}"
+        )
+        self.find("uninitialized", [op, source], message, who, label, offset)

@@ -1,0 +1,268 @@
+"""Access through a buffer descriptor, decoded and range-checked as the chip does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+
+from drylane.dialects.llvm_types import GLOBAL
+from drylane.ir.core import Value
+from drylane.simulator.encoding import buffer_words, from_bytes, part, stored_size, to_bytes
+from drylane.simulator.regions import active
+from drylane.simulator.sites import Site, Step, models, models_matching
+from drylane.simulator.values import (
+    ALL,
+    Array,
+    Held,
+    at,
+    both,
+    compute,
+    first_lane,
+    known,
+    signed,
+    wrapped,
+    zero_outside,
+)
+from drylane.target.descriptor import RangeCheck, layout_of
+
+FAMILY = r"llvm\.amdgcn\.(raw|struct)\.(?:ptr\.)?"
+_ZERO = np.zeros((1, 1, 1), np.uint64)
+_WORD = 0xFFFFFFFF
+_VOLATILE = 1 << 31 | 1
+"""In the last operand: LLVM's own flag, and the bit that goes past the first cache."""
+
+
+class Place(NamedTuple):
+    """All are uint64. `intended` is the offset before it wrapped to 32 bits."""
+
+    words: list[Array]
+    offset: Array
+    intended: Array
+    soffset: Array = _ZERO
+    index: Array | None = None
+
+
+class Buffer:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._machine = site.machine
+        self._layout = layout_of(site.machine.target.chip)
+        self._checks: dict[int, RangeCheck] = {}
+        self._indexed = False
+        self._terms: list[tuple[int, int | None]] = []
+
+    def take_operands(self, first: int, indexed: bool, gap: int = 0) -> None:
+        """Arrange the op's operands from the descriptor on as `place` expects them."""
+        site, self._indexed = self._site, indexed
+        operands, end = site.operands, first + gap + 3 + indexed
+        site.operands = [*operands[:first], *operands[first + 1 : first + 1 + gap], operands[first]]
+        site.operands += operands[first + 1 + gap : end]
+        if site.machine.sanitize:
+            for index, stride in site.op.annotations.get("element_index", ()):
+                site.operands += [index, stride] if isinstance(stride, Value) else [index]
+                self._terms.append(
+                    (index.type.width, None if isinstance(stride, Value) else stride)
+                )
+
+    def place(self, descriptor: Held, *operands: Held) -> Place:
+        if type(descriptor) is not tuple:
+            descriptor = [part(descriptor, i) for i in range(4)]
+        words = [self._defined(word).astype(np.uint64, copy=False) for word in descriptor]
+        count = 2 + self._indexed
+        *index, offset, soffset = (self._defined(x).astype(np.uint64) for x in operands[:count])
+        intended, rest = offset, map(known, operands[count:])
+        if self._terms:
+            intended = _ZERO
+            for width, stride in self._terms:
+                term = wrapped(signed(next(rest), width), 64)
+                scale = wrapped(signed(next(rest)), 64) if stride is None else stride % (1 << 64)
+                intended = intended + term * scale
+        return Place(words, offset, intended, soffset, *index)
+
+    def place_of(self, fat_pointer: Held) -> Place:
+        *words, intended = map(self._defined, fat_pointer)
+        return Place(words, intended & _WORD, intended)
+
+    def load(self, place: Place, size: int, mask: Array) -> Held:
+        address, piece, inside = self._locate(place, size, mask, "load")
+        octets = self._machine.memory.load(self._site, GLOBAL, address, piece, both(mask, inside))
+        return zero_outside(inside.repeat(piece, 2) if inside.shape[2] > 1 else inside, octets)
+
+    def store(self, place: Place, octets: Held, mask: Array) -> None:
+        size = known(octets).shape[2] // place.offset.shape[2]
+        address, _, inside = self._locate(place, size, mask, "store")
+        self._machine.memory.store(self._site, GLOBAL, address, octets, both(mask, inside))
+
+    def update(self, place: Place, operands: list[Held], apply: Step) -> Held:
+        mask = self._machine.mask
+        address, _, inside = self._locate(place, known(operands[0]).shape[2], mask, "atomic")
+        mask = both(mask, inside)
+        old = self._machine.memory.update(self._site, GLOBAL, address, operands, mask, apply)
+        return zero_outside(inside, old)
+
+    def _defined(self, value: Held) -> Array:
+        return self._machine.defined(
+            self._site.op, value, self._machine.mask, "is used as an address"
+        )
+
+    def _locate(self, place: Place, size: int, mask: Array, what: str) -> tuple[Array, int, Array]:
+        """The addresses, the bytes at each, and which of them pass the range check."""
+        layout, words = self._layout, place.words
+        index = _ZERO if place.index is None else place.index
+        add_tid = layout.fields.extract("add_tid", words) if "add_tid" in layout.fields else _ZERO
+        if add_tid.any():
+            index = index + add_tid * self._machine.geometry.lanes
+        place = place._replace(index=index)
+        swizzle = layout.fields.extract("swizzle", words)
+        is_swizzled = swizzle.any() and bool(both(mask, swizzle != 0).any())
+        variants = list(self._variants(words, mask))
+        outside = self._outside(variants, place, size)
+        piece = size if what == "atomic" else gcd(size, 4)
+        # Taking dwords one by one matters only where an access straddles the end.
+        if piece < size and (
+            is_swizzled
+            or (outside.any() and (outside != self._outside(variants, place, piece)).any())
+        ):
+            steps = np.arange(0, size, piece, dtype=np.uint64)
+            if (count := place.offset.shape[2]) > 1:
+                raise self._site.unmodelled(f"where one of {count} wide elements straddles the end")
+            place, size = place._replace(offset=place.offset + steps), piece
+            outside = self._outside(variants, place, size)
+        inside = ~outside if outside.any() else ALL
+        for check, lanes in variants:
+            self._judge(check, place, size, lanes, inside, what)
+        offset = place.offset
+        if is_swizzled:
+            offset = np.where(swizzle, self._swizzled(place, swizzle), self._linear(place))
+        elif self._indexed or add_tid.any():
+            offset = self._linear(place)
+        return layout.fields.extract("base", words) + place.soffset + offset, size, inside
+
+    def _linear(self, place: Place) -> Array:
+        return place.offset + place.index * self._layout.stride_bytes(place.words)  # type: ignore[no-any-return]
+
+    def _swizzled(self, place: Place, swizzle: Array) -> Array:
+        fields, words = self._layout.fields, place.words
+        if "index_stride" not in fields:
+            raise self._site.unmodelled(f"with a swizzled descriptor on {self._layout.name}")
+        if "element_size" in fields:
+            unit = 2 << fields.extract("element_size", words)
+        else:
+            unit = np.where(swizzle == 3, np.uint64(16), np.uint64(4))
+        run = 8 << fields.extract("index_stride", words)
+        (row, lane), (column, byte) = divmod(place.index, run), divmod(place.offset, unit)
+        return (row * self._layout.stride_bytes(words) + column * unit) * run + lane * unit + byte  # type: ignore[no-any-return]
+
+    def _variants(self, words: Sequence[Array], mask: Array) -> Iterator[tuple[RangeCheck, Array]]:
+        """The lanes, by the way in which their descriptors check. Nearly always there is one."""
+        extract = self._layout.fields.extract
+        flags = words[3] << 4 | extract("swizzle", words) << 2
+        flags = (
+            flags
+            | (extract("stride", words) != 0) * np.uint64(2)
+            | (extract("num_records", words) != 0)
+        )
+        keys = [flags.item()] if flags.size == 1 else np.unique(active(mask, flags)[0]).tolist()
+        for key in keys:
+            lanes = mask if len(keys) == 1 else both(mask, flags == key)
+            if key not in self._checks:
+                index = first_lane(lanes)
+                sample = [at(word, index) for word in words]
+                self._checks[key] = self._layout.range_check(sample, self._indexed)
+                self._report_problems(sample, lanes)
+            yield self._checks[key], lanes
+
+    def _outside(self, variants: list[tuple[RangeCheck, Array]], place: Place, size: int) -> Array:
+        outside = np.zeros((1, 1, place.offset.shape[2]), bool)
+        for check, lanes in variants:
+            found = check.out_of_range(place.words, place.offset, size, place.index, place.soffset)
+            outside = outside | (found if len(variants) == 1 else found & lanes)
+        return outside
+
+    def _report_problems(self, words: list[int], lanes: Array) -> None:
+        machine = self._machine
+        if machine.sanitize and (problems := self._layout.problems(words, self._indexed)):
+            who = machine.culprits(lanes)
+            spelled = " ".join(f"{word:08x}" for word in words)
+            message = (
+                f"the buffer descriptor [{spelled}] of {who} is wrong for"
+                f" {machine.target.chip.name}: {'; '.join(problems)}"
+            )
+            label = machine.memory.label_at(self._layout.fields.extract("base", words))
+            machine.find("descriptor", [self._site.op], message, who, label)
+
+    def _judge(
+        self, check: RangeCheck, place: Place, size: int, lanes: Array, inside: Array, what: str
+    ) -> None:
+        machine, words = self._machine, place.words
+        if inside is not ALL or place.soffset.any():
+            arguments = place.offset, min(size, 4), place.index, place.soffset, what == "atomic"
+            for text, doubted in check.doubts(words, *arguments):
+                if np.any(doubted & lanes):
+                    self._site.note(text)
+        if not machine.sanitize:
+            return
+        lanes = both(lanes, inside)
+        if int(place.intended.max()) > _WORD:
+            text = "{access} at byte {offset} of {buffer} wraps around 32 bits back into range"
+            self._report_range(
+                place, signed(place.intended), lanes & (place.intended > _WORD), text, what
+            )
+        if check.mode in ("empty", "index") and not self._indexed:
+            start = place.offset + place.soffset
+            beyond = start + size > self._layout.fields.extract("num_records", words)
+            text = (
+                "{access} at byte {offset} of {buffer} is past its {records} bytes, and unchecked"
+            )
+            self._report_range(place, start, lanes & beyond, text, what)
+
+    def _report_range(
+        self, place: Place, offsets: Array, lanes: Array, text: str, what: str
+    ) -> None:
+        machine, extract = self._machine, self._layout.fields.extract
+        if lanes.any() and not machine.journal.has("out-of-bounds", [self._site.op]):
+            who = machine.culprits(lanes)
+            words, offset = [at(word, who.index) for word in place.words], at(offsets, who.index)
+            label = machine.memory.label_at(extract("base", words))
+            buffer = f"the buffer over {label}" if label else "the buffer"
+            records = extract("num_records", words)
+            message = text.format(access=what, offset=offset, buffer=buffer, records=records)
+            machine.find(
+                "out-of-bounds", [self._site.op], f"{message}, by {who}", who, label, offset
+            )
+
+
+@models("llvm.amdgcn.", "make.buffer.rsrc")
+def make_descriptor(site: Site) -> Step:
+    operands, is_fat = layout_of(site.machine.target.chip).operands, buffer_words(site.type) > 4
+    if site.operands[0].type.width != 64 or not buffer_words(site.type):
+        raise site.unmodelled(f"from {site.operands[0].type} to {site.type}")
+
+    def words(base: Array, stride: Array, records: Array, flags: Array) -> tuple[Array, ...]:
+        found = operands.to_words(4, base=base, stride=stride, num_records=records, flags=flags)
+        return (*found, _ZERO) if is_fat else tuple(found)
+
+    return lambda *values: compute(words, *values)
+
+
+@models_matching(FAMILY + r"(atomic\.)?buffer\.load")
+def load(site: Site, kind: str, atomic: str | None) -> Step:
+    site.touches_memory(atomic=bool(atomic))
+    site.polls |= bool((site.constant(-1) or 0) & _VOLATILE)
+    buffer, type, machine = Buffer(site), site.type, site.machine
+    buffer.take_operands(0, kind == "struct")
+    size = stored_size(type)
+    return lambda *where: from_bytes(buffer.load(buffer.place(*where), size, machine.mask), type)
+
+
+@models_matching(FAMILY + r"buffer\.store")
+def store(site: Site, kind: str) -> Step:
+    site.touches_memory(site.operands[1], site.operands[0])
+    buffer, type, machine = Buffer(site), site.operands[0].type, site.machine
+    buffer.take_operands(1, kind == "struct")
+    return lambda value, *where: buffer.store(
+        buffer.place(*where), to_bytes(value, type), machine.mask
+    )

@@ -1,0 +1,124 @@
+"""Conversions between LLVM's types."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from drylane.dialects.llvm_types import BUFFER_RESOURCE, FAT_BUFFER, FLAT, LDS, PRIVATE
+from drylane.ir.types import Type, integer
+from drylane.simulator.encoding import buffer_words, from_bytes, recast, to_bytes
+from drylane.simulator.floats import double, from_integers, rounded, toward_zero
+from drylane.simulator.memory import APERTURES
+from drylane.simulator.ops.floating import exact
+from drylane.simulator.sites import Site, Step, models
+from drylane.simulator.values import (
+    Array,
+    as_bits,
+    compute,
+    dtype_of,
+    move,
+    signed,
+    viewed,
+    wrapped,
+)
+
+_NULL = 0xFFFFFFFF
+"""Of the 32-bit address spaces, where 0 is a valid address."""
+
+
+def _plain(type: Type) -> Type:
+    return type.with_element(integer(type.width))
+
+
+@models("llvm.", "trunc zext sext ptrtoint inttoptr")
+def resize(site: Site) -> Step:
+    source, result = site.operands[0].type, site.type
+    if result.element.is_float:  # the intrinsic llvm.trunc, which has the name of the op
+        return exact(site)
+
+    def function(x: Array) -> Array:
+        return wrapped(signed(x, source.width) if site.name == "llvm.sext" else x, result.width)
+
+    if buffer_words(source):
+        return lambda x: move(function, from_bytes(to_bytes(x, source), _plain(source)))
+    if buffer_words(result):
+        return lambda x: from_bytes(to_bytes(move(function, x), _plain(result)), result)
+    return partial(move, function)
+
+
+@models("llvm.", "bitcast")
+def bitcast(site: Site) -> Step:
+    source, result = site.operands[0].type, site.type
+    if buffer_words(source):
+        return lambda x: x
+    dtype = dtype_of(result)
+    return lambda x: viewed(recast(x, source.width, result.width, result.count), dtype)
+
+
+@models("llvm.", "fpext fptrunc")
+def change_precision(site: Site) -> Step:
+    return partial(compute, partial(rounded, dtype=dtype_of(site.type)))
+
+
+@models("llvm.", "experimental.constrained.fptrunc")
+def round_as_told(site: Site) -> Step:
+    dtype, mode = dtype_of(site.type), site.op.props.get("roundingmode")
+    if mode in ("tonearest", "dynamic"):
+        return change_precision(site)
+    if mode not in ("towardzero", "upward", "downward"):
+        raise site.unmodelled(f"with the rounding mode {mode}")
+
+    def function(x: Array) -> Array:
+        inner = toward_zero(double(x), dtype)
+        short = double(inner) < x if mode == "upward" else double(inner) > x
+        return (as_bits(inner) + (short & (mode != "towardzero"))).view(dtype)  # type: ignore[no-any-return]
+
+    return partial(compute, function)
+
+
+@models("llvm.", "sitofp uitofp")
+def to_float(site: Site) -> Step:
+    dtype, width = dtype_of(site.type), site.operands[0].type.width
+    if site.name == "llvm.sitofp":
+        return partial(compute, lambda x: from_integers(signed(x, width), dtype))
+    return partial(compute, lambda x: from_integers(x, dtype))
+
+
+@models("llvm.", "fptosi fptoui fptosi.sat fptoui.sat")
+def to_integer(site: Site) -> Step:
+    """Out of range is poison to LLVM. It saturates here, as the chip's instructions do."""
+    width, is_signed = site.type.width, "fptosi" in site.name
+    low, end = (-(1 << width - 1), 1 << width - 1) if is_signed else (0, 1 << width)
+
+    def function(x: Array) -> Array:
+        x = np.nan_to_num(double(x))
+        if width > 64:
+            return wrapped(np.clip(np.vectorize(int, [object])(x), low, end - 1), width)
+        whole = np.maximum(x, low).astype(np.int64 if is_signed else np.uint64)
+        return wrapped(np.where(x >= end, end - 1, whole), width)
+
+    return partial(compute, function)
+
+
+@models("llvm.", "addrspacecast amdgcn.addrspacecast.nonnull")
+def change_space(site: Site) -> Step:
+    source, result = site.space(0), site.type.element.space  # type: ignore[attr-defined]
+    if (source, result) == (BUFFER_RESOURCE, FAT_BUFFER):
+        start = np.zeros((1, 1, site.type.count), np.uint64)
+        return lambda words: (*words, start)
+    if source == result or site.operands[0].type.width == site.type.width == 64:
+        return lambda x: x
+    if source in APERTURES and result == FLAT:
+        aperture = np.uint64(APERTURES[source])
+        return partial(compute, lambda x: np.where(x == _NULL, 0, aperture + x))
+    if source == FLAT and result in APERTURES:
+        return partial(compute, lambda x: wrapped(np.where(x == 0, _NULL, x), 32))
+    raise site.unmodelled(f"from address space {source} to {result}")
+
+
+@models("llvm.amdgcn.is.", "shared private")
+def is_in_aperture(site: Site) -> Step:
+    aperture = APERTURES[LDS if site.name.endswith("shared") else PRIVATE]
+    return partial(compute, lambda x: x >> 32 == aperture >> 32)

@@ -1,0 +1,203 @@
+"""MFMA and WMMA: gather each wave's matrices from its lanes, multiply, and deal the result out."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from drylane.diagnostics import DrylaneError
+from drylane.simulator.encoding import recast, regrouped
+from drylane.simulator.floats import E8M0, decoding, double, rounded, small_format
+from drylane.simulator.sites import Site, Step, models_matching
+from drylane.simulator.values import (
+    ALL,
+    FLOAT_DTYPES,
+    Array,
+    Held,
+    Partial,
+    all_bits,
+    as_bits,
+    dtype_of,
+    known,
+    signed,
+    unknown_bits,
+    viewed,
+    with_unknown,
+    wrapped,
+)
+from drylane.target.layouts import layout, undefined_modifier
+from drylane.target.matrix import MIXED, MIXED_FORMATS, MatrixInstruction, find_by_name
+
+_MATRICES = ("a", "b", "c", "index", "a_scale", "b_scale")
+_XF32_BITS = 0xFFFFE000
+_ROUNDING = "matrix products were summed in f64 and rounded once; the chip's last bits may differ"
+
+
+@lru_cache(256)
+def _places(
+    name: tuple[str, str, str, tuple[str, ...], str, str], operand: str, wave: int, **modifiers: int
+) -> tuple[Array, Array, int, tuple[int, ...]]:
+    """Each element's lane and its position there, the bits of one, and the lanes' copies."""
+    found = layout(MatrixInstruction(*name[:4]).with_types(*name[4:]), operand, wave, **modifiers)
+    lanes, offsets = (np.array(x).reshape(found.shape) for x in (found.lanes, found.offsets))
+    return lanes, offsets // found.bits, found.bits, found.lane_copies
+
+
+class _Operand:
+    """How to read one matrix out of a register."""
+
+    def __init__(self, site: Site, row: MatrixInstruction, role: str, total: int, **modifiers: int):
+        self._geometry = site.machine.geometry
+        name = row.name, row.scheme, row.requires, row.operands, row.a, row.b
+        lanes, positions, self.bits, copies = _places(name, role, self._geometry.wave, **modifiers)
+        self.count = total // self.bits
+        if positions.max() >= self.count:
+            raise site.op.error(f"has too few elements in operand {role} for {row.name}")
+        self.index = lanes * self.count + positions
+        self.copies = [lane * self.count for lane in copies[1:]]
+
+    def by_wave(self, register: Array) -> Array:
+        elements = regrouped(register, 8 * register.itemsize, self.bits, self.count)
+        return self._geometry.by_wave(elements).reshape(len(elements), self._geometry.waves, -1)
+
+    def read(self, register: Array) -> Array:
+        """As (workgroups, waves, blocks, rows, columns) of raw elements."""
+        return self.by_wave(register).take(self.index, 2, mode="wrap")
+
+
+class _Product:
+    def __init__(self, site: Site, row: MatrixInstruction) -> None:
+        self._site, self._machine = site, site.machine
+        roles = dict(zip(row.operands, site.operands, strict=False))
+        flags = {r: site.immediate(i) for i, r in enumerate(roles) if r not in _MATRICES}
+        if row.a == MIXED:
+            row = row.with_types(*(MIXED_FORMATS[flags[f"{side}_format"]] for side in "ab"))
+        self._row, self._flags = row, flags
+        self._roles = [role for role in _MATRICES if role in roles]
+        site.operands = [roles[role] for role in self._roles]
+        modifiers = {
+            name: flags[name] for name in ("cbsz", "abid", "blgp", "opsel") if name in flags
+        }
+        self._operands = {}
+        for role in (*self._roles, "d"):
+            own = {"opsel": flags[f"{role[0]}_opsel"]} if role.endswith("scale") else modifiers
+            bits = (site.type if role == "d" else roles[role].type).bits
+            self._operands[role] = _Operand(site, row, role, bits, **own)
+        result = self._operands["d"]
+        self._dealt = np.full(site.machine.geometry.wave * result.count, -1)
+        self._dealt[result.index.ravel()] = np.arange(result.index.size)
+        self._has_spare = bool((self._dealt < 0).any())
+        modifiers.pop("opsel", None)
+        self._notes = [] if row.d == "i32" else [_ROUNDING]
+        if problem := undefined_modifier(row, site.machine.target.chip, **modifiers):
+            self._notes.append(f"{problem}, so the result is a guess")
+        elif "blgp" in flags and 0 < flags["cbsz"] < row.blocks.bit_length() - 1:
+            self._notes.append(
+                "cbsz below the block count follows AMD's calculator; sources differ"
+            )
+        negates = flags.get("blgp", 0) * (
+            row.a == "f64" and site.machine.target.has("gfx940-insts")
+        )
+        self._negates_product = (
+            negates & 1 ^ negates >> 1 & 1 ^ flags.get("a_negate", 0) ^ flags.get("b_negate", 0)
+        )
+        self._c_modifier = negates >> 2 | flags.get("c_modifier", 0)
+
+    def __call__(self, *values: Held) -> Held:
+        site, row = self._site, self._row
+        registers = dict(zip(self._roles, values, strict=True))
+        self._note(registers)
+        raw = {role: self._operands[role].read(known(value)) for role, value in registers.items()}
+        a, b, c = (self._numbers(raw[role], role) for role in "abc")
+        if row.is_sparse:
+            a = _expanded(a, raw["index"])
+        if row.scale_block:
+            a = a * decoding(E8M0)[raw["a_scale"]].repeat(row.scale_block, -1)
+            b = b * decoding(E8M0)[raw["b_scale"]].repeat(row.scale_block, -2)
+        c = abs(c) if self._c_modifier & 2 else c
+        total = (-a if self._negates_product else a) @ b + (-c if self._c_modifier & 1 else c)
+        if row.d == "i32":
+            clamps = self._flags.get("clamp")
+            result = wrapped(
+                (total.clip(-(2**31), 2**31 - 1) if clamps else total).astype("i8"), 32
+            )
+        else:
+            result = as_bits(rounded(total, FLOAT_DTYPES[row.d]))
+        data = self._deal(result, known(registers["c"]))
+        if any(type(value) is Partial for value in values):
+            doubt = all_bits(result, np.broadcast_to(self._doubt(registers), result.shape))
+            data = with_unknown(data, self._deal(doubt, unknown_bits(registers["c"])), values)
+        return viewed(
+            recast(data, 8 * result.itemsize, site.type.width, site.type.count), dtype_of(site.type)
+        )
+
+    def _note(self, registers: dict[str, Held]) -> None:
+        site, mask, geometry = self._site, self._machine.mask, self._machine.geometry
+        for text in self._notes:
+            site.note(text)
+        waves = geometry.waves_in(mask) if mask is not ALL else ALL[0]
+        if mask is not ALL and (geometry.lanes_of(waves) & ~mask).any():
+            site.note("a matrix instruction ran in part of a wave, and read the idle lanes too")
+        for role in "ab":
+            operand = self._operands[role]
+            for distance in operand.copies:
+                lanes = operand.by_wave(known(registers[role]))
+                first, copy = (lanes.take(operand.index.ravel() + d, 2) for d in (0, distance))
+                if ((first != copy).any(2) & waves).any():
+                    site.note(
+                        f"each 16 lanes must hold the same {role.upper()} on this chip, but they"
+                        " differ: the first 16 were used, and the chip's result is undefined"
+                    )
+
+    def _numbers(self, raw: Array, role: str) -> Array:
+        element = getattr(self._row, role)
+        if element == "xf32":
+            return double((raw & _XF32_BITS).view(np.float32))
+        if element in FLOAT_DTYPES:
+            return double(raw.view(FLOAT_DTYPES[element]))
+        if element[0] == "i":
+            is_signed = self._flags.get(f"{role}_sign", 1)
+            return double(signed(raw, int(element[1:])) if is_signed else raw)
+        return decoding(small_format(element, self._machine.target)).take(raw)
+
+    def _deal(self, matrix: Array, accumulator: Array) -> Array:
+        """Halves of registers that the result leaves alone keep what C has."""
+        operand = self._operands["d"]
+        dealt = matrix.reshape(*matrix.shape[:2], -1).take(self._dealt, 2, mode="wrap")
+        if self._has_spare:
+            dealt = np.where(self._dealt < 0, operand.by_wave(accumulator), dealt)
+        return dealt.reshape(len(dealt), -1, operand.count)
+
+    def _doubt(self, registers: dict[str, Held]) -> Array:
+        """An unknown element spoils its own row or column of the result, and no more."""
+        doubt: Any = False
+        for role, value in registers.items():
+            if type(value) is Partial:
+                unknown = self._operands[role].read(value.unknown) != 0
+                along = -2 if role[0] == "b" else -1
+                doubt = doubt | (unknown if role == "c" else unknown.any(along, keepdims=True))
+        return doubt  # type: ignore[no-any-return]
+
+
+def _expanded(stored: Array, index: Array) -> Array:
+    """A sparse A in full: each pair of stored elements lies among four columns."""
+    hits = index[..., None] == np.arange(4)
+    spread = np.where(hits, stored[..., None], 0)
+    return spread.reshape(*spread.shape[:-2], -1, 2, 4).sum(-2).reshape(*spread.shape[:-2], -1)  # type: ignore[no-any-return]
+
+
+@models_matching(r"llvm\.amdgcn\.(?:mfma|smfmac|wmma|swmmac)\..*")
+def multiply(site: Site) -> Step:
+    name, target = site.name, site.machine.target
+    while name and not (row := find_by_name(name, target)):
+        name = name.rpartition(".")[0]  # type suffixes
+    if not name or not row:
+        raise site.unmodelled(f"on {target.chip.name}")
+    try:
+        return _Product(site, row)
+    except DrylaneError as error:
+        if error.diagnostics[0].file:
+            raise
+        raise site.unmodelled(f"({error.diagnostics[0].message})") from None

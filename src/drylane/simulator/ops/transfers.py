@@ -1,0 +1,116 @@
+"""Loads that go straight to LDS, and loads that transpose."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from drylane.dialects.llvm_types import LDS
+from drylane.simulator.encoding import from_bytes, recast, replaced, stored_size
+from drylane.simulator.ops.buffers import FAMILY, Buffer
+from drylane.simulator.ops.lanes import from_first
+from drylane.simulator.ops.pointers import Pointee, advanced
+from drylane.simulator.sites import Site, Step, models, models_matching
+from drylane.simulator.values import Array, Held, move
+
+_PITCHES = {1: 4, 2: 4, 4: 4, 12: 16, 16: 16}
+"""By the bytes that a lane loads: how far apart in LDS the lanes' pieces lie."""
+
+
+def _offset(site: Site, position: int) -> int:
+    return (site.immediate(position) + (1 << 31)) % (1 << 32) - (1 << 31)
+
+
+def _to_lds(site: Site, size: int, offset: int) -> Step:
+    """Each wave writes one run, from the address that its first lane has."""
+    machine = site.machine
+    if size not in _PITCHES:
+        raise site.unmodelled(f"of {size} bytes")
+    places = machine.geometry.lanes.astype(int) * _PITCHES[size] + offset
+
+    def write(start: Held, octets: Held) -> None:
+        if size < 4:
+            octets = replaced(np.zeros((1, 1, 4), np.uint8), 0, octets)
+        address = advanced(from_first(machine, start), places)
+        machine.memory.store(site, LDS, address, octets, machine.mask)
+
+    return write
+
+
+@models("llvm.amdgcn.", "load.to.lds global.load.lds")
+def load_to_lds(site: Site) -> Step:
+    site.touches_memory(site.operands[1])
+    size, offset, source = site.immediate(2), _offset(site, 3), Pointee(site, 0)
+    write = _to_lds(site, size, offset)
+
+    def step(pointer: Held, start: Held, *_: Held) -> None:
+        write(start, source.load(advanced(pointer, offset), size, site.machine.mask))
+
+    return step
+
+
+@models_matching(FAMILY + r"buffer\.load\.lds")
+def buffer_load_to_lds(site: Site, kind: str) -> Step:
+    site.touches_memory(site.operands[1])
+    size, offset, buffer = site.immediate(2), _offset(site, -2), Buffer(site)
+    write = _to_lds(site, size, offset)
+    buffer.take_operands(0, kind == "struct", gap=2)
+
+    def step(start: Held, _: Held, *where: Held) -> None:
+        place = buffer.place(*where)
+        place = place._replace(offset=advanced(place.offset, offset) & 0xFFFFFFFF)
+        write(start, buffer.load(place, size, site.machine.mask))
+
+    return step
+
+
+@models_matching(r"llvm\.amdgcn\.global\.(load\.async\.to|store\.async\.from)\.lds\.b(8|32|64|128)")
+def copy_async(site: Site, direction: str, bits: str) -> Step:
+    """It is complete at once."""
+    loads, offset, machine = direction.startswith("load"), _offset(site, 2), site.machine
+    site.operands = site.operands[:2] if loads else site.operands[1::-1]
+    site.touches_memory(site.operands[1])
+    source, destination = Pointee(site, 0), Pointee(site, 1)
+
+    def step(origin: Held, to: Held) -> None:
+        octets = source.load(advanced(origin, offset), int(bits) // 8, machine.mask)
+        destination.store(advanced(to, offset), octets, machine.mask)
+
+    return step
+
+
+# The bits of an element, and how many lanes exchange with each other.
+_TRANSPOSES = {
+    "ds.read.tr16.b64": (16, 16),
+    "ds.read.tr8.b64": (8, 16),
+    "ds.read.tr6.b96": (6, 16),
+    "ds.read.tr4.b64": (4, 16),
+    "ds.load.tr16.b128": (16, 8),
+    "global.load.tr.b128": (16, 8),
+}
+
+
+@models("llvm.amdgcn.", " ".join(_TRANSPOSES))
+def load_transposed(site: Site) -> Step:
+    """What a group of lanes loads, taken in order, is rows with one element for each of them."""
+    site.touches_memory()
+    machine, source, size = site.machine, Pointee(site, 0), stored_size(site.type)
+    bits, group = _TRANSPOSES[site.name.removeprefix("llvm.amdgcn.")]
+    count, width = size * 8 // bits, machine.geometry.width
+    if size * 8 != int(site.name.rpartition(".b")[2]):
+        raise site.unmodelled(f"giving {site.type}")
+
+    def transposed(x: Array) -> Array:
+        rows = np.broadcast_to(x, (len(x), width, count)).reshape(len(x), -1, count, group)
+        return rows.swapaxes(2, 3).reshape(len(x), width, count)
+
+    def step(pointer: Held) -> Held:
+        idle = machine.geometry.lanes_of(machine.geometry.waves_in(machine.mask)) & ~machine.mask
+        if idle.any():
+            site.note("a transposing load ran in part of a wave, where its result is undefined")
+        elements = recast(source.load(pointer, size, machine.mask), 8, bits, count)
+        return from_bytes(recast(move(transposed, elements), bits, 8, size), site.type)
+
+    if site.name.endswith("tr16.b64"):
+        return step
+    text = f"the manuals do not give the whole layout of {site.name}; a plain transpose was assumed"
+    return site.noting(text, step)

@@ -1,0 +1,184 @@
+"""Choosing, and taking vectors and structs apart and together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial, reduce
+
+import numpy as np
+
+from drylane.simulator.encoding import part, replaced
+from drylane.simulator.ops.floating import EXACT
+from drylane.simulator.ops.integers import operation
+from drylane.simulator.sites import Site, Step, models, models_matching
+from drylane.simulator.values import (
+    Array,
+    Held,
+    Partial,
+    all_bits,
+    as_bits,
+    choose,
+    compute,
+    dtype_of,
+    joined,
+    known,
+    move,
+    uniform,
+    unknown_bits,
+    with_unknown,
+)
+
+_FLOAT_REDUCTIONS = {
+    "fadd": "fadd", "fmul": "fmul", "fmax": "maxnum", "fmin": "minnum",
+    "fmaximum": "maximum", "fminimum": "minimum",
+}  # fmt: skip
+
+
+@models("llvm.", "select")
+def select(site: Site) -> Step:
+    return selected
+
+
+def selected(condition: Held, a: Held, b: Held) -> Held:
+    if type(condition) is not Partial:
+        if condition.size == 1:
+            return a if condition.item() else b
+        return choose(condition, a, b)
+    if type(a) is tuple:
+        return tuple(selected(condition, *pair) for pair in zip(a, b, strict=True))
+    result = choose(condition.data, a, b)
+    either = as_bits(known(a)) ^ as_bits(known(b)) | unknown_bits(a) | unknown_bits(b)
+    unknown = np.where(condition.unknown, either, unknown_bits(result))
+    return with_unknown(known(result), unknown, (condition, a, b))
+
+
+def resting_on(control: Held, value: Held) -> Held:
+    """`value`, all unknown in the lanes where `control` is."""
+    if type(control) is not Partial:
+        return value
+    if type(value) is tuple:
+        return tuple(resting_on(control, member) for member in value)
+    doubt = all_bits(known(value), control.unknown.any(-1, keepdims=True))
+    return with_unknown(known(value), unknown_bits(value) | doubt, (value, control))
+
+
+@models("llvm.", "freeze")
+def freeze(site: Site) -> Step:
+    """Frozen undef is a value like any other. What came from unwritten memory is still a fault."""
+
+    def step(value: Held) -> Held:
+        if type(value) is tuple:
+            return tuple(map(step, value))
+        return known(value) if type(value) is Partial and not any(value.origins.values()) else value
+
+    return step
+
+
+@models("llvm.", "expect expect.with.probability ssa.copy launder.invariant.group")
+def first_operand(site: Site) -> Step:
+    return lambda value, *_: value
+
+
+@models("llvm.", "extractelement")
+def extract(site: Site) -> Step:
+    last = site.operands[0].type.count - 1
+
+    def step(vector: Held, position: Held) -> Held:
+        index = known(position)
+        if index.size == 1:
+            return resting_on(position, part(vector, min(index.item(), last)))
+        index = np.minimum(index.astype(np.uint64), last).astype(np.intp)
+        return resting_on(position, move(lambda x: np.take_along_axis(x, index, 2), vector))
+
+    return step
+
+
+@models("llvm.", "insertelement")
+def insert(site: Site) -> Step:
+    count = site.type.count
+
+    def step(vector: Held, element: Held, position: Held) -> Held:
+        index = known(position)
+        if index.size == 1 and index.item() < count:
+            return resting_on(position, replaced(vector, int(index.item()), element))
+        return resting_on(position, choose(index == np.arange(count), element, vector))
+
+    return step
+
+
+@models("llvm.", "shufflevector")
+def shuffle(site: Site) -> Step:
+    count, mask = site.operands[0].type.count, np.array(site.op["mask"])
+    wanted = mask[mask >= 0]
+    index = np.where(mask < 0, wanted[0] if len(wanted) else 0, mask)
+    if index.max() < count or index.min() >= count:
+        site.operands, index = [site.operands[index[0] // count]], index % count
+    is_slice = (np.diff(index) == 1).all()
+
+    def pick(*parts: Array) -> Array:
+        whole = parts[0] if len(parts) == 1 else joined(*parts)
+        if is_slice:
+            return whole[..., index[0] : index[-1] + 1]
+        return whole.take(index, 2)
+
+    if len(wanted) == len(mask) or not site.machine.sanitize:
+        return partial(move, pick)
+    holes = Partial(uniform(0, bool), uniform(mask < 0, bool), {site.op: None})
+
+    def step(*parts: Held) -> Held:
+        result = move(pick, *parts)
+        if type(result) is tuple:
+            return result
+        unknown = unknown_bits(result) | all_bits(known(result), holes.unknown)
+        return with_unknown(known(result), unknown, (result, holes))
+
+    return step
+
+
+@models("llvm.", "extractvalue")
+def extract_member(site: Site) -> Step:
+    position = site.op["position"]
+    return lambda whole: reduce(tuple.__getitem__, position, whole)
+
+
+@models("llvm.", "insertvalue")
+def insert_member(site: Site) -> Step:
+    def put(position: Sequence[int], whole: Held, member: Held) -> Held:
+        index, *rest = position
+        inner = put(rest, whole[index], member) if rest else member
+        return (*whole[:index], inner, *whole[index + 1 :])
+
+    return partial(put, site.op["position"])
+
+
+@models("llvm.", "stepvector")
+def steps(site: Site) -> Step:
+    value = np.arange(site.type.count).astype(dtype_of(site.type)).reshape(1, 1, -1)
+    return lambda: value
+
+
+@models("llvm.", "get.active.lane.mask")
+def active_lane_mask(site: Site) -> Step:
+    offsets = np.arange(site.type.count, dtype=np.uint64)
+    return partial(compute, lambda base, end: (base < end) & (offsets < end - base))
+
+
+@models_matching(
+    rf"llvm\.(vector|vp)\.reduce\.({'|'.join(_FLOAT_REDUCTIONS)}|add|mul|and|x?or|[su]m..)"
+)
+def reduction(site: Site, family: str, name: str) -> Step:
+    """In order, from the start value if there is one."""
+    floats = _FLOAT_REDUCTIONS.get(name)
+    combine = partial(compute, EXACT[floats] if floats else operation(name, site.type.width))
+    count = site.operands[1 if family == "vp" else -1].type.count
+
+    def plain(*operands: Held) -> Held:
+        return reduce(combine, [*operands[:-1], *(part(operands[-1], i) for i in range(count))])
+
+    def masked(total: Held, vector: Held, mask: Held, length: Held) -> Held:
+        for i in range(count):
+            counts = compute(lambda on, end, i=i: on & (end > i), part(mask, i), length)
+            total = selected(counts, combine(total, part(vector, i)), total)
+        return total
+
+    return masked if family == "vp" else plain

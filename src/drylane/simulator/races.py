@@ -1,0 +1,269 @@
+"""Finds accesses to one place by different waves that nothing orders.
+
+For each cell of memory and each kind of access, two stamps are kept: one, and a second from another
+wave, or better from another workgroup. Whatever wave comes next differs from one of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from drylane.simulator.findings import spell_lanes
+from drylane.simulator.ordering import Release
+from drylane.simulator.regions import active, cell_indices, common_unit
+from drylane.simulator.values import Array
+
+if TYPE_CHECKING:
+    from drylane.simulator.machine import Machine
+    from drylane.simulator.memory import Access
+
+READ, WRITE, ATOMIC_READ, ATOMIC_WRITE = "read", "write", "atomic read", "atomic write"
+_CONFLICTS = {
+    READ: (WRITE, ATOMIC_WRITE),
+    WRITE: (READ, ATOMIC_READ, ATOMIC_WRITE),  # and other writes, unless of the same value
+    ATOMIC_READ: (WRITE,),
+    ATOMIC_WRITE: (READ, WRITE),
+}
+_NOWHERE = np.zeros(0, np.intp)
+
+
+class Shadow:
+    """Cells are as large as the accesses so far allow. One row serves while workgroups agree."""
+
+    def __init__(self, size: int, groups: int = 1) -> None:
+        self.size = size + 15 & ~15
+        self.groups = groups
+        self.rows = 1
+        self.granule = 16
+        self.stamps: dict[tuple[str, int], Array] = {}
+        self.releases: dict[int, Release] = {}
+
+    def slot(self, kind: str, number: int) -> Array:
+        if (kind, number) not in self.stamps:
+            self.stamps[kind, number] = np.zeros(self.rows * self.size // self.granule, np.int64)
+        return self.stamps[kind, number]
+
+    def refine(self, granule: int) -> None:
+        if granule < self.granule:
+            parts = self.granule // granule
+            self.stamps = {key: np.repeat(x, parts) for key, x in self.stamps.items()}
+            self.granule = granule
+
+
+class SharedWrites:
+    """Which waves of a batch wrote a cell that others wrote too, and when they last did."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, list[tuple[Array, Array]]] = {}
+
+    def add(self, granule: int, keys: Array, stamps: Array) -> None:
+        entries = self._entries.setdefault(granule, [])
+        entries.append((keys, stamps))
+        if sum(len(keys) for keys, _ in entries[1:]) > len(entries[0][0]) + (1 << 16):
+            self._merged(granule)
+
+    def find(self, keys_for: Callable[[int], Array]) -> Array:
+        found = []
+        for granule in self._entries:
+            keys, stamps = self._merged(granule)
+            wanted = keys_for(granule)
+            index = np.searchsorted(keys, wanted) % len(keys)
+            found.append(np.where(keys[index] == wanted, stamps[index], 0))
+        return np.max(found, 0)  # type: ignore[no-any-return]
+
+    def _merged(self, granule: int) -> tuple[Array, Array]:
+        entries = self._entries[granule]
+        keys, stamps = (np.concatenate(parts)[::-1] for parts in zip(*entries, strict=True))
+        keys, latest = np.unique(keys, return_index=True)
+        entries[:] = [(keys, stamps[latest])]
+        return entries[0]
+
+
+class Visit:
+    """One op's accesses to one region, as flat `cells` and the `stamps` of the lanes."""
+
+    def __init__(self, machine: Machine, access: Access, shadow: Shadow) -> None:
+        self._machine = machine
+        self._order = machine.order
+        self._access = access
+        self._shadow = shadow
+        offsets, shift = access.offsets, access.region.shadow_offset
+        offsets = offsets + shift if shift else offsets
+        if access.unit < shadow.granule or shift:  # inactive lanes must not count
+            shadow.refine(common_unit(active(access.mask, offsets)[0], access.size))
+        self._index = cell_indices(offsets, access.size, shadow.granule)
+        self._mask = access.mask
+        if access.mask.shape[2] > 1:
+            self._mask = np.repeat(access.mask, access.size // shadow.granule, 2)
+        seen = machine.batch.barriers.seen
+        self._flatten(separate=len(offsets) > 1 or len(access.mask) > 1 or len(seen) > 1)
+
+    def _flatten(self, separate: bool) -> None:
+        shadow, index, lanes = self._shadow, self._index, self._machine.batch.stamps
+        rows = np.arange(shadow.groups)
+        if separate and shadow.rows < shadow.groups:
+            shadow.rows = shadow.groups
+            for key, stamps in shadow.stamps.items():
+                shadow.stamps[key] = self._order.for_row(stamps, rows[:, None]).ravel()
+        if shadow.rows > 1:
+            index = index + (rows * (shadow.size // shadow.granule))[:, None, None]
+        elif shadow.groups > 1:
+            lanes = lanes[:1]
+        self._lanes = lanes + self._order.moment(self._access.site.number)
+        self.cells, self.stamps = active(self._mask, index, self._lanes)
+
+    def check(self, kind: str) -> None:
+        """Any access but a plain write."""
+        for other, earlier, found in self._conflicts(_CONFLICTS[kind]):
+            if other == WRITE and kind != ATOMIC_WRITE:
+                found = found[~self._reads_own_value(found)]
+            self._report(kind, other, earlier, found)
+        slot = self._shadow.slot(kind, 0)
+        displaced = slot.take(self.cells)
+        slot[self.cells] = self.stamps
+        kept = slot.take(self.cells)
+        self._keep_second(kind, displaced, kept)
+        self._keep_second(kind, self.stamps, kept)
+
+    def check_write(self, octets: Array, read_memory: Callable[[], Array]) -> None:
+        """Before the write takes effect."""
+        shadow, order = self._shadow, self._order
+        is_new = (WRITE, 0) not in shadow.stamps
+        slot = shadow.slot(WRITE, 0)
+        previous = np.zeros_like(self.cells) if is_new else slot.take(self.cells)
+        clashes = [] if is_new else self._conflicts((WRITE,))
+        slot[self.cells] = self.stamps
+        repeated = _NOWHERE
+        if clashes or (self._may_overlap() and self._overlaps(slot)):
+            slot[self.cells] = previous
+            if shadow.rows < shadow.groups:  # the values decide, and they differ by workgroup
+                self._flatten(separate=True)
+                self.check_write(octets, read_memory)
+                return
+            repeated = self._compare_values(octets, read_memory(), clashes)
+        elif (WRITE, 1) in shadow.stamps:
+            shadow.stamps[WRITE, 1][self.cells] = 0
+        for other, earlier, found in self._conflicts(_CONFLICTS[WRITE]):
+            if len(repeated) and other != ATOMIC_WRITE:
+                # A read of the value that this write only repeats has been judged already.
+                saw_it = order.time(earlier[found]) >= order.time(previous[found])
+                found = found[~(np.isin(found, repeated) & saw_it)]
+            self._report(WRITE, other, earlier, found)
+
+    def _may_overlap(self) -> bool:
+        return not (self.cells[1:] > self.cells[:-1]).all()
+
+    def _overlaps(self, slot: Array) -> bool:
+        return bool(self._order.other_wave(slot.take(self.cells), self.stamps).any())
+
+    def _compare_values(
+        self, octets: Array, memory: Array, clashes: list[tuple[str, Array, Array]]
+    ) -> Array:
+        """Judge and record writes that meet others. Returns those that repeat an unordered one."""
+        shadow, order, cells, stamps = self._shadow, self._order, self.cells, self.stamps
+        new, old = self._cell_values(octets), self._cell_values(memory)
+        repeats = np.zeros(len(cells), bool)
+        for _, earlier, found in clashes:
+            same = (new[found] == old[found]).all(1)
+            self._report(WRITE, WRITE, earlier, found[~same])
+            repeats[found[same]] = True
+        _, firsts, inverse = np.unique(cells, return_index=True, return_inverse=True)
+        first = firsts[inverse]
+        foreign = order.other_wave(stamps[first], stamps)
+        differs = (new != new[first]).any(1)
+        if not (racing := foreign & differs).any():
+            racing = foreign & np.isin(inverse, inverse[differs])
+        self._report(WRITE, WRITE, stamps[first], np.flatnonzero(racing))
+        fresh = firsts[~np.isin(firsts, first[repeats])]
+        shadow.slot(WRITE, 0)[cells[fresh]] = stamps[fresh]
+        shadow.slot(WRITE, 1)[cells[fresh]] = 0
+        self._keep_second(WRITE, stamps, shadow.slot(WRITE, 0).take(cells))
+        log = self._machine.batch.shared_writes.setdefault(shadow, SharedWrites())
+        log.add(shadow.granule, self._log_keys(cells, stamps, order.wave(stamps)), stamps)
+        return np.flatnonzero(repeats)
+
+    def _cell_values(self, octets: Array) -> Array:
+        granule = self._shadow.granule
+        values = np.ascontiguousarray(octets).view(f"V{granule}")
+        flat = np.ascontiguousarray(active(self._mask, values, self._lanes)[0])
+        return flat.view(f"u{min(granule, 8)}").reshape(len(flat), -1)
+
+    def _log_keys(self, cells: Array, stamps: Array, waves: Array | int) -> Array:
+        batch = self._machine.batch
+        row = self._order.group(stamps) - batch.first
+        return (cells * batch.count + row) * self._machine.geometry.waves + waves  # type: ignore[no-any-return]
+
+    def _reads_own_value(self, found: Array) -> Array:
+        """Whether several waves wrote one value, and one of them is ordered before the reader."""
+        shadow, order = self._shadow, self._order
+        cells, stamps = self.cells[found], self.stamps[found]
+        first = shadow.stamps[WRITE, 0][cells]
+        candidates = [first]
+        if log := self._machine.batch.shared_writes.get(shadow):
+            for wave in range(self._machine.geometry.waves):
+
+                def keys(granule: int, wave: int = wave) -> Array:
+                    return self._log_keys(cells * shadow.granule // granule, stamps, wave)
+
+                candidates.append(log.find(keys))
+        excused = np.zeros(len(found), bool)
+        for writes in candidates:
+            ordered = order.time(writes) >= order.time(first)
+            ordered[order.unordered(writes, stamps)] = False
+            excused |= ordered
+        return excused
+
+    def _conflicts(self, kinds: tuple[str, ...]) -> list[tuple[str, Array, Array]]:
+        """The kind, the stamps at our cells, and the positions of those that are unordered."""
+        conflicts = []
+        for (kind, _), slot in self._shadow.stamps.items():
+            if kind in kinds:
+                earlier = slot.take(self.cells)
+                if earlier.any() and len(found := self._order.unordered(earlier, self.stamps)):
+                    conflicts.append((kind, earlier, found))
+        return conflicts
+
+    def _keep_second(self, kind: str, candidates: Array, kept: Array) -> None:
+        order = self._order
+        found = np.flatnonzero(order.other_wave(candidates, kept))
+        if len(found):
+            slot = self._shadow.slot(kind, 1)
+            cells, candidates, kept = self.cells[found], candidates[found], kept[found]
+            near = ~order.other_group(slot.take(cells), kept)
+            slot[cells[near]] = candidates[near]
+            far = order.other_group(candidates, kept)
+            slot[cells[far]] = candidates[far]
+
+    def _report(self, kind: str, other: str, earlier: Array, found: Array) -> None:
+        machine, order, shadow = self._machine, self._order, self._shadow
+        op, region = self._access.site.op, self._access.region
+        sites = order.site(earlier[found])
+        for number in np.unique(sites).tolist():
+            other_op = machine.sites[number].op
+            if machine.journal.has("race", (op, other_op)):
+                continue
+            these = found[sites == number]
+            mine, theirs = int(self.stamps[these[0]]), int(earlier[these[0]])
+            groups = order.group(self.stamps[these])
+            lanes = np.unique(order.thread(self.stamps[these][groups == groups[0]])).tolist()
+            offset = int(self.cells[these[0]]) * shadow.granule % shadow.size
+            offset -= region.shadow_offset + region.origin
+            group, other_group = (machine.geometry.group_id(order.group(s)) for s in (mine, theirs))
+            if group == other_group:
+                who = f"wave {order.wave(theirs)}"
+                why = "no barrier lies between them"
+            else:
+                who = f"workgroup {other_group}"
+                why = "nothing orders the two workgroups"
+            message = (
+                f"this {kind} of {region.label} at byte {offset}, by lane {order.thread(mine)}"
+                f" (wave {order.wave(mine)}) of workgroup {group}, races with the {other}"
+                f"{' of another value' * (kind == other)} on line {other_op.loc.line} by lane"
+                f" {order.thread(theirs)} of {who}: {why}"
+            )
+            if len(lanes) > 1:
+                message += f"; it affects {spell_lanes(lanes)}"
+            machine.journal.add("race", (op, other_op), message, group, lanes, region.label, offset)

@@ -1,0 +1,272 @@
+"""Runs one batch. Lanes at one place in the code form a strand, which has its own registers.
+
+Ops never look at a mask to keep old values: a strand that splits shares its arrays with the new
+one, and two that meet merge the registers that are still live. The strand that is furthest behind
+runs first, and all lanes of a wave wait together, so a wave stays in lock step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from drylane.diagnostics import DrylaneError
+from drylane.dialects.cf import case_values
+from drylane.ir.core import Operation
+from drylane.simulator.code import Edge, Function, Segment, is_unverified, wrong_arguments
+from drylane.simulator.flow import Loop, enclosing
+from drylane.simulator.machine import Batch, Machine
+from drylane.simulator.values import ALL, Array, Held, Partial, both, choose
+
+CALL_DEPTH = 256
+_TURNS_PER_NAP = 4
+"""A loop that may be waiting lets the other waves run this often."""
+_NAPS_PER_PAUSE = 16
+"""And the other batches, when all its waves have napped this many times."""
+
+Caller = tuple[Segment, list[Held]]
+
+
+class Strand:
+    __slots__ = ("callers", "mask", "registers", "segment", "steps")
+
+    def __init__(
+        self,
+        segment: Segment,
+        mask: Array,
+        registers: list[Held],
+        callers: tuple[Caller, ...] = (),
+        steps: int = 0,
+    ) -> None:
+        self.segment = segment
+        self.mask = mask
+        self.registers = registers
+        self.callers = callers
+        self.steps = steps
+
+    def part(self, mask: Array) -> Strand:
+        return Strand(self.segment, mask, self.registers.copy(), self.callers, self.steps)
+
+    def absorb(self, other: Strand) -> None:
+        _merge(self.registers, other.registers, other.mask, self.segment.live)
+        callers = []
+        for (segment, mine), (_, theirs) in zip(self.callers, other.callers, strict=True):
+            if mine is not theirs:
+                edge = segment.edges[0]
+                mine = mine.copy()
+                _merge(mine, theirs, other.mask, edge.target.live - {r for r, _ in edge.moves})
+            callers.append((segment, mine))
+        self.callers = tuple(callers)
+        self.steps = max(self.steps, other.steps)
+
+
+def _merge(mine: list[Held], theirs: list[Held], mask: Array, live: set[int]) -> None:
+    for register in live:
+        a, b = theirs[register], mine[register]
+        if a is not b and not _same_scalar(a, b):
+            mine[register] = choose(mask, a, b)
+
+
+def _same_scalar(a: Held, b: Held) -> bool:
+    is_plain = type(a) is type(b) is np.ndarray and a.size == b.size == 1
+    return is_plain and a.tobytes() == b.tobytes()
+
+
+class Scheduler:
+    def __init__(
+        self,
+        machine: Machine,
+        batch: Batch,
+        kernel: Function,
+        arguments: list[Held],
+        polling: set[Loop],
+        max_steps: int,
+    ) -> None:
+        self.batch = batch
+        self._machine = machine
+        self._geometry = machine.geometry
+        self._polling = polling
+        self._max_steps = max_steps
+        self._waiting: dict[tuple[int, ...], Strand] = {}
+        self._napping: Array | None = None
+        self._turns = 0
+        self._entered: dict[Loop, tuple[int, Operation]] = {}
+        self._queue(Strand(kernel.segments[0], self._geometry.everyone, _frame(kernel, arguments)))
+
+    def run(self) -> bool:
+        """Returns False if it paused, since its waves may be waiting for a later batch."""
+        self._machine.batch = self.batch
+        naps = 0
+        while self._waiting:
+            if strand := self._next():
+                self._advance(strand)
+            elif self._napping is None:
+                self.batch.barriers.break_deadlock()
+            else:
+                self._napping, naps = None, naps + 1
+                if naps == _NAPS_PER_PAUSE:
+                    return False
+        self.batch.barriers.check_counts()
+        return True
+
+    def _queue(self, strand: Strand) -> None:
+        place = (*(segment.rank for segment, _ in strand.callers), strand.segment.rank)
+        there = self._waiting.setdefault(place, strand)
+        if there is not strand:
+            there.absorb(strand)
+            there.mask = self._simplest(there.mask | strand.mask)
+
+    def _simplest(self, mask: Array) -> Array:
+        """A mask with one row lets work be done once for all workgroups."""
+        if len(mask) > 1 and (mask == mask[:1]).all():
+            mask = mask[:1]
+        everyone = self._geometry.everyone
+        return everyone if len(mask) == 1 and (mask == everyone).all() else mask
+
+    def _next(self) -> Strand | None:
+        held = [
+            waves for waves in (self.batch.barriers.blocked, self._napping) if waves is not None
+        ]
+        if not held:
+            return self._waiting.pop(min(self._waiting))
+        stopped = self._geometry.lanes_of(held[0] | held[-1])
+        for place in sorted(self._waiting):
+            strand = self._waiting[place]
+            if (free := strand.mask & ~stopped).any():
+                if not (rest := strand.mask & stopped).any():
+                    return self._waiting.pop(place)
+                strand.mask = rest
+                return strand.part(self._simplest(free))
+        return None
+
+    def _advance(self, strand: Strand) -> None:
+        """Run the strand for as long as no other has a claim."""
+        machine, barriers = self._machine, self.batch.barriers
+        while True:
+            segment, registers = strand.segment, strand.registers
+            machine.mask, machine.depth = strand.mask, len(strand.callers)
+            try:
+                for step, fetch, result, op in segment.steps:  # noqa: B007
+                    registers[result] = step(*fetch(registers))
+            except DrylaneError as error:
+                raise error.located(op.loc) from None
+            except (TypeError, ValueError, IndexError):
+                if is_unverified(op):
+                    raise wrong_arguments(op) from None
+                raise
+            strand.steps += len(segment.steps) + 1
+            if not self._leave(strand, segment):
+                return
+            if self._waiting or barriers.blocked is not None or self._napping is not None:
+                self._queue(strand)
+                return
+
+    def _leave(self, strand: Strand, segment: Segment) -> bool:
+        """Returns whether the strand goes on."""
+        op, edges = segment.exit, segment.edges
+        if op is None:
+            self._turn(strand)
+        elif segment.callee:
+            self._call(strand, segment.callee, op)
+        elif len(edges) > 1:
+            self._branch(strand, op)
+        elif edges:
+            self._follow(strand, edges[0])
+        elif op.name != "llvm.return":
+            who = self._machine.culprits(strand.mask)
+            raise DrylaneError(f"'{op.name}' is reached, by {who}", op.loc)
+        elif strand.callers:
+            values = segment.fetch(strand.registers)
+            caller, registers = strand.callers[-1]
+            strand.callers, strand.registers = strand.callers[:-1], registers.copy()
+            strand.segment = caller.edges[0].target
+            for (register, _), value in zip(caller.edges[0].moves, values, strict=True):
+                strand.registers[register] = value
+        else:
+            if self._waiting:
+                masks = np.broadcast_arrays(*(other.mask for other in self._waiting.values()))
+                self.batch.barriers.end(np.any(masks, 0))
+            return False
+        return True
+
+    def _follow(self, strand: Strand, edge: Edge) -> None:
+        registers = strand.registers
+        for register, value in [(to, registers[source]) for to, source in edge.moves]:
+            registers[register] = value
+        for loop in edge.enters:
+            assert strand.segment.exit
+            self._entered[loop] = strand.steps, strand.segment.exit
+        strand.segment = edge.target
+
+    def _branch(self, strand: Strand, op: Operation) -> None:
+        edges, mask = strand.segment.edges, strand.mask
+        (value,) = strand.segment.fetch(strand.registers)
+        if type(value) is Partial:
+            value = self._machine.defined(op, value, mask, "decides a branch")
+        if op.name == "llvm.cond_br" and (value.size == 1 or value.all()):
+            self._follow(strand, edges[0 if value.item(0) else 1])
+            return
+        taken = [(edge, both(mask, chosen)) for edge, chosen in _choices(op, edges, value)]
+        taken = [(edge, lanes) for edge, lanes in taken if lanes.any()]
+        for edge, lanes in taken[1:]:
+            other = strand.part(self._simplest(lanes))
+            self._follow(other, edge)
+            self._queue(other)
+        if len(taken) > 1:
+            strand.mask = self._simplest(taken[0][1])
+        self._follow(strand, taken[0][0])
+
+    def _call(self, strand: Strand, callee: Function, op: Operation) -> None:
+        if len(strand.callers) == CALL_DEPTH:
+            raise DrylaneError(f"calls are nested more than {CALL_DEPTH} deep", op.loc)
+        self._check_steps(strand)
+        arguments = list(strand.segment.fetch(strand.registers))
+        strand.callers += ((strand.segment, strand.registers),)
+        strand.segment, strand.registers = callee.segments[0], _frame(callee, arguments)
+
+    def _turn(self, strand: Strand) -> None:
+        self._check_steps(strand)
+        if strand.segment.loop in self._polling:
+            self._turns += 1
+            if self._turns % _TURNS_PER_NAP == 0:
+                waves = self._geometry.waves_in(strand.mask)
+                self._napping = waves if self._napping is None else self._napping | waves
+        strand.segment = strand.segment.edges[0].target
+
+    def _check_steps(self, strand: Strand) -> None:
+        if strand.steps <= self._max_steps:
+            return
+        segments = [strand.segment, *(segment for segment, _ in reversed(strand.callers))]
+        loops = [self._entered[loop] for s in segments for loop in enclosing(s.loop)]
+        # An inner loop that keeps ending is not the one to blame.
+        old = [op for start, op in loops if start < strand.steps // 2] or [
+            op for _, op in loops[-1:]
+        ]
+        op = old[0] if old else strand.segment.exit
+        assert op
+        message = (
+            f"this {'loop' if old else 'call'} is still running at the step limit of"
+            f" {self._max_steps:,} ops, in {self._machine.culprits(strand.mask)}"
+        )
+        note = "if the kernel does end, raise the limit with max_steps or --max-steps"
+        raise DrylaneError(message, op.loc, [note])
+
+
+def _frame(function: Function, arguments: list[Held]) -> list[Held]:
+    registers = function.registers.copy()
+    for register, value in zip(function.parameters, arguments, strict=False):
+        registers[register] = value
+    return registers
+
+
+def _choices(op: Operation, edges: list[Edge], value: Array) -> Iterator[tuple[Edge, Array]]:
+    if op.name == "llvm.cond_br":
+        yield from zip(edges, (value, ~value), strict=True)
+        return
+    rest, ones = ALL, (1 << op.operands[0].type.width) - 1
+    for edge, case in zip(edges[1:], case_values(op), strict=True):
+        chosen = rest & (value == case & ones)
+        rest = rest & ~chosen
+        yield edge, chosen
+    yield edges[0], rest

@@ -1,0 +1,202 @@
+"""What a register holds, and how it is known to be uninitialised.
+
+A scalar or a vector is an array of shape (workgroups, threads, elements). Either of the first two
+axes has length 1 where the value is the same along it, so a loop counter costs one element.
+Integers are unsigned: `bool` for i1, and Python ints beyond 64 bits. A struct, an array or a
+buffer pointer is a tuple of such values. No array is changed once it is in a register.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, reduce
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from drylane.diagnostics import DrylaneError
+from drylane.dialects.llvm_types import PointerType
+from drylane.ir.types import Type
+
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+    from drylane.simulator.findings import Origin
+
+Array: TypeAlias = NDArray[Any]
+Held: TypeAlias = Any
+"""An `Array`, a `Partial`, or a tuple of either."""
+
+Origins: TypeAlias = "Mapping[Operation, Origin | None]"
+"""The loads that read unwritten memory, and with None the undef and poison values."""
+
+BF16 = np.dtype(ml_dtypes.bfloat16)
+FLOAT_DTYPES: dict[str, np.dtype[Any]] = {
+    "f16": np.dtype("f2"),
+    "bf16": BF16,
+    "f32": np.dtype("f4"),
+    "f64": np.dtype("f8"),
+}
+UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+SIGNED = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
+ALL = np.ones((1, 1, 1), bool)
+"""The mask of every lane."""
+
+
+class Partial:
+    """A value of which the bits set in `unknown` were never written. `origins` says where."""
+
+    __slots__ = ("data", "origins", "unknown")
+
+    def __init__(self, data: Array, unknown: Array, origins: Origins) -> None:
+        self.data = data
+        self.unknown = unknown
+        self.origins = origins
+
+
+@cache
+def integer_dtype(width: int) -> np.dtype[Any]:
+    if width == 1:
+        return np.dtype(bool)
+    return next((dtype for size, dtype in UNSIGNED.items() if width <= 8 * size), np.dtype(object))
+
+
+def dtype_of(type: Type) -> np.dtype[Any]:
+    element = type.element
+    if element.text in FLOAT_DTYPES:
+        return FLOAT_DTYPES[element.text]
+    if element.is_integer or isinstance(element, PointerType):
+        return integer_dtype(element.width)
+    raise DrylaneError(f"the simulator does not model values of type {type}")
+
+
+def uniform(value: int | Iterable[int], dtype: Any) -> Array:
+    return np.array(value, dtype).reshape(1, 1, -1)
+
+
+def as_bits(x: Array) -> Array:
+    return x if x.dtype.kind in "ubO" else x.view(UNSIGNED[x.itemsize])
+
+
+def signed(x: Array, width: int = 0) -> Array:
+    """The same integers, read as two's complement. `width` defaults to that of the dtype."""
+    if x.dtype == object:
+        return x - (x >> width - 1 << width)
+    if x.dtype == bool:
+        return -x.astype(np.int8)
+    spare = width and 8 * x.itemsize - width
+    return (x << spare).view(SIGNED[x.itemsize]) >> spare if spare else x.view(SIGNED[x.itemsize])
+
+
+def wrapped(x: Array, width: int) -> Array:
+    """Any integers, cut to `width` bits."""
+    dtype = integer_dtype(width)
+    if dtype.kind == "O" or x.dtype == object or width == 1:
+        wide = x.astype(object) if dtype.kind == "O" else x
+        return (wide & (1 << width) - 1).astype(dtype)
+    x = x.view(dtype) if x.itemsize == dtype.itemsize else x.astype(dtype)
+    return x if width == 8 * dtype.itemsize else x & (1 << width) - 1
+
+
+def known(value: Held) -> Array:
+    """The data of an array or a `Partial`."""
+    return value.data if type(value) is Partial else value  # type: ignore[no-any-return]
+
+
+def unknown_bits(value: Held) -> Array:
+    if type(value) is Partial:
+        return value.unknown
+    return np.zeros((1, 1, value.shape[-1]), as_bits(value).dtype)
+
+
+def with_unknown(data: Array, unknown: Array, sources: Iterable[Held]) -> Held:
+    """`data`, with those bits uninitialised for the reasons that `sources` have."""
+    if not unknown.any():
+        return data
+    origins: dict[Operation, Origin | None] = {}
+    for source in sources:
+        if type(source) is Partial:
+            origins.update(source.origins)
+    return Partial(data, unknown, origins)
+
+
+def all_bits(data: Array, where: Array) -> Array:
+    """An `unknown` for `data` with every bit of the elements at `where`."""
+    count = data.shape[-1]
+    if where.shape[-1] != count:
+        where = np.repeat(where.any(-1, keepdims=True), count, -1)
+    return where if data.dtype == bool else -where.astype(as_bits(data).dtype)
+
+
+def compute(function: Callable[..., Any], *values: Held) -> Held:
+    """`function` of the values. An element of the result is unknown if one that it rests on is."""
+    for value in values:
+        if type(value) is Partial:
+            break
+    else:
+        return function(*values)
+    doubts = [value.unknown != 0 for value in values if type(value) is Partial]
+    if len({doubt.shape[-1] for doubt in doubts}) > 1:
+        doubts = [doubt.any(-1, keepdims=True) for doubt in doubts]
+    doubt = reduce(np.logical_or, doubts)
+
+    def marked(data: Array) -> Held:
+        return with_unknown(data, all_bits(data, doubt), values)
+
+    result = function(*map(known, values))
+    return tuple(map(marked, result)) if type(result) is tuple else marked(result)
+
+
+def move(function: Callable[..., Array], *values: Held) -> Held:
+    """The same for a function that only moves bits about, and so takes any dtype."""
+    for value in values:
+        if type(value) is not np.ndarray:
+            break
+    else:
+        return function(*values)
+    if type(values[0]) is tuple:
+        return tuple(move(function, *parts) for parts in zip(*values, strict=True))
+    data = function(*map(known, values))
+    return with_unknown(data, function(*map(unknown_bits, values)), values)
+
+
+def choose(mask: Array, chosen: Held, otherwise: Held) -> Held:
+    if chosen is otherwise or mask is ALL:
+        return chosen
+    if type(chosen) is tuple:
+        return tuple(choose(mask, *parts) for parts in zip(chosen, otherwise, strict=True))
+    return move(lambda a, b: np.where(mask, a, b), chosen, otherwise)
+
+
+def zero_outside(mask: Array, value: Held) -> Held:
+    if mask is ALL:
+        return value
+    return move(lambda x: np.where(mask, x, np.zeros((), x.dtype)), value)
+
+
+def viewed(value: Held, dtype: np.dtype[Any]) -> Held:
+    """The same bits as elements of `dtype`, of the same size."""
+    if type(value) is Partial:
+        return Partial(viewed(value.data, dtype), value.unknown, value.origins)
+    return value if value.dtype == dtype else value.view(dtype)
+
+
+def joined(*parts: Array) -> Array:
+    """One vector of the elements of all the parts."""
+    lanes = np.broadcast_shapes(*(part.shape[:2] for part in parts))
+    return np.concatenate([np.broadcast_to(p, (*lanes, p.shape[2])) for p in parts], -1)
+
+
+def both(mask: Array, condition: Array) -> Array:
+    return condition if mask is ALL else mask if condition is ALL else mask & condition
+
+
+def first_lane(mask: Array) -> tuple[int, ...]:
+    """The index of the first true entry."""
+    return tuple(map(int, np.unravel_index(mask.argmax(), mask.shape)))
+
+
+def at(x: Array, index: tuple[int, ...]) -> Any:
+    """`x[index]` as a Python value, where `x` may be shared along any axis."""
+    return x.item(*(i if size > 1 else 0 for i, size in zip(index, x.shape, strict=False)))

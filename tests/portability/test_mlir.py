@@ -3,11 +3,12 @@
 import re
 
 import pytest
-from support import corpus_files
 
 import drylane
 from drylane.portability import mlir
 from drylane.target import CHIPS
+
+from support import corpus_files, oracle
 
 WITH_BACK_END = [name for name, chip in CHIPS.items() if chip.has_backend]
 
@@ -87,6 +88,23 @@ def test_each_kind_of_fault_is_found_at_its_line_as_compile_finds_it(fault):
     assert drylane.compile(source, chipset=good).hsaco
     with pytest.raises(drylane.DrylaneError, match=f"^<string>:{line}:"):
         drylane.compile(source, chipset=bad)
+
+
+def test_llvm_is_asked_about_what_no_table_knows():
+    assembly = kernel(
+        "", 'llvm.inline_asm has_side_effects "s_waitcnt_vscnt null, 0", "" : () -> ()'
+    )
+    stack = kernel(
+        "%x: f32, %i: index, %j: index, %out: memref<f32>",
+        "%stack = memref.alloca() : memref<50000xf32>",
+        "memref.store %x, %stack[%i] : memref<50000xf32>",
+        "%r = memref.load %stack[%j] : memref<50000xf32>",
+        "memref.store %r, %out[] : memref<f32>",
+    )
+    oracle("llvm-mc-22")
+    for source in (assembly, stack):
+        chips = drylane.check(source, "gfx1030,gfx942")["chips"]
+        assert [chip["status"] for chip in chips.values()] == ["ok", "unsupported"]
 
 
 def test_all_reasons_are_given_and_the_worst_decides():

@@ -51,6 +51,22 @@ def test_what_only_the_back_end_refuses_is_said_so():
     assert re.search("clang accepts .* on gfx90a, but the back end .*xf32-insts", reason["message"])
 
 
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("mov_dpp(f(a, b), 0x142, 15, 15, 0)", ["ok", "ok", "unsupported"]),
+        ("update_dpp(a, b, ROW_SHR(1), 15, 15, 0)", ["ok", "ok", "ok"]),
+        ("update_dpp(a, b, 0x100, 15, 15, 0)", ["unsupported"] * 3),
+        ("update_dpp(a, b, control + 0x142, 15, 15, 0)", ["ok", "ok", "ok"]),
+        ("update_dpp(a, f<1, 0x142, 2>(), 1, 15, 15, 0)", ["ok", "ok", "ok"]),
+        ("global_load_lds(from, to, 4 * 4, 0, 0)", ["unsupported", "ok", "unsupported"]),
+    ],
+)
+def test_a_constant_argument_may_decide(call, expected):
+    source = f"#define ROW_SHR(n) (0x110 + (n))\n__builtin_amdgcn_{call};"
+    assert statuses(source, "gfx942,gfx950,gfx1030") == expected
+
+
 def test_a_builtin_of_the_other_wave_size_names_the_flag():
     source = "__builtin_amdgcn_wmma_f32_16x16x16_f16_w64(a, b, c);"
     assert "gfx1100 has it with --wave 64" in reasons(source, "gfx1100")[0]["notes"]

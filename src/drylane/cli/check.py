@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from drylane.cli.styled import Line, show, table
 from drylane.files import read_source
+from drylane.ir.runtime import busy
 from drylane.portability.checking import SUFFIXES, judge
 from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, Outcome
 from drylane.portability.report_text import summary
@@ -33,13 +34,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     sources = [read_source(path) for path in args.files]
-    outcome = judge(
-        sources, args.chipset, args.wave, args.language, args.defines or (), args.include_dirs or ()
-    )
-    if args.json:
-        print(json.dumps(outcome.report()))
-    else:
-        show(_lines(outcome))
+    defines, include_dirs = args.defines or (), args.include_dirs or ()
+    with busy():
+        outcome = judge(sources, args.chipset, args.wave, args.language, defines, include_dirs)
+        if args.json:
+            print(json.dumps(outcome.report()))
+        else:
+            show(_lines(outcome))
     refused = any(judged.status == UNSUPPORTED for judged in outcome.chips.values())
     return int(refused and args.chipset is not None)
 

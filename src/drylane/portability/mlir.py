@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from drylane.diagnostics import Diagnostic, DrylaneError, Source
+from drylane.dialects.intrinsics import integer_of
+from drylane.dialects.llvm_types import size_and_alignment
 from drylane.frontend.unit import Unit
+from drylane.ir import Operation
 from drylane.ir.runtime import busy
+from drylane.llvmir import translate
 from drylane.lowering.options import Options
 from drylane.lowering.verdicts import Reason, Verdict
 from drylane.pipeline import load, lower
 from drylane.portability.findings import UNSUPPORTED, Finding, Findings
 from drylane.target import Target
 
+_STACK_THAT_FITS_ANYWHERE = 32 << 10
+
 
 def check_mlir(source: Source, targets: Sequence[Target], wave: int | None) -> Findings:
     """Where `wave` is None, the file may ask for a size other than a chip's default."""
     with busy():
         unit = load(source)
+        lowerings = _Lowerings(unit)
         findings = Findings(notes=list(unit.warnings))
-        lowerings: list[tuple[Verdict, list[Reason]]] = []
         for asked in targets:
             found: list[Finding] = []
             target = asked
@@ -28,29 +35,65 @@ def check_mlir(source: Source, targets: Sequence[Target], wave: int | None) -> F
             except DrylaneError as error:  # the other reasons are still worth knowing
                 found += _refusals(error)
             try:
-                found += _findings(_reasons(unit, target, lowerings), target)
+                found.extend(lowerings.findings_for(target))
             except DrylaneError as error:
                 found += _refusals(error)
             findings.by_target[asked], findings.waves[asked] = found, target.wave
     return findings
 
 
+class _Lowering(NamedTuple):
+    verdict: Verdict
+    reasons: list[Reason]
+    is_for_llvm_to_judge: bool
+
+
+class _Lowerings:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._done: list[_Lowering] = []
+        self._has_translated = False
+
+    def findings_for(self, target: Target) -> Iterator[Finding]:
+        earlier = (done for done in reversed(self._done) if done.verdict.holds_for(target))
+        lowering = next(earlier, None) or self._lower(target)
+        yield from _in_words(lowering.reasons, target)
+        if lowering.is_for_llvm_to_judge and target.chip.has_backend:
+            from drylane.compiler import Request
+            from drylane.stages import build
+
+            build(self._unit, [target], Request())
+
+    def _lower(self, target: Target) -> _Lowering:
+        program = lower(self._unit, target, Options(will_link=True))
+        reasons = program.verdict.reasons
+        accepted = all(reason.kind != UNSUPPORTED for reason in reasons)
+        # What translation refuses, it refuses for every chip, so one success is enough.
+        if accepted and not self._has_translated:
+            translate(program.module, target=target)
+            self._has_translated = True
+        undecided = accepted and _only_llvm_can_tell(program.module)
+        self._done.append(_Lowering(program.verdict, reasons, undecided))
+        return self._done[-1]
+
+
+def _only_llvm_can_tell(module: Operation) -> bool:
+    """Whether inline assembly assembles, and whether a large stack fits, is in no table."""
+    stack_bytes = 0
+    for op in module.walk():
+        if op.name == "llvm.inline_asm" and op["asm_string"].strip():
+            return True
+        if op.name == "llvm.alloca":
+            count = integer_of(op.operands[0]) or 0
+            stack_bytes += count * size_and_alignment(op["elem_type"])[0]
+    return stack_bytes > _STACK_THAT_FITS_ANYWHERE
+
+
 def _refusals(error: DrylaneError) -> list[Finding]:
     return [Finding(UNSUPPORTED, diagnostic) for diagnostic in error.diagnostics]
 
 
-def _reasons(
-    unit: Unit, target: Target, lowerings: list[tuple[Verdict, list[Reason]]]
-) -> list[Reason]:
-    for verdict, reasons in reversed(lowerings):  # neighbours are most alike
-        if verdict.holds_for(target):
-            return reasons
-    verdict = lower(unit, target, Options(will_link=True)).verdict
-    lowerings.append((verdict, verdict.reasons))
-    return lowerings[-1][1]
-
-
-def _findings(reasons: list[Reason], target: Target) -> Iterator[Finding]:
+def _in_words(reasons: list[Reason], target: Target) -> Iterator[Finding]:
     """An unrolled kernel repeats one refusal hundreds of times, so each is put in words once."""
     worded: dict[tuple[str, str], Diagnostic] = {}
     for reason in reasons:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from drylane.target import CHIPS, Chip, Target
 from drylane.target.builtin_table import ROWS
 from drylane.target.chips import WAVE_FEATURES
+from drylane.target.intrinsics import requirement
 from drylane.target.requirements import holds
 
 PREFIX = "__builtin_amdgcn_"
@@ -22,6 +23,23 @@ class Builtin(NamedTuple):
 
 
 BUILTINS = {PREFIX + name: Builtin(*row) for name, row in ROWS.items()}
+
+
+# Where a constant argument decides: its index, and an intrinsic that takes it as operand 2
+_DPP, _TO_LDS = "llvm.amdgcn.update.dpp", "llvm.amdgcn.global.load.lds"
+DECIDING_ARGUMENTS = {
+    PREFIX + "mov_dpp": (1, _DPP),
+    PREFIX + "update_dpp": (2, _DPP),
+    PREFIX + "global_load_lds": (2, _TO_LDS),
+    PREFIX + "load_to_lds": (2, _TO_LDS),
+    PREFIX + "raw_ptr_buffer_load_lds": (2, _TO_LDS),
+    PREFIX + "struct_ptr_buffer_load_lds": (2, _TO_LDS),
+}
+
+
+def argument_requires(name: str, value: int) -> str | None:
+    """The requirement of a value of the deciding argument, or None if no chip takes it."""
+    return requirement(DECIDING_ARGUMENTS[name][1], constants={2: value})
 
 
 def clang_accepts(name: str, target: Target) -> bool:

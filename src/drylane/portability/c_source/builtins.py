@@ -14,7 +14,9 @@ from drylane.portability.findings import CONDITIONAL, UNSUPPORTED, Finding, Find
 from drylane.target import Target
 from drylane.target.builtins import (
     BUILTINS,
+    DECIDING_ARGUMENTS,
     PREFIX,
+    argument_requires,
     back_end_selects,
     chips_compiling,
     clang_accepts,
@@ -35,10 +37,15 @@ def check_builtins(source: Source, targets: Sequence[Target], project: Project) 
             passes.append(match := (done, uses_in(done.tokens)))
             findings.notes += done.notes
         done, uses = match
-        faults = {name: _fault(name, target) for name in {use.name.text for use in uses}}
+        forms = {(use.name.text, use.constant) for use in uses}
+        faults = {form: _fault(form[0], target) or _argument_fault(*form, target) for form in forms}
         findings.by_target[target] = [
             *(Finding(UNSUPPORTED, error) for error in done.errors),
-            *(_finding(use, *fault) for use in uses if (fault := faults[use.name.text])),
+            *(
+                _finding(use, *fault)
+                for use in uses
+                if (fault := faults[use.name.text, use.constant])
+            ),
         ]
     return findings
 
@@ -66,6 +73,15 @@ def _fault(name: str, target: Target) -> tuple[str, list[str]] | None:
         return None
     waves = (wave for wave in chip.wave_sizes if compiles(name, Target(chip, wave)))
     return message, notes + [f"{chip} has it with --wave {wave}" for wave in waves]
+
+
+def _argument_fault(name: str, value: int | None, target: Target) -> tuple[str, list[str]] | None:
+    needed = "" if value is None else argument_requires(name, value)
+    if needed is not None and target.has(needed):
+        return None
+    position = DECIDING_ARGUMENTS[name][0] + 1
+    message = f"'{name}' does not take {value} ({value:#x}) as argument {position} on {target.chip}"
+    return message, ["no chip takes it"] if needed is None else target.why_not(needed)
 
 
 @cache

@@ -47,12 +47,12 @@ def _wrapped(number: int, unsigned: bool) -> _Value:
     return _Value((number + bias) % (1 << 64) - bias, unsigned)
 
 
-def is_true(words: list[str], ask: Callable[[str, str], int]) -> bool:
+def evaluate(words: list[str], ask: Callable[[str, str], int]) -> int:
     """`ask(name, argument)` answers for `defined`, `__has_builtin` and their like."""
     reader = _Reader(words, ask)
     value = reader.conditional(0)
     reader.expect("")
-    return value.number != 0
+    return value.number
 
 
 class _Reader:

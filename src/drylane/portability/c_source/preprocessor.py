@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from drylane import limits
 from drylane.diagnostics import Diagnostic, DrylaneError, Source
 from drylane.files import read_source
-from drylane.portability.c_source.conditions import Undecidable, is_true
+from drylane.portability.c_source.conditions import Undecidable, evaluate
 from drylane.portability.c_source.macros import Expander, Macro, read_definition
 from drylane.portability.c_source.tokens import Directive, Piece, Token, pieces_of
 from drylane.target import Target
@@ -150,7 +150,7 @@ class Preprocessed:
             return defined != name.text.endswith("ndef")
         words = [token.text for token in self._expander.expand(operands, in_condition=True)]
         try:
-            return is_true(words, lambda word, argument: self._ask(word, argument, name.source))
+            return evaluate(words, lambda word, text: self._ask(word, text, name.source)) != 0
         except Undecidable as fault:  # most often for want of a header's macro
             self._note(f"cannot evaluate this #{name.text} ({fault}), so it counts as false", name)
             return False

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from drylane.portability.c_source.conditions import Undecidable, evaluate
 from drylane.portability.c_source.tokens import Token
-from drylane.target.builtins import PREFIX
+from drylane.target.builtins import DECIDING_ARGUMENTS, PREFIX
 
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_LONGEST_CONSTANT = 200
 _STATEMENTS = ("if", "for", "while", "switch")
 # After a brace that closes an initializer or a requirement, and not a body
 _DECLARATION_GOES_ON = ("{", ",", ">", ">>", "&&", "||")
@@ -18,6 +20,8 @@ class Use(NamedTuple):
     name: Token
     context: str
     """What makes the use conditional, such as "a template", or ""."""
+    constant: int | None
+    """The argument that decides the chips, if there is one and it is made of literals."""
 
 
 def uses_in(tokens: list[Token]) -> list[Use]:
@@ -27,14 +31,28 @@ def uses_in(tokens: list[Token]) -> list[Use]:
         for index, word in enumerate(words)
         if word.startswith(PREFIX) and words[max(0, index - 2)] != "__has_builtin"
     ]
-    regions = list(_Outline(words).undecided_regions()) if places else []
+    if not places:
+        return []
+    outline = _Outline(words)
+    regions = list(outline.undecided_regions())
     found, region = [], 0
     for index in places:
         while region < len(regions) and regions[region][1] < index:
             region += 1
         inside = region < len(regions) and regions[region][0] <= index
-        found.append(Use(tokens[index], regions[region][2] if inside else ""))
+        deciding = DECIDING_ARGUMENTS.get(words[index])
+        constant = _value_of(outline.argument(index, deciding[0])) if deciding else None
+        found.append(Use(tokens[index], regions[region][2] if inside else "", constant))
     return found
+
+
+def _value_of(words: list[str]) -> int | None:
+    if any(word.isidentifier() for word in words):
+        return None
+    try:
+        return evaluate(words, lambda word, argument: 0)
+    except Undecidable:
+        return None
 
 
 class _Outline:
@@ -74,6 +92,22 @@ class _Outline:
             if context:
                 yield index, last, context
             index = max(last, index) + 1
+
+    def argument(self, callee: int, number: int) -> list[str]:
+        """The words of one argument of the call whose name is at `callee`."""
+        if self._words[callee + 1] != "(":
+            return []
+        start = index = callee + 2
+        while index < self._end:
+            word = self._words[index]
+            if not number and word in (",", ")"):
+                return self._words[start:index] if index - start < _LONGEST_CONSTANT else []
+            if word in ("<", ";", *_CLOSERS):  # after `<`, a comma may be a template's
+                break
+            if word == ",":
+                start, number = index + 1, number - 1
+            index = self._past(index)
+        return []
 
     def _is_parameter(self, index: int) -> bool:
         opener = self._opener_around.get(index)

@@ -1,8 +1,21 @@
 """The syntax and the verifier of the amdgpu dialect, against mlir-opt's."""
 
-import re
-
 import pytest
+from amdgpu_support import (
+    FAT,
+    cast,
+    descriptor,
+    dma_base,
+    dpp,
+    ext_matrix,
+    function,
+    gather,
+    mfma,
+    module,
+    scaled_wmma,
+    sparse,
+    wmma,
+)
 
 import drylane
 from drylane.diagnostics import Source
@@ -12,92 +25,6 @@ from drylane.ir.registry import find_spec, op_names
 
 from mlir_support import assert_agrees_with_upstream, parse_error, upstream_reprint
 from support import run_oracle
-
-FAT = "#amdgpu.address_space<fat_raw_buffer>"
-BASE = "!amdgpu.tdm_base<i32>"
-GATHER_BASE = "!amdgpu.tdm_gather_base<i32, i16>"
-
-
-def function(body):
-    """A function around `body`, where `%name{type}` declares a parameter."""
-    declaration = re.compile(r"(%\w+)\{([^}]*)\}")
-    parameters = ", ".join(f"{name}: {type}" for name, type in declaration.findall(body))
-    statements = declaration.sub(r"\1", body)
-    # mlir-opt knows the dialect's types only once it has met one of its ops.
-    first = "amdgpu.lds_barrier\n" if "!amdgpu" in parameters else ""
-    return f"{first}func.func private @f({parameters}) {{\n{statements}\nreturn\n}}\n"
-
-
-def module(texts):
-    return "\n".join(re.sub("@(f|example)", f"@f{i}", text) for i, text in enumerate(texts))
-
-
-def product(name, shape, a, b, c, rest=""):
-    return f"amdgpu.{name} {shape} %a{{{a}}} * %b{{{b}}} + %c{{{c}}} {rest} : {a}, {b}, {c}"
-
-
-def mfma(shape, a, c, attributes="", blgp="none", b=None):
-    return product("mfma", shape, a, b or a, c, f"{attributes} blgp = {blgp}")
-
-
-def wmma(a, b, c, attributes=""):
-    return product("wmma", "16x16x16", *(f"vector<{type}>" for type in (a, b, c)), attributes)
-
-
-def sparse(shape, a, b, c, indices, attributes=""):
-    rest = f"sparse(%i{{vector<{indices}>}} : vector<{indices}>) {attributes}"
-    return product("sparse_mfma", shape, *(f"vector<{type}>" for type in (a, b, c)), rest)
-
-
-def scaled_wmma(m, a, b, c, scale_a="f8E8M0FNU", scale_b="f8E8M0FNU", lane=0):
-    types = [f"vector<{type}>" for type in (f"4x{scale_a}", a, f"4x{scale_b}", b, c)]
-    return (
-        "amdgpu.scaled_wmma {}x16x128 (%s{{{}}} * %a{{{}}}) * (%t{{{}}} * %b{{{}}}) + %c{{{}}}"
-    ).format(m, *types) + (
-        f" {{a_first_scale_lane = {lane} : i32, b_first_scale_lane = 0 : i32}} : {', '.join(types)}"
-    )
-
-
-def ext_matrix(source, block, lane, byte, result="8xf32"):
-    return (
-        f"amdgpu.scaled_ext_packed_matrix %x{{vector<{source}>}} scale(%s{{vector<4xf8E8M0FNU>}})"
-        f" blockSize({block}) firstScaleLane({lane}) firstScaleByte({byte})"
-        f" : vector<{source}>, vector<4xf8E8M0FNU> -> vector<{result}>"
-    )
-
-
-def cast(source, result, clauses=""):
-    types = f"memref<{source}> to memref<{result}>"
-    return f"amdgpu.fat_raw_buffer_cast %m{{memref<{source}>}} {clauses} : {types}"
-
-
-def gather(type, source, target):
-    return (
-        f"amdgpu.gather_to_lds %s{{memref<{source}>}}[%i{{index}}], %d{{memref<{target}>}}[%i]"
-        f" : {type}, memref<{source}>, memref<{target}>"
-    )
-
-
-def dma_base(tensor, tile):
-    return (
-        f"amdgpu.make_dma_base %g{{memref<{tensor}>}}[%i{{index}}], %l{{memref<{tile}>}}[%i]"
-        f" : memref<{tensor}>, memref<{tile}> -> {BASE}"
-    )
-
-
-def descriptor(sizes, strides, tile, rest="", rows=""):
-    extents = f"globalSize [{sizes}] globalStride [{strides}] sharedSize [{tile}] {rest}"
-    if rows:
-        operands, types = f"%b{{{GATHER_BASE}}}[%r{{{rows}}}]", f"{GATHER_BASE}, {rows}"
-    else:
-        operands, types = f"%b{{{BASE}}}", BASE
-    name = "make_gather_dma_descriptor" if rows else "make_dma_descriptor"
-    return f"amdgpu.{name} {operands} {extents} : {types} -> !amdgpu.tdm_descriptor"
-
-
-def dpp(pattern, type="f32"):
-    return f"amdgpu.dpp %x{{{type}}} %x {pattern} : {type}"
-
 
 VALID = [
     cast("8xi8", f"8xi8, {FAT}", "resetOffset boundsCheck(false) cacheSwizzleStride(%s{i14})"),

@@ -12,7 +12,7 @@ from drylane.ir.spec import build
 from drylane.lowering.finishing import remove_unused
 from drylane.passes.cleanup import identity_of
 from drylane.passes.manager import Run
-from drylane.passes.patterns import CONSTANTS, PATTERN_MODULES, PATTERNS, integer_in
+from drylane.passes.patterns import CONSTANTS, MERGES, PATTERN_MODULES, PATTERNS, integer_in
 
 
 def canonicalize(run: Run) -> None:
@@ -54,6 +54,9 @@ class _Simplifier:
         op.operands = [self._replacements.get(value, value) for value in op.operands]
         if op.name in CONSTANTS:
             results = self._constants.setdefault(identity_of(op), op).results
+        elif op.name in MERGES and ops and ops[-1].name == op.name:
+            MERGES[op.name](ops[-1], op)
+            results = ()
         elif op.name == "scf.if" and (taken := integer_in(op.operands[0])) is not None:
             results = self._inline(op.regions[1 - taken].blocks, ops)
         else:

@@ -19,9 +19,14 @@ from drylane.ir.core import Operation, Value
 
 Emit: TypeAlias = Callable[..., Sequence[Value]]
 Pattern: TypeAlias = Callable[[Operation, Emit], Sequence[Value] | None]
+Merge: TypeAlias = Callable[[Operation, Operation], None]
 
+MERGES: dict[str, Merge] = {}
 PATTERNS: dict[str, list[Pattern]] = {}
-PATTERN_MODULES = ("structure_patterns",)
+PATTERN_MODULES = ("arith_patterns", 
+    "amdgpu_patterns",
+    "structure_patterns",
+)
 """The modules of this package that hold patterns."""
 CONSTANTS = ("arith.constant", "llvm.mlir.constant")
 
@@ -33,6 +38,11 @@ def simplifies(*names: str) -> Callable[[Pattern], Pattern]:
         return pattern
 
     return register
+
+
+def merges(name: str) -> Callable[[Merge], Merge]:
+    """For an op without results: make the first of two in a row do the work of both."""
+    return lambda merge: MERGES.setdefault(name, merge)
 
 
 def constant_in(value: Value) -> Attribute | None:

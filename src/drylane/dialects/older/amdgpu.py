@@ -58,7 +58,7 @@ def _declare_shapeless(name: str, same: str = "", without: str = "", **shape: In
 _declare_shapeless("amdgpu.mfma")
 _declare_shapeless("amdgpu.mfma", same="sourceA sourceB", without="type($sourceB), ")  # MLIR 16
 _declare_shapeless("amdgpu.scaled_mfma")
-_declare_shapeless("amdgpu.wmma", **dict.fromkeys("mnk", Int(I32, 16)))
+_declare_shapeless("amdgpu.wmma", m=Int(I32, 16), n=Int(I32, 16), k=Int(I32, 16))
 
 
 def _buffer_cast(op: Operation, fields: dict[str, Any], warn: Warn) -> list[Operation]:

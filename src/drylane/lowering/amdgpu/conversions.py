@@ -111,7 +111,8 @@ def scaled_ext_packed_matrix(op: Operation, b: Builder) -> Value:
 
 def _selector(op: Operation, b: Builder) -> int:
     """Upstream's selector. Where the manual's tables give another, say so: no test can decide."""
-    short, upper, byte = op["blockSize"] == 16, op["firstScaleLane"] == 16, op["firstScaleByte"]
+    short, upper = int(op["blockSize"] == 16), int(op["firstScaleLane"] == 16)
+    byte: int = op["firstScaleByte"]
     if op.operands[0].type.width < 8:
         selector = short | bool(byte) << 1 | upper << 2
         in_manual = upper | bool(byte) << 1 | short << 2

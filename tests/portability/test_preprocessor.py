@@ -206,11 +206,17 @@ def test_a_header_that_includes_itself_stops_at_a_limit(tmp_path):
         preprocess(tmp_path / "a.h")
 
 
-@pytest.mark.parametrize("condition", ["", "VERSION_AT_LEAST(6, 2)", "1 +", "(1", "1.5", "(" * 999])
+@pytest.mark.parametrize("condition", ["", "1 +", "(1", "1.5", "(" * 999])
 def test_a_condition_that_cannot_be_evaluated_is_false_with_a_note(condition):
     done = preprocess(f"#if {condition}\na\n#else\nb\n#endif")
     assert [token.text for token in done.tokens] == ["b"]
     assert "cannot evaluate this #if" in done.notes[0].message
+
+
+def test_the_call_of_an_unknown_macro_is_zero_with_a_note():
+    done = preprocess("#if AT_LEAST(6, (2)) || __gfx942__\na\n#endif")
+    assert [token.text for token in done.tokens] == ["a"]
+    assert "'AT_LEAST' is not defined" in done.notes[0].message
 
 
 PIECES = [

@@ -29,25 +29,37 @@ def check_builtins(source: Source, targets: Sequence[Target], project: Project) 
     if "\0" in source.text:
         raise DrylaneError("this is a binary file, not source text", start_of(source.name))
     findings = Findings()
-    passes: list[tuple[Preprocessed, list[Use]]] = []
+    passes: list[_Pass] = []
     for target in targets:
-        match = next((entry for entry in passes if entry[0].holds_for(target)), None)
+        match = next((earlier for earlier in passes if earlier.output.holds_for(target)), None)
         if match is None:
-            done = Preprocessed(project, source, target)
-            passes.append(match := (done, uses_in(done.tokens)))
-            findings.notes += done.notes
-        done, uses = match
-        forms = {(use.name.text, use.constant) for use in uses}
-        faults = {form: _fault(form[0], target) or _argument_fault(*form, target) for form in forms}
-        findings.by_target[target] = [
-            *(Finding(UNSUPPORTED, error) for error in done.errors),
-            *(
-                _finding(use, *fault)
-                for use in uses
-                if (fault := faults[use.name.text, use.constant])
-            ),
-        ]
+            passes.append(match := _Pass(Preprocessed(project, source, target)))
+            findings.notes += match.output.notes
+        findings.by_target[target] = match.findings_for(target)
     return findings
+
+
+class _Pass:
+    """Serves all the chips for which preprocessing gives this output."""
+
+    def __init__(self, output: Preprocessed) -> None:
+        self.output = output
+        self._uses = uses_in(output.tokens)
+        self._forms = list({(use.name.text, use.constant) for use in self._uses})
+        self._by_faults: dict[str, list[Finding]] = {}
+
+    def findings_for(self, target: Target) -> list[Finding]:
+        faults = {
+            (name, constant): _fault(name, target) or _argument_fault(name, constant, target)
+            for name, constant in self._forms
+        }
+        if (key := repr(faults)) not in self._by_faults:
+            found = [Finding(UNSUPPORTED, error) for error in self.output.errors]
+            for use in self._uses:
+                if fault := faults[use.name.text, use.constant]:
+                    found.append(_finding(use, *fault))
+            self._by_faults[key] = found
+        return self._by_faults[key]
 
 
 def _finding(use: Use, message: str, notes: list[str]) -> Finding:

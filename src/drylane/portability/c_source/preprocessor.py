@@ -150,21 +150,23 @@ class Preprocessed:
             return defined != name.text.endswith("ndef")
         words = [token.text for token in self._expander.expand(operands, in_condition=True)]
         try:
-            return evaluate(words, lambda word, text: self._ask(word, text, name.source)) != 0
-        except Undecidable as fault:  # most often for want of a header's macro
+            return evaluate(words, lambda word, text: self._ask(word, text, name)) != 0
+        except Undecidable as fault:
             self._note(f"cannot evaluate this #{name.text} ({fault}), so it counts as false", name)
             return False
 
     def _is_defined(self, name: str) -> bool:
         return self._find_macro(name) is not None or name in _OPERATORS
 
-    def _ask(self, word: str, argument: str, source: Source) -> int:
+    def _ask(self, word: str, argument: str, place: Token) -> int:
         if word == "defined":
             return self._is_defined(argument)
         if word not in _OPERATORS:
-            raise Undecidable(f"the macro '{word}' is not defined")
+            if word != "__building_module":  # most often for want of a header
+                self._note(f"the macro '{word}' is not defined, so its call counts as 0", place)
+            return 0
         if word.startswith("__has_include"):
-            return bool(self._project.find_header(argument, source, word.endswith("next")))
+            return bool(self._project.find_header(argument, place.source, word.endswith("next")))
         if word != "__has_builtin":
             return not _SANITIZERS.search(argument)
         if argument in BUILTINS:

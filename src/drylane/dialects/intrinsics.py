@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
 
 _ORDERS: dict[str, str] = {}
+# Upstream calls llvm.amdgcn.exp, which exports a pixel, and so writes IR that LLVM refuses.
+_MISNAMED = {"llvm.amdgcn.exp": "llvm.exp"}
 _STEMS = {"rocdl.": "llvm.amdgcn.", "llvm.intr.": "llvm."}
 
 
@@ -98,7 +100,7 @@ def _row(op_name: str) -> tuple[str, list[tuple[int, str, Int]]] | None:
     prefix = next(prefix for prefix in _STEMS if op_name.startswith(prefix))
     name = _STEMS[prefix] + op_name.removeprefix(prefix).replace("_", ".")
     order = enumerate(argument_names(op_name))
-    return name, [(i, prop, kinds[prop]) for i, prop in order if prop in kinds]
+    return _MISNAMED.get(name, name), [(i, prop, kinds[prop]) for i, prop in order if prop in kinds]
 
 
 def _immediates(spec: OpSpec) -> dict[str, Int]:

@@ -193,7 +193,8 @@ def _array(parser: LiteralParser) -> Type:
     return array(int(sizes[0]), item)
 
 
-def _struct(parser: LiteralParser) -> Type:
+def parse_struct(parser: LiteralParser) -> Type:
+    """What follows `!llvm.struct`."""
     parser.expect("<")
     name = None
     if parser.token[:1] == '"':
@@ -222,7 +223,7 @@ def _function(parser: LiteralParser) -> Type:
 _READERS: dict[str, Callable[[LiteralParser], Type]] = {
     "ptr": parse_pointer,
     "array": _array,
-    "struct": _struct,
+    "struct": parse_struct,
     "func": _function,
     "void": lambda parser: VOID,
     "token": lambda parser: opaque("!llvm.token"),

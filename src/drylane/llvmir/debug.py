@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from drylane.ir.attributes import quoted
 
 TYPE_CHECKING = False
@@ -16,7 +18,10 @@ _WIDEST_COLUMN = 0xFFFF
 class LineTables:
     def __init__(self, w: Writer, file_name: str) -> None:
         self._node = w.special_node
-        self._file = self._node(f'!DIFile(filename: {quoted(file_name)}, directory: "")')
+        # A debugger finds a relative path from the directory.
+        is_relative = not os.path.isabs(file_name) and not file_name.startswith("<")
+        directory = quoted(os.getcwd() if is_relative else "")
+        self._file = self._node(f"!DIFile(filename: {quoted(file_name)}, directory: {directory})")
         # DWARF has no code for MLIR, and debuggers step through what claims to be C.
         self.unit = self._node(
             f'!DICompileUnit(language: DW_LANG_C, file: {self._file}, producer: "drylane", '

@@ -26,28 +26,31 @@ _MARKS = {
     for name in ("last_use", "no_remote_memory", "no_fine_grained_memory", "ignore_denormal_mode")
 }
 
-# A path in `#llvm.loop_annotation`, the name after `llvm.loop.`, and how the value is given:
-# `flag` by the node's presence, `not` as the opposite i1, and otherwise as that type.
+# A path in `#llvm.loop_annotation`, the name after `llvm.`, and how the value is given: `flag` by
+# the node's presence, `switch` by `.disable` or `.enable` after its name, `not` as the opposite i1,
+# and otherwise as that type.
 _LOOP_HINTS = """
-    disableNonforced disable_nonforced flag
-    mustProgress mustprogress flag
-    isVectorized isvectorized i32
-    vectorize.disable vectorize.enable not
-    vectorize.predicateEnable vectorize.predicate.enable i1
-    vectorize.width vectorize.width i32
-    interleave.count interleave.count i32
-    unroll.count unroll.count i32
-    unroll.runtimeDisable unroll.runtime.disable i1
-    unroll.full unroll.full flag
-    unrollAndJam.count unroll_and_jam.count i32
-    licm.versioningDisable licm_versioning.disable flag
-    distribute.disable distribute.enable not
-    pipeline.disable pipeline.disable i1
-    pipeline.initiationinterval pipeline.initiationinterval i32
-    peeled.count peeled.count i32
-    unswitch.partialDisable unswitch.partial.disable flag
+    disableNonforced loop.disable_nonforced flag
+    mustProgress loop.mustprogress flag
+    isVectorized loop.isvectorized i32
+    vectorize.disable loop.vectorize.enable not
+    vectorize.predicateEnable loop.vectorize.predicate.enable i1
+    vectorize.width loop.vectorize.width i32
+    interleave.count loop.interleave.count i32
+    unroll.disable loop.unroll switch
+    unroll.count loop.unroll.count i32
+    unroll.runtimeDisable loop.unroll.runtime.disable i1
+    unroll.full loop.unroll.full flag
+    unrollAndJam.disable loop.unroll_and_jam switch
+    unrollAndJam.count loop.unroll_and_jam.count i32
+    licm.disable licm.disable flag
+    licm.versioningDisable loop.licm_versioning.disable flag
+    distribute.disable loop.distribute.enable not
+    pipeline.disable loop.pipeline.disable i1
+    pipeline.initiationinterval loop.pipeline.initiationinterval i32
+    peeled.count loop.peeled.count i32
+    unswitch.partialDisable loop.unswitch.partial.disable flag
 """
-_LOOP_SWITCHES = {"unroll": "unroll", "unrollAndJam": "unroll_and_jam"}
 
 
 class Fields(dict[str, str]):
@@ -127,22 +130,17 @@ def _loop(w: Writer, annotation: object) -> str:
     for outer, spelling in fields.items():
         values |= {f"{outer}.{key}": value for key, value in Fields(spelling).items()}
     hints = []
-    for key, name in _LOOP_SWITCHES.items():
-        if value := values.get(f"{key}.disable"):
-            hints.append(
-                w.node(f'!"llvm.loop.{name}.{"disable" if value == "true" else "enable"}"')
-            )
     for path, name, form in map(str.split, _LOOP_HINTS.strip().splitlines()):
-        if path in values:
-            number, tag = literal(values[path], IntegerAttr), f'!"llvm.loop.{name}"'
-            if form != "flag":
-                hints.append(
-                    w.node(tag, f"i1 {1 - number}" if form == "not" else f"{form} {number}")
-                )
-            elif number:
-                hints.append(w.node(tag))
-    if values.get("licm.disable") == "true":
-        hints.append(w.node('!"llvm.licm.disable"'))
+        if path not in values:
+            continue
+        number = literal(values[path], IntegerAttr)
+        if form == "switch":
+            hints.append(w.node(f'!"llvm.{name}.{"disable" if number else "enable"}"'))
+        elif form != "flag":
+            value = f"i1 {int(not number)}" if form == "not" else f"{form} {number}"
+            hints.append(w.node(f'!"llvm.{name}"', value))
+        elif number:
+            hints.append(w.node(f'!"llvm.{name}"'))
     if "parallelAccesses" in fields:  # a list, whose later items look like keys without values
         groups = [fields["parallelAccesses"], *(f"{k}={v}" for k, v in fields.items() if "<" in k)]
         hints.append(w.node('!"llvm.loop.parallel_accesses"', *_groups(w, groups)))

@@ -26,6 +26,7 @@ defer(
     "drylane.lowering.llvm.launch",
     " ".join([f"rocdl.{kind}.dim.{axis}" for kind in ("workgroup", "grid") for axis in "xyz"]),
 )
+defer("drylane.lowering.llvm.math", "rocdl.exp")
 defer("drylane.lowering.llvm.buffers", "rocdl.buffer.load rocdl.buffer.store")
 
 

@@ -10,6 +10,7 @@ pure(
     "cos exp exp2 log rcp sin sqrt tanh",
     "arg: float -> res: float",
     "$arg type($arg) attr-dict -> type($res)",
+    same="arg res",
 )
 pure(
     "fmed3",

@@ -2,29 +2,8 @@
 
 from __future__ import annotations
 
-from drylane.dialects.llvm_types import parse_pointer
 from drylane.dialects.rocdl.rows import access, each, pure, row
 from drylane.ir.spec import declare
-from drylane.ir.syntax import DIRECTIVES, Directive
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
-
-
-def _parse_pointer(parser: Parser, draft: Draft, name: str) -> None:
-    draft.types[name] = [parse_pointer(parser) if parser.token == "<" else parser.type()]
-
-
-def _spell_pointer(printer: Printer, op: Operation, name: str) -> str:
-    """Upstream leaves out `!llvm.ptr` where an address space follows."""
-    text: str = op[name].type.text
-    return text.removeprefix("!llvm.ptr") or text
-
-
-DIRECTIVES["pointer"] = Directive(_parse_pointer, _spell_pointer)
 
 _GLOBAL, _LDS = "!llvm.ptr<1>", "!llvm.ptr<3>"
 _WRITES = "store atomic.fadd atomic.fmax atomic.smax atomic.umin"
@@ -36,7 +15,7 @@ _POINTER = f"rsrc: !llvm.ptr<8>, {_OFFSETS}"
 pure(
     "make.buffer.rsrc",
     "base: pointer, stride: i16, numRecords: i64, flags: i32 -> res: pointer",
-    "$base, $stride, $numRecords, $flags attr-dict : @pointer($base) to @pointer($res)",
+    "$base, $stride, $numRecords, $flags attr-dict : @bare_pointer($base) to @bare_pointer($res)",
 )
 access("raw.ptr.buffer.load", f"{_POINTER} -> res: llvm", f"{_PLACE} attr-dict : type($res)")
 access(
@@ -82,7 +61,7 @@ declare(
 
 # Loads that transpose
 for _names, _pointer, _type in (
-    (each("ds.read.{}", "tr4.b64 tr6.b96 tr8.b64 tr16.b64"), _LDS, "@pointer($ptr)"),
+    (each("ds.read.{}", "tr4.b64 tr6.b96 tr8.b64 tr16.b64"), _LDS, "@bare_pointer($ptr)"),
     (each("ds.load.{}", "tr4.b64 tr6.b96 tr8.b64 tr16.b128"), _LDS, "type($ptr)"),
     (each("global.load.{}", "tr4.b64 tr6.b96 tr.b64 tr.b128"), _GLOBAL, "type($ptr)"),
 ):
@@ -96,7 +75,7 @@ access("global.load.lds", _TO_LDS, _SIZED, "size offset aux")
 access(
     "load.to.lds",
     f"globalPtr: pointer, ldsPtr: {_LDS}",
-    f"{_SIZED} : @pointer($globalPtr)",
+    f"{_SIZED} : @bare_pointer($globalPtr)",
     "size offset aux",
 )
 access(

@@ -1,11 +1,24 @@
 """What the rows of the rocdl dialect are written with."""
 
+from __future__ import annotations
+
 from functools import partial
 
 from drylane.dialects.intrinsics import declare_intrinsics
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS
+from drylane.dialects.llvm_types import parse_pointer, parse_struct
 from drylane.ir.props import Bool, Int
+from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I16, I32
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from drylane.ir.core import Operation
+    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.printer import Printer
+    from drylane.ir.types import Type
 
 # An op whose result depends on other lanes is not `pure`: under another mask it gives another.
 row = partial(declare_intrinsics, "rocdl.")
@@ -26,3 +39,19 @@ def each(pattern: str, *choices: str) -> str:
     for words in choices:
         names = [name.replace("{}", word, 1) for name in names for word in words.split()]
     return " ".join(names)
+
+
+def _bare(prefix: str, parse_rest: Callable[[Parser], Type]) -> Directive:
+    """The type of an operand or a result, which upstream prints from its `<` on."""
+
+    def parse(parser: Parser, draft: Draft, name: str) -> None:
+        draft.types[name] = [parse_rest(parser) if parser.token == "<" else parser.type()]
+
+    def spell(printer: Printer, op: Operation, name: str) -> str:
+        return str(op[name].type).removeprefix(prefix) or prefix
+
+    return Directive(parse, spell)
+
+
+DIRECTIVES["bare_pointer"] = _bare("!llvm.ptr", parse_pointer)
+DIRECTIVES["bare_struct"] = _bare("!llvm.struct", parse_struct)

@@ -58,7 +58,7 @@ row(
 row(
     "permlane16.swap permlane32.swap",
     "old: i32, src: i32 -> res: !llvm.struct<(i32, i32)>",
-    "attr-dict $old, $src, $fi, $boundControl : functional-type(operands, results)",
+    "attr-dict $old, $src, $fi, $boundControl : (type($old), type($src)) -> @bare_struct($res)",
     props=_BOUNDS,
 )
 

@@ -39,6 +39,12 @@ def function(op: Operation, b: Builder) -> Value:
     return accurate(b, op.name, b.each(op.operands), op["fastmathFlags"])
 
 
+@lowers("rocdl.exp")
+def fast_exponential(op: Operation, b: Builder) -> Value:
+    """No instruction does it; like its fellows, it trades accuracy for speed."""
+    return accurate(b, "llvm.intr.exp", b.each(op.operands), ("afn",))
+
+
 @lowers("llvm.intr.sincos")
 def sine_and_cosine(op: Operation, b: Builder) -> Value:
     pair = b.poison(struct([op.operands[0].type] * 2))

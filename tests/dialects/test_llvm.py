@@ -1,0 +1,133 @@
+import pytest
+from llvm_support import ARGUMENTS, LLVM_OPS, STORED_CONSTANTS, SYMBOLS, function
+
+import drylane
+from drylane.ir.registry import op_names
+
+from mlir_support import assert_agrees_with_upstream, assert_refused_like_upstream, parse_error
+from support import run_oracle
+
+SAMPLES = [function("\n".join(LLVM_OPS), ARGUMENTS), STORED_CONSTANTS, SYMBOLS]
+
+
+@pytest.mark.parametrize("text", SAMPLES, ids=["ops", "constants", "symbols"])
+def test_agrees_with_upstream(text):
+    assert_agrees_with_upstream(text)
+
+
+def test_the_samples_have_every_op():
+    found = {op.name for text in SAMPLES for op in drylane.parse(text).walk()}
+    assert set(op_names("llvm")) <= found
+
+
+def test_prints_as_upstream_does():
+    lines = [
+        "%0 = llvm.mlir.constant(1 : i32) : i32",
+        "%1 = llvm.intr.smax(%0, %0) : (i32, i32) -> i32",
+        '%2 = llvm.icmp "slt" %0, %1 : i32',
+        "%3 = llvm.getelementptr inbounds|nuw %arg0[%1, 1] : (!llvm.ptr, i32) -> !llvm.ptr, vector<2xf32>",
+    ]
+    printed = str(drylane.parse(function("\n".join(lines), "%arg0: !llvm.ptr")))
+    assert [line.strip() for line in printed.splitlines()[2:6]] == lines
+
+
+def test_properties_are_plain_values():
+    body = """
+        llvm.add %i, %j overflow<nuw, nsw> : i32
+        llvm.getelementptr nusw|inbounds %p[%i, 1] : (!llvm.ptr, i32) -> !llvm.ptr, vector<2xf32>
+        llvm.atomicrmw fadd %p, %f syncscope("agent") monotonic : !llvm.ptr, f32"""
+    add, address, atomic, _ = drylane.parse(function(body, ARGUMENTS)).body.ops[0].body.ops
+    assert add["overflowFlags"] == ("nsw", "nuw")
+    assert (address["noWrapFlags"], address["rawConstantIndices"]) == (("inbounds",), (-(2**31), 1))
+    assert atomic.props == {"bin_op": "fadd", "syncscope": "agent", "ordering": "monotonic"}
+
+
+REFUSED = {
+    "llvm.add %f, %f : f32": "must be signless integer",
+    "llvm.fadd %i, %i : i32": "must be floating point LLVM type",
+    'llvm.icmp "oeq" %i, %i : i32': "one of eq, ne",
+    "llvm.zext %i : i32 to i16": "smaller or equal",
+    "llvm.sext %i : i32 to vector<2xi64>": "incompatible shape",
+    "llvm.bitcast %p : !llvm.ptr to i64": "can only cast pointers",
+    "llvm.bitcast %p : !llvm.ptr to !llvm.ptr<1>": "can only cast pointers",
+    "llvm.mlir.constant(1 : i32) : f32": "expected integer type",
+    "llvm.mlir.constant(1.0 : f32) : f64": "different float semantics",
+    "llvm.mlir.constant(dense<1> : vector<2xi32>) : vector<4xi32>": "different number of elements",
+    "llvm.mlir.constant(dense<1> : vector<1xi32>) : i32": "expected vector or array type",
+    'llvm.mlir.constant("ab") : !llvm.array<3 x i8>': "array type of 2 i8",
+    "llvm.mlir.constant([1 : i32]) : !llvm.struct<(i32, i32)>": "array attribute of size 2",
+    "llvm.mlir.constant(@f) : !llvm.ptr": "only supports",
+    "llvm.mlir.undef : index": "LLVM dialect-compatible type",
+    "llvm.extractvalue %s[2] : !llvm.struct<(i32, array<2 x f32>)>": "position out of bounds",
+    "llvm.insertvalue %f, %s[1, 2] : !llvm.struct<(i32, array<2 x f32>)>": "position out of bounds",
+    "llvm.getelementptr %p[0, %i] : (!llvm.ptr, i32) -> !llvm.ptr, !llvm.struct<(i32)>": "to be constant",
+    "llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i32)>": "out of bounds",
+    "llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, i32": "cannot be indexed",
+    "llvm.load %p atomic release {alignment = 4} : !llvm.ptr -> i32": "unsupported ordering",
+    "llvm.load %p atomic acquire : !llvm.ptr -> i32": "expected alignment",
+    "llvm.load %p atomic acquire {alignment = 1} : !llvm.ptr -> i1": "unsupported type",
+    'llvm.store %i, %p {syncscope = "agent"} : i32, !llvm.ptr': "syncscope to be null",
+    "llvm.atomicrmw fadd %p, %i monotonic : !llvm.ptr, i32": "floating point type",
+    "llvm.atomicrmw add %p, %f monotonic : !llvm.ptr, f32": "integer type",
+    "llvm.atomicrmw add %p, %i unordered : !llvm.ptr, i32": "at least 'monotonic'",
+    "llvm.cmpxchg %p, %f, %f monotonic monotonic : !llvm.ptr, f32": "integers and pointers",
+    "llvm.cmpxchg %p, %i, %i acq_rel release : !llvm.ptr, i32": "failure ordering",
+    "llvm.fence monotonic": "can be given only",
+    "llvm.call @missing() : () -> ()": "does not reference a symbol",
+    "llvm.call @f(%i) : (i32) -> ()": "the operands of @f",
+    'llvm.call_intrinsic "foo"() : () -> ()': "must start with 'llvm.'",
+    "llvm.mlir.addressof @missing : !llvm.ptr": "must reference a global",
+    "llvm.return %i : i32\n^next:": "returned from @f",
+    "llvm.cond_br %b weights([1]), ^a, ^a\n^a:": "number of branch weights",
+    '"llvm.intr.assume"(%b, %i) <{op_bundle_sizes = array<i32: 1>}> : (i1, i32) -> ()': "bundle tags",
+}
+
+
+@pytest.mark.parametrize("body", REFUSED)
+def test_refuses(body):
+    assert REFUSED[body] in parse_error(function(body, ARGUMENTS)).message
+
+
+def test_upstream_refuses_the_same():
+    text = "// -----\n".join(function(body, ARGUMENTS) for body in REFUSED)
+    done = run_oracle("mlir-opt-22", "--split-input-file", input=text, check=False)
+    assert "llvm.func" not in done.stdout and done.stderr.count("error:") >= len(REFUSED)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("llvm.func @f(index)", "expected LLVM types"),
+        ("llvm.func @f() -> (i32, i32)", "zero or one function result"),
+        ("llvm.func internal @f()", "must have 'external'"),
+        ("llvm.func @f() attributes {no_inline, always_inline} { llvm.return }", "incompatible"),
+        ('llvm.mlir.global @g("ab") : !llvm.array<1 x i8>', "array type of 2 i8"),
+        ("llvm.mlir.global @g() : tensor<4xf32>", "valid element type"),
+        (
+            "llvm.mlir.global @g() : i32 {\n%0 = llvm.mlir.undef : i8\nllvm.return %0 : i8\n}",
+            "the initial value must be (i32)",
+        ),
+        (
+            "llvm.mlir.global @g() : i32\n" + function("llvm.mlir.addressof @g : !llvm.ptr<1>"),
+            "address space must match",
+        ),
+    ],
+)
+def test_refuses_symbols_that_upstream_refuses(text, message):
+    assert_refused_like_upstream(text, message)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("llvm.bitcast %i : i32 to i64", "sizes differ"),
+        ("llvm.trunc %i : i32 to i64", "narrower than i32"),
+        ("llvm.fpext %d : f64 to f32", "wider than f64"),
+        ("llvm.shufflevector %v, %v [8] : vector<4xf32>", "indices below 8"),
+        ("llvm.select %m, %i, %i : vector<4xi1>, i32", "cannot choose"),
+        ("llvm.load %p {alignment = 3} : !llvm.ptr -> i32", "attribute 'alignment'"),
+        ("llvm.getelementptr %p[1] : (!llvm.ptr) -> !llvm.ptr<1>, i8", "cannot give"),
+    ],
+)
+def test_refuses_what_has_no_llvm_ir(body, message):
+    assert message in parse_error(function(body, ARGUMENTS)).message

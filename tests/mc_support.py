@@ -31,7 +31,8 @@ _DESCRIPTORS = """s[96:99] s[100:103] s[104:107] s[2:5] ttmp[0:3] ttmp[8:11] ttm
 _MODIFIERS = """idxen offen addr64 lds tfe glc slc dlc scc sc0 sc1 nt nv noglc noslc nodlc noscc nosc0
     nont nonv notfe swz gds GLC offset offset:0 offset:4095 offset:4096 offset:65535 offset:65536
     offset:-1 offset:8388607 offset:8388608 offset:2*8 offset:0x10 offset:010 offset:1.0 format:1
-    format:128 th:0 th:TH_DEFAULT th:TH_LOAD_WB th:TH_STORE_LU scope:1 scope:4 scope:X dfmt:1 0 ,"""
+    format:128 th:0 th:TH_DEFAULT th:TH_LOAD_WB th:TH_STORE_LU scope:1 scope:4 scope:X dfmt:1 0 ,
+    offset:4slc"""
 _HINTS = """RT NT HT LU WB BYPASS NT_RT RT_NT NT_HT NT_WB RETURN RT_RETURN NT_RETURN CASCADE_RT
     CASCADE_NT"""
 _DATA_FORMATS = """INVALID 8 16 8_8 32 16_16 10_11_11 11_11_10 10_10_10_2 2_10_10_10 8_8_8_8 32_32

@@ -86,7 +86,7 @@ def test_a_bad_word_is_placed_and_passed_over(count, separator, tmp_path, capsys
         ("0x100", "1:1: error: '0x100' is not a byte"),
         ("0 zz", "1:3: error: 'zz' is not a byte"),
         ("]", "1:1: error: this ']' has no '['"),
-        ("[[]", "1:2: error: blocks cannot nest"),
+        ("[[", "1:2: error: blocks cannot nest"),
         ("[", "error: the last '[' has no ']'"),
     ],
 )

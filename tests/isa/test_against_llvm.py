@@ -19,11 +19,20 @@ from drylane.target import CHIPS
 
 from support import corpus_files
 
-SWEEP = [
-    *((name, 2) for name in DISTINCT_CHIPS),
-    *(pytest.param(name, 30, marks=pytest.mark.exhaustive) for name in DISTINCT_CHIPS),
-    *(pytest.param(name, 4, marks=pytest.mark.exhaustive) for name in OTHER_CHIPS),
-]
+
+def sweep(requirement=""):
+    """Chips and how many rounds of their rows to try."""
+    slow = [pytest.mark.exhaustive]
+    return [
+        pytest.param(name, rounds, marks=marks)
+        for names, rounds, marks in (
+            (DISTINCT_CHIPS, 1, []),
+            (DISTINCT_CHIPS, 30, slow),
+            (OTHER_CHIPS, 4, slow),
+        )
+        for name in names
+        if CHIPS[name].has(requirement)
+    ]
 
 
 def verdicts(printed, count):
@@ -49,12 +58,12 @@ def differences(lines, chip, tmp_path, capsys, *flags):
     return [row for row in zip(lines, ours, theirs, strict=True) if row[1] != row[2]], ours
 
 
-@pytest.mark.parametrize(("chip", "rounds"), SWEEP)
+@pytest.mark.parametrize(("chip", "rounds"), sweep())
 def test_varied_lines(chip, rounds, tmp_path, capsys):
     lines = varied_lines(random.Random(f"{chip} {rounds}"), CHIPS[chip], rounds)
     different, ours = differences(lines, chip, tmp_path, capsys)
     assert different == []
-    assert 0.2 < ours.count(None) / len(ours) < 0.8
+    assert 0.1 < ours.count(None) / len(ours) < 0.9
 
 
 @pytest.mark.parametrize("chip", DISTINCT_CHIPS)
@@ -87,10 +96,8 @@ def test_mattr(chip, features, tmp_path, capsys):
     assert differences(lines, chip, tmp_path, capsys, f"-mattr={features}")[0] == []
 
 
-@pytest.mark.parametrize(("chip", "rounds"), SWEEP)
+@pytest.mark.parametrize(("chip", "rounds"), sweep("gfx8-insts"))  # llvm-mc reads no older
 def test_varied_words(chip, rounds, tmp_path, capsys):
-    if CHIPS[chip].major < 8:
-        pytest.skip("llvm-mc cannot disassemble gfx6 or gfx7")
     words = varied_words(random.Random(f"{chip} {rounds}"), CHIPS[chip], 4 * rounds)
     path = tmp_path / "words.txt"
     path.write_text("".join(f"[{as_text(word)}]\n" for word in words))

@@ -80,6 +80,7 @@ def test_a_path_is_read_and_named(tmp_path):
         ("gfx1200", f"{LOAD} th:TH_STORE_NT", 39, ["takes a TH_LOAD_* hint"]),
         ("gfx900", "  v_mov_b32 v0, v1", 3, ["not a buffer instruction", "outside drylane mc"]),
         ("gfx900", "bufer_load_dword v1", 1, ["did you mean buffer_load_dword"]),
+        ("gfx900", f"\x1b[1m{LOAD}", 1, ["found '\\x1b'", "colour codes"]),
         ("gfx900", ".macro m", 1, ["the directive .macro is outside"]),
         ("gfx900", f"{LOAD} offset:1/0", 47, ["division by zero"]),
         ("gfx900", f"{LOAD} offset:{'(' * 5000}", 247, ["nested deeper than the limit"]),

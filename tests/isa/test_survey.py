@@ -90,10 +90,11 @@ y = 0
   y = y + 1
 .endr
 buffer_load_dword v[y-4], off, s[4:7], 0
+\x1b[1mbuffer_gl0_inv
 """
     found, refused = surveyed(text, "gfx90a")
     assert refused == {"gfx90a": []}
-    assert [d.line for d in found.unjudged] == [3, 7, 8, 10, 13, 16, 22]
+    assert [d.line for d in found.unjudged] == [3, 7, 8, 10, 13, 16, 22, 23]
     assert found.judged == 2
 
 

@@ -85,16 +85,19 @@ class Disassembler:
                 if token[0] not in ("[", "]"):
                     self._report(line, token.start(), f"'{token[0][:40]}' is not a byte")
                     return
-                self._bracket(token[0] == "[", line, token.start())
+                if not self._bracket(token[0] == "[", line, token.start()):
+                    return
             self._add(values, line, start, piece.end())
             if len(self._data) > _PENDING_BYTES:
                 self._decode(everything=False)
 
-    def _bracket(self, opens: bool, line: str, at: int) -> None:
+    def _bracket(self, opens: bool, line: str, at: int) -> bool:
         self._decode(everything=True)
-        if opens == self._in_block:
+        in_place = opens != self._in_block
+        if not in_place:
             self._report(line, at, "blocks cannot nest" if opens else "this ']' has no '['")
         self._in_block, self._block_failed = opens, False
+        return in_place
 
     def _add(self, data: bytes | bytearray, line: str, start: int, end: int) -> None:
         if data and not self._block_failed:

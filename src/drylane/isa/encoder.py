@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from drylane.isa import explain
 from drylane.isa.encodings import Encoding
@@ -60,6 +60,11 @@ class _Mnemonic:
             self.bits |= encoding.fields.pack(format=DEFAULT_FORMAT)
 
 
+@lru_cache(maxsize=32)
+def _mnemonics_of(isa: InstructionSet) -> dict[str, _Mnemonic]:
+    return {name: _Mnemonic(isa, rows[0]) for name, rows in isa.by_name.items()}
+
+
 def _shifts(encoding: Encoding, typed: bool) -> dict[str, int]:
     spans = encoding.fields.spans
     return {name: low for name, (low, _) in spans.items() if typed or name != "format"}
@@ -72,7 +77,7 @@ class Encoder:
         self._words = Memo(partial(self._reader.read_word, Symbols()))
         self._symbolic_words = Memo(partial(self._reader.read_word, symbols))
         symbols.on_change = self._symbolic_words.clear
-        self._mnemonics = {name: _Mnemonic(isa, rows[0]) for name, rows in isa.by_name.items()}
+        self._mnemonics = _mnemonics_of(isa)
 
     def encode_plain(self, code: str) -> Encoded | None:
         """The quick way, for a faultless line whose items have each been seen before.

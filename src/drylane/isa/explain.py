@@ -10,7 +10,7 @@ from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.policy import HINTS_REQUIRE
 from drylane.isa.registers import SCALARS
 from drylane.isa.table import CACHE, PLAIN, RETURNING, ROWS, SCOPED_CACHE, TO_LDS, Row
-from drylane.isa.tokens import Refusal
+from drylane.isa.tokens import Refusal, is_name
 from drylane.target import chips_with
 from drylane.target.requirements import all_of
 from drylane.target.wording import describe_chips
@@ -19,6 +19,10 @@ CHIP = "\0chip"
 """Stands for the chip's name in a message, so that chips that are alike can share one."""
 
 OUT_OF_SCOPE = "other classes of instruction are outside drylane mc; llvm-mc reads them all"
+_STRAY_CHARACTERS = {
+    "\x1b": ["the file holds a terminal's colour codes; save it without colour"],
+    "\0": ["the file is binary, or UTF-16 without a byte order mark"],
+}
 _CACHE_KINDS = (CACHE, SCOPED_CACHE)
 _OTHER_CLASSES = ("s_", "v_", "ds_", "flat_", "global_", "scratch_", "image_")
 
@@ -53,6 +57,9 @@ def missing_scalar(isa: InstructionSet, name: str, at: int) -> Refusal:
 def missing_mnemonic(isa: InstructionSet, mnemonic: str, at: int) -> Refusal:
     rows = _rows_by_name().get(mnemonic)
     if not rows:
+        if not is_name(mnemonic):
+            message = f"expected an instruction, found '{mnemonic[:100]}'"
+            return Refusal(message, at, _STRAY_CHARACTERS.get(mnemonic, ()))
         if is_buffer_mnemonic(mnemonic):
             return Refusal(f"unknown instruction '{mnemonic[:100]}'", at, _nearest(mnemonic[:100]))
         notes = [] if mnemonic.startswith(_OTHER_CLASSES) else _nearest(mnemonic[:100])

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from drylane import files
 from drylane.diagnostics import Diagnostic, DrylaneError
 
-LINE_CHARACTERS = 16 << 20
+LINE_CHARACTERS = 8 << 20
 STATEMENT_CHARACTERS = 1 << 16
 """A line without its comments. Bytes to disassemble are not held to it."""
 

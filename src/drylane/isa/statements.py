@@ -10,7 +10,7 @@ from drylane.isa import explain
 from drylane.isa.encoder import Encoded, Encoder
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.source import STATEMENT_CHARACTERS, diagnostic_at
-from drylane.isa.tokens import Refusal, Symbols, Tokens, Unresolved, is_name
+from drylane.isa.tokens import Refusal, Symbols, Tokens, Unresolved, is_symbol
 
 _COMMENT = re.compile(r"""//|;|/\*|"(?:[^\\"]|\\.)*+"?|'(?:[^\\']|\\.)'""")
 _NAME = r"""[A-Za-z_.][\w$.?@]*+|"(?:[^\\"]|\\.)*+\""""
@@ -244,8 +244,7 @@ class StatementReader:
 
 
 def symbol_name(tokens: Tokens) -> str:
-    token = tokens.peek()
-    if not is_name(token) and not (token[:1] == '"' and len(token) > 2):
+    if not is_symbol(tokens.peek()):
         raise tokens.unexpected("the name of a symbol")
     return tokens.take().strip('"')
 

@@ -90,7 +90,9 @@ class _Surveyor(StatementReader):
         mnemonic, at = (match[1].lower(), match.start(1)) if match else ("", start)
         if mnemonic in self._macros:
             self._forget(self._macros[mnemonic])
-        if not explain.is_buffer_mnemonic(mnemonic):
+        if not is_name(mnemonic) and "buffer_" in code:
+            self._pass_over(Refusal("the line does not start with an instruction", at))
+        elif not explain.is_buffer_mnemonic(mnemonic):
             self.other += not self._open_macros
         elif reason := self._obstacle(mnemonic, code):
             self._pass_over(Refusal(reason, at))

@@ -11,17 +11,18 @@ from drylane import limits
 
 _TOKEN = re.compile(
     r"""\s*(
-        0[xX][0-9a-fA-F]*\.?[0-9a-fA-F]*[pP][-+]?\d+
-      | (?:\d+\.\d*|\.\d+(?![\w$.?@](?<![eE])))(?:[eE][-+]?\d+)? | \d+[eE][-+]?\d+
+        0[xX][0-9a-fA-F]*+\.?[0-9a-fA-F]*+[pP][-+]?\d+
+      | (?:\d+\.\d*|\.\d++(?![\w$.?@](?<![eE])))(?:[eE][-+]?\d+)? | \d+[eE][-+]?\d+
+      | (?:0[xX][0-9a-fA-F]+|0[bB][01]+|\d+)[uU]?[lL]{0,2}
       | [\w.][\w$.?@]*
-      | '(?:[^\\']|\\.)' | "(?:[^\\"]|\\.)*+"
+      | '(?:[^\\']|\\.)' | "(?:[^\\"]|\\.)*+"?
       | <<|>>|<=|>=|<>|==|!=|&&|\|\|
       | \S
     )""",
     re.VERBOSE | re.ASCII,
 )
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9]\d*)[uU]?[lL]{0,2}", re.ASCII)
-_REAL = re.compile(r"0[xX][0-9a-fA-F.]+[pP][-+]?\d+|(?=.*[.eE])(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_REAL = re.compile(r"0[xX][0-9a-fA-F.]+[pP][-+]?\d+|(?=.*[.eE])(\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?")
 _ESCAPES = {"n": "\n", "t": "\t", "b": "\b", "f": "\f", "r": "\r"}
 _WIDTH = 64
 
@@ -90,6 +91,11 @@ def is_name(token: str) -> bool:
         or first == "_"
         or (first == "." and not is_real(token))
     )
+
+
+def is_symbol(token: str) -> bool:
+    """A name, or any text in double quotes."""
+    return is_name(token) or (len(token) > 2 and token[0] == token[-1] == '"')
 
 
 def is_real(token: str) -> bool:
@@ -190,7 +196,7 @@ class Tokens:
             while self.accept(","):
                 value = _FUNCTIONS[token](value, self._nested(self.expression))
             self.expect(")")
-        elif is_name(token) or (token[:1] == '"' and len(token) > 1):
+        elif is_symbol(token):
             value = self._nested(self._symbol, self.take().strip('"'), at)
         elif token[:1].isdigit() or is_real(token) or (token[:1] == "'" and len(token) > 1):
             value = _literal(self.take(), at)

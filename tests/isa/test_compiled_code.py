@@ -1,0 +1,71 @@
+"""Each buffer instruction that `drylane compile` emits assembles to the bytes that LLVM gave it."""
+
+import json
+import re
+
+import pytest
+
+import drylane
+from drylane.isa import assemble, disassemble
+
+from support import corpus_files, run_oracle
+
+KERNEL = """
+gpu.module @kernels {
+  gpu.func @accesses(%bytes: memref<256xi8>, %ints: memref<64xi32>, %floats: memref<64xf32>,
+                     %step: i32) kernel {
+    %tid = gpu.thread_id x
+    %i = arith.index_cast %tid : index to i32
+    %byte = amdgpu.raw_buffer_load {indexOffset = 3 : i32} %bytes[%i] : memref<256xi8>, i32 -> i8
+    %int = arith.extsi %byte : i8 to i32
+    %quad = amdgpu.raw_buffer_load %floats[%i] sgprOffset %step
+        : memref<64xf32>, i32 -> vector<4xf32>
+    amdgpu.raw_buffer_atomic_smax %int -> %ints[%i] : i32 -> memref<64xi32>, i32
+    %old = amdgpu.raw_buffer_atomic_cmpswap %int, %i -> %ints[%step] : i32 -> memref<64xi32>, i32
+    amdgpu.raw_buffer_store %quad -> %floats[%old] : vector<4xf32> -> memref<64xf32>, i32
+    gpu.return
+  }
+}
+"""
+GENERATIONS = ("gfx900", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
+
+
+def check_buffer_instructions(source, chip, tmp_path):
+    """Hold ours against llvm-objdump's in both directions, and give how many there were."""
+    path = tmp_path / "kernel.hsaco"
+    path.write_bytes(drylane.compile(source, chipset=chip).hsaco)
+    dump = run_oracle("llvm-objdump-22", "-d", path).stdout
+    found = re.findall(r"(?m)^\t(t?buffer_.*?)\s*// [0-9A-F]+: ([0-9A-F ]+)$", dump)
+    assert len(found) == len(re.findall(r"(?m)^\tt?buffer_", dump))
+    expected = [
+        (text, b"".join(int(word, 16).to_bytes(4, "little") for word in words.split()))
+        for text, words in found
+    ]
+    assembled = assemble("\n".join(text for text, _ in expected), chip)
+    assert [(ours.text, ours.encoding) for ours in assembled] == expected
+    assert disassemble(b"".join(data for _, data in expected), chip) == assembled
+    return len(found)
+
+
+@pytest.mark.parametrize("chip", GENERATIONS)
+def test_loads_stores_and_atomics(chip, tmp_path):
+    assert check_buffer_instructions(KERNEL, chip, tmp_path) >= 5
+
+
+def chips_of(path):
+    if path.parent.name == "gemms":
+        return {"gfx950" if path.name.startswith("mxfp4") else "gfx942"}
+    index = json.loads((path.parent / "index.json").read_text())
+    return {
+        entry["chipset"] for name, entry in index.items() if entry.get("file", name) == path.stem
+    }
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    "path", corpus_files("gemms/*.mlir", "wave/*.mlir", "kernels/*.mlir", without="*.wave.mlir")
+)
+def test_corpus(path, tmp_path):
+    counts = [check_buffer_instructions(path, chip, tmp_path) for chip in sorted(chips_of(path))]
+    assert counts
+    assert all(counts) or not re.search(r"amdgpu\.(fat_)?raw_buffer", path.read_text())

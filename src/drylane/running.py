@@ -71,12 +71,12 @@ class Simulation:
         wave: int | None,
     ) -> None:
         unit = pipeline.load(source)
-        self._location = unit.module.loc
+        self.location = unit.module.loc
         self.target = (
             unit.own_targets(wave)[0] if chipset is None else unit.target_for(chipset, wave)
         )
         name = self._pick(list(unit.kernels), kernel)
-        self._location = unit.kernels[name].loc
+        self.location = unit.kernels[name].loc
         self._program = pipeline.lower(unit, self.target).accepted()
         self.signature = self._program.kernels[name]
 
@@ -112,7 +112,7 @@ class Simulation:
                 max_steps=_count("max_steps", max_steps, MAX_STEPS),
             )
         except DrylaneError as error:
-            raise error.located(self._location) from None
+            raise error.located(self.location) from None
         try:
             report = launch.run(progress)
         finally:
@@ -133,7 +133,7 @@ class Simulation:
         else:
             message = f"the file has no kernel @{wanted}"
             notes += nearest(str(wanted), names) if len(names) > 1 else []
-        raise DrylaneError(message, self._location, notes)
+        raise DrylaneError(message, self.location, notes)
 
     def _grid(self, given: Size | None, arguments: Sequence[Any]) -> Triple:
         signature = self.signature

@@ -17,8 +17,11 @@ from drylane.simulator.values import Array
 
 
 def dtypes_for(parameter: Parameter) -> list[np.dtype[Any]]:
-    """What an array of its elements may be, the natural choice first."""
-    element, bits = parameter.element, parameter.element_bits
+    return element_dtypes(parameter.element, parameter.element_bits)
+
+
+def element_dtypes(element: str, bits: int) -> list[np.dtype[Any]]:
+    """What an array of such elements may be, the natural choice first."""
     size = _power_of_two(-(-bits // 8))
     if element[0] in "fbt":
         own = getattr(ml_dtypes, _float_name(element), None)
@@ -47,7 +50,7 @@ def takes_any_array(parameter: Parameter) -> bool:
 
 
 def spell_shape(shape: Sequence[int | None]) -> str:
-    return f"({', '.join('?' if size is None else str(size) for size in shape)}{',' * (len(shape) == 1)})"
+    return str(tuple(shape)).replace("None", "?")
 
 
 class Binding:
@@ -59,9 +62,10 @@ class Binding:
         self._copies: list[Callable[[], None]] = []
         parameters = signature.parameters
         if len(arguments) != len(parameters):
-            counts = f"{len(parameters)} argument{'s' * (len(parameters) != 1)}, but got {len(arguments)}"
+            counts = f"{len(parameters)} argument{'s' * (len(parameters) != 1)}"
             notes = [f"they are {listed(p.type for p in parameters)}"] if parameters else []
-            raise DrylaneError(f"kernel @{signature.name} takes {counts}", notes=notes)
+            message = f"kernel @{signature.name} takes {counts}, but got {len(arguments)}"
+            raise DrylaneError(message, notes=notes)
         for number, (parameter, value) in enumerate(zip(parameters, arguments, strict=True)):
             try:
                 if parameter.kind == "scalar":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from drylane.dialects.llvm_types import FLAT, LDS, PRIVATE, PointerType
+from drylane.dialects.llvm_types import LDS, PRIVATE, PointerType
 from drylane.ir.core import Value
 from drylane.simulator.code import Code, Function
 from drylane.simulator.flow import Loop, enclosing
@@ -76,7 +76,7 @@ class Dataflow:
 
         A counter that every wave bumps would otherwise hide a race in one order of the waves.
         """
-        shared = [value for site in accesses if _may_be_local(site) for value in site.written[1:]]
+        shared = [value for site in accesses if _is_local_store(site) for value in site.written[1:]]
         deciding = self._origins([*self._conditions, *shared])
         for site in accesses:
             if site.polls and site.is_atomic and site.op.results and site not in updates:
@@ -99,9 +99,9 @@ def _is_buffer(site: Site) -> bool:
     return ".buffer." in site.name
 
 
-def _may_be_local(site: Site) -> bool:
+def _is_local_store(site: Site) -> bool:
     type = site.written[0].type if site.written and not site.is_atomic else None
-    return isinstance(type, PointerType) and type.space in (FLAT, LDS, PRIVATE)
+    return isinstance(type, PointerType) and type.space in (LDS, PRIVATE)
 
 
 def _polling_loops(code: Code) -> set[Loop]:

@@ -25,7 +25,7 @@ from drylane.simulator.symbols import place_globals
 from drylane.simulator.values import Array, Held, uniform
 from drylane.target import Target
 
-_LANES = 1 << 15
+_LANES = 1 << 16
 """In a batch: enough to hide Python's overhead, and few enough to stay in the CPU's cache."""
 _BATCH_BYTES = 64 << 20
 _FEW_LANES = 1 << 10

@@ -1,8 +1,8 @@
 """Atomics. Lanes take effect in the order of their workgroups and threads.
 
-`Memory.update` sorts the lanes by address and calls `apply(memory, starts, *operands)`. `memory` has
-a row of bytes for each address, to be changed in place, and `starts` the first lane of each. The
-operands and the result, which is what each lane found, have a row for each lane.
+`Memory.update` sorts the lanes by address and calls `apply(memory, starts, *operands)`. `memory`
+has a row of bytes for each address, to be changed in place, and `starts` the first lane of each.
+The operands and the result, which is what each lane found, have a row for each lane.
 """
 
 from __future__ import annotations

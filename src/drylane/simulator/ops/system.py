@@ -141,8 +141,8 @@ def nothing_known(site: Site) -> Step:
 
 @models(
     "llvm.",
-    "fence intr.assume assume lifetime.start lifetime.end stackrestore prefetch donothing sideeffect "
-    "intr.experimental.noalias.scope.decl",
+    "fence intr.assume assume lifetime.start lifetime.end stackrestore prefetch donothing "
+    "sideeffect intr.experimental.noalias.scope.decl",
 )
 @models(
     _PREFIX,

@@ -1,0 +1,175 @@
+"""Run a kernel on the CPU as a given chip would, and report its races and other faults.
+
+There is one ARG for each argument of the kernel:
+
+  a.npy, data.npz:NAME       an array, or for a scalar an array of rank 0
+  data.npz                   its arrays arg0, arg1, ..., as -o writes them
+  1000, -0.5, 0x10, 1,2,3,4  a scalar, or a vector that is passed by value
+  zeros, random              a new array of the argument's shape and type
+  zeros:64x64, random:256:f16   the same where the type leaves them open
+
+The exit status is 1 if there is a finding.
+"""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from itertools import chain
+
+from drylane.cli import run_arguments
+from drylane.cli.dispatch import UsageError
+from drylane.diagnostics import DrylaneError, printable
+from drylane.files import read_source, write_output
+from drylane.running import MAX_STEPS, Simulation, Size
+from drylane.simulator.findings import Report
+
+_NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
+_QUIET_SECONDS = 2
+_SECONDS_BETWEEN_LINES = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="MLIR text; - is standard input")
+    add("arguments", nargs="*", metavar="ARG")
+    add("--chipset", metavar="CHIP", help="default: the file's #rocdl.target")
+    add("--grid", type=_size, metavar="X[,Y[,Z]]", help="workgroups (default: the file's, or 1)")
+    add("--block", type=_size, metavar="X[,Y[,Z]]", help="threads in each (default: the file's)")
+    add("--kernel", metavar="NAME", help="which one, if the file has several")
+    add("--wave", type=int, choices=(32, 64), help="lanes in a wave (default: the chip's usual)")
+    add(
+        "--workgroups",
+        type=_workgroups,
+        action="append",
+        metavar="LIST",
+        help="run only these: numbers (x fastest), ranges and positions, as in 0,8-15,3:1:0",
+    )
+    add("--dynamic-lds", type=int, metavar="BYTES", help="the size of dynamic shared memory")
+    add(
+        "--max-steps",
+        type=int,
+        default=MAX_STEPS,
+        metavar="N",
+        help=f"ops that a wave may run before it is taken to hang (default: {MAX_STEPS})",
+    )
+    add("--no-sanitize", action="store_true", help="only compute, which is faster")
+    add("--seed", type=int, default=0, help="of the random arguments (default: 0)")
+    add("-o", dest="output", metavar="OUT.npz", help="write the arguments as the kernel left them")
+    add("--json", action="store_true", help="print JSON")
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+    # argparse would take -1e3 for a flag, but not with a space before it.
+    spaced = [f" {text}" if _NEGATIVE_NUMBER.match(text) else text for text in arguments]
+    return parser.parse_intermixed_args(spaced)
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_output(args)
+    source = read_source(args.file)
+    simulation = Simulation(source, args.chipset, args.kernel, args.wave)
+    try:
+        arguments = run_arguments.read(args.arguments, simulation.signature, args.seed)
+    except DrylaneError as error:
+        raise error.located(simulation.location) from None
+    with _Progress() as progress:
+        report = simulation.run(
+            arguments,
+            grid=args.grid,
+            block=args.block,
+            sanitize=not args.no_sanitize,
+            workgroups=args.workgroups and chain.from_iterable(chain(*args.workgroups)),
+            dynamic_lds=args.dynamic_lds,
+            max_steps=args.max_steps,
+            echo=None if args.json else sys.stdout,
+            progress=progress.show,
+        )
+    if args.json:
+        head = {"kernel": simulation.signature.name, "chipset": simulation.target.id}
+        print(json.dumps(head | _plain(report), indent=2))
+    else:
+        sys.stdout.flush()
+        print(*_lines(report, not args.no_sanitize), sep="\n", file=sys.stderr)
+    if args.output:
+        write_output(args.output, run_arguments.archive(arguments))
+    return 1 if report.findings else 0
+
+
+def _size(text: str) -> list[int]:
+    if not re.fullmatch(r"\d{1,12}([,x]\d{1,12}){0,2}", text):
+        raise argparse.ArgumentTypeError(f"expected X, X,Y or X,Y,Z, but got {text.strip()!r}")
+    return [*map(int, re.split("[,x]", text))]
+
+
+def _workgroups(text: str) -> list[range | list[Size]]:
+    chosen: list[range | list[Size]] = []
+    for item in text.split(","):
+        match = re.fullmatch(r"(\d{1,12})(?:-(\d{1,12}))?", item)
+        if match and (numbers := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            chosen.append(numbers)
+        elif re.fullmatch(r"\d{1,12}(:\d{1,12}){1,2}", item):
+            chosen.append([tuple(map(int, item.split(":")))])
+        else:
+            raise argparse.ArgumentTypeError(f"expected N, FIRST-LAST or X:Y:Z, but got {item!r}")
+    return chosen
+
+
+def _check_output(args: argparse.Namespace) -> None:
+    if args.output == "-":
+        raise UsageError("-o needs a file, since standard output has what the kernel prints")
+    if args.output and os.path.isfile(args.output):
+        for path in (args.file, *map(run_arguments.path_in, args.arguments)):
+            if os.path.exists(path) and os.path.samefile(path, args.output):
+                raise UsageError(printable(f"the output would overwrite the input {path}"))
+
+
+def _plain(report: Report) -> dict[str, object]:
+    findings = [
+        {key: value for key, value in dataclasses.asdict(finding).items() if key[0] != "_"}
+        for finding in report.findings
+    ]
+    return {"findings": findings, "notes": report.notes, "output": report.output}
+
+
+def _lines(report: Report, checked: bool) -> Iterator[str]:
+    yield from map(str, report.findings)
+    yield from (printable(f"note: {note}") for note in report.notes)
+    count = len(report.findings)
+    yield f"{count or 'no'} finding{'s' * (count != 1)}" if checked else "done, without checks"
+
+
+class _Progress:
+    """Silent for a short run. A terminal gets one line that changes, and a log an occasional one."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._due = self._start + _QUIET_SECONDS
+        self._is_drawn = False
+
+    def __enter__(self) -> _Progress:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._erase()
+
+    def show(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        self._erase()
+        if now >= self._due and done < total:
+            left = (now - self._start) * (total - done) / done
+            self._is_drawn = sys.stderr.isatty()
+            line = f"{done} of {total} workgroups, about {left:.0f} s to go"
+            print(line, end="" if self._is_drawn else "\n", file=sys.stderr, flush=True)
+            self._due = now if self._is_drawn else now + _SECONDS_BETWEEN_LINES
+
+    def _erase(self) -> None:
+        if self._is_drawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            self._is_drawn = False

@@ -30,10 +30,10 @@ gpu.module @kernels {
 GENERATIONS = ("gfx900", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
 
 
-def check_buffer_instructions(source, chip, tmp_path):
+def check_buffer_instructions(source, chip, tmp_path, wave=None):
     """Hold ours against llvm-objdump's in both directions, and give how many there were."""
     path = tmp_path / "kernel.hsaco"
-    path.write_bytes(drylane.compile(source, chipset=chip).hsaco)
+    path.write_bytes(drylane.compile(source, chipset=chip, wave=wave).hsaco)
     dump = run_oracle("llvm-objdump-22", "-d", path).stdout
     found = re.findall(r"(?m)^\t(t?buffer_.*?)\s*// [0-9A-F]+: ([0-9A-F ]+)$", dump)
     assert len(found) == len(re.findall(r"(?m)^\tt?buffer_", dump))
@@ -52,20 +52,19 @@ def test_loads_stores_and_atomics(chip, tmp_path):
     assert check_buffer_instructions(KERNEL, chip, tmp_path) >= 5
 
 
-def chips_of(path):
+def targets_of(path):
+    """Each chip and wave size that the corpus gives for the file."""
+    stem = path.name.partition(".")[0]
     if path.parent.name == "gemms":
-        return {"gfx950" if path.name.startswith("mxfp4") else "gfx942"}
+        return [("gfx950" if stem.startswith("mxfp4") else "gfx942", None)]
     index = json.loads((path.parent / "index.json").read_text())
-    return {
-        entry["chipset"] for name, entry in index.items() if entry.get("file", name) == path.stem
-    }
+    entries = [entry for name, entry in index.items() if entry.get("file", name) == stem]
+    return list(dict.fromkeys((entry["chipset"], entry.get("wave")) for entry in entries))
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize(
-    "path", corpus_files("gemms/*.mlir", "wave/*.mlir", "kernels/*.mlir", without="*.wave.mlir")
-)
+@pytest.mark.parametrize("path", corpus_files("gemms/*.mlir", "wave/*.mlir", "kernels/*.mlir"))
 def test_corpus(path, tmp_path):
-    counts = [check_buffer_instructions(path, chip, tmp_path) for chip in sorted(chips_of(path))]
+    counts = [check_buffer_instructions(path, c, tmp_path, wave) for c, wave in targets_of(path)]
     assert counts
     assert all(counts) or not re.search(r"amdgpu\.(fat_)?raw_buffer", path.read_text())

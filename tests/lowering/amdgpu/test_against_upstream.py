@@ -219,6 +219,21 @@ def is_valid(text):
     return True
 
 
+@pytest.mark.exhaustive
+def test_the_verifiers_agree_on_every_product():
+    sources = [f"64x{type}" for type in ("f8E5M2", "f6E2M3FN", "f4E2M1FN")] + ["128xf4E2M1FN"]
+    scales = ("f8E8M0FNU", "f8E4M3FN")
+    ops = [*mfma_ops(), *sparse_ops(), *wmma_ops()]
+    for m, a, b, *scale_types in combinations((16, 32), sources, sources, scales, scales):
+        ops.append(scaled_wmma(m, a, b, f"{m // 2}xf32", *scale_types))
+    texts = [function(op).replace("@f", f"@f{i}") for i, op in enumerate(ops)]
+    text = "// -----\n".join(texts)
+    printed = run_oracle("mlir-opt-22", "--split-input-file", input=text, check=False).stdout
+    theirs = [ops[int(i)] for i in re.findall(r"@f(\d+)", printed)]
+    assert 0 < len(theirs) < len(ops)
+    assert [op for op, text in zip(ops, texts, strict=True) if is_valid(text)] == theirs
+
+
 @cache
 def all_ops():
     families = (mfma_ops, sparse_ops, wmma_ops, buffer_ops, lane_ops, conversion_ops, tensor_ops)

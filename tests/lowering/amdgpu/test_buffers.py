@@ -5,7 +5,7 @@ import re
 import ml_dtypes
 import numpy as np
 import pytest
-from amdgpu_support import FAT, cast, function, refusal, run, source, to_rocdl
+from amdgpu_support import FAT, cast, function, gpu_module, kernel, refusal, run, source, to_rocdl
 
 import drylane
 
@@ -190,6 +190,28 @@ def test_compare_and_swap_of_any_width(dtype):
     assert (data.tolist(), seen.tolist()) == ([-2, 6, -2, 7], [5, 6, 5, 7, 0, 0])
 
 
+@pytest.mark.parametrize("descriptor", ["pointer", "words"])
+def test_the_pass_alone_computes_the_same(descriptor):
+    """With a stride that was an i32 before, so that narrowing it again leaves nothing."""
+    view = "memref<4xi8, strided<[?]>>"
+    body = f"""%stride = arith.index_cast %step : i32 to index
+    %view = memref.reinterpret_cast %m to offset: [0], sizes: [4], strides: [%stride]
+        : memref<12xi8> to {view}
+    %v = amdgpu.raw_buffer_load %view[%lane32] : {view}, i32 -> i8
+    memref.store %v, %out[%lane] : memref<6xi8>"""
+    text = source("%m: memref<12xi8>, %out: memref<6xi8>, %step: i32", body)
+    for form in (text, to_rocdl(text, "gfx1100", descriptor=descriptor)):
+        data, out = np.arange(1, 13, dtype=np.int8), np.full(6, -1, np.int8)
+        drylane.run(form, data, out, 3, chipset="gfx1100", grid=(1, 1, 1), block=(6, 1, 1))
+        assert out.tolist() == [1, 4, 7, 10, 0, 0]
+
+
+def test_a_buffer_beyond_the_reach_of_an_offset_is_a_warning():
+    text = gpu_module([kernel(load("1073741825xf32"))])
+    [warning] = drylane.compile(text, chipset="gfx1250", emit="llvm").warnings
+    assert "only the first 4 GiB" in warning.message
+
+
 def test_an_index_that_wraps_back_into_range_is_found():
     body = """%v = amdgpu.raw_buffer_load %m[%i] : memref<4xi32>, i32 -> i32
     memref.store %v, %m[%c0] : memref<4xi32>"""
@@ -235,6 +257,7 @@ def test_a_32_bit_index_is_widened_before_the_size_is_multiplied_out():
         (load("8xf32", "vector<8xf32>"), "gfx942", "no more than 128 bits"),
         (load("8xf32", "vector<2x2xf32>"), "gfx942", "a scalar or a 1-D vector"),
         (load("8xf32, strided<[-1], offset: 7>"), "gfx942", "negative stride"),
+        (cast("8xi4, strided<[1], offset: 3>", f"8xi4, {FAT}", "resetOffset"), "gfx942", "a byte"),
         (cast("8xi8, 3", f"8xi8, {FAT}"), "gfx942", "in global memory"),
     ],
 )

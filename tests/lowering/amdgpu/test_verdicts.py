@@ -131,6 +131,12 @@ def test_each_dimension_of_a_tile_has_its_own_size():
     assert words_of(op, 2)[3] == 7 << 16
 
 
+def test_a_barrier_in_lds_sets_its_bit():
+    barrier = "atomicBarrier(%s{memref<i64, 3>}[] : memref<i64, 3>)"
+    words = words_of(tile_copy(f"globalSize [4] globalStride [1] sharedSize [4] {barrier}"), 1)
+    assert words[:2] == [1 << 18 | 1 << 16, None]
+
+
 def test_padding_and_the_timeout_are_encoded():
     text = gpu_module(
         [

@@ -33,14 +33,17 @@ class Access:
             note = "memref.load, memref.store and amdgpu.fat_raw_buffer_cast work on every chip"
             raise b.refusal(message, [note] if b.has_chip else [], _RAW_BUFFERS)
         self.b = b
-        self.memref = b.memref(op["memref"])
+        named = op.spec.group(op)
+        self.memref = b.memref(named["memref"][0])
         self.element_bits = memory.element_bits(b, self.memref.type)
-        self.type = _value_type(op, b)
+        self._group = 8 // gcd(self.element_bits, 8)
+        """The fewest elements that fill whole bytes."""
+        self.type = _value_type(op, b, named["value"][0].type)
         self._steps = [
-            *zip(b.each(op["indices"]), self.memref.strides, strict=True),
+            *zip(b.each(named["indices"]), self.memref.strides, strict=True),
             (b.i32(op["indexOffset"] or 0), b.index(1)),
         ]
-        self._uniform = b[op["sgprOffset"]] if op["sgprOffset"] else b.i32(0)
+        self._uniform = b[named["sgprOffset"][0]] if named["sgprOffset"] else b.i32(0)
         self._descriptor = raw_descriptor(b, self.memref, op["boundsCheck"])
 
     def emit(self, name: str, *data: Value, to: Type | None = None, skip: int = 0) -> Any:
@@ -83,11 +86,6 @@ class Access:
         inside = b.icmp("ult", index, extent(b, self.memref))
         return control.if_else(b, inside, lambda: then(position), otherwise)
 
-    @property
-    def _group(self) -> int:
-        """The fewest elements that fill whole bytes."""
-        return 8 // gcd(self.element_bits, 8)
-
     def _in_bytes(self, elements: Value) -> tuple[Value, int]:
         """A count of elements as one of groups, and the bytes in a group."""
         group = self._group
@@ -112,8 +110,7 @@ class Access:
         return total
 
 
-def _value_type(op: Operation, b: Builder) -> Type:
-    source = op["value"].type
+def _value_type(op: Operation, b: Builder, source: Type) -> Type:
     if source.shape and (not source.is_vector or source.rank > 1):
         raise op.error(f"takes a scalar or a 1-D vector, not {source}")
     type = b.type(source)

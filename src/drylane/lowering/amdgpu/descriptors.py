@@ -5,7 +5,7 @@ from __future__ import annotations
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.types import I16, I64
 from drylane.lowering import memory
-from drylane.lowering.amdgpu.shared import descriptor_words, require_chip
+from drylane.lowering.amdgpu.shared import byte_address, descriptor_words, require_chip
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 from drylane.target.descriptor import LAYOUTS, layout_of
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from drylane.lowering.representation import MemRef
     from drylane.target import Target
     from drylane.target.descriptor import Layout
+
+_REACH = 1 << 32
 
 
 def _layout(target: Target) -> Layout:
@@ -63,6 +65,10 @@ def _static_size(b: Builder, size: int) -> Value:
             ["take a memref.subview of the part that the workgroup needs"],
             needs,
         )
+    if size > _REACH:
+        b.warn(
+            f"'{b.current.name}' reaches only the first 4 GiB of {size} bytes: offsets have 32 bits"
+        )
     return b.const(I64, size)
 
 
@@ -77,6 +83,13 @@ def _operands(b: Builder, base: Value, size: Value, checked: bool) -> dict[str, 
 
 def raw_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
     """A `ptr<8>`, or four words if the options say so, that starts at the first element."""
+    key = ("descriptor", memref, checked)
+    if key not in b.known:
+        b.known[key] = _new_descriptor(b, memref, checked)
+    return b.known[key]  # type: ignore[no-any-return]
+
+
+def _new_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
     base = memory.address_at(b, memref, memref.offset)
     operands = _operands(b, base, _size_in_bytes(b, memref, extent(b, memref)), checked)
     if b.options.descriptor == "words":
@@ -92,7 +105,7 @@ def fat_raw_buffer_cast(op: Operation, b: Builder) -> MemRef:
         raise op.error(f"needs a memref in global memory, not {source.type}")
     base, offset = source.base, source.offset
     if op["resetOffset"]:
-        base, offset = memory.address_at(b, source, offset), b.index(0)
+        base, offset = byte_address(b, source, offset), b.index(0)
     operands = _operands(b, base, _valid_bytes(op, b, source, offset), op["boundsCheck"])
     swizzle = b.ask(_layout).cache_swizzle
     if swizzle and (stride := op["cacheSwizzleStride"]):

@@ -10,17 +10,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder
+    from drylane.target import Target
 
 _LOADS_TO_LDS = "vmem-to-lds-load-insts"
 _WIDE_LOADS_TO_LDS = _TRANSPOSED_LOADS = "gfx950-insts"
-_THROUGH_REGISTERS = "vector.load and then vector.store take the data through registers"
+
+
+def _other_ways(target: Target) -> list[str]:
+    if target.has(_LOADS_TO_LDS):
+        return ["transfers of 1, 2 and 4 bytes work"]
+    return ["vector.load and then vector.store take the data through registers"]
 
 
 @lowers("amdgpu.gather_to_lds")
 def gather_to_lds(op: Operation, b: Builder) -> None:
     size = op["transferType"].bits // 8
-    instead = "transfers of 1, 2 and 4 bytes work" if b.has(_LOADS_TO_LDS) else _THROUGH_REGISTERS
-    b.require(_WIDE_LOADS_TO_LDS if size > 4 else _LOADS_TO_LDS, f"of {size} bytes", [instead])
+    b.require(_WIDE_LOADS_TO_LDS if size > 4 else _LOADS_TO_LDS, f"of {size} bytes", _other_ways)
     source = element_address(op, b, "src", "srcIndices")
     target = element_address(op, b, "dst", "dstIndices")
     b.rocdl_effect("load.to.lds", source, target, size=size, offset=0, aux=0)

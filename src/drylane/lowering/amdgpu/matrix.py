@@ -54,7 +54,7 @@ def _formats(choice: Choice) -> tuple[int, int]:
 @lowers("amdgpu.mfma")
 def mfma(op: Operation, b: Builder) -> Value:
     source = op.operands[0].type
-    is_plain = len(op.props) == 3
+    is_plain = len(op.props) == 3  # only m, n and k, as nearly always
     if source.count == 32:  # only the scaled instructions take so many, and a scale of 0 is none
         if not is_plain and (op["cbsz"] or op["blgp"] != "none"):
             raise op.error("of this shape has no cbsz, abid or blgp: those fields hold its types")

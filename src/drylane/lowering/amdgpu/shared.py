@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from drylane.ir.types import I32, vector
 from drylane.lowering import bits, memory
+from drylane.lowering.emitter import constant_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder
+    from drylane.lowering.representation import MemRef
     from drylane.target.bitfields import BitFields
 
 SMALL_FLOATS = {
@@ -41,10 +43,19 @@ def bounded(op: Operation, name: str, limit: int) -> int:
 
 
 def element_address(op: Operation, b: Builder, memref: str, indices: str) -> Value:
-    view = b.memref(op[memref])
-    if len(op[indices]) != view.type.rank:
-        raise op.error(f"needs {view.type.rank} indices into {view.type}, not {len(op[indices])}")
-    return memory.address(b, view, b.each(op[indices]))
+    named = op.spec.group(op)
+    view, given = b.memref(named[memref][0]), b.each(named[indices])
+    if len(given) != view.type.rank:
+        raise op.error(f"needs {view.type.rank} indices into {view.type}, not {len(given)}")
+    return byte_address(b, view, memory.position(b, view, given))
+
+
+def byte_address(b: Builder, memref: MemRef, position: Value) -> Value:
+    """The address of an element, which must start a byte even if it is smaller than one."""
+    element = memref.type.element
+    if memory.is_packed(element) and (constant_of(position) or 0) * element.width % 8:
+        raise b.current.error(f"needs an address, and starts inside a byte of {memref.type}")
+    return memory.address_at(b, memref, position)
 
 
 def descriptor_words(

@@ -27,8 +27,8 @@ def make_base(op: Operation, b: Builder) -> Value:
     rows = op.result.type.index  # type: ignore[attr-defined]
     fields = {
         "count": b.i32(1),
-        "gather": b.i32(rows is not None),
-        "wide_rows": b.i32(rows is I32),
+        "gather": b.i32(int(rows is not None)),
+        "wide_rows": b.i32(int(rows is I32)),
         "lds_address": element_address(op, b, "lds", "lds_indices"),
         "global_address": element_address(op, b, "global", "global_indices"),
         "type": b.i32(tdm.IMAGE_TYPE),

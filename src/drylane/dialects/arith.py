@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import MappingProxyType
+
 from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
 from drylane.ir.literals import parse_type
@@ -12,11 +14,12 @@ from drylane.ir.types import I1, I32, I64, ShapedType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import Any
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
+    from drylane.ir.literals import LiteralParser
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
     from drylane.ir.types import Type
@@ -99,6 +102,20 @@ def _constant_problem(op: Operation) -> str | None:
     return None
 
 
+def _plain_integer(
+    text: str, parser: LiteralParser
+) -> tuple[Mapping[str, Any], tuple[()], Type] | None:
+    """`12 : i32`, which fits whatever its sign is taken to be."""
+    digits, _, spelling = text.partition(" : ")
+    type = parser.known_types.get(spelling)
+    if type and spelling[0] == "i" and digits.isascii() and digits.isdigit() and len(digits) < 19:
+        value = IntegerAttr(int(digits), type)
+        return (
+            (MappingProxyType({"value": value}), (), type) if value.value == int(digits) else None
+        )
+    return None
+
+
 DIRECTIVES["arith_constant"] = Directive(_parse_constant, _spell_constant, "value")
 declare(
     "arith.constant",
@@ -106,6 +123,7 @@ declare(
     "attr-dict @arith_constant()",
     props={"value": Prop()},
     verify=_constant_problem,
+    shortcut=_plain_integer,
     effect="none",
 )
 

@@ -23,7 +23,8 @@ Merge: TypeAlias = Callable[[Operation, Operation], None]
 
 MERGES: dict[str, Merge] = {}
 PATTERNS: dict[str, list[Pattern]] = {}
-PATTERN_MODULES = ("arith_patterns", 
+PATTERN_MODULES = (
+    "arith_patterns",
     "amdgpu_patterns",
     "structure_patterns",
 )

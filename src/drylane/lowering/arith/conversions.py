@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from drylane.ir.types import F32, F64, FLOATS, I32, I64
+from drylane.ir.types import F32, F64, I32, I64
 from drylane.lowering.arith import instructions, rounding
-from drylane.lowering.arith.floats import NEAREST, convert, is_small
+from drylane.lowering.arith.floats import NEAREST, SCALE, convert, is_small
 from drylane.lowering.arith.terms import Term
 
 TYPE_CHECKING = False
@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from drylane.ir.core import Value
     from drylane.ir.types import FloatType, Type
     from drylane.lowering.builder import Builder
-
-SCALE = FLOATS["f8E8M0FNU"]
 
 
 def convert_specially(

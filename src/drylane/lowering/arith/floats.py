@@ -6,7 +6,10 @@ gives the correctly rounded result since f32 has more than twice their precision
 
 from __future__ import annotations
 
-from drylane.ir.types import BF16, F16, F32, I1, FloatType
+from math import copysign, isnan, nan
+
+from drylane.ir.types import F16, F32, F64, FLOATS, I1, I32, FloatType
+from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 
 TYPE_CHECKING = False
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from drylane.lowering.representation import Lowered
 
 NEAREST = "to_nearest_even"
+SCALE = FLOATS["f8E8M0FNU"]
 
 _AS_LLVM = {
     "arith.addf": "llvm.fadd",
@@ -32,6 +36,8 @@ _AS_LLVM = {
     "arith.maxnumf": "llvm.intr.maxnum",
     "arith.minnumf": "llvm.intr.minnum",
 }
+# When a positive and a negative bound is the result. They differ so that -0 counts as below +0.
+_BEYOND = {"arith.maximumf": ("ole", "olt"), "arith.minimumf": ("ogt", "oge")}
 
 
 def is_small(element: Type) -> bool:
@@ -61,24 +67,37 @@ def convert(b: Builder, row: Value, source: Type, result: Type, mode: str | None
     return convert_specially(b, row, source, result, mode)
 
 
-def in_f32(b: Builder, element: Type, compute: Callable[..., Value], *rows: Value) -> Value:
-    """Apply `compute` to rows of narrower floats, and round what it gives back to their type."""
-    result = compute(*[convert(b, row, element, F32) for row in rows])
-    return convert(b, result, F32, element, NEAREST)
-
-
 def float_elementwise(op: Operation, b: Builder, compute: Callable[..., Value]) -> Lowered:
     """`b.elementwise`, where `compute` need not know of the small floats."""
     element = op.results[0].type.element
-    if is_small(element):
-        return b.elementwise(op, lambda *rows: in_f32(b, element, compute, *rows))
-    return b.elementwise(op, compute)
+    if not is_small(element):
+        return b.elementwise(op, compute)
+    through = F64 if element is SCALE else F32  # a product of two scales may be too small for f32
+
+    def compute_widened(*rows: Value) -> Value:
+        result = compute(*[convert(b, row, element, through) for row in rows])
+        return convert(b, result, through, element, NEAREST)
+
+    return b.elementwise(op, compute_widened)
 
 
 @lowers(*_AS_LLVM)
 def arithmetic(op: Operation, b: Builder) -> Lowered:
     name, flags = _AS_LLVM[op.name], fast_math(op)
+    if op.name in _BEYOND and not flags and not b.is_partial:
+        return float_elementwise(op, b, lambda x, y: _extreme(b, op.name, x, y))
     return float_elementwise(op, b, lambda *rows: b.emit(name, rows, rows[0].type, **flags))
+
+
+def _extreme(b: Builder, name: str, x: Value, y: Value) -> Value:
+    """Against a constant, as in a ReLU, this takes two instructions where LLVM's takes three."""
+    x, y = (y, x) if constant_of(x) is not None else (x, y)
+    bits = constant_of(y)
+    bound = nan if bits is None else x.type.element.format.decode(bits)  # type: ignore[attr-defined]
+    if isnan(bound) or b.has("minimum3-maximum3-f32"):
+        return b.emit(_AS_LLVM[name], (x, y), x.type)
+    predicate = _BEYOND[name][copysign(1, bound) < 0]
+    return b.select(b.emit("llvm.fcmp", (x, y), x.type.with_element(I1), predicate=predicate), y, x)
 
 
 @lowers("arith.remf")
@@ -114,11 +133,16 @@ def resize(op: Operation, b: Builder) -> Lowered:
 def to_integer(op: Operation, b: Builder) -> Lowered:
     source, type = op.operands[0].type.element, b.type(op.results[0].type)
     name = op.name.replace("arith", "llvm")
-    # LLVM cannot select bf16 to i1, and goes through f32 for all else from these types.
-    through = (
-        F32 if is_small(source) or source is BF16 or type.width > 64 > source.width else source
+    through = F32 if is_small(source) else source
+    return b.elementwise(
+        op, lambda x: float_to_integer(b, name, convert(b, x, source, through), type)
     )
-    return b.elementwise(op, lambda row: b.cast(name, convert(b, row, source, through), type))
+
+
+def float_to_integer(b: Builder, name: str, row: Value, type: Type) -> Value:
+    """LLVM aborts on a conversion to i1 from bf16, even one that was extended first."""
+    wide = type.with_element(I32) if type.width == 1 else type
+    return b.resize(b.cast(name, row, wide), type)
 
 
 @lowers("arith.sitofp", "arith.uitofp")

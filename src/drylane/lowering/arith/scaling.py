@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from drylane.ir.types import BF16, F16, F32, F64, I32
 from drylane.lowering.arith import instructions
-from drylane.lowering.arith.conversions import SCALE
-from drylane.lowering.arith.floats import NEAREST, convert
+from drylane.lowering.arith.floats import NEAREST, SCALE, convert
 from drylane.lowering.arith.terms import Term
 from drylane.lowering.rules import lowers
 

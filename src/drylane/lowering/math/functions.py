@@ -114,6 +114,11 @@ def evaluate(
     is_approximate = name in _APPROXIMATE and (
         b.is_partial or "afn" in flags.get("fastmathFlags", ())
     )
+    if name == "fmod":
+        # The sign is right already. But without this LLVM narrows the remainder of two extended
+        # bf16s back to bf16, for which its back end has no code.
+        remainder = b.emit(_IN_EVERY_TYPE[name], rows, rows[0].type, **flags)
+        return b.emit("llvm.intr.copysign", (remainder, rows[0]), rows[0].type)
     if name in _IN_EVERY_TYPE:
         return b.emit(_IN_EVERY_TYPE[name], rows, rows[0].type, **flags)
     if element is not F64 and (name in _ONE_INSTRUCTION or is_approximate):
@@ -171,4 +176,9 @@ def _call_library(b: Builder, name: str, rows: Sequence[Value]) -> Value:
 def _per_element(b: Builder, call: Callable[..., Value], rows: Sequence[Value]) -> Value:
     results = b.current.results
     b.check_unrolling(max([rows[0].type.count, *[v.type.count for v in results]]) * (len(rows) + 2))
-    return b.per_element(call, *rows)
+    if not rows[0].type.is_vector:
+        return call(*rows)
+    result = b.poison(rows[0].type)
+    for i in range(result.type.count):  # one element after another, in upstream's order
+        result = b.insert(result, call(*[b.extract(row, i) for row in rows]), i)
+    return result

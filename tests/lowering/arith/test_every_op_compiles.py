@@ -1,0 +1,93 @@
+"""Every arith and math op, in every kind of type, gets through LLVM's back end."""
+
+import itertools
+
+import pytest
+
+import drylane
+import drylane.dialects
+from drylane.codegen import device_libs
+from drylane.ir.registry import find_spec, op_names
+
+from arith_support import FLOATS, kernel_text, module_text, width_of
+from support import lacking
+
+INTEGERS = ["i1", "i5", "i16", "i32", "i64", "i100", "index"]
+SOME_FLOATS = ["f4E2M1FN", "f8E4M3FN", "bf16", "f16", "f32", "f64"]
+LIBRARY_ONLY = {"acos", "acosh", "asin", "asinh", "atanh", "cbrt", "cosh", "sinh", "erfc"}
+CHIPS = [
+    "gfx600",
+    "gfx803",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1030",
+    "gfx1100",
+    "gfx1201",
+    "gfx1250",
+]
+
+
+def uses(name, integers, floats, converted):
+    """The text and the signature of each use of the op."""
+    spec, short = find_spec(name), name.partition(".")[2]
+    operands = ", ".join(["%a", "%b", "%c"][: len(spec.operands)])
+    types = floats if "float" in spec.signature else integers
+    fixed = [type for type in integers if type != "index"]
+    growing = [(a, b) for a, b in itertools.product(fixed, repeat=2) if width_of(a) < width_of(b)]
+    wider = [(a, b) for a in converted for b in FLOATS if width_of(a) < width_of(b) > 8]
+    casts = {
+        "extsi": growing,
+        "extui": growing,
+        "trunci": [pair[::-1] for pair in growing],
+        "extf": wider,
+        "scaling_extf": wider,
+        "truncf": [pair[::-1] for pair in wider],
+        "scaling_truncf": [pair[::-1] for pair in wider],
+        "sitofp": list(itertools.product(fixed, floats)),
+        "uitofp": list(itertools.product(fixed, floats)),
+        "fptosi": list(itertools.product(floats, fixed)),
+        "fptoui": list(itertools.product(floats, fixed)),
+        "index_cast": [(type, "index") for type in fixed],
+        "index_castui": [(type, "index") for type in fixed],
+        "bitcast": [(type, f"i{width_of(type)}") for type in floats],
+    }
+    if short.startswith("scaling"):
+        text = f"{name} %a, %b : {{0}}, {{1}} to {{2}}"
+        return [(text, f"{a} f8E8M0FNU -> {b}") for a, b in casts[short]]
+    if short in casts:
+        modes = ["", "downward"] if short == "truncf" else [""]
+        texts = [f"{name} %a {mode} : {{0}} to {{1}}" for mode in modes]
+        return [(text, f"{a} -> {b}") for a, b in casts[short] for text in texts]
+    results = "i1" if short.startswith("is") else "T " * len(spec.results)
+    text, signature = {
+        "constant": ("arith.constant dense<0> : vector<2xi8>\narith.addi %a, %a : {0}", "T -> T"),
+        "cmpi": ("arith.cmpi slt, %a, %b : {0}", "T T -> i1"),
+        "cmpf": ("arith.cmpf ult, %a, %b : {0}", "T T -> i1"),
+        "select": ("arith.select %a, %b, %c : {0}, {1}", "i1 T T -> T"),
+        "addui_extended": ("arith.addui_extended %a, %b : {0}, {3}", "T T -> T i1"),
+        "clampf": ("math.clampf %a to [%b, %c] : {0}", "T T T -> T"),
+        "fpowi": ("math.fpowi %a, %b : {0}, {1}", "T i64 -> T"),
+    }.get(short, (f"{name} {operands} : {{0}}", "T " * len(spec.operands) + f"-> {results}"))
+    return [(text, signature.replace("T", type)) for type in types]
+
+
+def compile_all(names, chip, shape, *types, **options):
+    cases = [use for name in names for use in uses(name, *types)]
+    kernels = [kernel_text(*case, shape, name=f"k{i}") for i, case in enumerate(cases)]
+    code = drylane.compile(module_text(*kernels), chipset=chip, **options)
+    assert len(code.kernels) == len(cases) and code.hsaco[:4] == b"\x7fELF"
+
+
+def test_without_a_device_library(tmp_path):
+    names = [
+        name for name in op_names("arith", "math") if name.partition(".")[2] not in LIBRARY_ONLY
+    ]
+    compile_all(names, "gfx942", None, ["i1", "i64"], ["bf16"], ["f8E5M2"], device_libs=tmp_path)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("chip", "shape"), [*zip(CHIPS, itertools.cycle([None, (3,)]))])
+def test_every_type(chip, shape):
+    device_libs.find("ocml") or lacking("rocm-device-libs")
+    compile_all(op_names("arith", "math"), chip, shape, INTEGERS, SOME_FLOATS, FLOATS)

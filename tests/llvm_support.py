@@ -7,7 +7,7 @@ import pytest
 
 import drylane
 from drylane.dialects.intrinsics import argument_names, intrinsic_name
-from drylane.dialects.signature_table import SIGNATURES
+from drylane.dialects.signatures import signature_text
 from drylane.ir.literals import parse_type
 from drylane.ir.registry import find_spec
 from drylane.llvmir import translate
@@ -72,7 +72,7 @@ def rocdl_sample(name):
     if intrinsic is None:
         result = "i64" if spec.results else ""
         return function(f'"{name}"() : () -> ({result})').replace("@f", f'@"{name}"')
-    results, operands = (side.split() for side in SIGNATURES[intrinsic[5:]][:-1].split("("))
+    results, operands = (side.split() for side in signature_text(intrinsic)[:-1].split("("))
     immediates = [i for i, kind in enumerate(operands) if kind[0] == "#"]
     kinds = [kind.lstrip("#").partition(":")[0] for kind in results + operands]
     slots = argument_names(name) if "args" not in spec.slots else ["args"] * len(operands)

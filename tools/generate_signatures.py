@@ -18,6 +18,7 @@ GENERAL = """
     uadd.sat uadd.with.overflow ucmp umax umin umul.with.overflow ushl.sat usub.sat
     usub.with.overflow vector.reverse
 """
+QUOTES = '"""'
 FAMILIES = ("amdgcn.", "vector.reduce.", "vp.reduce.")
 OPEN_TYPES = {"Any": "any", "iAny": "int", "fAny": "float", "pAny": "pointer", "vAny": "vector"}
 
@@ -70,11 +71,11 @@ def rows(records):
 
 
 def render():
-    lines = [f'    "{name}": "{text}",' for name, text in sorted(rows(intrinsic_records()))]
+    lines = [f"{name} {text}" for name, text in sorted(rows(intrinsic_records()))]
     summary = (
         '"""The types of each intrinsic, by the name that follows `llvm.`. See `signatures`."""'
     )
-    return "\n".join(["# ruff: noqa: E501", summary, "", "SIGNATURES = {", *lines, "}", ""])
+    return "\n".join(["# ruff: noqa: E501", summary, "", f"TABLE = {QUOTES}", *lines, QUOTES, ""])
 
 
 if __name__ == "__main__":

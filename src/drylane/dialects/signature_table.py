@@ -3,1597 +3,1597 @@
 # ruff: noqa: E501
 """The types of each intrinsic, by the name that follows `llvm.`. See `signatures`."""
 
-SIGNATURES = {
-    "abs": "int($0 #i1)",
-    "acos": "float($0)",
-    "amdgcn.add.max.i32": "i32(i32 i32 i32 #i1)",
-    "amdgcn.add.max.u32": "i32(i32 i32 i32 #i1)",
-    "amdgcn.add.min.i32": "i32(i32 i32 i32 #i1)",
-    "amdgcn.add.min.u32": "i32(i32 i32 i32 #i1)",
-    "amdgcn.addrspacecast.nonnull": "pointer(pointer)",
-    "amdgcn.alignbyte": "i32(i32 i32 i32)",
-    "amdgcn.ashr.pk.i8.i32": "i16(i32 i32 i32)",
-    "amdgcn.ashr.pk.u8.i32": "i16(i32 i32 i32)",
-    "amdgcn.ballot": "int(i1)",
-    "amdgcn.bitop3": "int($0 $0 $0 #i32)",
-    "amdgcn.buffer.wbinvl1": "()",
-    "amdgcn.buffer.wbinvl1.sc": "()",
-    "amdgcn.buffer.wbinvl1.vol": "()",
-    "amdgcn.call.whole.wave": "any(pointer ...)",
-    "amdgcn.class": "i1(float i32)",
-    "amdgcn.cluster.id.x": "i32()",
-    "amdgcn.cluster.id.y": "i32()",
-    "amdgcn.cluster.id.z": "i32()",
-    "amdgcn.cluster.load.async.to.lds.b128": "(p1 p3 #i32 #i32 i32)",
-    "amdgcn.cluster.load.async.to.lds.b32": "(p1 p3 #i32 #i32 i32)",
-    "amdgcn.cluster.load.async.to.lds.b64": "(p1 p3 #i32 #i32 i32)",
-    "amdgcn.cluster.load.async.to.lds.b8": "(p1 p3 #i32 #i32 i32)",
-    "amdgcn.cluster.load.b128": "any(p1 #i32 i32)",
-    "amdgcn.cluster.load.b32": "any(p1 #i32 i32)",
-    "amdgcn.cluster.load.b64": "any(p1 #i32 i32)",
-    "amdgcn.cluster.workgroup.flat.id": "i32()",
-    "amdgcn.cluster.workgroup.id.x": "i32()",
-    "amdgcn.cluster.workgroup.id.y": "i32()",
-    "amdgcn.cluster.workgroup.id.z": "i32()",
-    "amdgcn.cluster.workgroup.max.flat.id": "i32()",
-    "amdgcn.cluster.workgroup.max.id.x": "i32()",
-    "amdgcn.cluster.workgroup.max.id.y": "i32()",
-    "amdgcn.cluster.workgroup.max.id.z": "i32()",
-    "amdgcn.cooperative.atomic.load.16x8B": "v2i32(pointer #i32 metadata)",
-    "amdgcn.cooperative.atomic.load.32x4B": "i32(pointer #i32 metadata)",
-    "amdgcn.cooperative.atomic.load.8x16B": "v4i32(pointer #i32 metadata)",
-    "amdgcn.cooperative.atomic.store.16x8B": "(pointer v2i32 #i32 metadata)",
-    "amdgcn.cooperative.atomic.store.32x4B": "(pointer i32 #i32 metadata)",
-    "amdgcn.cooperative.atomic.store.8x16B": "(pointer v4i32 #i32 metadata)",
-    "amdgcn.cos": "float($0)",
-    "amdgcn.cs.chain": "(pointer int any any #i32 ...)",
-    "amdgcn.cubeid": "f32(f32 f32 f32)",
-    "amdgcn.cubema": "f32(f32 f32 f32)",
-    "amdgcn.cubesc": "f32(f32 f32 f32)",
-    "amdgcn.cubetc": "f32(f32 f32 f32)",
-    "amdgcn.cvt.f16.bf8": "f16(i32 #i32)",
-    "amdgcn.cvt.f16.fp8": "f16(i32 #i32)",
-    "amdgcn.cvt.f32.bf8": "f32(i32 #i32)",
-    "amdgcn.cvt.f32.fp8": "f32(i32 #i32)",
-    "amdgcn.cvt.f32.fp8.e5m3": "f32(i32 #i32)",
-    "amdgcn.cvt.off.f32.i4": "f32(i32)",
-    "amdgcn.cvt.pk.bf8.f16": "i16(v2f16)",
-    "amdgcn.cvt.pk.bf8.f32": "i32(f32 f32 i32 #i1)",
-    "amdgcn.cvt.pk.f16.bf8": "v2f16(i16)",
-    "amdgcn.cvt.pk.f16.fp8": "v2f16(i16)",
-    "amdgcn.cvt.pk.f32.bf8": "v2f32(i32 #i1)",
-    "amdgcn.cvt.pk.f32.fp8": "v2f32(i32 #i1)",
-    "amdgcn.cvt.pk.fp8.f16": "i16(v2f16)",
-    "amdgcn.cvt.pk.fp8.f32": "i32(f32 f32 i32 #i1)",
-    "amdgcn.cvt.pk.fp8.f32.e5m3": "i32(f32 f32 i32 #i1)",
-    "amdgcn.cvt.pk.i16": "v2i16(i32 i32)",
-    "amdgcn.cvt.pk.u16": "v2i16(i32 i32)",
-    "amdgcn.cvt.pk.u8.f32": "i32(f32 i32 i32)",
-    "amdgcn.cvt.pknorm.i16": "v2i16(f32 f32)",
-    "amdgcn.cvt.pknorm.u16": "v2i16(f32 f32)",
-    "amdgcn.cvt.pkrtz": "v2f16(f32 f32)",
-    "amdgcn.cvt.scale.pk16.bf16.bf6": "v16bf16(v3i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk16.bf16.fp6": "v16bf16(v3i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk16.f16.bf6": "v16f16(v3i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk16.f16.fp6": "v16f16(v3i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk16.f32.bf6": "v16f32(v3i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk16.f32.fp6": "v16f32(v3i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.bf16.bf8": "v8bf16(v2i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.bf16.fp4": "v8bf16(i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.bf16.fp8": "v8bf16(v2i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.f16.bf8": "v8f16(v2i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.f16.fp4": "v8f16(i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.f16.fp8": "v8f16(v2i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.f32.bf8": "v8f32(v2i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.f32.fp4": "v8f32(i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scale.pk8.f32.fp8": "v8f32(v2i32 i32 #i32:0:16)",
-    "amdgcn.cvt.scalef32.2xpk16.bf6.f32": "v6i32(v16f32 v16f32 f32)",
-    "amdgcn.cvt.scalef32.2xpk16.fp6.f32": "v6i32(v16f32 v16f32 f32)",
-    "amdgcn.cvt.scalef32.f16.bf8": "v2f16(v2f16 i32 f32 #i32:0:4 #i1)",
-    "amdgcn.cvt.scalef32.f16.fp8": "v2f16(v2f16 i32 f32 #i32:0:4 #i1)",
-    "amdgcn.cvt.scalef32.f32.bf8": "f32(i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.f32.fp8": "f32(i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.pk.bf16.bf8": "v2bf16(i32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.bf16.fp4": "v2bf16(i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.pk.bf16.fp8": "v2bf16(i32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.bf8.bf16": "v2i16(v2i16 v2bf16 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.bf8.f16": "v2i16(v2i16 v2f16 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.bf8.f32": "v2i16(v2i16 f32 f32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.f16.bf8": "v2f16(i32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.f16.fp4": "v2f16(i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.pk.f16.fp8": "v2f16(i32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.f32.bf8": "v2f32(i32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.f32.fp4": "v2f32(i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.pk.f32.fp8": "v2f32(i32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.fp4.bf16": "i32(i32 v2bf16 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.pk.fp4.f16": "i32(i32 v2f16 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.pk.fp4.f32": "i32(i32 f32 f32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.pk.fp8.bf16": "v2i16(v2i16 v2bf16 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.fp8.f16": "v2i16(v2i16 v2f16 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk.fp8.f32": "v2i16(v2i16 f32 f32 f32 #i1)",
-    "amdgcn.cvt.scalef32.pk16.bf6.bf16": "v3i32(v16bf16 f32)",
-    "amdgcn.cvt.scalef32.pk16.bf6.f16": "v3i32(v16f16 f32)",
-    "amdgcn.cvt.scalef32.pk16.bf6.f32": "v3i32(v16f32 f32)",
-    "amdgcn.cvt.scalef32.pk16.fp6.bf16": "v3i32(v16bf16 f32)",
-    "amdgcn.cvt.scalef32.pk16.fp6.f16": "v3i32(v16f16 f32)",
-    "amdgcn.cvt.scalef32.pk16.fp6.f32": "v3i32(v16f32 f32)",
-    "amdgcn.cvt.scalef32.pk32.bf16.bf6": "v32bf16(v6i32 f32)",
-    "amdgcn.cvt.scalef32.pk32.bf16.fp6": "v32bf16(v6i32 f32)",
-    "amdgcn.cvt.scalef32.pk32.bf6.bf16": "v6i32(v32bf16 f32)",
-    "amdgcn.cvt.scalef32.pk32.bf6.f16": "v6i32(v32f16 f32)",
-    "amdgcn.cvt.scalef32.pk32.f16.bf6": "v32f16(v6i32 f32)",
-    "amdgcn.cvt.scalef32.pk32.f16.fp6": "v32f16(v6i32 f32)",
-    "amdgcn.cvt.scalef32.pk32.f32.bf6": "v32f32(v6i32 f32)",
-    "amdgcn.cvt.scalef32.pk32.f32.fp6": "v32f32(v6i32 f32)",
-    "amdgcn.cvt.scalef32.pk32.fp6.bf16": "v6i32(v32bf16 f32)",
-    "amdgcn.cvt.scalef32.pk32.fp6.f16": "v6i32(v32f16 f32)",
-    "amdgcn.cvt.scalef32.pk8.bf8.bf16": "v2i32(v8bf16 f32)",
-    "amdgcn.cvt.scalef32.pk8.bf8.f16": "v2i32(v8f16 f32)",
-    "amdgcn.cvt.scalef32.pk8.bf8.f32": "v2i32(v8f32 f32)",
-    "amdgcn.cvt.scalef32.pk8.fp4.bf16": "i32(v8bf16 f32)",
-    "amdgcn.cvt.scalef32.pk8.fp4.f16": "i32(v8f16 f32)",
-    "amdgcn.cvt.scalef32.pk8.fp4.f32": "i32(v8f32 f32)",
-    "amdgcn.cvt.scalef32.pk8.fp8.bf16": "v2i32(v8bf16 f32)",
-    "amdgcn.cvt.scalef32.pk8.fp8.f16": "v2i32(v8f16 f32)",
-    "amdgcn.cvt.scalef32.pk8.fp8.f32": "v2i32(v8f32 f32)",
-    "amdgcn.cvt.scalef32.sr.bf8.bf16": "i32(i32 bf16 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.bf8.f16": "i32(i32 f16 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.bf8.f32": "i32(i32 f32 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.fp8.bf16": "i32(i32 bf16 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.fp8.f16": "i32(i32 f16 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.fp8.f32": "i32(i32 f32 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.pk.fp4.bf16": "i32(i32 v2bf16 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.pk.fp4.f16": "i32(i32 v2f16 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.pk.fp4.f32": "i32(i32 v2f32 i32 f32 #i32:0:4)",
-    "amdgcn.cvt.scalef32.sr.pk16.bf6.bf16": "v3i32(v16bf16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk16.bf6.f16": "v3i32(v16f16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk16.bf6.f32": "v3i32(v16f32 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk16.fp6.bf16": "v3i32(v16bf16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk16.fp6.f16": "v3i32(v16f16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk16.fp6.f32": "v3i32(v16f32 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk32.bf6.bf16": "v6i32(v32bf16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk32.bf6.f16": "v6i32(v32f16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk32.bf6.f32": "v6i32(v32f32 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk32.fp6.bf16": "v6i32(v32bf16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk32.fp6.f16": "v6i32(v32f16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk32.fp6.f32": "v6i32(v32f32 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.bf8.bf16": "v2i32(v8bf16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.bf8.f16": "v2i32(v8f16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.bf8.f32": "v2i32(v8f32 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.fp4.bf16": "i32(v8bf16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.fp4.f16": "i32(v8f16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.fp4.f32": "i32(v8f32 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.fp8.bf16": "v2i32(v8bf16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.fp8.f16": "v2i32(v8f16 i32 f32)",
-    "amdgcn.cvt.scalef32.sr.pk8.fp8.f32": "v2i32(v8f32 i32 f32)",
-    "amdgcn.cvt.sr.bf16.f32": "v2bf16(v2bf16 f32 i32 #i1)",
-    "amdgcn.cvt.sr.bf8.f16": "i32(f16 i32 i32 #i32:0:4)",
-    "amdgcn.cvt.sr.bf8.f32": "i32(f32 i32 i32 #i32)",
-    "amdgcn.cvt.sr.f16.f32": "v2f16(v2f16 f32 i32 #i1)",
-    "amdgcn.cvt.sr.fp8.f16": "i32(f16 i32 i32 #i32:0:4)",
-    "amdgcn.cvt.sr.fp8.f32": "i32(f32 i32 i32 #i32)",
-    "amdgcn.cvt.sr.fp8.f32.e5m3": "i32(f32 i32 i32 #i32)",
-    "amdgcn.cvt.sr.pk.bf16.f32": "v2bf16(f32 f32 i32)",
-    "amdgcn.cvt.sr.pk.f16.f32": "v2f16(f32 f32 i32)",
-    "amdgcn.dead": "any()",
-    "amdgcn.dispatch.id": "i64()",
-    "amdgcn.dispatch.ptr": "p4()",
-    "amdgcn.div.fixup": "float($0 $0 $0)",
-    "amdgcn.div.fmas": "float($0 $0 $0 i1)",
-    "amdgcn.div.scale": "float i1($0 $0 #i1)",
-    "amdgcn.dot4.f32.bf8.bf8": "f32(i32 i32 f32)",
-    "amdgcn.dot4.f32.bf8.fp8": "f32(i32 i32 f32)",
-    "amdgcn.dot4.f32.fp8.bf8": "f32(i32 i32 f32)",
-    "amdgcn.dot4.f32.fp8.fp8": "f32(i32 i32 f32)",
-    "amdgcn.ds.add.gs.reg.rtn": "int(i32 #i32)",
-    "amdgcn.ds.append": "i32(pointer #i1)",
-    "amdgcn.ds.atomic.async.barrier.arrive.b64": "(p3)",
-    "amdgcn.ds.atomic.barrier.arrive.rtn.b64": "i64(p3 i64)",
-    "amdgcn.ds.bpermute": "i32(i32 i32)",
-    "amdgcn.ds.bpermute.fi.b32": "i32(i32 i32)",
-    "amdgcn.ds.bvh.stack.push4.pop1.rtn": "i32 i32(i32 i32 v4i32 #i32)",
-    "amdgcn.ds.bvh.stack.push8.pop1.rtn": "i32 i32(i32 i32 v8i32 #i32)",
-    "amdgcn.ds.bvh.stack.push8.pop2.rtn": "i64 i32(i32 i32 v8i32 #i32)",
-    "amdgcn.ds.bvh.stack.rtn": "i32 i32(i32 i32 v4i32 #i32)",
-    "amdgcn.ds.consume": "i32(pointer #i1)",
-    "amdgcn.ds.gws.barrier": "(i32 i32)",
-    "amdgcn.ds.gws.init": "(i32 i32)",
-    "amdgcn.ds.gws.sema.br": "(i32 i32)",
-    "amdgcn.ds.gws.sema.p": "(i32)",
-    "amdgcn.ds.gws.sema.release.all": "(i32)",
-    "amdgcn.ds.gws.sema.v": "(i32)",
-    "amdgcn.ds.load.tr16.b128": "any(p3)",
-    "amdgcn.ds.load.tr4.b64": "any(p3)",
-    "amdgcn.ds.load.tr6.b96": "any(p3)",
-    "amdgcn.ds.load.tr8.b64": "any(p3)",
-    "amdgcn.ds.ordered.add": "i32(p2 i32 #i32 #i32 #i1 #i32 #i1 #i1)",
-    "amdgcn.ds.ordered.swap": "i32(p2 i32 #i32 #i32 #i1 #i32 #i1 #i1)",
-    "amdgcn.ds.permute": "i32(i32 i32)",
-    "amdgcn.ds.read.tr16.b64": "any(p3)",
-    "amdgcn.ds.read.tr4.b64": "any(p3)",
-    "amdgcn.ds.read.tr6.b96": "any(p3)",
-    "amdgcn.ds.read.tr8.b64": "any(p3)",
-    "amdgcn.ds.sub.gs.reg.rtn": "int(i32 #i32)",
-    "amdgcn.ds.swizzle": "i32(i32 #i32)",
-    "amdgcn.else": "i1 int(int)",
-    "amdgcn.end.cf": "(int)",
-    "amdgcn.endpgm": "()",
-    "amdgcn.exp": "(#i32 #i32 any $0 $0 $0 #i1 #i1)",
-    "amdgcn.exp.compr": "(#i32 #i32 vector $0 #i1 #i1)",
-    "amdgcn.exp.row": "(#i32 #i32 any $0 $0 $0 #i1 i32)",
-    "amdgcn.exp2": "float($0)",
-    "amdgcn.fcmp": "int(float $1 #i32)",
-    "amdgcn.fdiv.fast": "f32(f32 f32)",
-    "amdgcn.fdot2": "f32(v2f16 v2f16 f32 #i1)",
-    "amdgcn.fdot2.bf16.bf16": "bf16(v2bf16 v2bf16 bf16)",
-    "amdgcn.fdot2.f16.f16": "f16(v2f16 v2f16 f16)",
-    "amdgcn.fdot2.f32.bf16": "f32(v2bf16 v2bf16 f32 #i1)",
-    "amdgcn.fdot2c.f32.bf16": "f32(v2bf16 v2bf16 f32 #i1)",
-    "amdgcn.flat.atomic.fmax.num": "float(pointer float)",
-    "amdgcn.flat.atomic.fmin.num": "float(pointer float)",
-    "amdgcn.flat.load.monitor.b128": "any(p0 #i32)",
-    "amdgcn.flat.load.monitor.b32": "any(p0 #i32)",
-    "amdgcn.flat.load.monitor.b64": "any(p0 #i32)",
-    "amdgcn.flat.prefetch": "(p0 #i32)",
-    "amdgcn.fma.legacy": "f32(f32 f32 f32)",
-    "amdgcn.fmad.ftz": "float($0 $0 $0)",
-    "amdgcn.fmed3": "float($0 $0 $0)",
-    "amdgcn.fmul.legacy": "f32(f32 f32)",
-    "amdgcn.fract": "float($0)",
-    "amdgcn.frexp.exp": "int(float)",
-    "amdgcn.frexp.mant": "float($0)",
-    "amdgcn.global.atomic.fmax.num": "float(pointer float)",
-    "amdgcn.global.atomic.fmin.num": "float(pointer float)",
-    "amdgcn.global.atomic.ordered.add.b64": "i64(p1 i64)",
-    "amdgcn.global.load.async.to.lds.b128": "(p1 p3 #i32 #i32)",
-    "amdgcn.global.load.async.to.lds.b32": "(p1 p3 #i32 #i32)",
-    "amdgcn.global.load.async.to.lds.b64": "(p1 p3 #i32 #i32)",
-    "amdgcn.global.load.async.to.lds.b8": "(p1 p3 #i32 #i32)",
-    "amdgcn.global.load.lds": "(p1 p3 #i32 #i32 #i32)",
-    "amdgcn.global.load.monitor.b128": "any(p1 #i32)",
-    "amdgcn.global.load.monitor.b32": "any(p1 #i32)",
-    "amdgcn.global.load.monitor.b64": "any(p1 #i32)",
-    "amdgcn.global.load.tr.b128": "any(p1)",
-    "amdgcn.global.load.tr.b64": "any(p1)",
-    "amdgcn.global.load.tr4.b64": "any(p1)",
-    "amdgcn.global.load.tr6.b96": "any(p1)",
-    "amdgcn.global.prefetch": "(p1 #i32)",
-    "amdgcn.global.store.async.from.lds.b128": "(p1 p3 #i32 #i32)",
-    "amdgcn.global.store.async.from.lds.b32": "(p1 p3 #i32 #i32)",
-    "amdgcn.global.store.async.from.lds.b64": "(p1 p3 #i32 #i32)",
-    "amdgcn.global.store.async.from.lds.b8": "(p1 p3 #i32 #i32)",
-    "amdgcn.groupstaticsize": "i32()",
-    "amdgcn.icmp": "int(int $1 #i32)",
-    "amdgcn.if": "i1 int(i1)",
-    "amdgcn.if.break": "int(i1 $0)",
-    "amdgcn.iglp.opt": "(#i32)",
-    "amdgcn.image.atomic.add.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.add.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.1d": "float($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.1darray": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.2d": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.2darray": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.2darraymsaa": "float($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.2dmsaa": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.3d": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.add.flt.cube": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.and.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.and.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.and.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.and.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.and.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.and.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.and.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.and.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.1d": "int($0 $0 int any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.1darray": "int($0 $0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.2d": "int($0 $0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.2darray": "int($0 $0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.2darraymsaa": "int($0 $0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.2dmsaa": "int($0 $0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.3d": "int($0 $0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.cmpswap.cube": "int($0 $0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.dec.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.dec.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.dec.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.dec.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.dec.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.dec.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.dec.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.dec.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.1d": "float($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.1darray": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.2d": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.2darray": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.2darraymsaa": "float($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.2dmsaa": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.3d": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmax.cube": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.1d": "float($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.1darray": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.2d": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.2darray": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.2darraymsaa": "float($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.2dmsaa": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.3d": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.fmin.cube": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.inc.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.inc.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.inc.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.inc.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.inc.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.inc.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.inc.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.inc.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.1d": "float($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.1darray": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.2d": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.2darray": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.2darraymsaa": "float($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.2dmsaa": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.3d": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.max.flt.cube": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.1d": "float($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.1darray": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.2d": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.2darray": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.2darraymsaa": "float($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.2dmsaa": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.3d": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.min.flt.cube": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.or.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.or.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.or.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.or.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.or.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.or.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.or.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.or.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.1d": "float($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.1darray": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.2d": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.2darray": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.2darraymsaa": "float($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.2dmsaa": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.3d": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.bf16.cube": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.1d": "float($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.1darray": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.2d": "float($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.2darray": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.2darraymsaa": "float($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.2dmsaa": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.3d": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.pk.add.f16.cube": "float($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smax.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.smax.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smax.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smax.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smax.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smax.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smax.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smax.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smin.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.smin.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smin.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smin.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smin.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smin.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smin.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.smin.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.sub.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.sub.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.sub.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.sub.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.sub.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.sub.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.sub.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.sub.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.swap.1d": "any($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.swap.1darray": "any($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.swap.2d": "any($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.swap.2darray": "any($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.swap.2darraymsaa": "any($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.swap.2dmsaa": "any($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.swap.3d": "any($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.swap.cube": "any($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umax.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.umax.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umax.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umax.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umax.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umax.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umax.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umax.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umin.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.umin.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umin.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umin.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umin.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umin.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umin.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.umin.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.xor.1d": "int($0 int any #i32 #i32)",
-    "amdgcn.image.atomic.xor.1darray": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.xor.2d": "int($0 int $1 any #i32 #i32)",
-    "amdgcn.image.atomic.xor.2darray": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.xor.2darraymsaa": "int($0 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.xor.2dmsaa": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.xor.3d": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.atomic.xor.cube": "int($0 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.bvh.dual.intersect.ray": "v10i32 v3f32 v3f32(i64 f32 i8 v3f32 v3f32 v2i32 v4i32)",
-    "amdgcn.image.bvh.intersect.ray": "v4i32(int f32 v3f32 vector $1 v4i32)",
-    "amdgcn.image.bvh8.intersect.ray": "v10i32 v3f32 v3f32(i64 f32 i8 v3f32 v3f32 i32 v4i32)",
-    "amdgcn.image.gather4.2d": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.2darray": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.2d": "any(#i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.2darray": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.cl.2d": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.cl.2darray": "any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.cl.cube": "any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.cl.o.2d": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.cl.o.2darray": "any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.cl.o.cube": "any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.cube": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.o.2d": "any(#i32 i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.o.2darray": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.b.o.cube": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.2d": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.2darray": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.2d": "any(#i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.2darray": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.cl.2d": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.cl.2darray": "any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.cl.cube": "any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.cl.o.2d": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.cl.o.2darray": "any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.cl.o.cube": "any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.cube": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.o.2d": "any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.o.2darray": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.b.o.cube": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.cl.2d": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.cl.2darray": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.cl.cube": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.cl.o.2d": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.cl.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.cl.o.cube": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.cube": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.l.2d": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.l.2darray": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.l.cube": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.l.o.2d": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.l.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.l.o.cube": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.lz.2d": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.lz.2darray": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.lz.cube": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.lz.o.2d": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.lz.o.2darray": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.lz.o.cube": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.o.2d": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.o.2darray": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.c.o.cube": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.cl.2d": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.cl.2darray": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.cl.cube": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.cl.o.2d": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.cl.o.2darray": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.cl.o.cube": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.cube": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.l.2d": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.l.2darray": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.l.cube": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.l.o.2d": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.l.o.2darray": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.l.o.cube": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.lz.2d": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.lz.2darray": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.lz.cube": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.lz.o.2d": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.lz.o.2darray": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.lz.o.cube": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.o.2d": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.o.2darray": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.gather4.o.cube": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.getlod.1d": "any(#i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.getlod.1darray": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.getlod.2d": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.getlod.2darray": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.getlod.3d": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.getlod.cube": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.getresinfo.1d": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.getresinfo.1darray": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.getresinfo.2d": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.getresinfo.2darray": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.getresinfo.2darraymsaa": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.getresinfo.2dmsaa": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.getresinfo.3d": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.getresinfo.cube": "float(#i32 int any #i32 #i32)",
-    "amdgcn.image.load.1d": "any(#i32 int any #i32 #i32)",
-    "amdgcn.image.load.1darray": "any(#i32 int $1 any #i32 #i32)",
-    "amdgcn.image.load.2d": "any(#i32 int $1 any #i32 #i32)",
-    "amdgcn.image.load.2darray": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.2darraymsaa": "any(#i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.2dmsaa": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.3d": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.cube": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.mip.1d": "any(#i32 int $1 any #i32 #i32)",
-    "amdgcn.image.load.mip.1darray": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.mip.2d": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.mip.2darray": "any(#i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.mip.3d": "any(#i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.load.mip.cube": "any(#i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.msaa.load.2darraymsaa": "any(#i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.msaa.load.2dmsaa": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.msaa.load.x.2darraymsaa": "any(#i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.msaa.load.x.2dmsaa": "any(#i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.sample.1d": "any(#i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.1d.nortn": "(#i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.1darray": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.1darray.nortn": "(#i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.2d": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.2d.nortn": "(#i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.2darray": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.2darray.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.3d": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.3d.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.1d": "any(#i32 float float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.1d.nortn": "(#i32 float float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.1darray": "any(#i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.1darray.nortn": "(#i32 float float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.2d": "any(#i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.2d.nortn": "(#i32 float float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.2darray": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.2darray.nortn": "(#i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.3d": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.3d.nortn": "(#i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.1d": "any(#i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.1d.nortn": "(#i32 float float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.1darray": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.1darray.nortn": "(#i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.2d": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.2d.nortn": "(#i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.2darray": "any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.2darray.nortn": "(#i32 float float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.3d": "any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.3d.nortn": "(#i32 float float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.cube": "any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.cube.nortn": "(#i32 float float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.1d": "any(#i32 i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.1d.nortn": "(#i32 i32 float float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.1darray": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.1darray.nortn": "(#i32 i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.2d": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.2d.nortn": "(#i32 i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.2darray": "any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.2darray.nortn": "(#i32 i32 float float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.3d": "any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.3d.nortn": "(#i32 i32 float float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.cube": "any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cl.o.cube.nortn": "(#i32 i32 float float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cube": "any(#i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.cube.nortn": "(#i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.1d": "any(#i32 i32 float float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.1d.nortn": "(#i32 i32 float float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.1darray": "any(#i32 i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.1darray.nortn": "(#i32 i32 float float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.2d": "any(#i32 i32 float float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.2d.nortn": "(#i32 i32 float float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.2darray": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.2darray.nortn": "(#i32 i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.3d": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.3d.nortn": "(#i32 i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.cube": "any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.b.o.cube.nortn": "(#i32 i32 float float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.1d": "any(#i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.1d.nortn": "(#i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.1darray": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.1darray.nortn": "(#i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.2d": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.2d.nortn": "(#i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.2darray": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.2darray.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.3d": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.3d.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.1d": "any(#i32 float f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.1d.nortn": "(#i32 float f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.1darray": "any(#i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.1darray.nortn": "(#i32 float f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.2d": "any(#i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.2d.nortn": "(#i32 float f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.2darray": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.2darray.nortn": "(#i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.3d": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.3d.nortn": "(#i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.1d": "any(#i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.1d.nortn": "(#i32 float f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.1darray": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.1darray.nortn": "(#i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.2d": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.2d.nortn": "(#i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.2darray": "any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.2darray.nortn": "(#i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.3d": "any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.3d.nortn": "(#i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.cube": "any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.cube.nortn": "(#i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.1d": "any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.1d.nortn": "(#i32 i32 float f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.1darray": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.1darray.nortn": "(#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.2d": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.2d.nortn": "(#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.2darray": "any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.2darray.nortn": "(#i32 i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.3d": "any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.3d.nortn": "(#i32 i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.cube": "any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cl.o.cube.nortn": "(#i32 i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cube": "any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.cube.nortn": "(#i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.1d": "any(#i32 i32 float f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.1d.nortn": "(#i32 i32 float f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.1darray": "any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.1darray.nortn": "(#i32 i32 float f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.2d": "any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.2d.nortn": "(#i32 i32 float f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.2darray": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.2darray.nortn": "(#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.3d": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.3d.nortn": "(#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.cube": "any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.b.o.cube.nortn": "(#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.1d": "any(#i32 f32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.1d.nortn": "(#i32 f32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.1darray": "any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.1darray.nortn": "(#i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.2d": "any(#i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.2d.nortn": "(#i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.2darray": "any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.2darray.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.3d": "any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.3d.nortn": "(#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.1d": "any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.1d.nortn": "(#i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.1darray": "any(#i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.1darray.nortn": "(#i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.2d": "any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.2d.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.2darray": "any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.2darray.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.3d": "any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.3d.nortn": "(#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.cube": "any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.cube.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.1d": "any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.1d.nortn": "(#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.1darray": "any(#i32 i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.1darray.nortn": "(#i32 i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.2d": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.2d.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.3d": "any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.3d.nortn": "(#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.cube": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cl.o.cube.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cube": "any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.cube.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.1d": "any(#i32 i32 f32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.1d.nortn": "(#i32 i32 f32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.1darray": "any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.1darray.nortn": "(#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.2d": "any(#i32 i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.2d.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.3d": "any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.3d.nortn": "(#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.cube": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cd.o.cube.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.1d": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.1d.nortn": "(#i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.1darray": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.1darray.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.2d": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.2d.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.2darray": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.2darray.nortn": "(#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.3d": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.3d.nortn": "(#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.cube": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.cube.nortn": "(#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.1d": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.1d.nortn": "(#i32 i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.1darray": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.1darray.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.2d": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.2d.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.3d": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.3d.nortn": "(#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.cube": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cl.o.cube.nortn": "(#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cube": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.cube.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.1d": "any(#i32 f32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.1d.nortn": "(#i32 f32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.1darray": "any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.1darray.nortn": "(#i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.2d": "any(#i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.2d.nortn": "(#i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.2darray": "any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.2darray.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.3d": "any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.3d.nortn": "(#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.1d": "any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.1d.nortn": "(#i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.1darray": "any(#i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.1darray.nortn": "(#i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.2d": "any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.2d.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.2darray": "any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.2darray.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.3d": "any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.3d.nortn": "(#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.cube": "any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.cube.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.1d": "any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.1d.nortn": "(#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.1darray": "any(#i32 i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.1darray.nortn": "(#i32 i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.2d": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.2d.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.3d": "any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.3d.nortn": "(#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.cube": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cl.o.cube.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cube": "any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.cube.nortn": "(#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.1d": "any(#i32 i32 f32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.1d.nortn": "(#i32 i32 f32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.1darray": "any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.1darray.nortn": "(#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.2d": "any(#i32 i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.2d.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.3d": "any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.3d.nortn": "(#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.cube": "any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.d.o.cube.nortn": "(#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.1d": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.1d.nortn": "(#i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.1darray": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.1darray.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.2d": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.2d.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.2darray": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.2darray.nortn": "(#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.3d": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.3d.nortn": "(#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.cube": "any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.cube.nortn": "(#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.1d": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.1d.nortn": "(#i32 i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.1darray": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.1darray.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.2d": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.2d.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.2darray": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.3d": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.3d.nortn": "(#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.cube": "any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.l.o.cube.nortn": "(#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.1d": "any(#i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.1d.nortn": "(#i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.1darray": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.1darray.nortn": "(#i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.2d": "any(#i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.2d.nortn": "(#i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.2darray": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.2darray.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.3d": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.3d.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.cube": "any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.cube.nortn": "(#i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.1d": "any(#i32 i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.1d.nortn": "(#i32 i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.1darray": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.1darray.nortn": "(#i32 i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.2d": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.2d.nortn": "(#i32 i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.2darray": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.3d": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.3d.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.cube": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.lz.o.cube.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.1d": "any(#i32 i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.1d.nortn": "(#i32 i32 f32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.1darray": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.1darray.nortn": "(#i32 i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.2d": "any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.2d.nortn": "(#i32 i32 f32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.2darray": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.2darray.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.3d": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.3d.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.cube": "any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.c.o.cube.nortn": "(#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.1d": "any(#i32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.1d.nortn": "(#i32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.1darray": "any(#i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.1darray.nortn": "(#i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.2d": "any(#i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.2d.nortn": "(#i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.2darray": "any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.2darray.nortn": "(#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.3d": "any(#i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.3d.nortn": "(#i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.1d": "any(#i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.1d.nortn": "(#i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.1darray": "any(#i32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.1darray.nortn": "(#i32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.2d": "any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.2d.nortn": "(#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.2darray": "any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.2darray.nortn": "(#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.3d": "any(#i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.3d.nortn": "(#i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.cube": "any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.cube.nortn": "(#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.1d": "any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.1d.nortn": "(#i32 i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.1darray": "any(#i32 i32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.1darray.nortn": "(#i32 i32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.2d": "any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.2d.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.2darray": "any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.2darray.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.3d": "any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.3d.nortn": "(#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.cube": "any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cl.o.cube.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cube": "any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.cube.nortn": "(#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.1d": "any(#i32 i32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.1d.nortn": "(#i32 i32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.1darray": "any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.1darray.nortn": "(#i32 i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.2d": "any(#i32 i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.2d.nortn": "(#i32 i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.2darray": "any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.2darray.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.3d": "any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.3d.nortn": "(#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.cube": "any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cd.o.cube.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.1d": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.1d.nortn": "(#i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.1darray": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.1darray.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.2d": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.2d.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.2darray": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.2darray.nortn": "(#i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.3d": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.3d.nortn": "(#i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.cube": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.cube.nortn": "(#i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.1d": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.1d.nortn": "(#i32 i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.1darray": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.1darray.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.2d": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.2d.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.2darray": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.2darray.nortn": "(#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.3d": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.3d.nortn": "(#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.cube": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cl.o.cube.nortn": "(#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cube": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.cube.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.1d": "any(#i32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.1d.nortn": "(#i32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.1darray": "any(#i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.1darray.nortn": "(#i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.2d": "any(#i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.2d.nortn": "(#i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.2darray": "any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.2darray.nortn": "(#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.3d": "any(#i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.3d.nortn": "(#i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.1d": "any(#i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.1d.nortn": "(#i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.1darray": "any(#i32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.1darray.nortn": "(#i32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.2d": "any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.2d.nortn": "(#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.2darray": "any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.2darray.nortn": "(#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.3d": "any(#i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.3d.nortn": "(#i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.cube": "any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.cube.nortn": "(#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.1d": "any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.1d.nortn": "(#i32 i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.1darray": "any(#i32 i32 float $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.1darray.nortn": "(#i32 i32 float $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.2d": "any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.2d.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.2darray": "any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.2darray.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.3d": "any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.3d.nortn": "(#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.cube": "any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cl.o.cube.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cube": "any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.cube.nortn": "(#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.1d": "any(#i32 i32 float $1 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.1d.nortn": "(#i32 i32 float $0 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.1darray": "any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.1darray.nortn": "(#i32 i32 float $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.2d": "any(#i32 i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.2d.nortn": "(#i32 i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.2darray": "any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.2darray.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.3d": "any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.3d.nortn": "(#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.cube": "any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.d.o.cube.nortn": "(#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.1d": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.1d.nortn": "(#i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.1darray": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.1darray.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.2d": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.2d.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.2darray": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.2darray.nortn": "(#i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.3d": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.3d.nortn": "(#i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.cube": "any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.cube.nortn": "(#i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.1d": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.1d.nortn": "(#i32 i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.1darray": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.1darray.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.2d": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.2d.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.2darray": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.2darray.nortn": "(#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.3d": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.3d.nortn": "(#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.cube": "any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.l.o.cube.nortn": "(#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.1d": "any(#i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.1d.nortn": "(#i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.1darray": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.1darray.nortn": "(#i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.2d": "any(#i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.2d.nortn": "(#i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.2darray": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.2darray.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.3d": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.3d.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.cube": "any(#i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.cube.nortn": "(#i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.1d": "any(#i32 i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.1d.nortn": "(#i32 i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.1darray": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.1darray.nortn": "(#i32 i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.2d": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.2d.nortn": "(#i32 i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.2darray": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.2darray.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.3d": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.3d.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.cube": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.lz.o.cube.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.1d": "any(#i32 i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.1d.nortn": "(#i32 i32 float any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.1darray": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.1darray.nortn": "(#i32 i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.2d": "any(#i32 i32 float $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.2d.nortn": "(#i32 i32 float $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.2darray": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.2darray.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.3d": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.3d.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.cube": "any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)",
-    "amdgcn.image.sample.o.cube.nortn": "(#i32 i32 float $0 $0 any any #i1 #i32 #i32)",
-    "amdgcn.image.store.1d": "(float #i32 int any #i32 #i32)",
-    "amdgcn.image.store.1darray": "(float #i32 int $1 any #i32 #i32)",
-    "amdgcn.image.store.2d": "(float #i32 int $1 any #i32 #i32)",
-    "amdgcn.image.store.2darray": "(float #i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.2darraymsaa": "(float #i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.2dmsaa": "(float #i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.3d": "(float #i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.cube": "(float #i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.mip.1d": "(float #i32 int $1 any #i32 #i32)",
-    "amdgcn.image.store.mip.1darray": "(float #i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.mip.2d": "(float #i32 int $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.mip.2darray": "(float #i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.mip.3d": "(float #i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.image.store.mip.cube": "(float #i32 int $1 $1 $1 any #i32 #i32)",
-    "amdgcn.implicit.buffer.ptr": "p4()",
-    "amdgcn.implicitarg.ptr": "p4()",
-    "amdgcn.init.exec": "(#i64)",
-    "amdgcn.init.exec.from.input": "(i32 #i32)",
-    "amdgcn.init.whole.wave": "i1()",
-    "amdgcn.interp.inreg.p10": "f32(f32 f32 f32)",
-    "amdgcn.interp.inreg.p10.f16": "f32(f32 f32 f32 #i1)",
-    "amdgcn.interp.inreg.p2": "f32(f32 f32 f32)",
-    "amdgcn.interp.inreg.p2.f16": "f16(f32 f32 f32 #i1)",
-    "amdgcn.interp.mov": "f32(#i32 #i32 #i32 i32)",
-    "amdgcn.interp.p1": "f32(f32 #i32 #i32 i32)",
-    "amdgcn.interp.p1.f16": "f32(f32 #i32 #i32 #i1 i32)",
-    "amdgcn.interp.p10.rtz.f16": "f32(f32 f32 f32 #i1)",
-    "amdgcn.interp.p2": "f32(f32 f32 #i32 #i32 i32)",
-    "amdgcn.interp.p2.f16": "f16(f32 f32 #i32 #i32 #i1 i32)",
-    "amdgcn.interp.p2.rtz.f16": "f16(f32 f32 f32 #i1)",
-    "amdgcn.inverse.ballot": "i1(int)",
-    "amdgcn.is.private": "i1(p0)",
-    "amdgcn.is.shared": "i1(p0)",
-    "amdgcn.kernarg.segment.ptr": "p4()",
-    "amdgcn.kill": "(i1)",
-    "amdgcn.lds.direct.load": "any(i32)",
-    "amdgcn.lds.kernel.id": "i32()",
-    "amdgcn.lds.param.load": "f32(#i32 #i32 i32)",
-    "amdgcn.lerp": "i32(i32 i32 i32)",
-    "amdgcn.live.mask": "i1()",
-    "amdgcn.load.to.lds": "(pointer p3 #i32 #i32 #i32)",
-    "amdgcn.log": "float($0)",
-    "amdgcn.log.clamp": "float($0)",
-    "amdgcn.loop": "i1(int)",
-    "amdgcn.make.buffer.rsrc": "pointer(pointer i16 i64 i32)",
-    "amdgcn.mbcnt.hi": "i32(i32 i32)",
-    "amdgcn.mbcnt.lo": "i32(i32 i32)",
-    "amdgcn.mfma.f32.16x16x16bf16.1k": "v4f32(v4i16 v4i16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x16f16": "v4f32(v4f16 v4f16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x1f32": "v16f32(f32 f32 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x2bf16": "v16f32(v2i16 v2i16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x32.bf16": "v4f32(v8bf16 v8bf16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x32.bf8.bf8": "v4f32(i64 i64 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x32.bf8.fp8": "v4f32(i64 i64 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x32.f16": "v4f32(v8f16 v8f16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x32.fp8.bf8": "v4f32(i64 i64 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x32.fp8.fp8": "v4f32(i64 i64 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x4bf16.1k": "v16f32(v4i16 v4i16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x4f16": "v16f32(v4f16 v4f16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x4f32": "v4f32(f32 f32 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x8.xf32": "v4f32(v2f32 v2f32 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.16x16x8bf16": "v4f32(v2i16 v2i16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x16.bf16": "v16f32(v8bf16 v8bf16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x16.bf8.bf8": "v16f32(i64 i64 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x16.bf8.fp8": "v16f32(i64 i64 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x16.f16": "v16f32(v8f16 v8f16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x16.fp8.bf8": "v16f32(i64 i64 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x16.fp8.fp8": "v16f32(i64 i64 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x1f32": "v32f32(f32 f32 v32f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x2bf16": "v32f32(v2i16 v2i16 v32f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x2f32": "v16f32(f32 f32 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x4.xf32": "v16f32(v2f32 v2f32 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x4bf16": "v16f32(v2i16 v2i16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x4bf16.1k": "v32f32(v4i16 v4i16 v32f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x4f16": "v32f32(v4f16 v4f16 v32f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x8bf16.1k": "v16f32(v4i16 v4i16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.32x32x8f16": "v16f32(v4f16 v4f16 v16f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.4x4x1f32": "v4f32(f32 f32 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.4x4x2bf16": "v4f32(v2i16 v2i16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.4x4x4bf16.1k": "v4f32(v4i16 v4i16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f32.4x4x4f16": "v4f32(v4f16 v4f16 v4f32 #i32 #i32 #i32)",
-    "amdgcn.mfma.f64.16x16x4f64": "v4f64(f64 f64 v4f64 #i32 #i32 #i32)",
-    "amdgcn.mfma.f64.4x4x4f64": "f64(f64 f64 f64 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.16x16x16i8": "v4i32(i32 i32 v4i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.16x16x32.i8": "v4i32(i64 i64 v4i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.16x16x4i8": "v16i32(i32 i32 v16i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.16x16x64.i8": "v4i32(v4i32 v4i32 v4i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.32x32x16.i8": "v16i32(i64 i64 v16i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.32x32x32.i8": "v16i32(v4i32 v4i32 v16i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.32x32x4i8": "v32i32(i32 i32 v32i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.32x32x8i8": "v16i32(i32 i32 v16i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.i32.4x4x4i8": "v4i32(i32 i32 v4i32 #i32 #i32 #i32)",
-    "amdgcn.mfma.scale.f32.16x16x128.f8f6f4": "v4f32(vector vector v4f32 #i32 #i32 #i32 i32 #i32 i32)",
-    "amdgcn.mfma.scale.f32.32x32x64.f8f6f4": "v16f32(vector vector v16f32 #i32 #i32 #i32 i32 #i32 i32)",
-    "amdgcn.mov.dpp": "int($0 #i32 #i32 #i32 #i1)",
-    "amdgcn.mov.dpp8": "any($0 #i32)",
-    "amdgcn.mqsad.pk.u16.u8": "i64(i64 i32 i64)",
-    "amdgcn.mqsad.u32.u8": "v4i32(i64 i32 v4i32)",
-    "amdgcn.msad.u8": "i32(i32 i32 i32)",
-    "amdgcn.mul.i24": "int(i32 i32)",
-    "amdgcn.mul.u24": "int(i32 i32)",
-    "amdgcn.mulhi.i24": "i32(i32 i32)",
-    "amdgcn.mulhi.u24": "i32(i32 i32)",
-    "amdgcn.perm": "i32(i32 i32 i32)",
-    "amdgcn.perm.pk16.b4.u4": "v2i32(i32 i32 v2i32)",
-    "amdgcn.perm.pk16.b6.u4": "v3i32(i32 i64 v2i32)",
-    "amdgcn.perm.pk16.b8.u4": "v4i32(i64 i64 v2i32)",
-    "amdgcn.permlane.bcast": "i32(i32 i32 i32)",
-    "amdgcn.permlane.down": "i32(i32 i32 i32)",
-    "amdgcn.permlane.idx.gen": "i32(i32 i32)",
-    "amdgcn.permlane.up": "i32(i32 i32 i32)",
-    "amdgcn.permlane.xor": "i32(i32 i32 i32)",
-    "amdgcn.permlane16": "any($0 $0 i32 i32 #i1 #i1)",
-    "amdgcn.permlane16.swap": "i32 i32(i32 i32 #i1 #i1)",
-    "amdgcn.permlane16.var": "i32(i32 i32 i32 #i1 #i1)",
-    "amdgcn.permlane32.swap": "i32 i32(i32 i32 #i1 #i1)",
-    "amdgcn.permlane64": "any($0)",
-    "amdgcn.permlanex16": "any($0 $0 i32 i32 #i1 #i1)",
-    "amdgcn.permlanex16.var": "i32(i32 i32 i32 #i1 #i1)",
-    "amdgcn.pk.add.max.i16": "v2i16(v2i16 v2i16 v2i16 #i1)",
-    "amdgcn.pk.add.max.u16": "v2i16(v2i16 v2i16 v2i16 #i1)",
-    "amdgcn.pk.add.min.i16": "v2i16(v2i16 v2i16 v2i16 #i1)",
-    "amdgcn.pk.add.min.u16": "v2i16(v2i16 v2i16 v2i16 #i1)",
-    "amdgcn.pops.exiting.wave.id": "i32()",
-    "amdgcn.prng.b32": "i32(i32)",
-    "amdgcn.ps.live": "i1()",
-    "amdgcn.qsad.pk.u16.u8": "i64(i64 i32 i64)",
-    "amdgcn.queue.ptr": "p4()",
-    "amdgcn.raw.atomic.buffer.load": "any(v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.add": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.and": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.cmpswap": "int($0 $0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.cond.sub.u32": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.dec": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.fadd": "float($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.fmax": "float($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.fmin": "float($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.inc": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.or": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.smax": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.smin": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.sub": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.sub.clamp.u32": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.swap": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.umax": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.umin": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.atomic.xor": "any($0 v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.load": "any(v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.load.format": "any(v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.load.lds": "(v4i32 p3 #i32 i32 i32 #i32 #i32)",
-    "amdgcn.raw.buffer.store": "(any v4i32 i32 i32 #i32)",
-    "amdgcn.raw.buffer.store.format": "(float v4i32 i32 i32 #i32)",
-    "amdgcn.raw.ptr.atomic.buffer.load": "any(p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.add": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.and": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.cmpswap": "int($0 $0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.cond.sub.u32": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.dec": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.fadd": "float($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.fmax": "float($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.fmin": "float($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.inc": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.or": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.smax": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.smin": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.sub": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.sub.clamp.u32": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.swap": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.umax": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.umin": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.atomic.xor": "any($0 p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.load": "any(p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.load.format": "float(p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.load.lds": "(p8 p3 #i32 i32 i32 #i32 #i32)",
-    "amdgcn.raw.ptr.buffer.store": "(any p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.buffer.store.format": "(float p8 i32 i32 #i32)",
-    "amdgcn.raw.ptr.tbuffer.load": "any(p8 i32 i32 #i32 #i32)",
-    "amdgcn.raw.ptr.tbuffer.store": "(any p8 i32 i32 #i32 #i32)",
-    "amdgcn.raw.tbuffer.load": "any(v4i32 i32 i32 #i32 #i32)",
-    "amdgcn.raw.tbuffer.store": "(any v4i32 i32 i32 #i32 #i32)",
-    "amdgcn.rcp": "float($0)",
-    "amdgcn.rcp.legacy": "f32(f32)",
-    "amdgcn.readfirstlane": "any($0)",
-    "amdgcn.readlane": "any($0 i32)",
-    "amdgcn.reloc.constant": "i32(metadata)",
-    "amdgcn.rsq": "float($0)",
-    "amdgcn.rsq.clamp": "float($0)",
-    "amdgcn.rsq.legacy": "f32(f32)",
-    "amdgcn.s.barrier": "()",
-    "amdgcn.s.barrier.init": "(p3 i32)",
-    "amdgcn.s.barrier.join": "(p3)",
-    "amdgcn.s.barrier.leave": "(#i16)",
-    "amdgcn.s.barrier.signal": "(#i32)",
-    "amdgcn.s.barrier.signal.isfirst": "i1(#i32)",
-    "amdgcn.s.barrier.signal.var": "(p3 i32)",
-    "amdgcn.s.barrier.wait": "(#i16)",
-    "amdgcn.s.bitreplicate": "i64(i32)",
-    "amdgcn.s.buffer.load": "any(v4i32 i32 #i32)",
-    "amdgcn.s.buffer.prefetch.data": "(p8 #i32 i32)",
-    "amdgcn.s.cluster.barrier": "()",
-    "amdgcn.s.dcache.inv": "()",
-    "amdgcn.s.dcache.inv.vol": "()",
-    "amdgcn.s.dcache.wb": "()",
-    "amdgcn.s.dcache.wb.vol": "()",
-    "amdgcn.s.decperflevel": "(#i32)",
-    "amdgcn.s.get.barrier.state": "i32(i32)",
-    "amdgcn.s.get.named.barrier.state": "i32(p3)",
-    "amdgcn.s.get.waveid.in.workgroup": "i32()",
-    "amdgcn.s.getpc": "i64()",
-    "amdgcn.s.getreg": "i32(#i32)",
-    "amdgcn.s.incperflevel": "(#i32)",
-    "amdgcn.s.memrealtime": "i64()",
-    "amdgcn.s.memtime": "i64()",
-    "amdgcn.s.monitor.sleep": "(#i16)",
-    "amdgcn.s.nop": "(#i16)",
-    "amdgcn.s.prefetch.data": "(pointer i32)",
-    "amdgcn.s.quadmask": "int(int)",
-    "amdgcn.s.sendmsg": "(#i32 i32)",
-    "amdgcn.s.sendmsg.rtn": "int(#i32)",
-    "amdgcn.s.sendmsghalt": "(#i32 i32)",
-    "amdgcn.s.sethalt": "(#i32)",
-    "amdgcn.s.setprio": "(#i16)",
-    "amdgcn.s.setprio.inc.wg": "(#i16)",
-    "amdgcn.s.setreg": "(#i32 i32)",
-    "amdgcn.s.sleep": "(#i32)",
-    "amdgcn.s.sleep.var": "(i32)",
-    "amdgcn.s.ttracedata": "(i32)",
-    "amdgcn.s.ttracedata.imm": "(#i16)",
-    "amdgcn.s.wait.asynccnt": "(#i16)",
-    "amdgcn.s.wait.bvhcnt": "(#i16)",
-    "amdgcn.s.wait.dscnt": "(#i16)",
-    "amdgcn.s.wait.event.export.ready": "()",
-    "amdgcn.s.wait.expcnt": "(#i16)",
-    "amdgcn.s.wait.kmcnt": "(#i16)",
-    "amdgcn.s.wait.loadcnt": "(#i16)",
-    "amdgcn.s.wait.samplecnt": "(#i16)",
-    "amdgcn.s.wait.storecnt": "(#i16)",
-    "amdgcn.s.wait.tensorcnt": "(#i16)",
-    "amdgcn.s.waitcnt": "(#i32)",
-    "amdgcn.s.wakeup.barrier": "(p3)",
-    "amdgcn.s.wqm": "int(int)",
-    "amdgcn.sad.hi.u8": "i32(i32 i32 i32)",
-    "amdgcn.sad.u16": "i32(i32 i32 i32)",
-    "amdgcn.sad.u8": "i32(i32 i32 i32)",
-    "amdgcn.sat.pk4.i4.i8": "i16(i32)",
-    "amdgcn.sat.pk4.u4.u8": "i16(i32)",
-    "amdgcn.sbfe": "int($0 i32 i32)",
-    "amdgcn.sched.barrier": "(#i32)",
-    "amdgcn.sched.group.barrier": "(#i32 #i32 #i32)",
-    "amdgcn.sdot2": "i32(v2i16 v2i16 i32 #i1)",
-    "amdgcn.sdot4": "i32(i32 i32 i32 #i1)",
-    "amdgcn.sdot8": "i32(i32 i32 i32 #i1)",
-    "amdgcn.set.inactive": "any($0 $0)",
-    "amdgcn.set.inactive.chain.arg": "int($0 $0)",
-    "amdgcn.sffbh": "int($0)",
-    "amdgcn.sin": "float($0)",
-    "amdgcn.smfmac.f32.16x16x128.bf8.bf8": "v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x128.bf8.fp8": "v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x128.fp8.bf8": "v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x128.fp8.fp8": "v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x32.bf16": "v4f32(v4i16 v8i16 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x32.f16": "v4f32(v4f16 v8f16 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x64.bf16": "v4f32(v8bf16 v16bf16 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x64.bf8.bf8": "v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x64.bf8.fp8": "v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x64.f16": "v4f32(v8f16 v16f16 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x64.fp8.bf8": "v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.16x16x64.fp8.fp8": "v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x16.bf16": "v16f32(v4i16 v8i16 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x16.f16": "v16f32(v4f16 v8f16 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x32.bf16": "v16f32(v8bf16 v16bf16 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x32.bf8.bf8": "v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x32.bf8.fp8": "v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x32.f16": "v16f32(v8f16 v16f16 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x32.fp8.bf8": "v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x32.fp8.fp8": "v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x64.bf8.bf8": "v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x64.bf8.fp8": "v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x64.fp8.bf8": "v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.f32.32x32x64.fp8.fp8": "v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)",
-    "amdgcn.smfmac.i32.16x16x128.i8": "v4i32(v4i32 v8i32 v4i32 i32 #i32 #i32)",
-    "amdgcn.smfmac.i32.16x16x64.i8": "v4i32(v2i32 v4i32 v4i32 i32 #i32 #i32)",
-    "amdgcn.smfmac.i32.32x32x32.i8": "v16i32(v2i32 v4i32 v16i32 i32 #i32 #i32)",
-    "amdgcn.smfmac.i32.32x32x64.i8": "v16i32(v4i32 v8i32 v16i32 i32 #i32 #i32)",
-    "amdgcn.softwqm": "any($0)",
-    "amdgcn.sqrt": "float($0)",
-    "amdgcn.strict.wqm": "any($0)",
-    "amdgcn.strict.wwm": "any($0)",
-    "amdgcn.struct.atomic.buffer.load": "any(v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.add": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.and": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.cmpswap": "int($0 $0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.cond.sub.u32": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.dec": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.fadd": "float($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.fmax": "float($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.fmin": "float($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.inc": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.or": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.smax": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.smin": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.sub": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.sub.clamp.u32": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.swap": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.umax": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.umin": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.atomic.xor": "any($0 v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.load": "any(v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.load.format": "any(v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.load.lds": "(v4i32 p3 #i32 i32 i32 i32 #i32 #i32)",
-    "amdgcn.struct.buffer.store": "(any v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.buffer.store.format": "(any v4i32 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.atomic.buffer.load": "any(p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.add": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.and": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.cmpswap": "int($0 $0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.cond.sub.u32": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.dec": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.fadd": "float($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.fmax": "float($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.fmin": "float($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.inc": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.or": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.smax": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.smin": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.sub": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.sub.clamp.u32": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.swap": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.umax": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.umin": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.atomic.xor": "any($0 p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.load": "any(p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.load.format": "any(p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.load.lds": "(p8 p3 #i32 i32 i32 i32 #i32 #i32)",
-    "amdgcn.struct.ptr.buffer.store": "(any p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.buffer.store.format": "(any p8 i32 i32 i32 #i32)",
-    "amdgcn.struct.ptr.tbuffer.load": "any(p8 i32 i32 i32 #i32 #i32)",
-    "amdgcn.struct.ptr.tbuffer.store": "(any p8 i32 i32 i32 #i32 #i32)",
-    "amdgcn.struct.tbuffer.load": "any(v4i32 i32 i32 i32 #i32 #i32)",
-    "amdgcn.struct.tbuffer.store": "(any v4i32 i32 i32 i32 #i32 #i32)",
-    "amdgcn.sudot4": "i32(#i1 i32 #i1 i32 i32 #i1)",
-    "amdgcn.sudot8": "i32(#i1 i32 #i1 i32 i32 #i1)",
-    "amdgcn.swmmac.bf16.16x16x32.bf16": "int(int int $0 int)",
-    "amdgcn.swmmac.bf16.16x16x64.bf16": "float(#i1 float #i1 float $0 int #i1 #i1)",
-    "amdgcn.swmmac.bf16f32.16x16x64.bf16": "float(#i1 float #i1 float $0 int #i1 #i1)",
-    "amdgcn.swmmac.f16.16x16x128.bf8.bf8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f16.16x16x128.bf8.fp8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f16.16x16x128.fp8.bf8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f16.16x16x128.fp8.fp8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f16.16x16x32.f16": "float(float float $0 int)",
-    "amdgcn.swmmac.f16.16x16x64.f16": "float(#i1 float #i1 float $0 int #i1 #i1)",
-    "amdgcn.swmmac.f32.16x16x128.bf8.bf8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f32.16x16x128.bf8.fp8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f32.16x16x128.fp8.bf8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f32.16x16x128.fp8.fp8": "float(int int $0 int #i1 #i1)",
-    "amdgcn.swmmac.f32.16x16x32.bf16": "float(int int $0 int)",
-    "amdgcn.swmmac.f32.16x16x32.bf8.bf8": "float(int int $0 int)",
-    "amdgcn.swmmac.f32.16x16x32.bf8.fp8": "float(int int $0 int)",
-    "amdgcn.swmmac.f32.16x16x32.f16": "float(float float $0 int)",
-    "amdgcn.swmmac.f32.16x16x32.fp8.bf8": "float(int int $0 int)",
-    "amdgcn.swmmac.f32.16x16x32.fp8.fp8": "float(int int $0 int)",
-    "amdgcn.swmmac.f32.16x16x64.bf16": "float(#i1 float #i1 float $0 int #i1 #i1)",
-    "amdgcn.swmmac.f32.16x16x64.f16": "float(#i1 float #i1 float $0 int #i1 #i1)",
-    "amdgcn.swmmac.i32.16x16x128.iu8": "int(#i1 int #i1 int $0 int #i1 #i1 #i1)",
-    "amdgcn.swmmac.i32.16x16x32.iu4": "int(#i1 int #i1 int $0 int #i1)",
-    "amdgcn.swmmac.i32.16x16x32.iu8": "int(#i1 int #i1 int $0 int #i1)",
-    "amdgcn.swmmac.i32.16x16x64.iu4": "int(#i1 int #i1 int $0 int #i1)",
-    "amdgcn.tanh": "float($0)",
-    "amdgcn.tensor.load.to.lds": "(v4i32 v8i32 v4i32 v4i32 #i32)",
-    "amdgcn.tensor.load.to.lds.d2": "(v4i32 v8i32 #i32)",
-    "amdgcn.tensor.store.from.lds": "(v4i32 v8i32 v4i32 v4i32 #i32)",
-    "amdgcn.tensor.store.from.lds.d2": "(v4i32 v8i32 #i32)",
-    "amdgcn.trig.preop": "float($0 i32)",
-    "amdgcn.ubfe": "int($0 i32 i32)",
-    "amdgcn.udot2": "i32(v2i16 v2i16 i32 #i1)",
-    "amdgcn.udot4": "i32(i32 i32 i32 #i1)",
-    "amdgcn.udot8": "i32(i32 i32 i32 #i1)",
-    "amdgcn.unreachable": "()",
-    "amdgcn.update.dpp": "any($0 $0 #i32 #i32 #i32 #i1)",
-    "amdgcn.wave.barrier": "()",
-    "amdgcn.wave.id": "i32()",
-    "amdgcn.wave.reduce.add": "any($0 #i32)",
-    "amdgcn.wave.reduce.and": "any($0 #i32)",
-    "amdgcn.wave.reduce.fadd": "any($0 #i32)",
-    "amdgcn.wave.reduce.fmax": "any($0 #i32)",
-    "amdgcn.wave.reduce.fmin": "any($0 #i32)",
-    "amdgcn.wave.reduce.fsub": "any($0 #i32)",
-    "amdgcn.wave.reduce.max": "any($0 #i32)",
-    "amdgcn.wave.reduce.min": "any($0 #i32)",
-    "amdgcn.wave.reduce.or": "any($0 #i32)",
-    "amdgcn.wave.reduce.sub": "any($0 #i32)",
-    "amdgcn.wave.reduce.umax": "any($0 #i32)",
-    "amdgcn.wave.reduce.umin": "any($0 #i32)",
-    "amdgcn.wave.reduce.xor": "any($0 #i32)",
-    "amdgcn.wave.shuffle": "any($0 i32)",
-    "amdgcn.wavefrontsize": "i32()",
-    "amdgcn.wmma.bf16.16x16x16.bf16": "int(int $1 $0 #i1)",
-    "amdgcn.wmma.bf16.16x16x16.bf16.tied": "int(int $1 $0 #i1)",
-    "amdgcn.wmma.bf16.16x16x32.bf16": "float(#i1 float #i1 $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.bf16f32.16x16x32.bf16": "float(#i1 float #i1 $1 #i16 float #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x128.bf8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x128.bf8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x128.fp8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x128.fp8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x16.f16": "float(float $1 $0 #i1)",
-    "amdgcn.wmma.f16.16x16x16.f16.tied": "float(float $1 $0 #i1)",
-    "amdgcn.wmma.f16.16x16x32.f16": "float(#i1 float #i1 $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x64.bf8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x64.bf8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x64.fp8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f16.16x16x64.fp8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x128.bf8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x128.bf8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x128.f8f6f4": "float(#i32 int #i32 int #i16 $0)",
-    "amdgcn.wmma.f32.16x16x128.fp8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x128.fp8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x16.bf16": "float(int $1 $0)",
-    "amdgcn.wmma.f32.16x16x16.bf8.bf8": "float(int $1 $0)",
-    "amdgcn.wmma.f32.16x16x16.bf8.fp8": "float(int $1 $0)",
-    "amdgcn.wmma.f32.16x16x16.f16": "float(float $1 $0)",
-    "amdgcn.wmma.f32.16x16x16.fp8.bf8": "float(int $1 $0)",
-    "amdgcn.wmma.f32.16x16x16.fp8.fp8": "float(int $1 $0)",
-    "amdgcn.wmma.f32.16x16x32.bf16": "float(#i1 float #i1 $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x32.f16": "float(#i1 float #i1 $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x4.f32": "float(#i1 float #i1 $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x64.bf8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x64.bf8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x64.fp8.bf8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.16x16x64.fp8.fp8": "float(int $1 #i16 $0 #i1 #i1)",
-    "amdgcn.wmma.f32.32x16x128.f4": "float(int int #i16 $0)",
-    "amdgcn.wmma.i32.16x16x16.iu4": "int(#i1 int #i1 $1 $0 #i1)",
-    "amdgcn.wmma.i32.16x16x16.iu8": "int(#i1 int #i1 $1 $0 #i1)",
-    "amdgcn.wmma.i32.16x16x32.iu4": "int(#i1 int #i1 $1 $0 #i1)",
-    "amdgcn.wmma.i32.16x16x64.iu8": "int(#i1 int #i1 $1 $0 #i1 #i1 #i1)",
-    "amdgcn.wmma.scale.f32.16x16x128.f8f6f4": "float(#i32 int #i32 int #i16 $0 #i32 #i32 i32 #i32 #i32 i32 #i1 #i1)",
-    "amdgcn.wmma.scale.f32.32x16x128.f4": "float(int int #i16 $0 #i32 #i32 i32 #i32 #i32 i32 #i1 #i1)",
-    "amdgcn.wmma.scale16.f32.16x16x128.f8f6f4": "float(#i32 int #i32 int #i16 $0 #i32 #i32 i64 #i32 #i32 i64 #i1 #i1)",
-    "amdgcn.wmma.scale16.f32.32x16x128.f4": "float(int int #i16 $0 #i32 #i32 i64 #i32 #i32 i64 #i1 #i1)",
-    "amdgcn.workgroup.id.x": "i32()",
-    "amdgcn.workgroup.id.y": "i32()",
-    "amdgcn.workgroup.id.z": "i32()",
-    "amdgcn.workitem.id.x": "i32()",
-    "amdgcn.workitem.id.y": "i32()",
-    "amdgcn.workitem.id.z": "i32()",
-    "amdgcn.wqm": "any($0)",
-    "amdgcn.wqm.demote": "(i1)",
-    "amdgcn.wqm.vote": "i1(i1)",
-    "amdgcn.writelane": "any($0 i32 $0)",
-    "amdgcn.wwm": "any($0)",
-    "arithmetic.fence": "float($0)",
-    "asin": "float($0)",
-    "assume": "(i1)",
-    "atan": "float($0)",
-    "atan2": "float($0 $0)",
-    "bitreverse": "int($0)",
-    "bswap": "int($0)",
-    "canonicalize": "float($0)",
-    "ceil": "float($0)",
-    "copysign": "float($0 $0)",
-    "cos": "float($0)",
-    "cosh": "float($0)",
-    "ctlz": "int($0 #i1)",
-    "ctpop": "int($0)",
-    "cttz": "int($0 #i1)",
-    "debugtrap": "()",
-    "donothing": "()",
-    "exp": "float($0)",
-    "exp10": "float($0)",
-    "exp2": "float($0)",
-    "expect": "int($0 $0)",
-    "fabs": "float($0)",
-    "floor": "float($0)",
-    "fma": "float($0 $0 $0)",
-    "fmuladd": "float($0 $0 $0)",
-    "fptosi.sat": "int(float)",
-    "fptoui.sat": "int(float)",
-    "frexp": "float int($0)",
-    "fshl": "int($0 $0 $0)",
-    "fshr": "int($0 $0 $0)",
-    "get.active.lane.mask": "vector(int $1)",
-    "get.rounding": "i32()",
-    "is.constant": "i1(any)",
-    "is.fpclass": "$0.mask(float #i32)",
-    "ldexp": "float($0 int)",
-    "lifetime.end": "(pointer)",
-    "lifetime.start": "(pointer)",
-    "llrint": "int(float)",
-    "llround": "int(float)",
-    "log": "float($0)",
-    "log10": "float($0)",
-    "log2": "float($0)",
-    "lrint": "int(float)",
-    "lround": "int(float)",
-    "masked.compressstore": "(vector p0 $0.mask)",
-    "masked.expandload": "vector(p0 $0.mask $0)",
-    "masked.gather": "vector(pointers $0.mask $0)",
-    "masked.load": "vector(pointer $0.mask $0)",
-    "masked.scatter": "(vector pointers $0.mask)",
-    "masked.store": "(vector pointer $0.mask)",
-    "maximum": "float($0 $0)",
-    "maximumnum": "float($0 $0)",
-    "maxnum": "float($0 $0)",
-    "memcpy": "(pointer pointer int #i1)",
-    "memcpy.inline": "(pointer pointer int #i1)",
-    "memmove": "(pointer pointer int #i1)",
-    "memset": "(pointer i8 int #i1)",
-    "memset.inline": "(pointer i8 int #i1)",
-    "minimum": "float($0 $0)",
-    "minimumnum": "float($0 $0)",
-    "minnum": "float($0 $0)",
-    "nearbyint": "float($0)",
-    "pow": "float($0 $0)",
-    "powi": "float($0 int)",
-    "prefetch": "(pointer #i32 #i32 #i32)",
-    "ptrmask": "any($0 int)",
-    "readcyclecounter": "i64()",
-    "readsteadycounter": "i64()",
-    "rint": "float($0)",
-    "round": "float($0)",
-    "roundeven": "float($0)",
-    "sadd.sat": "int($0 $0)",
-    "sadd.with.overflow": "int $0.mask($0 $0)",
-    "scmp": "int(int $1)",
-    "set.rounding": "(i32)",
-    "sideeffect": "()",
-    "sin": "float($0)",
-    "sincos": "$0 $0(float)",
-    "sinh": "float($0)",
-    "smax": "int($0 $0)",
-    "smin": "int($0 $0)",
-    "smul.with.overflow": "int $0.mask($0 $0)",
-    "sqrt": "float($0)",
-    "sshl.sat": "int($0 $0)",
-    "ssub.sat": "int($0 $0)",
-    "ssub.with.overflow": "int $0.mask($0 $0)",
-    "stackrestore": "(pointer)",
-    "stacksave": "pointer()",
-    "stepvector": "vector()",
-    "tan": "float($0)",
-    "tanh": "float($0)",
-    "trap": "()",
-    "trunc": "float($0)",
-    "uadd.sat": "int($0 $0)",
-    "uadd.with.overflow": "int $0.mask($0 $0)",
-    "ucmp": "int(int $1)",
-    "umax": "int($0 $0)",
-    "umin": "int($0 $0)",
-    "umul.with.overflow": "int $0.mask($0 $0)",
-    "ushl.sat": "int($0 $0)",
-    "usub.sat": "int($0 $0)",
-    "usub.with.overflow": "int $0.mask($0 $0)",
-    "vector.reduce.add": "$0.element(vector)",
-    "vector.reduce.and": "$0.element(vector)",
-    "vector.reduce.fadd": "$0.element($0.element vector)",
-    "vector.reduce.fmax": "$0.element(vector)",
-    "vector.reduce.fmaximum": "$0.element(vector)",
-    "vector.reduce.fmin": "$0.element(vector)",
-    "vector.reduce.fminimum": "$0.element(vector)",
-    "vector.reduce.fmul": "$0.element($0.element vector)",
-    "vector.reduce.mul": "$0.element(vector)",
-    "vector.reduce.or": "$0.element(vector)",
-    "vector.reduce.smax": "$0.element(vector)",
-    "vector.reduce.smin": "$0.element(vector)",
-    "vector.reduce.umax": "$0.element(vector)",
-    "vector.reduce.umin": "$0.element(vector)",
-    "vector.reduce.xor": "$0.element(vector)",
-    "vector.reverse": "vector($0)",
-    "vp.reduce.add": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.and": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.fadd": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.fmax": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.fmaximum": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.fmin": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.fminimum": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.fmul": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.mul": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.or": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.smax": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.smin": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.umax": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.umin": "$0.element($0.element vector $0.mask i32)",
-    "vp.reduce.xor": "$0.element($0.element vector $0.mask i32)",
-}
+TABLE = """
+abs int($0 #i1)
+acos float($0)
+amdgcn.add.max.i32 i32(i32 i32 i32 #i1)
+amdgcn.add.max.u32 i32(i32 i32 i32 #i1)
+amdgcn.add.min.i32 i32(i32 i32 i32 #i1)
+amdgcn.add.min.u32 i32(i32 i32 i32 #i1)
+amdgcn.addrspacecast.nonnull pointer(pointer)
+amdgcn.alignbyte i32(i32 i32 i32)
+amdgcn.ashr.pk.i8.i32 i16(i32 i32 i32)
+amdgcn.ashr.pk.u8.i32 i16(i32 i32 i32)
+amdgcn.ballot int(i1)
+amdgcn.bitop3 int($0 $0 $0 #i32)
+amdgcn.buffer.wbinvl1 ()
+amdgcn.buffer.wbinvl1.sc ()
+amdgcn.buffer.wbinvl1.vol ()
+amdgcn.call.whole.wave any(pointer ...)
+amdgcn.class i1(float i32)
+amdgcn.cluster.id.x i32()
+amdgcn.cluster.id.y i32()
+amdgcn.cluster.id.z i32()
+amdgcn.cluster.load.async.to.lds.b128 (p1 p3 #i32 #i32 i32)
+amdgcn.cluster.load.async.to.lds.b32 (p1 p3 #i32 #i32 i32)
+amdgcn.cluster.load.async.to.lds.b64 (p1 p3 #i32 #i32 i32)
+amdgcn.cluster.load.async.to.lds.b8 (p1 p3 #i32 #i32 i32)
+amdgcn.cluster.load.b128 any(p1 #i32 i32)
+amdgcn.cluster.load.b32 any(p1 #i32 i32)
+amdgcn.cluster.load.b64 any(p1 #i32 i32)
+amdgcn.cluster.workgroup.flat.id i32()
+amdgcn.cluster.workgroup.id.x i32()
+amdgcn.cluster.workgroup.id.y i32()
+amdgcn.cluster.workgroup.id.z i32()
+amdgcn.cluster.workgroup.max.flat.id i32()
+amdgcn.cluster.workgroup.max.id.x i32()
+amdgcn.cluster.workgroup.max.id.y i32()
+amdgcn.cluster.workgroup.max.id.z i32()
+amdgcn.cooperative.atomic.load.16x8B v2i32(pointer #i32 metadata)
+amdgcn.cooperative.atomic.load.32x4B i32(pointer #i32 metadata)
+amdgcn.cooperative.atomic.load.8x16B v4i32(pointer #i32 metadata)
+amdgcn.cooperative.atomic.store.16x8B (pointer v2i32 #i32 metadata)
+amdgcn.cooperative.atomic.store.32x4B (pointer i32 #i32 metadata)
+amdgcn.cooperative.atomic.store.8x16B (pointer v4i32 #i32 metadata)
+amdgcn.cos float($0)
+amdgcn.cs.chain (pointer int any any #i32 ...)
+amdgcn.cubeid f32(f32 f32 f32)
+amdgcn.cubema f32(f32 f32 f32)
+amdgcn.cubesc f32(f32 f32 f32)
+amdgcn.cubetc f32(f32 f32 f32)
+amdgcn.cvt.f16.bf8 f16(i32 #i32)
+amdgcn.cvt.f16.fp8 f16(i32 #i32)
+amdgcn.cvt.f32.bf8 f32(i32 #i32)
+amdgcn.cvt.f32.fp8 f32(i32 #i32)
+amdgcn.cvt.f32.fp8.e5m3 f32(i32 #i32)
+amdgcn.cvt.off.f32.i4 f32(i32)
+amdgcn.cvt.pk.bf8.f16 i16(v2f16)
+amdgcn.cvt.pk.bf8.f32 i32(f32 f32 i32 #i1)
+amdgcn.cvt.pk.f16.bf8 v2f16(i16)
+amdgcn.cvt.pk.f16.fp8 v2f16(i16)
+amdgcn.cvt.pk.f32.bf8 v2f32(i32 #i1)
+amdgcn.cvt.pk.f32.fp8 v2f32(i32 #i1)
+amdgcn.cvt.pk.fp8.f16 i16(v2f16)
+amdgcn.cvt.pk.fp8.f32 i32(f32 f32 i32 #i1)
+amdgcn.cvt.pk.fp8.f32.e5m3 i32(f32 f32 i32 #i1)
+amdgcn.cvt.pk.i16 v2i16(i32 i32)
+amdgcn.cvt.pk.u16 v2i16(i32 i32)
+amdgcn.cvt.pk.u8.f32 i32(f32 i32 i32)
+amdgcn.cvt.pknorm.i16 v2i16(f32 f32)
+amdgcn.cvt.pknorm.u16 v2i16(f32 f32)
+amdgcn.cvt.pkrtz v2f16(f32 f32)
+amdgcn.cvt.scale.pk16.bf16.bf6 v16bf16(v3i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk16.bf16.fp6 v16bf16(v3i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk16.f16.bf6 v16f16(v3i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk16.f16.fp6 v16f16(v3i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk16.f32.bf6 v16f32(v3i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk16.f32.fp6 v16f32(v3i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.bf16.bf8 v8bf16(v2i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.bf16.fp4 v8bf16(i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.bf16.fp8 v8bf16(v2i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.f16.bf8 v8f16(v2i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.f16.fp4 v8f16(i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.f16.fp8 v8f16(v2i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.f32.bf8 v8f32(v2i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.f32.fp4 v8f32(i32 i32 #i32:0:16)
+amdgcn.cvt.scale.pk8.f32.fp8 v8f32(v2i32 i32 #i32:0:16)
+amdgcn.cvt.scalef32.2xpk16.bf6.f32 v6i32(v16f32 v16f32 f32)
+amdgcn.cvt.scalef32.2xpk16.fp6.f32 v6i32(v16f32 v16f32 f32)
+amdgcn.cvt.scalef32.f16.bf8 v2f16(v2f16 i32 f32 #i32:0:4 #i1)
+amdgcn.cvt.scalef32.f16.fp8 v2f16(v2f16 i32 f32 #i32:0:4 #i1)
+amdgcn.cvt.scalef32.f32.bf8 f32(i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.f32.fp8 f32(i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.pk.bf16.bf8 v2bf16(i32 f32 #i1)
+amdgcn.cvt.scalef32.pk.bf16.fp4 v2bf16(i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.pk.bf16.fp8 v2bf16(i32 f32 #i1)
+amdgcn.cvt.scalef32.pk.bf8.bf16 v2i16(v2i16 v2bf16 f32 #i1)
+amdgcn.cvt.scalef32.pk.bf8.f16 v2i16(v2i16 v2f16 f32 #i1)
+amdgcn.cvt.scalef32.pk.bf8.f32 v2i16(v2i16 f32 f32 f32 #i1)
+amdgcn.cvt.scalef32.pk.f16.bf8 v2f16(i32 f32 #i1)
+amdgcn.cvt.scalef32.pk.f16.fp4 v2f16(i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.pk.f16.fp8 v2f16(i32 f32 #i1)
+amdgcn.cvt.scalef32.pk.f32.bf8 v2f32(i32 f32 #i1)
+amdgcn.cvt.scalef32.pk.f32.fp4 v2f32(i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.pk.f32.fp8 v2f32(i32 f32 #i1)
+amdgcn.cvt.scalef32.pk.fp4.bf16 i32(i32 v2bf16 f32 #i32:0:4)
+amdgcn.cvt.scalef32.pk.fp4.f16 i32(i32 v2f16 f32 #i32:0:4)
+amdgcn.cvt.scalef32.pk.fp4.f32 i32(i32 f32 f32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.pk.fp8.bf16 v2i16(v2i16 v2bf16 f32 #i1)
+amdgcn.cvt.scalef32.pk.fp8.f16 v2i16(v2i16 v2f16 f32 #i1)
+amdgcn.cvt.scalef32.pk.fp8.f32 v2i16(v2i16 f32 f32 f32 #i1)
+amdgcn.cvt.scalef32.pk16.bf6.bf16 v3i32(v16bf16 f32)
+amdgcn.cvt.scalef32.pk16.bf6.f16 v3i32(v16f16 f32)
+amdgcn.cvt.scalef32.pk16.bf6.f32 v3i32(v16f32 f32)
+amdgcn.cvt.scalef32.pk16.fp6.bf16 v3i32(v16bf16 f32)
+amdgcn.cvt.scalef32.pk16.fp6.f16 v3i32(v16f16 f32)
+amdgcn.cvt.scalef32.pk16.fp6.f32 v3i32(v16f32 f32)
+amdgcn.cvt.scalef32.pk32.bf16.bf6 v32bf16(v6i32 f32)
+amdgcn.cvt.scalef32.pk32.bf16.fp6 v32bf16(v6i32 f32)
+amdgcn.cvt.scalef32.pk32.bf6.bf16 v6i32(v32bf16 f32)
+amdgcn.cvt.scalef32.pk32.bf6.f16 v6i32(v32f16 f32)
+amdgcn.cvt.scalef32.pk32.f16.bf6 v32f16(v6i32 f32)
+amdgcn.cvt.scalef32.pk32.f16.fp6 v32f16(v6i32 f32)
+amdgcn.cvt.scalef32.pk32.f32.bf6 v32f32(v6i32 f32)
+amdgcn.cvt.scalef32.pk32.f32.fp6 v32f32(v6i32 f32)
+amdgcn.cvt.scalef32.pk32.fp6.bf16 v6i32(v32bf16 f32)
+amdgcn.cvt.scalef32.pk32.fp6.f16 v6i32(v32f16 f32)
+amdgcn.cvt.scalef32.pk8.bf8.bf16 v2i32(v8bf16 f32)
+amdgcn.cvt.scalef32.pk8.bf8.f16 v2i32(v8f16 f32)
+amdgcn.cvt.scalef32.pk8.bf8.f32 v2i32(v8f32 f32)
+amdgcn.cvt.scalef32.pk8.fp4.bf16 i32(v8bf16 f32)
+amdgcn.cvt.scalef32.pk8.fp4.f16 i32(v8f16 f32)
+amdgcn.cvt.scalef32.pk8.fp4.f32 i32(v8f32 f32)
+amdgcn.cvt.scalef32.pk8.fp8.bf16 v2i32(v8bf16 f32)
+amdgcn.cvt.scalef32.pk8.fp8.f16 v2i32(v8f16 f32)
+amdgcn.cvt.scalef32.pk8.fp8.f32 v2i32(v8f32 f32)
+amdgcn.cvt.scalef32.sr.bf8.bf16 i32(i32 bf16 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.bf8.f16 i32(i32 f16 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.bf8.f32 i32(i32 f32 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.fp8.bf16 i32(i32 bf16 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.fp8.f16 i32(i32 f16 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.fp8.f32 i32(i32 f32 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.pk.fp4.bf16 i32(i32 v2bf16 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.pk.fp4.f16 i32(i32 v2f16 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.pk.fp4.f32 i32(i32 v2f32 i32 f32 #i32:0:4)
+amdgcn.cvt.scalef32.sr.pk16.bf6.bf16 v3i32(v16bf16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk16.bf6.f16 v3i32(v16f16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk16.bf6.f32 v3i32(v16f32 i32 f32)
+amdgcn.cvt.scalef32.sr.pk16.fp6.bf16 v3i32(v16bf16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk16.fp6.f16 v3i32(v16f16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk16.fp6.f32 v3i32(v16f32 i32 f32)
+amdgcn.cvt.scalef32.sr.pk32.bf6.bf16 v6i32(v32bf16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk32.bf6.f16 v6i32(v32f16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk32.bf6.f32 v6i32(v32f32 i32 f32)
+amdgcn.cvt.scalef32.sr.pk32.fp6.bf16 v6i32(v32bf16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk32.fp6.f16 v6i32(v32f16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk32.fp6.f32 v6i32(v32f32 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.bf8.bf16 v2i32(v8bf16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.bf8.f16 v2i32(v8f16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.bf8.f32 v2i32(v8f32 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.fp4.bf16 i32(v8bf16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.fp4.f16 i32(v8f16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.fp4.f32 i32(v8f32 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.fp8.bf16 v2i32(v8bf16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.fp8.f16 v2i32(v8f16 i32 f32)
+amdgcn.cvt.scalef32.sr.pk8.fp8.f32 v2i32(v8f32 i32 f32)
+amdgcn.cvt.sr.bf16.f32 v2bf16(v2bf16 f32 i32 #i1)
+amdgcn.cvt.sr.bf8.f16 i32(f16 i32 i32 #i32:0:4)
+amdgcn.cvt.sr.bf8.f32 i32(f32 i32 i32 #i32)
+amdgcn.cvt.sr.f16.f32 v2f16(v2f16 f32 i32 #i1)
+amdgcn.cvt.sr.fp8.f16 i32(f16 i32 i32 #i32:0:4)
+amdgcn.cvt.sr.fp8.f32 i32(f32 i32 i32 #i32)
+amdgcn.cvt.sr.fp8.f32.e5m3 i32(f32 i32 i32 #i32)
+amdgcn.cvt.sr.pk.bf16.f32 v2bf16(f32 f32 i32)
+amdgcn.cvt.sr.pk.f16.f32 v2f16(f32 f32 i32)
+amdgcn.dead any()
+amdgcn.dispatch.id i64()
+amdgcn.dispatch.ptr p4()
+amdgcn.div.fixup float($0 $0 $0)
+amdgcn.div.fmas float($0 $0 $0 i1)
+amdgcn.div.scale float i1($0 $0 #i1)
+amdgcn.dot4.f32.bf8.bf8 f32(i32 i32 f32)
+amdgcn.dot4.f32.bf8.fp8 f32(i32 i32 f32)
+amdgcn.dot4.f32.fp8.bf8 f32(i32 i32 f32)
+amdgcn.dot4.f32.fp8.fp8 f32(i32 i32 f32)
+amdgcn.ds.add.gs.reg.rtn int(i32 #i32)
+amdgcn.ds.append i32(pointer #i1)
+amdgcn.ds.atomic.async.barrier.arrive.b64 (p3)
+amdgcn.ds.atomic.barrier.arrive.rtn.b64 i64(p3 i64)
+amdgcn.ds.bpermute i32(i32 i32)
+amdgcn.ds.bpermute.fi.b32 i32(i32 i32)
+amdgcn.ds.bvh.stack.push4.pop1.rtn i32 i32(i32 i32 v4i32 #i32)
+amdgcn.ds.bvh.stack.push8.pop1.rtn i32 i32(i32 i32 v8i32 #i32)
+amdgcn.ds.bvh.stack.push8.pop2.rtn i64 i32(i32 i32 v8i32 #i32)
+amdgcn.ds.bvh.stack.rtn i32 i32(i32 i32 v4i32 #i32)
+amdgcn.ds.consume i32(pointer #i1)
+amdgcn.ds.gws.barrier (i32 i32)
+amdgcn.ds.gws.init (i32 i32)
+amdgcn.ds.gws.sema.br (i32 i32)
+amdgcn.ds.gws.sema.p (i32)
+amdgcn.ds.gws.sema.release.all (i32)
+amdgcn.ds.gws.sema.v (i32)
+amdgcn.ds.load.tr16.b128 any(p3)
+amdgcn.ds.load.tr4.b64 any(p3)
+amdgcn.ds.load.tr6.b96 any(p3)
+amdgcn.ds.load.tr8.b64 any(p3)
+amdgcn.ds.ordered.add i32(p2 i32 #i32 #i32 #i1 #i32 #i1 #i1)
+amdgcn.ds.ordered.swap i32(p2 i32 #i32 #i32 #i1 #i32 #i1 #i1)
+amdgcn.ds.permute i32(i32 i32)
+amdgcn.ds.read.tr16.b64 any(p3)
+amdgcn.ds.read.tr4.b64 any(p3)
+amdgcn.ds.read.tr6.b96 any(p3)
+amdgcn.ds.read.tr8.b64 any(p3)
+amdgcn.ds.sub.gs.reg.rtn int(i32 #i32)
+amdgcn.ds.swizzle i32(i32 #i32)
+amdgcn.else i1 int(int)
+amdgcn.end.cf (int)
+amdgcn.endpgm ()
+amdgcn.exp (#i32 #i32 any $0 $0 $0 #i1 #i1)
+amdgcn.exp.compr (#i32 #i32 vector $0 #i1 #i1)
+amdgcn.exp.row (#i32 #i32 any $0 $0 $0 #i1 i32)
+amdgcn.exp2 float($0)
+amdgcn.fcmp int(float $1 #i32)
+amdgcn.fdiv.fast f32(f32 f32)
+amdgcn.fdot2 f32(v2f16 v2f16 f32 #i1)
+amdgcn.fdot2.bf16.bf16 bf16(v2bf16 v2bf16 bf16)
+amdgcn.fdot2.f16.f16 f16(v2f16 v2f16 f16)
+amdgcn.fdot2.f32.bf16 f32(v2bf16 v2bf16 f32 #i1)
+amdgcn.fdot2c.f32.bf16 f32(v2bf16 v2bf16 f32 #i1)
+amdgcn.flat.atomic.fmax.num float(pointer float)
+amdgcn.flat.atomic.fmin.num float(pointer float)
+amdgcn.flat.load.monitor.b128 any(p0 #i32)
+amdgcn.flat.load.monitor.b32 any(p0 #i32)
+amdgcn.flat.load.monitor.b64 any(p0 #i32)
+amdgcn.flat.prefetch (p0 #i32)
+amdgcn.fma.legacy f32(f32 f32 f32)
+amdgcn.fmad.ftz float($0 $0 $0)
+amdgcn.fmed3 float($0 $0 $0)
+amdgcn.fmul.legacy f32(f32 f32)
+amdgcn.fract float($0)
+amdgcn.frexp.exp int(float)
+amdgcn.frexp.mant float($0)
+amdgcn.global.atomic.fmax.num float(pointer float)
+amdgcn.global.atomic.fmin.num float(pointer float)
+amdgcn.global.atomic.ordered.add.b64 i64(p1 i64)
+amdgcn.global.load.async.to.lds.b128 (p1 p3 #i32 #i32)
+amdgcn.global.load.async.to.lds.b32 (p1 p3 #i32 #i32)
+amdgcn.global.load.async.to.lds.b64 (p1 p3 #i32 #i32)
+amdgcn.global.load.async.to.lds.b8 (p1 p3 #i32 #i32)
+amdgcn.global.load.lds (p1 p3 #i32 #i32 #i32)
+amdgcn.global.load.monitor.b128 any(p1 #i32)
+amdgcn.global.load.monitor.b32 any(p1 #i32)
+amdgcn.global.load.monitor.b64 any(p1 #i32)
+amdgcn.global.load.tr.b128 any(p1)
+amdgcn.global.load.tr.b64 any(p1)
+amdgcn.global.load.tr4.b64 any(p1)
+amdgcn.global.load.tr6.b96 any(p1)
+amdgcn.global.prefetch (p1 #i32)
+amdgcn.global.store.async.from.lds.b128 (p1 p3 #i32 #i32)
+amdgcn.global.store.async.from.lds.b32 (p1 p3 #i32 #i32)
+amdgcn.global.store.async.from.lds.b64 (p1 p3 #i32 #i32)
+amdgcn.global.store.async.from.lds.b8 (p1 p3 #i32 #i32)
+amdgcn.groupstaticsize i32()
+amdgcn.icmp int(int $1 #i32)
+amdgcn.if i1 int(i1)
+amdgcn.if.break int(i1 $0)
+amdgcn.iglp.opt (#i32)
+amdgcn.image.atomic.add.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.add.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.add.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.add.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.flt.1d float($0 int any #i32 #i32)
+amdgcn.image.atomic.add.flt.1darray float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.add.flt.2d float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.add.flt.2darray float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.flt.2darraymsaa float($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.flt.2dmsaa float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.flt.3d float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.add.flt.cube float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.and.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.and.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.and.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.and.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.and.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.and.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.and.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.and.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.cmpswap.1d int($0 $0 int any #i32 #i32)
+amdgcn.image.atomic.cmpswap.1darray int($0 $0 int $1 any #i32 #i32)
+amdgcn.image.atomic.cmpswap.2d int($0 $0 int $1 any #i32 #i32)
+amdgcn.image.atomic.cmpswap.2darray int($0 $0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.cmpswap.2darraymsaa int($0 $0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.cmpswap.2dmsaa int($0 $0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.cmpswap.3d int($0 $0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.cmpswap.cube int($0 $0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.dec.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.dec.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.dec.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.dec.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.dec.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.dec.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.dec.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.dec.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmax.1d float($0 int any #i32 #i32)
+amdgcn.image.atomic.fmax.1darray float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.fmax.2d float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.fmax.2darray float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmax.2darraymsaa float($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmax.2dmsaa float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmax.3d float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmax.cube float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmin.1d float($0 int any #i32 #i32)
+amdgcn.image.atomic.fmin.1darray float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.fmin.2d float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.fmin.2darray float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmin.2darraymsaa float($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmin.2dmsaa float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmin.3d float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.fmin.cube float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.inc.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.inc.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.inc.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.inc.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.inc.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.inc.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.inc.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.inc.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.max.flt.1d float($0 int any #i32 #i32)
+amdgcn.image.atomic.max.flt.1darray float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.max.flt.2d float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.max.flt.2darray float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.max.flt.2darraymsaa float($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.max.flt.2dmsaa float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.max.flt.3d float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.max.flt.cube float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.min.flt.1d float($0 int any #i32 #i32)
+amdgcn.image.atomic.min.flt.1darray float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.min.flt.2d float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.min.flt.2darray float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.min.flt.2darraymsaa float($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.min.flt.2dmsaa float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.min.flt.3d float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.min.flt.cube float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.or.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.or.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.or.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.or.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.or.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.or.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.or.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.or.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.1d float($0 int any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.1darray float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.2d float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.2darray float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.2darraymsaa float($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.2dmsaa float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.3d float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.bf16.cube float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.1d float($0 int any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.1darray float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.2d float($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.2darray float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.2darraymsaa float($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.2dmsaa float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.3d float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.pk.add.f16.cube float($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smax.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.smax.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.smax.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.smax.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smax.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smax.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smax.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smax.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smin.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.smin.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.smin.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.smin.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smin.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smin.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smin.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.smin.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.sub.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.sub.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.sub.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.sub.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.sub.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.sub.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.sub.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.sub.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.swap.1d any($0 int any #i32 #i32)
+amdgcn.image.atomic.swap.1darray any($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.swap.2d any($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.swap.2darray any($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.swap.2darraymsaa any($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.swap.2dmsaa any($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.swap.3d any($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.swap.cube any($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umax.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.umax.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.umax.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.umax.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umax.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umax.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umax.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umax.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umin.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.umin.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.umin.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.umin.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umin.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umin.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umin.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.umin.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.xor.1d int($0 int any #i32 #i32)
+amdgcn.image.atomic.xor.1darray int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.xor.2d int($0 int $1 any #i32 #i32)
+amdgcn.image.atomic.xor.2darray int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.xor.2darraymsaa int($0 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.atomic.xor.2dmsaa int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.xor.3d int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.atomic.xor.cube int($0 int $1 $1 any #i32 #i32)
+amdgcn.image.bvh.dual.intersect.ray v10i32 v3f32 v3f32(i64 f32 i8 v3f32 v3f32 v2i32 v4i32)
+amdgcn.image.bvh.intersect.ray v4i32(int f32 v3f32 vector $1 v4i32)
+amdgcn.image.bvh8.intersect.ray v10i32 v3f32 v3f32(i64 f32 i8 v3f32 v3f32 i32 v4i32)
+amdgcn.image.gather4.2d any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.2darray any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.2d any(#i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.2darray any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.cl.2d any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.cl.2darray any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.cl.cube any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.cl.o.2d any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.cl.o.2darray any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.cl.o.cube any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.cube any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.o.2d any(#i32 i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.o.2darray any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.b.o.cube any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.2d any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.2darray any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.2d any(#i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.2darray any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.cl.2d any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.cl.2darray any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.cl.cube any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.cl.o.2d any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.cl.o.2darray any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.cl.o.cube any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.cube any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.o.2d any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.o.2darray any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.b.o.cube any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.cl.2d any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.cl.2darray any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.cl.cube any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.cl.o.2d any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.cl.o.2darray any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.cl.o.cube any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.cube any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.l.2d any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.l.2darray any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.l.cube any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.l.o.2d any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.l.o.2darray any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.l.o.cube any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.lz.2d any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.lz.2darray any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.lz.cube any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.lz.o.2d any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.lz.o.2darray any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.lz.o.cube any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.o.2d any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.o.2darray any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.c.o.cube any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.cl.2d any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.cl.2darray any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.cl.cube any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.cl.o.2d any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.cl.o.2darray any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.cl.o.cube any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.cube any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.l.2d any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.l.2darray any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.l.cube any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.l.o.2d any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.l.o.2darray any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.l.o.cube any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.lz.2d any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.lz.2darray any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.lz.cube any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.lz.o.2d any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.lz.o.2darray any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.lz.o.cube any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.o.2d any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.o.2darray any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.gather4.o.cube any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.getlod.1d any(#i32 float any any #i1 #i32 #i32)
+amdgcn.image.getlod.1darray any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.getlod.2d any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.getlod.2darray any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.getlod.3d any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.getlod.cube any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.getresinfo.1d float(#i32 int any #i32 #i32)
+amdgcn.image.getresinfo.1darray float(#i32 int any #i32 #i32)
+amdgcn.image.getresinfo.2d float(#i32 int any #i32 #i32)
+amdgcn.image.getresinfo.2darray float(#i32 int any #i32 #i32)
+amdgcn.image.getresinfo.2darraymsaa float(#i32 int any #i32 #i32)
+amdgcn.image.getresinfo.2dmsaa float(#i32 int any #i32 #i32)
+amdgcn.image.getresinfo.3d float(#i32 int any #i32 #i32)
+amdgcn.image.getresinfo.cube float(#i32 int any #i32 #i32)
+amdgcn.image.load.1d any(#i32 int any #i32 #i32)
+amdgcn.image.load.1darray any(#i32 int $1 any #i32 #i32)
+amdgcn.image.load.2d any(#i32 int $1 any #i32 #i32)
+amdgcn.image.load.2darray any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.load.2darraymsaa any(#i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.load.2dmsaa any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.load.3d any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.load.cube any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.load.mip.1d any(#i32 int $1 any #i32 #i32)
+amdgcn.image.load.mip.1darray any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.load.mip.2d any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.load.mip.2darray any(#i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.load.mip.3d any(#i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.load.mip.cube any(#i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.msaa.load.2darraymsaa any(#i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.msaa.load.2dmsaa any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.msaa.load.x.2darraymsaa any(#i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.msaa.load.x.2dmsaa any(#i32 int $1 $1 any #i32 #i32)
+amdgcn.image.sample.1d any(#i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.1d.nortn (#i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.1darray any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.1darray.nortn (#i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.2d any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.2d.nortn (#i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.2darray any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.2darray.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.3d any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.3d.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.1d any(#i32 float float any any #i1 #i32 #i32)
+amdgcn.image.sample.b.1d.nortn (#i32 float float any any #i1 #i32 #i32)
+amdgcn.image.sample.b.1darray any(#i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.1darray.nortn (#i32 float float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.2d any(#i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.2d.nortn (#i32 float float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.2darray any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.2darray.nortn (#i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.3d any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.3d.nortn (#i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.1d any(#i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.1d.nortn (#i32 float float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.1darray any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.1darray.nortn (#i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.2d any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.2d.nortn (#i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.2darray any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.2darray.nortn (#i32 float float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.3d any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.3d.nortn (#i32 float float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.cube any(#i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.cube.nortn (#i32 float float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.1d any(#i32 i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.1d.nortn (#i32 i32 float float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.1darray any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.1darray.nortn (#i32 i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.2d any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.2d.nortn (#i32 i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.2darray any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.2darray.nortn (#i32 i32 float float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.3d any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.3d.nortn (#i32 i32 float float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.cube any(#i32 i32 float float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cl.o.cube.nortn (#i32 i32 float float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cube any(#i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.cube.nortn (#i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.1d any(#i32 i32 float float any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.1d.nortn (#i32 i32 float float any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.1darray any(#i32 i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.1darray.nortn (#i32 i32 float float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.2d any(#i32 i32 float float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.2d.nortn (#i32 i32 float float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.2darray any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.2darray.nortn (#i32 i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.3d any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.3d.nortn (#i32 i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.cube any(#i32 i32 float float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.b.o.cube.nortn (#i32 i32 float float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.1d any(#i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.1d.nortn (#i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.1darray any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.1darray.nortn (#i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.2d any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.2d.nortn (#i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.2darray any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.2darray.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.3d any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.3d.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.1d any(#i32 float f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.1d.nortn (#i32 float f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.1darray any(#i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.1darray.nortn (#i32 float f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.2d any(#i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.2d.nortn (#i32 float f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.2darray any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.2darray.nortn (#i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.3d any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.3d.nortn (#i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.1d any(#i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.1d.nortn (#i32 float f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.1darray any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.1darray.nortn (#i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.2d any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.2d.nortn (#i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.2darray any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.2darray.nortn (#i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.3d any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.3d.nortn (#i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.cube any(#i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.cube.nortn (#i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.1d any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.1d.nortn (#i32 i32 float f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.1darray any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.1darray.nortn (#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.2d any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.2d.nortn (#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.2darray any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.2darray.nortn (#i32 i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.3d any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.3d.nortn (#i32 i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.cube any(#i32 i32 float f32 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cl.o.cube.nortn (#i32 i32 float f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cube any(#i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.cube.nortn (#i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.1d any(#i32 i32 float f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.1d.nortn (#i32 i32 float f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.1darray any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.1darray.nortn (#i32 i32 float f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.2d any(#i32 i32 float f32 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.2d.nortn (#i32 i32 float f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.2darray any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.2darray.nortn (#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.3d any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.3d.nortn (#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.cube any(#i32 i32 float f32 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.b.o.cube.nortn (#i32 i32 float f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.1d any(#i32 f32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.1d.nortn (#i32 f32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.1darray any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.1darray.nortn (#i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.2d any(#i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.2d.nortn (#i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.2darray any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.2darray.nortn (#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.3d any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.3d.nortn (#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.1d any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.1d.nortn (#i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.1darray any(#i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.1darray.nortn (#i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.2d any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.2d.nortn (#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.2darray any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.2darray.nortn (#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.3d any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.3d.nortn (#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.cube any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.cube.nortn (#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.1d any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.1d.nortn (#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.1darray any(#i32 i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.1darray.nortn (#i32 i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.2d any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.2d.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.2darray any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.2darray.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.3d any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.3d.nortn (#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.cube any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cl.o.cube.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cube any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.cube.nortn (#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.1d any(#i32 i32 f32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.1d.nortn (#i32 i32 f32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.1darray any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.1darray.nortn (#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.2d any(#i32 i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.2d.nortn (#i32 i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.2darray any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.2darray.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.3d any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.3d.nortn (#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.cube any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cd.o.cube.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.1d any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.1d.nortn (#i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.1darray any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.1darray.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.2d any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.2d.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.2darray any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.2darray.nortn (#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.3d any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.3d.nortn (#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.cube any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.cube.nortn (#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.1d any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.1d.nortn (#i32 i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.1darray any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.1darray.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.2d any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.2d.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.2darray any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.2darray.nortn (#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.3d any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.3d.nortn (#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.cube any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cl.o.cube.nortn (#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cube any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.cube.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.1d any(#i32 f32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.1d.nortn (#i32 f32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.1darray any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.1darray.nortn (#i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.2d any(#i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.2d.nortn (#i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.2darray any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.2darray.nortn (#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.3d any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.3d.nortn (#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.1d any(#i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.1d.nortn (#i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.1darray any(#i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.1darray.nortn (#i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.2d any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.2d.nortn (#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.2darray any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.2darray.nortn (#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.3d any(#i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.3d.nortn (#i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.cube any(#i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.cube.nortn (#i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.1d any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.1d.nortn (#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.1darray any(#i32 i32 f32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.1darray.nortn (#i32 i32 f32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.2d any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.2d.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.2darray any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.2darray.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.3d any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.3d.nortn (#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.cube any(#i32 i32 f32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cl.o.cube.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cube any(#i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.cube.nortn (#i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.1d any(#i32 i32 f32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.1d.nortn (#i32 i32 f32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.1darray any(#i32 i32 f32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.1darray.nortn (#i32 i32 f32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.2d any(#i32 i32 f32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.2d.nortn (#i32 i32 f32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.2darray any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.2darray.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.3d any(#i32 i32 f32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.3d.nortn (#i32 i32 f32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.cube any(#i32 i32 f32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.d.o.cube.nortn (#i32 i32 f32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.1d any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.1d.nortn (#i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.1darray any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.1darray.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.2d any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.2d.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.2darray any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.2darray.nortn (#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.3d any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.3d.nortn (#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.cube any(#i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.cube.nortn (#i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.1d any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.1d.nortn (#i32 i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.1darray any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.1darray.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.2d any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.2d.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.2darray any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.2darray.nortn (#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.3d any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.3d.nortn (#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.cube any(#i32 i32 f32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.l.o.cube.nortn (#i32 i32 f32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.1d any(#i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.1d.nortn (#i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.1darray any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.1darray.nortn (#i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.2d any(#i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.2d.nortn (#i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.2darray any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.2darray.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.3d any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.3d.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.cube any(#i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.cube.nortn (#i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.1d any(#i32 i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.1d.nortn (#i32 i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.1darray any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.1darray.nortn (#i32 i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.2d any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.2d.nortn (#i32 i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.2darray any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.2darray.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.3d any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.3d.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.cube any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.lz.o.cube.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.1d any(#i32 i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.1d.nortn (#i32 i32 f32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.1darray any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.1darray.nortn (#i32 i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.2d any(#i32 i32 f32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.2d.nortn (#i32 i32 f32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.2darray any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.2darray.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.3d any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.3d.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.cube any(#i32 i32 f32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.c.o.cube.nortn (#i32 i32 f32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.1d any(#i32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.1d.nortn (#i32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.1darray any(#i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.1darray.nortn (#i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.2d any(#i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.2d.nortn (#i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.2darray any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.2darray.nortn (#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.3d any(#i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.3d.nortn (#i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.1d any(#i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.1d.nortn (#i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.1darray any(#i32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.1darray.nortn (#i32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.2d any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.2d.nortn (#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.2darray any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.2darray.nortn (#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.3d any(#i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.3d.nortn (#i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.cube any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.cube.nortn (#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.1d any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.1d.nortn (#i32 i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.1darray any(#i32 i32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.1darray.nortn (#i32 i32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.2d any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.2d.nortn (#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.2darray any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.2darray.nortn (#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.3d any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.3d.nortn (#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.cube any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cl.o.cube.nortn (#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cube any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.cube.nortn (#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.1d any(#i32 i32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.1d.nortn (#i32 i32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.1darray any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.1darray.nortn (#i32 i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.2d any(#i32 i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.2d.nortn (#i32 i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.2darray any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.2darray.nortn (#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.3d any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.3d.nortn (#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.cube any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.cd.o.cube.nortn (#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.1d any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.1d.nortn (#i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.1darray any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.1darray.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.2d any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.2d.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.2darray any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.2darray.nortn (#i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.3d any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.3d.nortn (#i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.cube any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.cube.nortn (#i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.1d any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.1d.nortn (#i32 i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.1darray any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.1darray.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.2d any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.2d.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.2darray any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.2darray.nortn (#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.3d any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.3d.nortn (#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.cube any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cl.o.cube.nortn (#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.cube any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.cube.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.1d any(#i32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.d.1d.nortn (#i32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.d.1darray any(#i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.1darray.nortn (#i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.2d any(#i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.2d.nortn (#i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.2darray any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.2darray.nortn (#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.3d any(#i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.3d.nortn (#i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.1d any(#i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.1d.nortn (#i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.1darray any(#i32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.1darray.nortn (#i32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.2d any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.2d.nortn (#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.2darray any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.2darray.nortn (#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.3d any(#i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.3d.nortn (#i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.cube any(#i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.cube.nortn (#i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.1d any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.1d.nortn (#i32 i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.1darray any(#i32 i32 float $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.1darray.nortn (#i32 i32 float $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.2d any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.2d.nortn (#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.2darray any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.2darray.nortn (#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.3d any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.3d.nortn (#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.cube any(#i32 i32 float $1 $1 $1 float $2 $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cl.o.cube.nortn (#i32 i32 float $0 $0 $0 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cube any(#i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.cube.nortn (#i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.1d any(#i32 i32 float $1 float any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.1d.nortn (#i32 i32 float $0 float any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.1darray any(#i32 i32 float $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.1darray.nortn (#i32 i32 float $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.2d any(#i32 i32 float $1 $1 $1 float $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.2d.nortn (#i32 i32 float $0 $0 $0 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.2darray any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.2darray.nortn (#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.3d any(#i32 i32 float $1 $1 $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.3d.nortn (#i32 i32 float $0 $0 $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.cube any(#i32 i32 float $1 $1 $1 float $2 $2 any any #i1 #i32 #i32)
+amdgcn.image.sample.d.o.cube.nortn (#i32 i32 float $0 $0 $0 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.1d any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.1d.nortn (#i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.1darray any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.1darray.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.2d any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.2d.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.2darray any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.2darray.nortn (#i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.3d any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.3d.nortn (#i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.cube any(#i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.cube.nortn (#i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.1d any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.1d.nortn (#i32 i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.1darray any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.1darray.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.2d any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.2d.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.2darray any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.2darray.nortn (#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.3d any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.3d.nortn (#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.cube any(#i32 i32 float $1 $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.l.o.cube.nortn (#i32 i32 float $0 $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.1d any(#i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.1d.nortn (#i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.1darray any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.1darray.nortn (#i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.2d any(#i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.2d.nortn (#i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.2darray any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.2darray.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.3d any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.3d.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.cube any(#i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.cube.nortn (#i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.1d any(#i32 i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.1d.nortn (#i32 i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.1darray any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.1darray.nortn (#i32 i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.2d any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.2d.nortn (#i32 i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.2darray any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.2darray.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.3d any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.3d.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.cube any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.lz.o.cube.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.1d any(#i32 i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.o.1d.nortn (#i32 i32 float any any #i1 #i32 #i32)
+amdgcn.image.sample.o.1darray any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.1darray.nortn (#i32 i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.2d any(#i32 i32 float $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.2d.nortn (#i32 i32 float $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.2darray any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.2darray.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.3d any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.3d.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.cube any(#i32 i32 float $1 $1 any any #i1 #i32 #i32)
+amdgcn.image.sample.o.cube.nortn (#i32 i32 float $0 $0 any any #i1 #i32 #i32)
+amdgcn.image.store.1d (float #i32 int any #i32 #i32)
+amdgcn.image.store.1darray (float #i32 int $1 any #i32 #i32)
+amdgcn.image.store.2d (float #i32 int $1 any #i32 #i32)
+amdgcn.image.store.2darray (float #i32 int $1 $1 any #i32 #i32)
+amdgcn.image.store.2darraymsaa (float #i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.store.2dmsaa (float #i32 int $1 $1 any #i32 #i32)
+amdgcn.image.store.3d (float #i32 int $1 $1 any #i32 #i32)
+amdgcn.image.store.cube (float #i32 int $1 $1 any #i32 #i32)
+amdgcn.image.store.mip.1d (float #i32 int $1 any #i32 #i32)
+amdgcn.image.store.mip.1darray (float #i32 int $1 $1 any #i32 #i32)
+amdgcn.image.store.mip.2d (float #i32 int $1 $1 any #i32 #i32)
+amdgcn.image.store.mip.2darray (float #i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.store.mip.3d (float #i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.image.store.mip.cube (float #i32 int $1 $1 $1 any #i32 #i32)
+amdgcn.implicit.buffer.ptr p4()
+amdgcn.implicitarg.ptr p4()
+amdgcn.init.exec (#i64)
+amdgcn.init.exec.from.input (i32 #i32)
+amdgcn.init.whole.wave i1()
+amdgcn.interp.inreg.p10 f32(f32 f32 f32)
+amdgcn.interp.inreg.p10.f16 f32(f32 f32 f32 #i1)
+amdgcn.interp.inreg.p2 f32(f32 f32 f32)
+amdgcn.interp.inreg.p2.f16 f16(f32 f32 f32 #i1)
+amdgcn.interp.mov f32(#i32 #i32 #i32 i32)
+amdgcn.interp.p1 f32(f32 #i32 #i32 i32)
+amdgcn.interp.p1.f16 f32(f32 #i32 #i32 #i1 i32)
+amdgcn.interp.p10.rtz.f16 f32(f32 f32 f32 #i1)
+amdgcn.interp.p2 f32(f32 f32 #i32 #i32 i32)
+amdgcn.interp.p2.f16 f16(f32 f32 #i32 #i32 #i1 i32)
+amdgcn.interp.p2.rtz.f16 f16(f32 f32 f32 #i1)
+amdgcn.inverse.ballot i1(int)
+amdgcn.is.private i1(p0)
+amdgcn.is.shared i1(p0)
+amdgcn.kernarg.segment.ptr p4()
+amdgcn.kill (i1)
+amdgcn.lds.direct.load any(i32)
+amdgcn.lds.kernel.id i32()
+amdgcn.lds.param.load f32(#i32 #i32 i32)
+amdgcn.lerp i32(i32 i32 i32)
+amdgcn.live.mask i1()
+amdgcn.load.to.lds (pointer p3 #i32 #i32 #i32)
+amdgcn.log float($0)
+amdgcn.log.clamp float($0)
+amdgcn.loop i1(int)
+amdgcn.make.buffer.rsrc pointer(pointer i16 i64 i32)
+amdgcn.mbcnt.hi i32(i32 i32)
+amdgcn.mbcnt.lo i32(i32 i32)
+amdgcn.mfma.f32.16x16x16bf16.1k v4f32(v4i16 v4i16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x16f16 v4f32(v4f16 v4f16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x1f32 v16f32(f32 f32 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x2bf16 v16f32(v2i16 v2i16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x32.bf16 v4f32(v8bf16 v8bf16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x32.bf8.bf8 v4f32(i64 i64 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x32.bf8.fp8 v4f32(i64 i64 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x32.f16 v4f32(v8f16 v8f16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x32.fp8.bf8 v4f32(i64 i64 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x32.fp8.fp8 v4f32(i64 i64 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x4bf16.1k v16f32(v4i16 v4i16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x4f16 v16f32(v4f16 v4f16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x4f32 v4f32(f32 f32 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x8.xf32 v4f32(v2f32 v2f32 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.16x16x8bf16 v4f32(v2i16 v2i16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x16.bf16 v16f32(v8bf16 v8bf16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x16.bf8.bf8 v16f32(i64 i64 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x16.bf8.fp8 v16f32(i64 i64 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x16.f16 v16f32(v8f16 v8f16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x16.fp8.bf8 v16f32(i64 i64 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x16.fp8.fp8 v16f32(i64 i64 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x1f32 v32f32(f32 f32 v32f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x2bf16 v32f32(v2i16 v2i16 v32f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x2f32 v16f32(f32 f32 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x4.xf32 v16f32(v2f32 v2f32 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x4bf16 v16f32(v2i16 v2i16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x4bf16.1k v32f32(v4i16 v4i16 v32f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x4f16 v32f32(v4f16 v4f16 v32f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x8bf16.1k v16f32(v4i16 v4i16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.32x32x8f16 v16f32(v4f16 v4f16 v16f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.4x4x1f32 v4f32(f32 f32 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.4x4x2bf16 v4f32(v2i16 v2i16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.4x4x4bf16.1k v4f32(v4i16 v4i16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f32.4x4x4f16 v4f32(v4f16 v4f16 v4f32 #i32 #i32 #i32)
+amdgcn.mfma.f64.16x16x4f64 v4f64(f64 f64 v4f64 #i32 #i32 #i32)
+amdgcn.mfma.f64.4x4x4f64 f64(f64 f64 f64 #i32 #i32 #i32)
+amdgcn.mfma.i32.16x16x16i8 v4i32(i32 i32 v4i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.16x16x32.i8 v4i32(i64 i64 v4i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.16x16x4i8 v16i32(i32 i32 v16i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.16x16x64.i8 v4i32(v4i32 v4i32 v4i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.32x32x16.i8 v16i32(i64 i64 v16i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.32x32x32.i8 v16i32(v4i32 v4i32 v16i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.32x32x4i8 v32i32(i32 i32 v32i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.32x32x8i8 v16i32(i32 i32 v16i32 #i32 #i32 #i32)
+amdgcn.mfma.i32.4x4x4i8 v4i32(i32 i32 v4i32 #i32 #i32 #i32)
+amdgcn.mfma.scale.f32.16x16x128.f8f6f4 v4f32(vector vector v4f32 #i32 #i32 #i32 i32 #i32 i32)
+amdgcn.mfma.scale.f32.32x32x64.f8f6f4 v16f32(vector vector v16f32 #i32 #i32 #i32 i32 #i32 i32)
+amdgcn.mov.dpp int($0 #i32 #i32 #i32 #i1)
+amdgcn.mov.dpp8 any($0 #i32)
+amdgcn.mqsad.pk.u16.u8 i64(i64 i32 i64)
+amdgcn.mqsad.u32.u8 v4i32(i64 i32 v4i32)
+amdgcn.msad.u8 i32(i32 i32 i32)
+amdgcn.mul.i24 int(i32 i32)
+amdgcn.mul.u24 int(i32 i32)
+amdgcn.mulhi.i24 i32(i32 i32)
+amdgcn.mulhi.u24 i32(i32 i32)
+amdgcn.perm i32(i32 i32 i32)
+amdgcn.perm.pk16.b4.u4 v2i32(i32 i32 v2i32)
+amdgcn.perm.pk16.b6.u4 v3i32(i32 i64 v2i32)
+amdgcn.perm.pk16.b8.u4 v4i32(i64 i64 v2i32)
+amdgcn.permlane.bcast i32(i32 i32 i32)
+amdgcn.permlane.down i32(i32 i32 i32)
+amdgcn.permlane.idx.gen i32(i32 i32)
+amdgcn.permlane.up i32(i32 i32 i32)
+amdgcn.permlane.xor i32(i32 i32 i32)
+amdgcn.permlane16 any($0 $0 i32 i32 #i1 #i1)
+amdgcn.permlane16.swap i32 i32(i32 i32 #i1 #i1)
+amdgcn.permlane16.var i32(i32 i32 i32 #i1 #i1)
+amdgcn.permlane32.swap i32 i32(i32 i32 #i1 #i1)
+amdgcn.permlane64 any($0)
+amdgcn.permlanex16 any($0 $0 i32 i32 #i1 #i1)
+amdgcn.permlanex16.var i32(i32 i32 i32 #i1 #i1)
+amdgcn.pk.add.max.i16 v2i16(v2i16 v2i16 v2i16 #i1)
+amdgcn.pk.add.max.u16 v2i16(v2i16 v2i16 v2i16 #i1)
+amdgcn.pk.add.min.i16 v2i16(v2i16 v2i16 v2i16 #i1)
+amdgcn.pk.add.min.u16 v2i16(v2i16 v2i16 v2i16 #i1)
+amdgcn.pops.exiting.wave.id i32()
+amdgcn.prng.b32 i32(i32)
+amdgcn.ps.live i1()
+amdgcn.qsad.pk.u16.u8 i64(i64 i32 i64)
+amdgcn.queue.ptr p4()
+amdgcn.raw.atomic.buffer.load any(v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.add any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.and any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.cmpswap int($0 $0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.cond.sub.u32 any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.dec any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.fadd float($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.fmax float($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.fmin float($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.inc any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.or any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.smax any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.smin any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.sub any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.sub.clamp.u32 any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.swap any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.umax any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.umin any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.atomic.xor any($0 v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.load any(v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.load.format any(v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.load.lds (v4i32 p3 #i32 i32 i32 #i32 #i32)
+amdgcn.raw.buffer.store (any v4i32 i32 i32 #i32)
+amdgcn.raw.buffer.store.format (float v4i32 i32 i32 #i32)
+amdgcn.raw.ptr.atomic.buffer.load any(p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.add any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.and any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.cmpswap int($0 $0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.cond.sub.u32 any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.dec any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.fadd float($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.fmax float($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.fmin float($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.inc any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.or any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.smax any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.smin any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.sub any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.sub.clamp.u32 any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.swap any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.umax any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.umin any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.atomic.xor any($0 p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.load any(p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.load.format float(p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.load.lds (p8 p3 #i32 i32 i32 #i32 #i32)
+amdgcn.raw.ptr.buffer.store (any p8 i32 i32 #i32)
+amdgcn.raw.ptr.buffer.store.format (float p8 i32 i32 #i32)
+amdgcn.raw.ptr.tbuffer.load any(p8 i32 i32 #i32 #i32)
+amdgcn.raw.ptr.tbuffer.store (any p8 i32 i32 #i32 #i32)
+amdgcn.raw.tbuffer.load any(v4i32 i32 i32 #i32 #i32)
+amdgcn.raw.tbuffer.store (any v4i32 i32 i32 #i32 #i32)
+amdgcn.rcp float($0)
+amdgcn.rcp.legacy f32(f32)
+amdgcn.readfirstlane any($0)
+amdgcn.readlane any($0 i32)
+amdgcn.reloc.constant i32(metadata)
+amdgcn.rsq float($0)
+amdgcn.rsq.clamp float($0)
+amdgcn.rsq.legacy f32(f32)
+amdgcn.s.barrier ()
+amdgcn.s.barrier.init (p3 i32)
+amdgcn.s.barrier.join (p3)
+amdgcn.s.barrier.leave (#i16)
+amdgcn.s.barrier.signal (#i32)
+amdgcn.s.barrier.signal.isfirst i1(#i32)
+amdgcn.s.barrier.signal.var (p3 i32)
+amdgcn.s.barrier.wait (#i16)
+amdgcn.s.bitreplicate i64(i32)
+amdgcn.s.buffer.load any(v4i32 i32 #i32)
+amdgcn.s.buffer.prefetch.data (p8 #i32 i32)
+amdgcn.s.cluster.barrier ()
+amdgcn.s.dcache.inv ()
+amdgcn.s.dcache.inv.vol ()
+amdgcn.s.dcache.wb ()
+amdgcn.s.dcache.wb.vol ()
+amdgcn.s.decperflevel (#i32)
+amdgcn.s.get.barrier.state i32(i32)
+amdgcn.s.get.named.barrier.state i32(p3)
+amdgcn.s.get.waveid.in.workgroup i32()
+amdgcn.s.getpc i64()
+amdgcn.s.getreg i32(#i32)
+amdgcn.s.incperflevel (#i32)
+amdgcn.s.memrealtime i64()
+amdgcn.s.memtime i64()
+amdgcn.s.monitor.sleep (#i16)
+amdgcn.s.nop (#i16)
+amdgcn.s.prefetch.data (pointer i32)
+amdgcn.s.quadmask int(int)
+amdgcn.s.sendmsg (#i32 i32)
+amdgcn.s.sendmsg.rtn int(#i32)
+amdgcn.s.sendmsghalt (#i32 i32)
+amdgcn.s.sethalt (#i32)
+amdgcn.s.setprio (#i16)
+amdgcn.s.setprio.inc.wg (#i16)
+amdgcn.s.setreg (#i32 i32)
+amdgcn.s.sleep (#i32)
+amdgcn.s.sleep.var (i32)
+amdgcn.s.ttracedata (i32)
+amdgcn.s.ttracedata.imm (#i16)
+amdgcn.s.wait.asynccnt (#i16)
+amdgcn.s.wait.bvhcnt (#i16)
+amdgcn.s.wait.dscnt (#i16)
+amdgcn.s.wait.event.export.ready ()
+amdgcn.s.wait.expcnt (#i16)
+amdgcn.s.wait.kmcnt (#i16)
+amdgcn.s.wait.loadcnt (#i16)
+amdgcn.s.wait.samplecnt (#i16)
+amdgcn.s.wait.storecnt (#i16)
+amdgcn.s.wait.tensorcnt (#i16)
+amdgcn.s.waitcnt (#i32)
+amdgcn.s.wakeup.barrier (p3)
+amdgcn.s.wqm int(int)
+amdgcn.sad.hi.u8 i32(i32 i32 i32)
+amdgcn.sad.u16 i32(i32 i32 i32)
+amdgcn.sad.u8 i32(i32 i32 i32)
+amdgcn.sat.pk4.i4.i8 i16(i32)
+amdgcn.sat.pk4.u4.u8 i16(i32)
+amdgcn.sbfe int($0 i32 i32)
+amdgcn.sched.barrier (#i32)
+amdgcn.sched.group.barrier (#i32 #i32 #i32)
+amdgcn.sdot2 i32(v2i16 v2i16 i32 #i1)
+amdgcn.sdot4 i32(i32 i32 i32 #i1)
+amdgcn.sdot8 i32(i32 i32 i32 #i1)
+amdgcn.set.inactive any($0 $0)
+amdgcn.set.inactive.chain.arg int($0 $0)
+amdgcn.sffbh int($0)
+amdgcn.sin float($0)
+amdgcn.smfmac.f32.16x16x128.bf8.bf8 v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x128.bf8.fp8 v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x128.fp8.bf8 v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x128.fp8.fp8 v4f32(v4i32 v8i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x32.bf16 v4f32(v4i16 v8i16 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x32.f16 v4f32(v4f16 v8f16 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x64.bf16 v4f32(v8bf16 v16bf16 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x64.bf8.bf8 v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x64.bf8.fp8 v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x64.f16 v4f32(v8f16 v16f16 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x64.fp8.bf8 v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.16x16x64.fp8.fp8 v4f32(v2i32 v4i32 v4f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x16.bf16 v16f32(v4i16 v8i16 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x16.f16 v16f32(v4f16 v8f16 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x32.bf16 v16f32(v8bf16 v16bf16 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x32.bf8.bf8 v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x32.bf8.fp8 v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x32.f16 v16f32(v8f16 v16f16 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x32.fp8.bf8 v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x32.fp8.fp8 v16f32(v2i32 v4i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x64.bf8.bf8 v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x64.bf8.fp8 v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x64.fp8.bf8 v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.f32.32x32x64.fp8.fp8 v16f32(v4i32 v8i32 v16f32 i32 #i32 #i32)
+amdgcn.smfmac.i32.16x16x128.i8 v4i32(v4i32 v8i32 v4i32 i32 #i32 #i32)
+amdgcn.smfmac.i32.16x16x64.i8 v4i32(v2i32 v4i32 v4i32 i32 #i32 #i32)
+amdgcn.smfmac.i32.32x32x32.i8 v16i32(v2i32 v4i32 v16i32 i32 #i32 #i32)
+amdgcn.smfmac.i32.32x32x64.i8 v16i32(v4i32 v8i32 v16i32 i32 #i32 #i32)
+amdgcn.softwqm any($0)
+amdgcn.sqrt float($0)
+amdgcn.strict.wqm any($0)
+amdgcn.strict.wwm any($0)
+amdgcn.struct.atomic.buffer.load any(v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.add any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.and any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.cmpswap int($0 $0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.cond.sub.u32 any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.dec any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.fadd float($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.fmax float($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.fmin float($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.inc any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.or any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.smax any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.smin any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.sub any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.sub.clamp.u32 any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.swap any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.umax any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.umin any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.atomic.xor any($0 v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.load any(v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.load.format any(v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.load.lds (v4i32 p3 #i32 i32 i32 i32 #i32 #i32)
+amdgcn.struct.buffer.store (any v4i32 i32 i32 i32 #i32)
+amdgcn.struct.buffer.store.format (any v4i32 i32 i32 i32 #i32)
+amdgcn.struct.ptr.atomic.buffer.load any(p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.add any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.and any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.cmpswap int($0 $0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.cond.sub.u32 any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.dec any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.fadd float($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.fmax float($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.fmin float($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.inc any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.or any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.smax any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.smin any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.sub any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.sub.clamp.u32 any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.swap any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.umax any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.umin any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.atomic.xor any($0 p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.load any(p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.load.format any(p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.load.lds (p8 p3 #i32 i32 i32 i32 #i32 #i32)
+amdgcn.struct.ptr.buffer.store (any p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.buffer.store.format (any p8 i32 i32 i32 #i32)
+amdgcn.struct.ptr.tbuffer.load any(p8 i32 i32 i32 #i32 #i32)
+amdgcn.struct.ptr.tbuffer.store (any p8 i32 i32 i32 #i32 #i32)
+amdgcn.struct.tbuffer.load any(v4i32 i32 i32 i32 #i32 #i32)
+amdgcn.struct.tbuffer.store (any v4i32 i32 i32 i32 #i32 #i32)
+amdgcn.sudot4 i32(#i1 i32 #i1 i32 i32 #i1)
+amdgcn.sudot8 i32(#i1 i32 #i1 i32 i32 #i1)
+amdgcn.swmmac.bf16.16x16x32.bf16 int(int int $0 int)
+amdgcn.swmmac.bf16.16x16x64.bf16 float(#i1 float #i1 float $0 int #i1 #i1)
+amdgcn.swmmac.bf16f32.16x16x64.bf16 float(#i1 float #i1 float $0 int #i1 #i1)
+amdgcn.swmmac.f16.16x16x128.bf8.bf8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f16.16x16x128.bf8.fp8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f16.16x16x128.fp8.bf8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f16.16x16x128.fp8.fp8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f16.16x16x32.f16 float(float float $0 int)
+amdgcn.swmmac.f16.16x16x64.f16 float(#i1 float #i1 float $0 int #i1 #i1)
+amdgcn.swmmac.f32.16x16x128.bf8.bf8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f32.16x16x128.bf8.fp8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f32.16x16x128.fp8.bf8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f32.16x16x128.fp8.fp8 float(int int $0 int #i1 #i1)
+amdgcn.swmmac.f32.16x16x32.bf16 float(int int $0 int)
+amdgcn.swmmac.f32.16x16x32.bf8.bf8 float(int int $0 int)
+amdgcn.swmmac.f32.16x16x32.bf8.fp8 float(int int $0 int)
+amdgcn.swmmac.f32.16x16x32.f16 float(float float $0 int)
+amdgcn.swmmac.f32.16x16x32.fp8.bf8 float(int int $0 int)
+amdgcn.swmmac.f32.16x16x32.fp8.fp8 float(int int $0 int)
+amdgcn.swmmac.f32.16x16x64.bf16 float(#i1 float #i1 float $0 int #i1 #i1)
+amdgcn.swmmac.f32.16x16x64.f16 float(#i1 float #i1 float $0 int #i1 #i1)
+amdgcn.swmmac.i32.16x16x128.iu8 int(#i1 int #i1 int $0 int #i1 #i1 #i1)
+amdgcn.swmmac.i32.16x16x32.iu4 int(#i1 int #i1 int $0 int #i1)
+amdgcn.swmmac.i32.16x16x32.iu8 int(#i1 int #i1 int $0 int #i1)
+amdgcn.swmmac.i32.16x16x64.iu4 int(#i1 int #i1 int $0 int #i1)
+amdgcn.tanh float($0)
+amdgcn.tensor.load.to.lds (v4i32 v8i32 v4i32 v4i32 #i32)
+amdgcn.tensor.load.to.lds.d2 (v4i32 v8i32 #i32)
+amdgcn.tensor.store.from.lds (v4i32 v8i32 v4i32 v4i32 #i32)
+amdgcn.tensor.store.from.lds.d2 (v4i32 v8i32 #i32)
+amdgcn.trig.preop float($0 i32)
+amdgcn.ubfe int($0 i32 i32)
+amdgcn.udot2 i32(v2i16 v2i16 i32 #i1)
+amdgcn.udot4 i32(i32 i32 i32 #i1)
+amdgcn.udot8 i32(i32 i32 i32 #i1)
+amdgcn.unreachable ()
+amdgcn.update.dpp any($0 $0 #i32 #i32 #i32 #i1)
+amdgcn.wave.barrier ()
+amdgcn.wave.id i32()
+amdgcn.wave.reduce.add any($0 #i32)
+amdgcn.wave.reduce.and any($0 #i32)
+amdgcn.wave.reduce.fadd any($0 #i32)
+amdgcn.wave.reduce.fmax any($0 #i32)
+amdgcn.wave.reduce.fmin any($0 #i32)
+amdgcn.wave.reduce.fsub any($0 #i32)
+amdgcn.wave.reduce.max any($0 #i32)
+amdgcn.wave.reduce.min any($0 #i32)
+amdgcn.wave.reduce.or any($0 #i32)
+amdgcn.wave.reduce.sub any($0 #i32)
+amdgcn.wave.reduce.umax any($0 #i32)
+amdgcn.wave.reduce.umin any($0 #i32)
+amdgcn.wave.reduce.xor any($0 #i32)
+amdgcn.wave.shuffle any($0 i32)
+amdgcn.wavefrontsize i32()
+amdgcn.wmma.bf16.16x16x16.bf16 int(int $1 $0 #i1)
+amdgcn.wmma.bf16.16x16x16.bf16.tied int(int $1 $0 #i1)
+amdgcn.wmma.bf16.16x16x32.bf16 float(#i1 float #i1 $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.bf16f32.16x16x32.bf16 float(#i1 float #i1 $1 #i16 float #i1 #i1)
+amdgcn.wmma.f16.16x16x128.bf8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x128.bf8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x128.fp8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x128.fp8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x16.f16 float(float $1 $0 #i1)
+amdgcn.wmma.f16.16x16x16.f16.tied float(float $1 $0 #i1)
+amdgcn.wmma.f16.16x16x32.f16 float(#i1 float #i1 $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x64.bf8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x64.bf8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x64.fp8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f16.16x16x64.fp8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x128.bf8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x128.bf8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x128.f8f6f4 float(#i32 int #i32 int #i16 $0)
+amdgcn.wmma.f32.16x16x128.fp8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x128.fp8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x16.bf16 float(int $1 $0)
+amdgcn.wmma.f32.16x16x16.bf8.bf8 float(int $1 $0)
+amdgcn.wmma.f32.16x16x16.bf8.fp8 float(int $1 $0)
+amdgcn.wmma.f32.16x16x16.f16 float(float $1 $0)
+amdgcn.wmma.f32.16x16x16.fp8.bf8 float(int $1 $0)
+amdgcn.wmma.f32.16x16x16.fp8.fp8 float(int $1 $0)
+amdgcn.wmma.f32.16x16x32.bf16 float(#i1 float #i1 $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x32.f16 float(#i1 float #i1 $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x4.f32 float(#i1 float #i1 $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x64.bf8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x64.bf8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x64.fp8.bf8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.16x16x64.fp8.fp8 float(int $1 #i16 $0 #i1 #i1)
+amdgcn.wmma.f32.32x16x128.f4 float(int int #i16 $0)
+amdgcn.wmma.i32.16x16x16.iu4 int(#i1 int #i1 $1 $0 #i1)
+amdgcn.wmma.i32.16x16x16.iu8 int(#i1 int #i1 $1 $0 #i1)
+amdgcn.wmma.i32.16x16x32.iu4 int(#i1 int #i1 $1 $0 #i1)
+amdgcn.wmma.i32.16x16x64.iu8 int(#i1 int #i1 $1 $0 #i1 #i1 #i1)
+amdgcn.wmma.scale.f32.16x16x128.f8f6f4 float(#i32 int #i32 int #i16 $0 #i32 #i32 i32 #i32 #i32 i32 #i1 #i1)
+amdgcn.wmma.scale.f32.32x16x128.f4 float(int int #i16 $0 #i32 #i32 i32 #i32 #i32 i32 #i1 #i1)
+amdgcn.wmma.scale16.f32.16x16x128.f8f6f4 float(#i32 int #i32 int #i16 $0 #i32 #i32 i64 #i32 #i32 i64 #i1 #i1)
+amdgcn.wmma.scale16.f32.32x16x128.f4 float(int int #i16 $0 #i32 #i32 i64 #i32 #i32 i64 #i1 #i1)
+amdgcn.workgroup.id.x i32()
+amdgcn.workgroup.id.y i32()
+amdgcn.workgroup.id.z i32()
+amdgcn.workitem.id.x i32()
+amdgcn.workitem.id.y i32()
+amdgcn.workitem.id.z i32()
+amdgcn.wqm any($0)
+amdgcn.wqm.demote (i1)
+amdgcn.wqm.vote i1(i1)
+amdgcn.writelane any($0 i32 $0)
+amdgcn.wwm any($0)
+arithmetic.fence float($0)
+asin float($0)
+assume (i1)
+atan float($0)
+atan2 float($0 $0)
+bitreverse int($0)
+bswap int($0)
+canonicalize float($0)
+ceil float($0)
+copysign float($0 $0)
+cos float($0)
+cosh float($0)
+ctlz int($0 #i1)
+ctpop int($0)
+cttz int($0 #i1)
+debugtrap ()
+donothing ()
+exp float($0)
+exp10 float($0)
+exp2 float($0)
+expect int($0 $0)
+fabs float($0)
+floor float($0)
+fma float($0 $0 $0)
+fmuladd float($0 $0 $0)
+fptosi.sat int(float)
+fptoui.sat int(float)
+frexp float int($0)
+fshl int($0 $0 $0)
+fshr int($0 $0 $0)
+get.active.lane.mask vector(int $1)
+get.rounding i32()
+is.constant i1(any)
+is.fpclass $0.mask(float #i32)
+ldexp float($0 int)
+lifetime.end (pointer)
+lifetime.start (pointer)
+llrint int(float)
+llround int(float)
+log float($0)
+log10 float($0)
+log2 float($0)
+lrint int(float)
+lround int(float)
+masked.compressstore (vector p0 $0.mask)
+masked.expandload vector(p0 $0.mask $0)
+masked.gather vector(pointers $0.mask $0)
+masked.load vector(pointer $0.mask $0)
+masked.scatter (vector pointers $0.mask)
+masked.store (vector pointer $0.mask)
+maximum float($0 $0)
+maximumnum float($0 $0)
+maxnum float($0 $0)
+memcpy (pointer pointer int #i1)
+memcpy.inline (pointer pointer int #i1)
+memmove (pointer pointer int #i1)
+memset (pointer i8 int #i1)
+memset.inline (pointer i8 int #i1)
+minimum float($0 $0)
+minimumnum float($0 $0)
+minnum float($0 $0)
+nearbyint float($0)
+pow float($0 $0)
+powi float($0 int)
+prefetch (pointer #i32 #i32 #i32)
+ptrmask any($0 int)
+readcyclecounter i64()
+readsteadycounter i64()
+rint float($0)
+round float($0)
+roundeven float($0)
+sadd.sat int($0 $0)
+sadd.with.overflow int $0.mask($0 $0)
+scmp int(int $1)
+set.rounding (i32)
+sideeffect ()
+sin float($0)
+sincos $0 $0(float)
+sinh float($0)
+smax int($0 $0)
+smin int($0 $0)
+smul.with.overflow int $0.mask($0 $0)
+sqrt float($0)
+sshl.sat int($0 $0)
+ssub.sat int($0 $0)
+ssub.with.overflow int $0.mask($0 $0)
+stackrestore (pointer)
+stacksave pointer()
+stepvector vector()
+tan float($0)
+tanh float($0)
+trap ()
+trunc float($0)
+uadd.sat int($0 $0)
+uadd.with.overflow int $0.mask($0 $0)
+ucmp int(int $1)
+umax int($0 $0)
+umin int($0 $0)
+umul.with.overflow int $0.mask($0 $0)
+ushl.sat int($0 $0)
+usub.sat int($0 $0)
+usub.with.overflow int $0.mask($0 $0)
+vector.reduce.add $0.element(vector)
+vector.reduce.and $0.element(vector)
+vector.reduce.fadd $0.element($0.element vector)
+vector.reduce.fmax $0.element(vector)
+vector.reduce.fmaximum $0.element(vector)
+vector.reduce.fmin $0.element(vector)
+vector.reduce.fminimum $0.element(vector)
+vector.reduce.fmul $0.element($0.element vector)
+vector.reduce.mul $0.element(vector)
+vector.reduce.or $0.element(vector)
+vector.reduce.smax $0.element(vector)
+vector.reduce.smin $0.element(vector)
+vector.reduce.umax $0.element(vector)
+vector.reduce.umin $0.element(vector)
+vector.reduce.xor $0.element(vector)
+vector.reverse vector($0)
+vp.reduce.add $0.element($0.element vector $0.mask i32)
+vp.reduce.and $0.element($0.element vector $0.mask i32)
+vp.reduce.fadd $0.element($0.element vector $0.mask i32)
+vp.reduce.fmax $0.element($0.element vector $0.mask i32)
+vp.reduce.fmaximum $0.element($0.element vector $0.mask i32)
+vp.reduce.fmin $0.element($0.element vector $0.mask i32)
+vp.reduce.fminimum $0.element($0.element vector $0.mask i32)
+vp.reduce.fmul $0.element($0.element vector $0.mask i32)
+vp.reduce.mul $0.element($0.element vector $0.mask i32)
+vp.reduce.or $0.element($0.element vector $0.mask i32)
+vp.reduce.smax $0.element($0.element vector $0.mask i32)
+vp.reduce.smin $0.element($0.element vector $0.mask i32)
+vp.reduce.umax $0.element($0.element vector $0.mask i32)
+vp.reduce.umin $0.element($0.element vector $0.mask i32)
+vp.reduce.xor $0.element($0.element vector $0.mask i32)
+"""

@@ -15,7 +15,7 @@ from functools import lru_cache
 from drylane.diagnostics import DrylaneError, nearest
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
-from drylane.dialects.signature_table import SIGNATURES
+from drylane.dialects.signature_table import TABLE
 from drylane.ir.literals import parse_type
 from drylane.ir.types import I1, spell
 
@@ -49,13 +49,20 @@ class Form:
         self.immediates = immediates
 
 
+def signature_text(name: str) -> str:
+    """Nothing if there is no such intrinsic. A kernel needs few, so the table stays one string."""
+    key = f"\n{name.removeprefix('llvm.')} "
+    start = TABLE.find(key) if len(key.split()) == 1 and key.count(" ") == 1 else -1
+    return TABLE[start + len(key) : TABLE.index("\n", start + 1)] if start >= 0 else ""
+
+
 def base_name(name: str) -> str:
     """`name` without type suffixes. Raises an error if LLVM 22 has no such intrinsic."""
     short = name.removeprefix("llvm.")
-    while short not in SIGNATURES:
+    while not signature_text(short):
         short, _, suffix = short.rpartition(".")
         if not re.fullmatch(rf"{_FIXED}|sl_\w+", suffix):
-            notes = nearest(name, [f"llvm.{known}" for known in SIGNATURES])
+            notes = nearest(name, [f"llvm.{row.split()[0]}" for row in TABLE.strip().splitlines()])
             raise DrylaneError(f"calls '{name}', which is no intrinsic for AMD GPUs", notes=notes)
     return f"llvm.{short}"
 
@@ -63,12 +70,12 @@ def base_name(name: str) -> str:
 def signature_of(name: str) -> tuple[str, str]:
     """The intrinsic's name without suffixes, and its signature."""
     name = base_name(name)
-    return name, SIGNATURES[name.removeprefix("llvm.")]
+    return name, signature_text(name)
 
 
 def fixed_result(name: str) -> Type | None:
     """The intrinsic's one result, if that is the same in all its forms."""
-    result = SIGNATURES.get(name.removeprefix("llvm."), "").partition("(")[0]
+    result = signature_text(name).partition("(")[0]
     return parse_type(_describe([result])) if re.fullmatch(_FIXED, result) else None
 
 
@@ -77,8 +84,12 @@ def checked_form(
     name: str,
     arguments: Sequence[Value],
     lookup: Callable[[str], tuple[str, str]] = signature_of,
+    immediates: bool = True,
 ) -> Form:
-    """The form in which `op` calls `name`, or an error at `op` where LLVM would refuse the call."""
+    """The form in which `op` calls `name`, or an error at `op` where LLVM would refuse the call.
+
+    The `immediates` need no second look in what was lowered for a chip.
+    """
     if op.results:
         result = op.results[0].type
     else:  # the buffer atomics of rocdl drop what theirs returns
@@ -87,7 +98,7 @@ def checked_form(
         form = _form(lookup, name, result, *[value.type for value in arguments])
     except DrylaneError as error:
         raise op.error(error.diagnostics[0].message, error.diagnostics[0].notes) from None
-    for position, bounds in form.immediates:
+    for position, bounds in form.immediates if immediates else ():
         source = arguments[position].op
         if source is None or source.name not in _CONSTANTS:
             raise op.error(

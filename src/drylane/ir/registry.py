@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 DIALECT_MODULES: dict[str, str] = {}
 """For each dialect, the module that declares its ops."""
+FAMILY_MODULES: dict[str, str] = {}
+"""For a large family of ops, such as `rocdl.cvt`, a module that its dialect does not import."""
 TYPE_MODULES: dict[str, str] = {}
 """For each dialect whose types have structure, the module that fills in `TYPE_PARSERS`."""
 OLDER_FORM_MODULES: list[str] = []
@@ -32,6 +34,8 @@ def find_spec(name: str) -> OpSpec:
 
         if module := DIALECT_MODULES.get(name.partition(".")[0]):
             __import__(module)
+        if module := FAMILY_MODULES.get(".".join(name.split(".", 2)[:2])):
+            __import__(module)
         spec = SPECS.get(name, UNDECLARED)
     return spec
 
@@ -47,4 +51,7 @@ def op_names(*dialects: str) -> list[str]:
     dialects = dialects or tuple(DIALECT_MODULES)
     for dialect in dialects:
         __import__(DIALECT_MODULES[dialect])
+    for family, module in list(FAMILY_MODULES.items()):
+        if family.partition(".")[0] in dialects:
+            __import__(module)
     return sorted(name for name in SPECS if name.partition(".")[0] in dialects)

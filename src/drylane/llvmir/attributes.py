@@ -6,7 +6,7 @@ from math import prod
 
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm.control import CALL_HINTS
-from drylane.dialects.llvm.props import RANGE
+from drylane.dialects.llvm.props import ALIGNMENTS, RANGE
 from drylane.dialects.llvm.symbols import FUNCTION_OPTIONS
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import (
@@ -75,27 +75,30 @@ def range_attribute(bounds: tuple[Type, int, int], type: Type) -> str:
 def parameter_attributes(attributes: DictAttr, type: Type, w: Writer) -> str:
     """Each with a space after it. Those of other dialects are not LLVM's business."""
     text = ""
-    for name, (spelling, kind, fits) in _PARAMETERS.items():
-        attribute: Any = attributes.entries.get(f"llvm.{name}")
-        if attribute is None:
-            continue
-        is_pointer = isinstance(type.element, PointerType)
-        if not {"pointer": is_pointer, "integer": type.is_integer, "": True}[fits]:
-            raise DrylaneError(f'"llvm.{name}" attribute attached to non-{fits} type {type}')
-        if kind and not isinstance(attribute, kind):
-            raise DrylaneError(
-                f"llvm.{name} takes {'a type' if kind is TypeAttr else 'an integer'}"
-            )
-        value = TYPES[attribute.value] if kind is TypeAttr else kind and attribute.value
-        if kind is IntegerAttr and (value <= 0 or (name == "align" and value & value - 1)):
-            raise DrylaneError(f"llvm.{name} cannot be {value}")
-        text += spelling.format(value) + " "
-    bounds = (
-        RANGE.read(attributes.entries["llvm.range"]) if "llvm.range" in attributes.entries else None
-    )
-    if bounds and w.is_current and type.element.is_integer:
-        text += range_attribute(bounds, type)
+    for key, attribute in sorted(attributes.entries.items()):
+        if key.startswith("llvm.") and key[5:] in _PARAMETERS:
+            text += _parameter_attribute(key[5:], attribute, type) + " "
+        elif key == "llvm.range" and w.is_current and type.element.is_integer:
+            bounds = RANGE.read(attribute)
+            text += range_attribute(bounds, type) if bounds else ""
     return text
+
+
+def _parameter_attribute(name: str, attribute: Attribute, type: Type) -> str:
+    spelling, kind, fits = _PARAMETERS[name]
+    is_pointer = isinstance(type.element, PointerType)
+    if not {"pointer": is_pointer, "integer": type.is_integer, "": True}[fits]:
+        raise DrylaneError(f'"llvm.{name}" attribute attached to non-{fits} type {type}')
+    if kind is None:
+        return spelling
+    if kind is TypeAttr and isinstance(attribute, TypeAttr):
+        return spelling.format(TYPES[attribute.value])
+    if not (kind is IntegerAttr and isinstance(attribute, IntegerAttr)):
+        raise DrylaneError(f"llvm.{name} takes {'a type' if kind is TypeAttr else 'an integer'}")
+    number = attribute.value
+    if number <= 0 or (name == "align" and number not in ALIGNMENTS):
+        raise DrylaneError(f"llvm.{name} cannot be {number}")
+    return spelling.format(number)
 
 
 def call_attributes(op: Operation, w: Writer) -> list[str]:
@@ -130,7 +133,7 @@ def required_size(op: Operation) -> tuple[int, ...] | None:
     size = op.props.get("reqd_work_group_size") if size is None else size
     if size is not None and (len(size) != 3 or min(size) < 1):
         raise DrylaneError("the required work-group size must be three positive numbers")
-    return size  # type: ignore[no-any-return]
+    return size
 
 
 def function_attributes(op: Operation, w: Writer) -> list[str]:
@@ -177,6 +180,8 @@ def _kernel_attributes(op: Operation, w: Writer) -> dict[str, str]:
         found[_FLAT_SIZE] = f"1,{largest}"
     if (sizes := _given(op, "flat_work_group_size", StringAttr)) is not None:
         found[_FLAT_SIZE] = sizes
+    if w.target and _FLAT_SIZE in found:
+        _check_sizes(found[_FLAT_SIZE], required_size(op), w.target.chip.max_workgroup_size)
     if (waves := _given(op, "waves_per_eu", IntegerAttr)) is not None:
         found["amdgpu-waves-per-eu"] = str(waves)
     for name, key in (
@@ -188,6 +193,17 @@ def _kernel_attributes(op: Operation, w: Writer) -> dict[str, str]:
     return found
 
 
+def _check_sizes(flat: str, required: tuple[int, ...] | None, limit: int) -> None:
+    """LLVM passes over bounds that it cannot meet, and the launch then fails or goes wrong."""
+    bounds = [int(part) if part.strip().isdecimal() else 0 for part in flat[:40].split(",")]
+    if len(bounds) != 2 or not 1 <= bounds[0] <= bounds[1] <= limit:
+        message = f"the flat work-group size must be 'least,most', from 1 to {limit}, not '{flat}'"
+        raise DrylaneError(message)
+    if required and not bounds[0] <= prod(required) <= bounds[1]:
+        threads = f"{prod(required)} threads"
+        raise DrylaneError(f"the required size of {threads} is outside the flat size '{flat}'")
+
+
 def _given(op: Operation, name: str, kind: type[Attribute]) -> Any:
     """The value of the attribute `rocdl.NAME`, or None."""
     attribute: Any = op.attrs.get(f"rocdl.{name}")
@@ -196,4 +212,4 @@ def _given(op: Operation, name: str, kind: type[Attribute]) -> Any:
     if not isinstance(attribute, kind):
         expected = {IntegerAttr: "an integer", StringAttr: "a string"}.get(kind, "an array<i32>")
         raise DrylaneError(f"rocdl.{name} must be {expected}")
-    return attribute.values if kind is DenseArrayAttr else attribute.value
+    return getattr(attribute, "values" if kind is DenseArrayAttr else "value")

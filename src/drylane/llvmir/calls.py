@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from drylane.diagnostics import DrylaneError
+from drylane.dialects.functions import NO_ATTRIBUTES
 from drylane.dialects.intrinsics import immediate, intrinsic_call
 from drylane.dialects.llvm.intr import bundles
 from drylane.dialects.llvm_types import FAT_BUFFER, FLAT, VOID, pointer
-from drylane.dialects.rocdl.removed import present_call
 from drylane.dialects.rocdl.waves import SIZE_QUERIES
 from drylane.dialects.signatures import checked_form, fixed_result, type_suffix
 from drylane.ir.attributes import DictAttr, IntegerAttr, quoted
@@ -44,7 +46,7 @@ def _result_type(op: Operation) -> Type:
 def _arguments(values: Sequence[Value], lists: Sequence[DictAttr] | None, w: Writer) -> str:
     if not lists:
         return w.listed(values)
-    padded = [*lists, *[DictAttr({})] * (len(values) - len(lists))]
+    padded = [*lists, *[NO_ATTRIBUTES] * (len(values) - len(lists))]
     return ", ".join(
         [
             f"{TYPES[value.type]} {parameter_attributes(given, value.type, w)}{w.names[value]}"
@@ -77,7 +79,7 @@ def call_intrinsic(
     arguments: Sequence[Value],
     lists: Sequence[DictAttr] | None = None,
 ) -> str:
-    form = checked_form(op, name, arguments, w.signature_of)
+    form = checked_form(op, name, arguments, w.signature_of, immediates=not w.target)
     callee, result = "@" + form.name, TYPES[form.result]
     if callee not in w.declarations:
         w.declare(callee, result, [TYPES[value.type] for value in arguments])
@@ -181,13 +183,18 @@ def _rounded_truncation(op: Operation, w: Writer) -> str:
     return f"call {TYPES[result]} {callee}({w.listed(op.operands)}, {modes}){w.group(['strictfp'])}"
 
 
+@cache
+def _aligned_to(alignment: int) -> DictAttr:
+    return DictAttr({"llvm.align": IntegerAttr(alignment)})
+
+
 @spells("intr.masked.load intr.masked.gather intr.masked.store intr.masked.scatter")
 def _masked_access(op: Operation, w: Writer) -> str:
     arguments, alignment = list(op.operands), op["alignment"] or 1
     address = 0 if op.results else 1
     if len(arguments) < 3:
         arguments.append(Operation("llvm.mlir.poison", (), [op.result.type]).result)
-    lists = [DictAttr({})] * address + [DictAttr({"llvm.align": IntegerAttr(alignment)})]
+    lists = [NO_ATTRIBUTES] * address + [_aligned_to(alignment)]
     if not w.is_current:
         arguments.insert(address + 1, immediate(alignment, I32))
     return call_intrinsic(op, w, op.name.replace(".intr", ""), arguments, lists * w.is_current)
@@ -247,6 +254,8 @@ def _make_descriptor(op: Operation, w: Writer) -> str:
 
 @spells("rocdl.buffer.load rocdl.buffer.store")
 def _removed_buffer_access(op: Operation, w: Writer) -> str:
+    from drylane.dialects.rocdl.removed import present_call
+
     if w.is_current:
         return call_intrinsic(op, w, *present_call(op, op.operands))
     return call_intrinsic(op, w, op.name.replace("rocdl.", "llvm.amdgcn."), op.operands)

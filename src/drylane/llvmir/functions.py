@@ -31,7 +31,7 @@ def symbol_marks(op: Operation) -> str:
     """The linkage and the visibility of a function or a global, each with a space after it."""
     linkage, visibility = op["linkage"], op["visibility_"]
     if linkage in ("private", "internal"):  # which implies the rest
-        return linkage + " "
+        return f"{linkage} "
     marks = [linkage, "dso_local" if op["dso_local"] else "", visibility]
     return "".join([f"{mark} " for mark in marks if mark not in ("", "external", "default")])
 

@@ -154,6 +154,8 @@ def _volatile(props: Mapping[str, Any]) -> str:
 def _access(opcode: str, first: str, op: Operation, w: Writer) -> str:
     props, address = op.props, op.operands[-1]
     operands = f"{first}, {TYPES[address.type]} {w.names[address]}"
+    if len(props) == 1 and "alignment" in props:
+        return f"{opcode} {operands}, align {props['alignment']}"
     ordering = props.get("ordering", "not_atomic")
     if ordering == "not_atomic":
         return f"{opcode} {_volatile(props)}{operands}{_aligned(props)}"

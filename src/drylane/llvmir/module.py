@@ -91,7 +91,8 @@ def translate(
 
 def _write_symbols(module: Operation, w: Writer) -> tuple[list[str], dict[str, tuple[str, str]]]:
     """Functions go to the writer. Return the variables, and the module flags by their keys."""
-    variables, flags, own = [], {}, []
+    variables, own = [], []
+    flags: dict[str, tuple[str, str]] = {}
     for op in _without_unused_declarations(module) if w.target else module.body.ops:
         try:
             if op.name == "llvm.func":

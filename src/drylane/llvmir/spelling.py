@@ -31,7 +31,13 @@ if TYPE_CHECKING:
 Tree: TypeAlias = "str | list[Tree]"
 """A constant: its spelling, or the constants that it is made of."""
 
-_FLOAT_NAMES = {F16: "half", BF16: "bfloat", F32: "float", F64: "double", FLOATS["f128"]: "fp128"}
+_FLOAT_NAMES: dict[Type, str] = {
+    F16: "half",
+    BF16: "bfloat",
+    F32: "float",
+    F64: "double",
+    FLOATS["f128"]: "fp128",
+}
 
 
 class _TypeNames(dict[Type, str]):

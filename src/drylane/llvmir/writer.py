@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.signatures import signature_of
+from drylane.ir.attributes import IntegerAttr
 from drylane.ir.core import Block, Value
 from drylane.llvmir.spelling import TYPES, constant, filler, flatten, global_name
 
@@ -40,6 +41,10 @@ class Names(dict[Value | Block, str]):
     def __missing__(self, value: Value) -> str:
         if value.op is None or value.op.name not in CONSTANT_OPS:
             raise DrylaneError("an operand is not defined where this op can see it")
+        number = value.op.props.get("value")
+        if number.__class__ is IntegerAttr and number.type is value.type and value.type.width > 1:
+            text = self[value] = str(number.value)
+            return text
         text = self[value] = flatten(constant_tree(value.op, self._splats), value.type)
         return text
 
@@ -59,6 +64,7 @@ class Writer:
         self.groups: dict[str, str] = {}
         self.nodes: list[str] = []
         self._blocks: list[Block] = []
+        self._numerals: list[str] = []
         self._used: set[Value] | None = None
         self._node_names: dict[Hashable, str] = {}
 
@@ -70,8 +76,9 @@ class Writer:
             order += [
                 op.results[0] for op in block.ops if op.results and op.name not in CONSTANT_OPS
             ]
+        self._numerals += [f"%{number}" for number in range(len(self._numerals), len(order))]
         self.names = Names(self.is_current)
-        self.names.update(zip(order, [f"%{number}" for number in range(len(order))], strict=True))
+        self.names.update(zip(order, self._numerals, strict=False))
         self._blocks, self._used = blocks, None
 
     def used_values(self) -> set[Value]:

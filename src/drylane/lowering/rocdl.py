@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from drylane.diagnostics import listed
-from drylane.dialects.intrinsics import integer_of, intrinsic_call
+from drylane.dialects.intrinsics import integer_of, intrinsic_call, intrinsic_name
 from drylane.dialects.signatures import base_name, checked_form
 from drylane.ir.core import types_of
 from drylane.llvmir.spelling import TYPES
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from drylane.target import Target
 
 _FORMS_SHOWN = 12
+_ACROSS_LANES = (
+    *("readlane", "readfirstlane", "writelane", "set.inactive", ".dpp", ".dpp8"),
+    *("permlane16", "permlanex16", "permlane64"),
+)
 
 defer(
     "drylane.lowering.llvm.launch",
@@ -46,11 +50,20 @@ def barrier(op: Operation, b: Builder) -> None:
 
 def admit_written(op: Operation, b: Builder, used: bool) -> Value | None:
     """Append an intrinsic that the input calls itself, on lowered operands. Return its result."""
-    if "buffer." in op.props.get("intrin", op.name):
+    name = op.props.get("intrin") or intrinsic_name(op.name) or ""
+    if "buffer." in name:
         from drylane.lowering.llvm.buffers import admit_buffer_op
 
         return admit_buffer_op(op, b, used)
     b.admit(op, used)
+    if name.endswith(_ACROSS_LANES):
+        from drylane.lowering.llvm.forms import check_across_lanes
+
+        check_across_lanes(op)
+    elif name.endswith("f8f6f4"):
+        from drylane.lowering.llvm.forms import check_formats
+
+        check_formats(op, b)
     return op.results[0] if op.results else None
 
 

@@ -111,6 +111,12 @@ def test_the_wave_size_decides_the_form():
             "%c = llvm.mlir.zero : !llvm.ptr<4> llvm.store %i, %c : i32, !llvm.ptr<4>",
             "constant memory",
         ),
+        ("%c = llvm.trunc %i : i32 to i8 rocdl.readfirstlane %c : i8", "cannot move i8"),
+        ("rocdl.make.buffer.rsrc %g, %h, %l, %i : <1> to <1>", "gives !llvm.ptr<8> or"),
+        (
+            "%s = llvm.mlir.zero : !llvm.ptr<3> rocdl.make.buffer.rsrc %s, %h, %l, %i : <3> to <8>",
+            "64-bit",
+        ),
         ("llvm.fpext %f : f32 to f128", "cannot use f128"),
     ],
 )
@@ -129,13 +135,41 @@ def test_what_llvm_would_fail_on_is_refused_at_its_line(body, message):
         ("llvm.mlir.global internal @g(1 : i32) {addr_space = 3 : i32} : i32", "no initial value"),
         ("llvm.mlir.global internal @g() {addr_space = 5 : i32} : i32", "address space 5"),
         ("llvm.mlir.global internal thread_local @g(1 : i32) : i32", "thread_local"),
+        (
+            'llvm.func @g() attributes {rocdl.kernel, rocdl.flat_work_group_size = "64"} { llvm.return }',
+            "least,most",
+        ),
+        (
+            "llvm.func @g() attributes {rocdl.kernel, rocdl.max_flat_work_group_size = 64, rocdl.reqd_work_group_size = array<i32: 128, 1, 1>} { llvm.return }",
+            "is outside",
+        ),
         ("llvm.func @g() attributes {rocdl.kernel}", "without a body"),
     ],
 )
 def test_a_symbol_that_no_gpu_can_have_is_refused(symbol, message):
     space = re.search(r"addr_space = (\d)|$", symbol)[1] or 0
-    error = refusal(kernel(f"llvm.mlir.addressof @g : !llvm.ptr<{space}>", after=symbol))
+    use = f"llvm.mlir.addressof @g : !llvm.ptr<{space}>" if "global" in symbol else ""
+    error = refusal(kernel(use, after=symbol))
     assert (error.line, message in error.message) == (5, True)
+
+
+@pytest.mark.parametrize(
+    ("format", "message"),
+    [(4, None), (2, "needs vector<6xi32> for A in fp6"), (5, "a format is 0")],
+)
+def test_a_format_must_fit_its_operand(format, message):
+    text = kernel(
+        ZERO
+        + f"%a = llvm.mlir.constant({format} : i32) : i32 %b = llvm.mlir.constant(4 : i32) : i32 "
+        "%c = llvm.mlir.zero : vector<4xf32>\n"
+        "%d = rocdl.mfma.scale.f32.16x16x128.f8f6f4 %w, %w, %c, %a, %b, %zero, %i, %zero, %i : "
+        "(vector<4xi32>, vector<4xi32>, vector<4xf32>, i32, i32, i32, i32, i32, i32) -> vector<4xf32>\n"
+        "llvm.store %d, %g : vector<4xf32>, !llvm.ptr<1>"
+    )
+    if message:
+        assert message in refusal(text, "gfx950").message
+    else:
+        assert "v_mfma_scale_f32_16x16x128_f8f6f4" in build(text, "gfx950", "asm").text
 
 
 def test_an_immediate_may_be_computed_from_constants():

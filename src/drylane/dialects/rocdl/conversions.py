@@ -1,23 +1,10 @@
-"""The rocdl ops that compute within a lane: math, and conversions of the small floats."""
+"""The rocdl ops that convert to and from the small floats."""
 
 from __future__ import annotations
 
 from drylane.dialects.rocdl.rows import BIT, WORD, each, pure
 
 _FP8, _FP6 = "fp8 bf8", "fp6 bf6"
-
-pure(
-    "cos exp exp2 log rcp sin sqrt tanh",
-    "arg: float -> res: float",
-    "$arg type($arg) attr-dict -> type($res)",
-    same="arg res",
-)
-pure(
-    "fmed3",
-    "src0, src1, src2 -> res: llvm_float",
-    "$src0, $src1, $src2 attr-dict : type($res)",
-    same="src0 src1 src2 res",
-)
 
 
 def _convert(names: str, signature: str, syntax: str, immediates: str = "") -> None:

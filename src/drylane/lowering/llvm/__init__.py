@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
+from drylane.ir.types import BF16, F32
 from drylane.lowering.emitter import Constant
 from drylane.lowering.rules import defer, lowers
 
@@ -93,6 +94,15 @@ def bitcast(op: Operation, b: Builder) -> Value:
     if isinstance(type.element, PointerType):
         return b.cast(op.name, value, type)
     return b.bitcast(value, type)
+
+
+@lowers(*_names("fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround"))
+def to_integer(op: Operation, b: Builder) -> Value:
+    """The back end lacks some of these on bf16, which an f32 holds exactly."""
+    value = b[op.operands[0]]
+    if value.type.element is BF16:
+        value = b.cast("llvm.fpext", value, value.type.with_element(F32))
+    return b.emit(op.name, (value,), op.results[0].type)
 
 
 @lowers("llvm.extractvalue")

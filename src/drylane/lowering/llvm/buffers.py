@@ -9,6 +9,7 @@ from drylane.ir.spec import build
 from drylane.ir.types import I8, I32, integer, vector
 from drylane.lowering.emitter import Constant, constant_of
 from drylane.lowering.folding import trace_element
+from drylane.lowering.llvm.forms import check_descriptor
 from drylane.lowering.rules import lowers
 from drylane.target.descriptor import layout_of
 
@@ -42,9 +43,11 @@ def admit_buffer_op(op: Operation, b: Builder, used: bool) -> Value | None:
         op.operands = [b.bitcast(data, _carrier(data.type)), *rest]
     b.admit(op, used)
     _warn_of_descriptor(name, arguments, b)
-    if wanted is None or op.result.type is wanted:
-        return wanted and op.result
-    return b.bitcast(op.result, wanted)
+    if name.endswith("make.buffer.rsrc"):
+        check_descriptor(op)
+    if wanted is None:
+        return None
+    return op.result if op.result.type is wanted else b.bitcast(op.result, wanted)
 
 
 def _carrier(type: Type) -> Type:

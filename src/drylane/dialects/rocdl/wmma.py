@@ -1,29 +1,10 @@
-"""The rocdl ops for the matrix instructions. `target.matrix` has their shapes and their chips."""
+"""The rocdl ops for RDNA's matrix instructions. `target.matrix` has their shapes and chips."""
 
 from __future__ import annotations
 
 from drylane.dialects.rocdl.rows import each, row
 from drylane.ir.props import Bool, Int
 from drylane.ir.types import I16, I32
-
-_FP8_PAIRS = "fp8.fp8 fp8.bf8 bf8.fp8 bf8.bf8"
-
-# These take every argument as an operand, the immediates too.
-for _names in (
-    each("mfma.f32.{}f32", "4x4x1 16x16x1 16x16x4 32x32x1 32x32x2"),
-    each("mfma.f32.{}{}", "4x4x4 16x16x4 16x16x16 32x32x4 32x32x8", "f16 bf16.1k"),
-    each("mfma.f32.{}bf16", "4x4x2 16x16x2 16x16x8 32x32x2 32x32x4"),
-    each("mfma.f32.{}.xf32", "16x16x8 32x32x4"),
-    each("mfma.f32.{}.{}", "16x16x32 32x32x16", f"f16 bf16 {_FP8_PAIRS}"),
-    each("mfma.f64.{}f64", "4x4x4 16x16x4"),
-    each("mfma.i32.{}i8", "4x4x4 16x16x4 16x16x16 32x32x4 32x32x8"),
-    each("mfma.i32.{}.i8", "16x16x32 16x16x64 32x32x16 32x32x32"),
-    each("mfma.scale.f32.{}.f8f6f4", "16x16x128 32x32x64"),
-    each("smfmac.f32.{}.{}", "16x16x32 16x16x64 32x32x16 32x32x32", "f16 bf16"),
-    each("smfmac.f32.{}.{}", "16x16x64 16x16x128 32x32x32 32x32x64", _FP8_PAIRS),
-    each("smfmac.i32.{}.i8", "16x16x64 16x16x128 32x32x32 32x32x64"),
-):
-    row(_names, "args*: llvm -> res: llvm", "$args attr-dict : functional-type($args, $res)")
 
 _WMMA_PROPS = {
     **dict.fromkeys(("signA", "signB", "opsel", "clamp", "reuseA", "reuseB"), Bool(False)),
@@ -33,13 +14,13 @@ _WMMA_PROPS = {
     ),
 }
 _INTEGERS = "any_int"
-_WMMA_FP8 = _FP8_PAIRS.replace(".", "_")
+_WMMA_FP8 = "fp8_fp8 fp8_bf8 bf8_fp8 bf8_bf8"
 _SIGNED = "signA a signB b"
 _REUSE = "reuseA reuseB"
 _SCALES = f"scaleAType fmtScaleA scaleA scaleBType fmtScaleB scaleB {_REUSE}"
 
 # The names, the intrinsic's arguments, and the elements of A and B, of C, and of the result
-WMMA = (
+_UNSCALED = (
     ("f32.16x16x16.f16", "a b c", "f16", "f32", "f32"),
     (each("f32.16x16x16.{}", f"bf16 {_WMMA_FP8}"), "a b c", _INTEGERS, "f32", "f32"),
     ("f16.16x16x16.f16", "a b c opsel", "f16", "f16", "f16"),
@@ -75,7 +56,7 @@ def _wmma(names: str, order: str, source: str, c: str, result: str, scale: str =
     )
 
 
-for _row in WMMA:
+for _row in _UNSCALED:
     _wmma(*_row)
 for _stem, _scale in (("scale", "i32"), ("scale16", "i64")):
     for _shape, _sources in (("16x16x128.f8f6f4", "fmtA a fmtB b"), ("32x16x128.f4", "a b")):

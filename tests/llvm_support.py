@@ -141,6 +141,7 @@ LLVM_OPS = [
     "llvm.fpext %f : f32 to f64",
     f"llvm.fptrunc %v : {V4} to vector<4xbf16>",
     *_each("fptosi fptoui", "llvm.NAME %f : f32 to i16"),
+    "llvm.fptoui %f : f32 to i1",
     *_each("sitofp uitofp", "llvm.NAME %i : i32 to f16"),
     "llvm.uitofp nneg %i : i32 to f32",
     "llvm.ptrtoint %g : !llvm.ptr<1> to i64",

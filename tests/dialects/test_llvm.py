@@ -131,3 +131,34 @@ def test_refuses_symbols_that_upstream_refuses(text, message):
 )
 def test_refuses_what_has_no_llvm_ir(body, message):
     assert message in parse_error(function(body, ARGUMENTS)).message
+
+
+TYPED = "%t: !llvm.ptr<f32, 1>, %i: i32, %f: f32, %ps: !llvm.vec<4 x ptr<1>>"
+NO = "%no = llvm.mlir.constant(false) : i1\n"
+OLDER = {
+    "llvm.mlir.null : !llvm.ptr<i8>": "llvm.mlir.zero : !llvm.ptr",
+    "llvm.load %t {alignment = 4} : !llvm.ptr<f32, 1>": "llvm.load %t {alignment = 4} : !llvm.ptr<1> -> f32",
+    "llvm.store volatile %f, %t : !llvm.ptr<f32, 1>": "llvm.store volatile %f, %t : f32, !llvm.ptr<1>",
+    "llvm.getelementptr %t[%i] : (!llvm.ptr<f32, 1>, i32) -> !llvm.ptr<f32, 1>": "llvm.getelementptr %t[%i] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, f32",
+    '"llvm.getelementptr"(%t) <{elem_type = f32, inbounds, rawConstantIndices = array<i32: 2>}> : (!llvm.ptr<1>) -> !llvm.ptr<1>': "llvm.getelementptr inbounds %t[2] : (!llvm.ptr<1>) -> !llvm.ptr<1>, f32",
+    "llvm.freeze %ps : !llvm.vec<4 x ptr<1>>": "llvm.freeze %ps : vector<4x!llvm.ptr<1>>",
+    '"llvm.add"(%i, %i) <{overflowFlags = #llvm.overflow<nsw>}> : (i32, i32) -> i32': "llvm.add %i, %i overflow<nsw> : i32",
+    "llvm.intr.lifetime.end 4, %t : !llvm.ptr<1>": "llvm.intr.lifetime.end %t : !llvm.ptr<1>",
+    "llvm.intr.experimental.stepvector : vector<4xi32>": "llvm.intr.stepvector : vector<4xi32>",
+    NO + '"llvm.intr.ctlz"(%i, %no) : (i32, i1) -> i32': NO
+    + '"llvm.intr.ctlz"(%i) <{is_zero_poison = false}> : (i32) -> i32',
+    '"llvm.call"(%t) : (!llvm.ptr<1>) -> ()': "llvm.call %t() : !llvm.ptr<1>, () -> ()",
+    'llvm.call_intrinsic "llvm.sqrt"(%f) : (f32) -> f32 {fastmathFlags = #llvm.fastmath<afn>}': 'llvm.call_intrinsic "llvm.sqrt"(%f) {fastmathFlags = #llvm.fastmath<afn>} : (f32) -> f32',
+    "llvm.call %t() {memory_effects = #llvm.memory_effects<other = read, argMem = none, inaccessibleMem = write>} : !llvm.ptr<1>, () -> ()": "llvm.call %t() {memory_effects = #llvm.memory_effects<other = read, argMem = none, inaccessibleMem = write, errnoMem = read, targetMem0 = write, targetMem1 = write>} : !llvm.ptr<1>, () -> ()",
+}
+
+
+@pytest.mark.parametrize("old", OLDER, ids=lambda old: old[:40])
+def test_an_older_spelling_is_read_as_todays(old):
+    upgraded, expected = (str(drylane.parse(function(body, TYPED))) for body in (old, OLDER[old]))
+    assert upgraded == expected
+
+
+def test_upstream_reads_the_upgraded_spellings():
+    bodies = [body.removeprefix(NO) for body in OLDER]
+    assert_agrees_with_upstream(str(drylane.parse(function(NO + "\n".join(bodies), TYPED))))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from drylane import limits
 from drylane.ir.attributes import quoted
 from drylane.ir.constraints import CLASSES, Constraint
 from drylane.ir.registry import TYPE_PARSERS
-from drylane.ir.types import Type, opaque, unique
+from drylane.ir.types import Type, opaque, unique, vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ def parse_pointer(parser: LiteralParser) -> Type:
     return pointer(space)
 
 
-def _array(parser: LiteralParser) -> Type:
+def _array(parser: LiteralParser) -> ArrayType:
     parser.expect("<")
     start = parser.start
     sizes = parser.dimensions()
@@ -191,6 +192,16 @@ def _array(parser: LiteralParser) -> Type:
     item = _member(parser)
     parser.expect(">")
     return array(int(sizes[0]), item)
+
+
+def _vector(parser: LiteralParser) -> Type:
+    """Up to MLIR 20, a vector of pointers was `!llvm.vec<4 x ptr>`."""
+    start = parser.start
+    listed = _array(parser)
+    item = listed.item
+    if not (0 < listed.length <= limits.VECTOR_ELEMENTS and item.width and not item.is_vector):
+        raise parser.error(f"there is no vector of {listed.length} x {item}", start)
+    return vector(listed.length, item)
 
 
 def parse_struct(parser: LiteralParser) -> Type:
@@ -223,6 +234,7 @@ def _function(parser: LiteralParser) -> Type:
 _READERS: dict[str, Callable[[LiteralParser], Type]] = {
     "ptr": parse_pointer,
     "array": _array,
+    "vec": _vector,
     "struct": parse_struct,
     "func": _function,
     "void": lambda parser: VOID,

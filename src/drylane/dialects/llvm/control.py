@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from drylane.dialects import cf, functions
-from drylane.dialects.llvm.props import ACCESS, CALLING_CONVENTION, FAST_MATH, TAIL_CALL, Named
+from drylane.dialects.llvm.props import (
+    ACCESS,
+    CALLING_CONVENTION,
+    FAST_MATH,
+    MEMORY_EFFECTS,
+    TAIL_CALL,
+    Named,
+)
 from drylane.dialects.llvm_types import VOID, LLVMFunctionType, PointerType
 from drylane.ir.attributes import ArrayAttr, DenseAttr, DictAttr, spell_symbol
 from drylane.ir.core import types_of
@@ -129,6 +136,8 @@ def _parse_call_type(parser: Parser, draft: Draft) -> None:
             draft.props[name] = tuple([attributes for _, attributes in entries])
     parser.distribute(draft, "operands", pointer + [type for type, _ in inputs])
     parser.distribute(draft, "results", [type for type, _ in results if type is not VOID])
+    if parser.token == "{":  # where MLIR 19 and earlier put an intrinsic's attributes
+        parser.attributes(draft)
 
 
 def _spell_call_type(printer: Printer, op: Operation) -> str:
@@ -187,7 +196,7 @@ CALL_HINTS = {
 """The unit properties of both calls and functions, and the attribute that each is in LLVM."""
 CALL_OR_FUNCTION = {
     "CConv": CALLING_CONVENTION,
-    "memory_effects": Named("memory_effects"),
+    "memory_effects": MEMORY_EFFECTS,
     **dict.fromkeys(CALL_HINTS, Unit()),
 }
 

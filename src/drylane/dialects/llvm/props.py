@@ -64,6 +64,19 @@ class Range(Named):
         return DialectAttr("llvm.constant_range", ", ".join(map(str, value)))
 
 
+class _MemoryEffects(Named):
+    """The kinds of memory that MLIR 22 added were part of `other` or `inaccessibleMem` before."""
+
+    def read(self, attribute: Attribute) -> Any:
+        effects = super().read(attribute)
+        given = effects.parameters if effects else {}
+        if given.keys() != {"other", "argMem", "inaccessibleMem"}:
+            return effects
+        hidden = given["inaccessibleMem"]
+        added = f"errnoMem = {given['other']}, targetMem0 = {hidden}, targetMem1 = {hidden}"
+        return DialectAttr(effects.name, f"{effects.body}, {added}")
+
+
 class Predicate(Enum):
     """A comparison's predicate, which its syntax quotes."""
 
@@ -104,6 +117,7 @@ FAST_MATH = {
 OVERFLOW = {"overflowFlags": Flags("nsw nuw", I32)}
 NO_WRAP = _NoWrapFlags()
 RANGE = Range()
+MEMORY_EFFECTS = _MemoryEffects("memory_effects")
 ALIGNMENTS = [0, *(1 << shift for shift in range(33))]
 """0 stands for the type's own."""
 ALIGNMENT = Int(I64, None, among=ALIGNMENTS)

@@ -15,7 +15,7 @@ from drylane.ir.types import I1, I32, I64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from typing import Any, TypeAlias
 
     from drylane.ir.core import Operation, Value
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     Warn: TypeAlias = Callable[[str], None]
 
 
-def _today(op: Operation, name: str, operands: list[Value], props: Fields) -> Operation:
+def today(op: Operation, name: str, operands: Sequence[Value], props: Fields) -> Operation:
+    """The op under its present name, with the results and the attributes that `op` has."""
     new = op.like(operands)
     new.name, new.props = name, find_spec(name).without_defaults(props)
     return new
@@ -32,16 +33,16 @@ def _today(op: Operation, name: str, operands: list[Value], props: Fields) -> Op
 
 def _same(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
     """Only the syntax has changed."""
-    return [_today(op, op.name, list(op.operands), dict(op.props))]
+    return [today(op, op.name, op.operands, dict(op.props))]
 
 
 def _with_range(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
     if len(old["range"]) != 2:
         raise op.error("needs a range of two numbers")
-    return [_today(op, op.name, [], {"range": (I32, *old["range"])})]
+    return [today(op, op.name, [], {"range": (I32, *old["range"])})]
 
 
-def _with_immediates(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+def with_immediates(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
     """Each argument of the intrinsic was an operand, even those that must be constant."""
     spec, names = op.spec, argument_names(op.name)
     if len(names) != len(op.operands):
@@ -57,7 +58,7 @@ def _with_immediates(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
             note = "it is encoded in the instruction, and MLIR 22 has it as an attribute"
             raise op.error(f"needs a constant, defined above it, for '{name}'", [note])
         props[name] = bool(number) if kind.type is I1 else IntegerAttr(number, kind.type).value
-    return [_today(op, op.name, operands, props)]
+    return [today(op, op.name, operands, props)]
 
 
 def _constant(value: Value) -> int | None:
@@ -77,7 +78,7 @@ def _declare_with_operands(name: str) -> None:
         for argument in argument_names(name)
     }
     signature = f"{', '.join(slots.values())} ->{spec.signature.partition('->')[2]}"
-    older_form(name, signature, spec.syntax_text)(_with_immediates)
+    older_form(name, signature, spec.syntax_text)(with_immediates)
 
 
 for _name in op_names("rocdl"):
@@ -88,7 +89,7 @@ for _name in op_names("rocdl"):
         )
     elif _name.startswith("rocdl.wmma.") and _spec.props:
         older_form(_name, "args* -> res", "$args attr-dict : functional-type($args, $res)")(
-            _with_immediates
+            with_immediates
         )
     elif _name.startswith(("rocdl.cvt.", "rocdl.global.load.lds")) and _spec.props:
         _declare_with_operands(_name)
@@ -99,7 +100,7 @@ for _name in op_names("rocdl"):
 
 @older_form("rocdl.waitcnt", "", "attr-dict $bitfield", props={"bitfield": Int(I32)})
 def _waitcnt(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
-    return [_today(op, "rocdl.s.waitcnt", [], dict(op.props))]
+    return [today(op, "rocdl.s.waitcnt", [], dict(op.props))]
 
 
 @older_form(
@@ -109,4 +110,4 @@ def _waitcnt(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
 )
 def _narrow_size(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
     size = build("llvm.zext", old["numRecords"], to=I64)
-    return [size, _today(op, op.name, [old["base"], old["stride"], size.result, old["flags"]], {})]
+    return [size, today(op, op.name, [old["base"], old["stride"], size.result, old["flags"]], {})]

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
-from drylane.ir.types import BF16, F32
 from drylane.lowering.emitter import Constant
 from drylane.lowering.rules import defer, lowers
 
@@ -28,10 +27,11 @@ MATH = _names(
     "intr.tanh"
 )
 """What the back end cannot do, or does inaccurately, in some type."""
+TO_INTEGER = _names("fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround")
 
 for _module, _ops in {
     "calls": _names("call call_intrinsic func"),
-    "math": [*MATH, *_names("intr.sincos intr.experimental.constrained.fptrunc")],
+    "math": [*MATH, *TO_INTEGER, *_names("intr.sincos intr.experimental.constrained.fptrunc")],
     "memory": _names(
         "alloca load store atomicrmw cmpxchg fence addrspacecast mlir.global mlir.addressof"
     ),
@@ -94,15 +94,6 @@ def bitcast(op: Operation, b: Builder) -> Value:
     if isinstance(type.element, PointerType):
         return b.cast(op.name, value, type)
     return b.bitcast(value, type)
-
-
-@lowers(*_names("fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround"))
-def to_integer(op: Operation, b: Builder) -> Value:
-    """The back end lacks some of these on bf16, which an f32 holds exactly."""
-    value = b[op.operands[0]]
-    if value.type.element is BF16:
-        value = b.cast("llvm.fpext", value, value.type.with_element(F32))
-    return b.emit(op.name, (value,), op.results[0].type)
 
 
 @lowers("llvm.extractvalue")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from drylane.dialects.llvm_types import struct
-from drylane.ir.types import F64
-from drylane.lowering.arith.floats import convert
-from drylane.lowering.llvm import MATH
+from drylane.ir.types import BF16, F32, F64
+from drylane.lowering.arith.floats import convert, float_to_integer
+from drylane.lowering.llvm import MATH, TO_INTEGER
 from drylane.lowering.math import expand
 from drylane.lowering.rules import lowers
 
@@ -37,6 +37,17 @@ def accurate(b: Builder, name: str, arguments: Sequence[Value], flags: tuple[str
 @lowers(*MATH)
 def function(op: Operation, b: Builder) -> Value:
     return accurate(b, op.name, b.each(op.operands), op["fastmathFlags"])
+
+
+@lowers(*TO_INTEGER)
+def to_integer(op: Operation, b: Builder) -> Value:
+    """The back end lacks some of these on bf16, which an f32 holds exactly."""
+    value, type = b[op.operands[0]], op.result.type
+    if op.name.startswith("llvm.fpto"):
+        return float_to_integer(b, op.name, value, type)
+    if value.type.element is BF16:
+        value = convert(b, value, BF16, F32)
+    return b.emit(op.name, (value,), type)
 
 
 @lowers("rocdl.exp")

@@ -1,0 +1,96 @@
+"""Older spellings of llvm ops."""
+
+from __future__ import annotations
+
+from drylane.dialects.llvm.control import CALL_OR_FUNCTION
+from drylane.dialects.llvm.props import FAST_MATH
+from drylane.dialects.llvm_types import FLAT, parse_llvm_type, pointer
+from drylane.dialects.older.rocdl import today, with_immediates
+from drylane.ir.older import older_form
+from drylane.ir.props import Flags, Int, Str, Symbol, TypeProp, Unit
+from drylane.ir.registry import find_spec
+from drylane.ir.spec import SEGMENTS
+from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.types import I64
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
+
+    from drylane.ir.core import Operation
+    from drylane.ir.parser import Draft, Parser
+
+    Fields: TypeAlias = dict[str, Any]
+    Warn: TypeAlias = Callable[[str], None]
+
+_RENAMED = {
+    "llvm.mlir.null": "llvm.mlir.zero",
+    "llvm.intr.experimental.stepvector": "llvm.intr.stepvector",
+}
+
+
+def _respelled(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+    """Today's op with the same operands, and those of the properties that it still has."""
+    name = _RENAMED.get(op.name, op.name)
+    spec = find_spec(name)
+    props = {key: value for key, value in op.props.items() if key in spec.props}
+    if old.get("inbounds"):
+        props["noWrapFlags"] = ("inbounds",)
+    if spec.is_segmented:  # calls, before they had operand bundles
+        props[SEGMENTS] = len(op.operands), 0
+    return [today(op, name, op.operands, props)]
+
+
+def _form(name: str, signature: str = "", syntax: str | None = None, **details: Any) -> None:
+    older_form(f"llvm.{name}", signature, syntax, **details)(_respelled)
+
+
+def _props(name: str) -> Fields:
+    return dict(find_spec(f"llvm.{name}").props)
+
+
+_form("mlir.null", "-> res", "attr-dict : type($res)")
+_form("intr.experimental.stepvector", "-> res", "attr-dict : type($res)")
+for _name in ("intr.lifetime.start", "intr.lifetime.end"):
+    _form(_name, "ptr", "$size, $ptr attr-dict : type($ptr)", props={"size": Int(I64)})
+
+# The generic form
+_form("call", "args* -> result?", props={"callee": Symbol(None), **CALL_OR_FUNCTION, **FAST_MATH})
+_form("call_intrinsic", "args* -> result?", props={"intrin": Str(), **FAST_MATH})
+_form("getelementptr", "args* -> res", props={**_props("getelementptr"), "inbounds": Unit()})
+for _name in ("add", "sub", "mul", "shl", "trunc"):
+    _form(_name, "args* -> res", props={"overflowFlags": Flags("nsw nuw", "#llvm.overflow<{}>")})
+for _name in ("abs", "ctlz", "cttz", "memcpy", "memmove", "memset", "prefetch"):
+    older_form(f"llvm.intr.{_name}", "args* -> res?")(with_immediates)
+
+
+def _parse_typed_pointer(parser: Parser, draft: Draft, name: str) -> None:
+    """Up to MLIR 17, `!llvm.ptr<f32, 1>` gave the op the type of what it points to."""
+    parser.expect("!llvm.ptr")
+    parser.expect("<")
+    draft.props["elem_type"] = parse_llvm_type(parser)
+    draft.types[name] = [pointer(parser.integer() if parser.accept(",") else FLAT)]
+    parser.expect(">")
+
+
+DIRECTIVES["typed_pointer"] = Directive(_parse_typed_pointer, lambda printer, op, name: "")
+
+for _name, _signature, _syntax, _value in (
+    ("load", "addr -> res", "$addr", "res"),
+    ("store", "value, addr", "$value, $addr", "value"),
+):
+    _form(
+        _name,
+        _signature,
+        f"{{volatile$volatile_}}? {_syntax} attr-dict : @typed_pointer($addr)",
+        props={**_props(_name), "elem_type": TypeProp()},
+        derive={_value: lambda known: known["elem_type"]},
+    )
+_form(
+    "getelementptr",
+    "base, dynamicIndices* -> res",
+    "{$noWrapFlags}? $base@llvm_indices() attr-dict"
+    " : (@typed_pointer($base){, type($dynamicIndices)}?) -> type($res)",
+    props=_props("getelementptr"),
+)

@@ -1,5 +1,3 @@
-import sys
+from drylane.cli import run_and_exit
 
-from drylane.cli import main
-
-sys.exit(main())
+run_and_exit()

@@ -19,3 +19,20 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("drylane: interrupted", file=sys.stderr)
         return 130
+
+
+def run_and_exit() -> None:
+    """The installed command. Collecting and freeing a large IR takes a fifth as long as making it,
+    so the commands that make one and then end do neither.
+    """
+    if sys.argv[1:2] not in (["compile"], ["opt"], ["translate"]):
+        sys.exit(main())
+    import atexit
+    import gc
+    import os
+
+    gc.disable()
+    status = main()
+    atexit._run_exitfuncs()
+    sys.stderr.flush()  # `main` has flushed the output, or reported why it could not
+    os._exit(status)

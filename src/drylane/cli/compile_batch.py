@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from drylane.cli.compile import deliver
@@ -15,6 +16,7 @@ _ERASE_LINE = "\r\x1b[K"
 
 def compile_files(files: list[str], outputs: list[str], request: Request, use_cache: bool) -> int:
     """Each file is written, or its error shown, as soon as it is done."""
+    gc.enable()  # the command runs without it, but here the IR of each file must go again
     shows_progress = sys.stderr.isatty()
     results = as_finished(lambda i: serve(read_source(files[i]), request, use_cache), len(files))
     failed = 0

@@ -42,9 +42,10 @@ def dispatch(arguments: list[str]) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = _run(arguments[0], arguments[1:])
-        sys.stdout.flush()
-        return status
+        try:
+            return _run(arguments[0], arguments[1:])
+        finally:
+            sys.stdout.flush()
     except DrylaneError as error:
         print(error, file=sys.stderr)
     except BrokenPipeError:
@@ -77,11 +78,17 @@ def _run(name: str, arguments: list[str]) -> int:
     )
     command.configure(parser)
     # A command whose flags are open-ended, as opt's passes are, sorts them out itself.
-    parse = getattr(command, "parse", argparse.ArgumentParser.parse_intermixed_args)
+    parse = getattr(command, "parse", _parse)
     try:
         return int(command.run(parse(parser, arguments)))
     except UsageError as error:
         parser.error(str(error))
+
+
+def _parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+    """Files may stand between flags, but reading them that way is slow, so it is the second try."""
+    args, left_over = parser.parse_known_args(arguments)
+    return parser.parse_intermixed_args(arguments) if left_over else args
 
 
 def _abandon_output(reason: str) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from types import MappingProxyType
+
 from drylane.dialects import structured
 from drylane.dialects.shared import element_of, mixed_problem
 from drylane.ir.affine import AffineMap, IntegerSet, spell_expr
-from drylane.ir.affine_parser import ExpressionParser
+from drylane.ir.affine_parser import subscripts
 from drylane.ir.props import Int, Ints, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
@@ -13,11 +15,14 @@ from drylane.ir.types import DYNAMIC, INDEX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.ir.affine import Expr
+    from collections.abc import Mapping
+    from typing import Any
+
     from drylane.ir.core import Operation
-    from drylane.ir.names import Use
+    from drylane.ir.literals import LiteralParser
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
+    from drylane.ir.types import Type
 
 _MAP = Prop(AffineMap)
 _SYMBOL_ITSELF = AffineMap(0, 1, [("s", 0)])
@@ -55,21 +60,23 @@ def _apply_problem(op: Operation) -> str | None:
     return None if map.inputs == len(op.operands) else _inputs_problem(op, "map", "mapOperands")
 
 
+def _aliased_map(
+    text: str, parser: LiteralParser
+) -> tuple[Mapping[str, Any], list[Type], Type] | None:
+    """`#map(%, %)[%]`, spelled as upstream prints it."""
+    alias, _, operands = text.partition("(")
+    map = parser.aliases.get(alias)
+    if not isinstance(map, AffineMap) or len(map.results) != 1:
+        return None
+    dimensions, symbols = (", ".join("%" * count) for count in (map.dimensions, map.symbols))
+    if operands != (f"{dimensions})[{symbols}]" if symbols else f"{dimensions})"):
+        return None
+    return MappingProxyType({"map": map}), [INDEX] * map.inputs, INDEX
+
+
 def _parse_subscripts(parser: Parser, draft: Draft, prop: str, operand: str) -> None:
     """`[%i + 1, symbol(%n) * 2]`: a map, written with its operands in place."""
-    found: dict[str, dict[str, Use]] = {"d": {}, "s": {}}
-
-    def variable() -> Expr:
-        kind = "s" if parser.accept("symbol") else "d"
-        uses = parser.enclosed("(", parser.use) if kind == "s" else [parser.use()]
-        if len(uses) != 1:
-            raise parser.error("'symbol' takes one value", parser.previous_end - 1)
-        found[kind].setdefault(uses[0][0], uses[0])
-        return kind, list(found[kind]).index(uses[0][0])
-
-    results = parser.enclosed("[", ExpressionParser(parser, variable).expression)
-    draft.props[prop] = AffineMap(len(found["d"]), len(found["s"]), results)
-    draft.operands[operand] = [*found["d"].values(), *found["s"].values()]
+    draft.props[prop], draft.operands[operand] = subscripts(parser)
 
 
 def _spell_subscripts(printer: Printer, op: Operation, prop: str, operand: str) -> str:
@@ -166,6 +173,7 @@ for _name in ("apply", "min", "max"):
         props={"map": _MAP},
         effect="none",
         verify=_apply_problem,
+        shortcut=_aliased_map,
     )
 
 _ACCESS = "$memref@subscripts($map, $indices) attr-dict : type($memref)"

@@ -36,7 +36,7 @@ def outline_launches(module: Operation, sink_constants: bool = False) -> None:
 
 
 def _kernel(launch: Operation, name: str, sink_constants: bool) -> tuple[Operation, list[Value]]:
-    inside = list(launch.walk())[1:]
+    inside = launch.walk()[1:]
     blocks = [block for op in (launch, *inside) for region in op.regions for block in region.blocks]
     defined = {v for block in blocks for v in block.arguments} | {
         v for op in inside for v in op.results

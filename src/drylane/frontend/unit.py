@@ -106,7 +106,7 @@ def _last_dump(source: Source) -> tuple[Source, list[Diagnostic]]:
 
 
 def _no_kernel(root: Operation) -> DrylaneError:
-    ops = list(root.walk())
+    ops = root.walk()
     for op in ops:
         if op.name.partition(".")[0] in TENSOR_DIALECTS:
             message = f"the file has no kernel: '{op.name}' is above the level of kernels"

@@ -1,6 +1,12 @@
-"""Reads affine expressions, maps and sets."""
+"""Reads affine maps, sets and subscripts.
+
+A generated kernel has hundreds of maps, so each is cut into tokens in one step. The position of a
+token is looked for only to report it.
+"""
 
 from __future__ import annotations
+
+import re
 
 from drylane import limits
 from drylane.ir.affine import OPERATORS, AffineMap, IntegerSet, uses_dimension
@@ -8,111 +14,175 @@ from drylane.ir.affine import OPERATORS, AffineMap, IntegerSet, uses_dimension
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
 
+    from drylane.diagnostics import DrylaneError
     from drylane.ir.affine import Expr
+    from drylane.ir.names import Use
     from drylane.ir.scanner import Scanner
 
+    T = TypeVar("T")
+
+# It stops at the first character that no map has, or after the bracket that ends one.
+_EXTENT = re.compile(
+    r"(?:[\w\s,()\[*+:%$.#]++|->|-|[<>=]=|\](?=\s*+(?:->|:\s*+\())|//.*+)*+.?", re.ASCII
+)
+_TOKEN = re.compile(r"\w++|->|[<>=]=|%[\w$.#-]++|//.*+|\S", re.ASCII)
 _PRODUCTS = frozenset(("*", "floordiv", "ceildiv", "mod"))
 _LIMIT = 1 << 63
 
 
 def affine_map(scanner: Scanner) -> AffineMap:
-    dimensions, symbols, parser = _inputs(scanner)
-    scanner.expect("->")
-    return AffineMap(dimensions, symbols, scanner.enclosed("(", parser.expression))
+    parser = _Parser(scanner)
+    dimensions, symbols = parser.inputs()
+    parser.expect("->")
+    return AffineMap(dimensions, symbols, parser.last(parser.enclosed("()", parser.expression)))
 
 
 def integer_set(scanner: Scanner) -> IntegerSet:
-    dimensions, symbols, parser = _inputs(scanner)
-    scanner.expect(":")
-    return IntegerSet(dimensions, symbols, scanner.enclosed("(", parser.constraint))
+    parser = _Parser(scanner)
+    dimensions, symbols = parser.inputs()
+    parser.expect(":")
+    return IntegerSet(dimensions, symbols, parser.last(parser.enclosed("()", parser.constraint)))
 
 
-def _inputs(scanner: Scanner) -> tuple[int, int, ExpressionParser]:
-    start = scanner.start
-    dimensions = scanner.enclosed("(", scanner.keyword)
-    symbols = scanner.enclosed("[", scanner.keyword) if scanner.token == "[" else []
-    names: dict[str, Expr] = {name: ("d", i) for i, name in enumerate(dimensions)}
-    names.update({name: ("s", i) for i, name in enumerate(symbols)})
-    if len(names) < len(dimensions) + len(symbols):
-        raise scanner.error("a dimension or symbol is named twice", start)
-
-    def variable() -> Expr:
-        if scanner.token not in names:
-            raise scanner.expected("a number, or one of the map's dimensions and symbols")
-        return names[scanner.advance()]
-
-    return len(dimensions), len(symbols), ExpressionParser(scanner, variable)
+def subscripts(scanner: Scanner) -> tuple[AffineMap, list[Use]]:
+    """`[%i + 1, symbol(%n) * 2]`: a map, written with its operands in place."""
+    parser = _Parser(scanner)
+    dimensions, symbols = parser.operands()
+    results = parser.last(parser.enclosed("[]", parser.expression))
+    return AffineMap(len(dimensions), len(symbols), results), dimensions + symbols
 
 
-class ExpressionParser:
-    """`variable` reads a dimension or a symbol: a name in a map, an SSA value in a subscript."""
-
-    def __init__(self, scanner: Scanner, variable: Callable[[], Expr]) -> None:
+class _Parser:
+    def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
-        self._variable = variable
+        self._span = _EXTENT.match(scanner.text, scanner.start).span()  # type: ignore[union-attr]
+        tokens = _TOKEN.findall(scanner.text, *self._span)
+        has_comment = scanner.text.find("//", *self._span) >= 0
+        self._tokens = [t for t in tokens if t[:2] != "//"] if has_comment else tokens
+        self._tokens.append("")
+        self._next = 0
+        self._variables: dict[str, Expr] = {}
         self._operators = 0
+
+    def expect(self, token: str) -> None:
+        if self._tokens[self._next] != token:
+            raise self._expected(f"'{token}'")
+        self._next += 1
+
+    def enclosed(self, brackets: str, item: Callable[[], T]) -> list[T]:
+        self.expect(brackets[0])
+        items = [] if self._tokens[self._next] == brackets[1] else [item()]
+        while items and self._tokens[self._next] == ",":
+            self._next += 1
+            items.append(item())
+        self.expect(brackets[1])
+        return items
+
+    def last(self, read: T) -> T:
+        """Give the scanner back, after what has been read."""
+        is_whole = self._next == len(self._tokens) - 2 and self._tokens[-2] == ">"
+        self._scanner.seek(self._span[1] - 1 if is_whole else self._positions()[self._next - 1] + 1)
+        return read
+
+    def inputs(self) -> tuple[int, int]:
+        dimensions = self.enclosed("()", self._name)
+        symbols = self.enclosed("[]", self._name) if self._tokens[self._next] == "[" else []
+        for kind, names in (("d", dimensions), ("s", symbols)):
+            self._variables |= {name: (kind, i) for i, name in enumerate(names)}
+        if len(self._variables) < len(dimensions) + len(symbols):
+            raise self._error("a dimension or symbol is named twice", 0)
+        return len(dimensions), len(symbols)
+
+    def operands(self) -> tuple[list[Use], list[Use]]:
+        """Make each `%value` a dimension, and each `symbol(%value)` a symbol."""
+        found: dict[str, list[Use]] = {"d": [], "s": []}
+        tokens = self._tokens
+        for i, position in enumerate(self._positions()):
+            if tokens[i] == "]":
+                break
+            if tokens[i][0] == "%":
+                use = tokens[i], position
+                kind = "s" if tokens[max(i - 2, 0) : i + 2] == ["symbol", "(", use[0], ")"] else "d"
+                tokens[i] = kind + use[0]
+                if tokens[i] not in self._variables:
+                    self._variables[tokens[i]] = kind, len(found[kind])
+                    found[kind].append(use)
+        return found["d"], found["s"]
 
     def expression(self) -> Expr:
         self._operators = 0
-        return self._sum()
+        return self._sum(self._scanner.depth)
 
     def constraint(self) -> tuple[Expr, str]:
-        scanner = self._scanner
         left = self.expression()
-        if scanner.token not in ("<", ">", "="):
-            raise scanner.expected("'>=', '<=' or '=='")
-        relation = scanner.advance()
-        scanner.expect("=")
+        relation = self._tokens[self._next]
+        if relation not in (">=", "<=", "=="):
+            raise self._expected("'>=', '<=' or '=='")
+        self._next += 1
         right = self.expression()
-        if relation == "<":
-            left, right = right, left
-        difference = left if right == 0 else self._combine("+", left, self._negate(right))
-        return difference, "==" if relation == "=" else ">="
+        if relation == "<=":
+            left, right, relation = right, left, ">="
+        return left if right == 0 else self._combine(
+            "+", left, self._combine("*", right, -1)
+        ), relation
 
-    def _sum(self) -> Expr:
-        scanner = self._scanner
-        total = self._product()
-        while scanner.token == "+" or scanner.token == "-":
-            negated = scanner.advance() == "-"
-            term = self._product()
-            total = self._combine("+", total, self._negate(term) if negated else term)
-        return total
+    def _sum(self, depth: int) -> Expr:
+        tokens = self._tokens
+        total: Expr | None = None
+        sign = "+"
+        while True:
+            term = self._factor(depth)
+            while (kind := tokens[self._next]) in _PRODUCTS:
+                at = self._next
+                self._next += 1
+                right = self._factor(depth)
+                if right.__class__ is not int and uses_dimension(right):
+                    self._check_affine(kind, term, at)
+                term = self._combine(kind, term, right)
+            if sign == "-":
+                term = self._combine("*", term, -1)
+            total = term if total is None else self._combine("+", total, term)
+            if kind != "+" and kind != "-":
+                return total
+            sign = kind
+            self._next += 1
 
-    def _product(self) -> Expr:
-        scanner = self._scanner
-        left = self._factor()
-        while scanner.token in _PRODUCTS:
-            position = scanner.start
-            kind = scanner.advance()
-            right = self._factor()
-            if uses_dimension(right) and (kind != "*" or uses_dimension(left)):
-                which = "one operand" if kind == "*" else "the right operand"
-                message = f"non-affine expression: {which} of '{kind}' must be free of dimensions"
-                raise scanner.error(message, position)
-            left = self._combine(kind, left, right)
-        return left
-
-    def _factor(self) -> Expr:
-        scanner = self._scanner
-        token = scanner.token
+    def _factor(self, depth: int) -> Expr:
+        token = self._tokens[self._next]
+        if token in self._variables:
+            self._next += 1
+            return self._variables[token]
         if "0" <= token[:1] <= "9":
-            position = scanner.start
-            if (value := scanner.integer()) >= _LIMIT:
-                raise scanner.error("the constant is too large for an index", position)
-            return value
-        if token != "(" and token != "-":
-            return self._variable()
-        scanner.nest()
-        scanner.advance()
-        inner = self._sum() if token == "(" else self._negate(self._factor())
-        if token == "(":
-            scanner.expect(")")
-        scanner.depth -= 1
+            return self._number(token)
+        is_symbol = token == "symbol" and self._tokens[self._next + 1] == "("
+        if token != "(" and token != "-" and not is_symbol:
+            raise self._expected("a number, a dimension or a symbol")
+        if depth >= limits.NESTING:
+            raise self._error(f"nesting is deeper than the limit of {limits.NESTING}")
+        self._next += 1 + is_symbol
+        if token == "-":
+            return self._combine("*", self._factor(depth + 1), -1)
+        inner = self._sum(depth + 1)
+        self.expect(")")
         return inner
 
-    def _negate(self, expr: Expr) -> Expr:
-        return self._combine("*", expr, -1)
+    def _number(self, token: str) -> int:
+        try:
+            value = int(token[:40], 16 if token[:2] == "0x" else 10)
+        except ValueError:
+            raise self._expected("a number") from None
+        if value >= _LIMIT or len(token) > 40:
+            raise self._error("the constant is too large for an index")
+        self._next += 1
+        return value
+
+    def _name(self) -> str:
+        if not self._tokens[self._next].isidentifier():
+            raise self._expected("a name")
+        self._next += 1
+        return self._tokens[self._next - 1]
 
     def _combine(self, kind: str, left: Expr, right: Expr) -> Expr:
         if isinstance(left, int) and isinstance(right, int) and (kind in "+*" or right > 0):
@@ -121,8 +191,29 @@ class ExpressionParser:
                 return folded
         self._operators += 1
         if self._operators > limits.AFFINE_OPERATORS:
-            message = (
-                f"the expression has more than the limit of {limits.AFFINE_OPERATORS} operators"
+            raise self._error(
+                f"the expression has more than {limits.AFFINE_OPERATORS} operators, the limit"
             )
-            raise self._scanner.error(message)
         return kind, left, right
+
+    def _check_affine(self, kind: str, left: Expr, at: int) -> None:
+        """The right operand has a dimension in it."""
+        if kind != "*" or uses_dimension(left):
+            which = "one operand" if kind == "*" else "the right operand"
+            raise self._error(
+                f"non-affine expression: {which} of '{kind}' must be free of dimensions", at
+            )
+
+    def _positions(self) -> list[int]:
+        found = _TOKEN.finditer(self._scanner.text, *self._span)
+        return [token.start() for token in found if token[0][:2] != "//"]
+
+    def _error(self, message: str, at: int | None = None) -> DrylaneError:
+        positions = [*self._positions(), self._span[1]]
+        return self._scanner.error(message, positions[self._next if at is None else at])
+
+    def _expected(self, what: str) -> DrylaneError:
+        token = self._tokens[self._next][:40]
+        return self._error(
+            f"expected {what}, found {repr(token) if token else 'the end of the map'}"
+        )

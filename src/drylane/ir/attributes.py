@@ -235,8 +235,10 @@ class DialectAttr(_Spelled):
 
 def wrap(value: int, type: Type) -> int:
     """`value` as the integer type holds it: signed, except for `i1` and the unsigned types."""
-    width = 64 if type.is_index else type.width
-    if width <= 1 or type.text[0] == "u":
+    width = type.width or 64
+    if value >= 0 and not value >> width - 1:
+        return value
+    if width == 1 or type.text[0] == "u":
         return value & (1 << width) - 1
     half = 1 << width - 1
     return (value + half & 2 * half - 1) - half

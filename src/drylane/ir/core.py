@@ -12,7 +12,7 @@ from drylane.ir.registry import find_spec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
     from drylane.diagnostics import Location
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})
+_allocate = object.__new__
 
 
 class Value:
@@ -76,8 +77,11 @@ class Operation:
         self.successors = successors
         self.annotations = EMPTY
         self.results: Sequence[Value]
-        if len(types) == 1:  # nearly always, and a comprehension would double the cost of an op
-            self.results = (Value(types[0], self),)
+        if len(types) == 1:  # nearly always, and each call made here adds a third to an op's cost
+            result = _allocate(Value)
+            result.type = types[0]
+            result.op = self
+            self.results = (result,)
         else:
             self.results = [Value(type, self) for type in types] if types else ()
 
@@ -109,18 +113,17 @@ class Operation:
         """Each successor, with the values that its arguments get."""
         return self.spec.edges(self)
 
-    def walk(self) -> Iterator[Operation]:
+    def walk(self) -> list[Operation]:
         """This op and every op inside it, in the order of the text."""
-        pending: list[Iterator[Operation]] = [iter((self,))]
-        while pending:
-            for op in pending[-1]:
-                yield op
-                if op.regions:
-                    blocks = [block for region in op.regions for block in region.blocks]
-                    pending += [iter(list(block.ops)) for block in reversed(blocks)]
-                    break
-            else:
-                pending.pop()
+        found = [self]
+        for region in self.regions:
+            for block in region.blocks:
+                for op in block.ops:
+                    if op.regions:
+                        found += op.walk()
+                    else:
+                        found.append(op)
+        return found
 
     def replace_uses(self, replacements: Mapping[Value, Value]) -> None:
         """Change the operands of this op and of every op inside it."""

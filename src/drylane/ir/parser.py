@@ -57,7 +57,7 @@ class Parser(LiteralParser):
         self.warnings: list[Diagnostic] = []
         self._unknown_ops = unknown_ops
         self._names = Names(self)
-        self._repeats = Repeats(source)
+        self._repeats = Repeats(self)
         self._location_aliases: dict[str, str] = {}
         self._uses: list[Use] = []
         """The operands of the op that was read last."""

@@ -7,69 +7,91 @@ Whatever does not fit is left to the parser, so every error comes from there.
 from __future__ import annotations
 
 import re
-from operator import attrgetter
 
 from drylane.diagnostics import Location
-from drylane.ir.core import Operation, types_of
+from drylane.ir.core import EMPTY, Operation
+from drylane.ir.registry import SPECS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.diagnostics import Source
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any, TypeAlias
+
+    from drylane.ir.attributes import Attribute
     from drylane.ir.core import Value
+    from drylane.ir.literals import LiteralParser
     from drylane.ir.names import Use
     from drylane.ir.types import Type
 
+    Shortcut: TypeAlias = Callable[
+        [str, LiteralParser], tuple[Mapping[str, Any], Sequence[Type], Type] | None
+    ]
+    """Reads the commonest form of an op with one result, from what follows its name, where each
+    operand is a bare `%`. It returns the properties, the operands' types and the result's, which
+    must make a valid op; or None, to leave the line to the parser.
+    """
+
+    _Pattern: TypeAlias = tuple[
+        str, Mapping[str, Any], Mapping[str, Attribute], list[tuple[int, Type]], Sequence[Type]
+    ]
+    """An op's name, properties and attributes, each operand's place and type, the results' types."""
+
 _OP_START = r'%[-\w$.%:, ]*+=(?!=)|[}^]|"?[a-z]\w*+\.[a-z]|return\b|call\b|//'
-starts_op = re.compile(_OP_START).match
+starts_op = re.compile(_OP_START, re.ASCII).match
 """Whether a line begins a new op or ends the block, as opposed to going on with the op before."""
 
 # The line, with a mark where the op's name begins. It counts only if the next one starts afresh.
-_match_line = re.compile(rf"((?:%[^=\n]*+= *+)?+().*+)\s++(?={_OP_START})").match
+_match_line = re.compile(rf"((?:%[^=\n]*+= *+)?+().*+)\s++(?={_OP_START})", re.ASCII).match
 _split_at_names = re.compile(r"(%[-\w$.#]*+)", re.ASCII).split
-_type_of = attrgetter("type")
+_allocate = object.__new__
 
 
 class Repeats:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._patterns: dict[str, tuple[Operation, list[int], list[Type], list[Type]]] = {}
-        """By a line without its names: the op, where each operand is, and their and its types."""
+    def __init__(self, parser: LiteralParser) -> None:
+        self._parser = parser
+        self._patterns: dict[str, _Pattern] = {}
+        """By a line without its names."""
+        self._missed: tuple[re.Match[str], str] | None = None
+        """The line at which `replay` last stopped because it was new, and its key."""
 
     def learn(self, start: int, end: int, op: Operation, uses: list[Use]) -> None:
         """Remember the op that was read from `start` to `end`, if that is exactly one line."""
-        found = _match_line(self._source.text, start)
-        if not found or found.end(1) != end or op.regions or op.successors:
+        if not self._missed or op.regions or op.successors or op.loc.origin:
             return
-        parts = _split_at_names(found[1])
-        result_count = len(op.results)
-        if len(parts) != 2 * (result_count + len(uses)) + 1:
+        found, key = self._missed
+        results = len(op.results)
+        if found.span(1) != (start, end) or key.count("%") != results + len(uses):
             return
-        if self._source.text.count("%", start, found.end(2)) != result_count or op.loc.origin:
-            return
-        in_text_order = sorted([position for _, position in uses])
-        part_at = {at: 2 * (result_count + i) + 1 for i, at in enumerate(in_text_order)}
-        places = [part_at[position] for _, position in uses]
-        pattern = op, places, types_of(op.operands), types_of(op.results)
-        self._patterns["%".join(parts[::2])] = pattern
+        if found.string.count("%", start, found.end(2)) == results:
+            order = sorted([position for _, position in uses])
+            place = {position: 2 * (results + i) + 1 for i, position in enumerate(order)}
+            operands = [(place[at], v.type) for (_, at), v in zip(uses, op.operands, strict=True)]
+            types = [result.type for result in op.results]
+            self._patterns[key] = op.name, op.props, op.attrs, operands, types
 
     def replay(self, position: int, values: dict[str, Value], ops: list[Operation]) -> int:
         """Add to `ops` the repeats that start at `position`, and return where they end."""
-        source, patterns = self._source, self._patterns
-        text, value_named = source.text, values.__getitem__
+        source, pattern_of = self._parser.source, self._patterns.get
+        text, value_named = source.text, values.get
         while found := _match_line(text, position):
             parts = _split_at_names(found[1])
-            pattern = patterns.get("%".join(parts[::2]))
+            key = "%".join(parts[::2])
+            pattern = pattern_of(key) or self._by_shortcut(key)
             if pattern is None:
+                self._missed = found, key
                 break
-            like, places, operand_types, types = pattern
-            try:
-                operands = [value_named(parts[place]) for place in places]
-            except KeyError:
-                break
-            if list(map(_type_of, operands)) != operand_types:
-                break
-            location = Location(source, found.end(2))
-            op = Operation(like.name, operands, types, like.props, location, like.attrs)
+            name, props, attrs, places, types = pattern
+            operands = []
+            for place, type in places:
+                value = value_named(parts[place])
+                if value is None or value.type is not type:
+                    return position
+                operands.append(value)
+            location = _allocate(Location)
+            location.source = source
+            location.offset = found.end(2)
+            location.origin = None
+            op = Operation(name, tuple(operands), types, props, location, attrs)
             if len(types) == 1:
                 name = parts[1]
                 if name in values or name == "%":
@@ -83,3 +105,16 @@ class Repeats:
             ops.append(op)
             position = found.end()
         return position
+
+    def _by_shortcut(self, key: str) -> _Pattern | None:
+        name, _, rest = key[4:].partition(" ")
+        spec = SPECS.get(name)
+        if not (spec and spec.shortcut and key.startswith("% = ")):
+            return None
+        read = spec.shortcut(rest, self._parser)
+        if read is None:
+            return None
+        props, operand_types, type = read
+        places = list(zip(range(3, 3 + 2 * len(operand_types), 2), operand_types, strict=True))
+        pattern = self._patterns[key] = spec.name, props, EMPTY, places, (type,)
+        return pattern

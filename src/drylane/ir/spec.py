@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from drylane.diagnostics import Location
     from drylane.ir.core import Block, Region
     from drylane.ir.props import Prop
+    from drylane.ir.repeats import Shortcut
     from drylane.ir.syntax import Syntax
     from drylane.ir.verifier import Scope
 
@@ -76,6 +77,7 @@ class OpSpec:
     ends_with   The terminator of its blocks. A leading `~` lets the syntax omit a bare one.
     dialect     The dialect whose prefix may be left out in its regions.
     loose       Properties that upstream's generic form has among the other attributes.
+    shortcut    For an op whose lines seldom repeat: see `repeats.Shortcut`.
     summary     What it does, for the op reference.
     """
 
@@ -99,6 +101,7 @@ class OpSpec:
         dialect: str = "",
         loose: str = "",
         summary: str = "",
+        shortcut: Shortcut | None = None,
     ) -> None:
         self.name = name
         self.signature = signature
@@ -118,6 +121,8 @@ class OpSpec:
         self.dialect = dialect
         self.loose = loose.split()
         self.summary = summary
+        self.shortcut = shortcut
+        self._places: dict[tuple[Any, ...], dict[str, tuple[int, slice]]] = {}
 
     @cached_property
     def operands(self) -> list[Slot]:
@@ -171,21 +176,33 @@ class OpSpec:
 
     def group(self, op: Operation) -> dict[str, Sequence[Value]]:
         """The operands and results by name. The counts must be right."""
-        sizes = op.props.get(SEGMENTS) or _sizes(self.operands, len(op.operands))
-        groups: dict[str, Sequence[Value]] = {}
-        for slots, values, counts in (
-            (self.operands, op.operands, sizes),
-            (self.results, op.results, _sizes(self.results, len(op.results))),
-        ):
-            start = 0
-            for slot, count in zip(slots, counts, strict=True):
-                groups[slot.name] = values[start : start + count]
-                start += count
-        return groups
+        operands, results = op.operands, op.results
+        layout = len(operands), len(results), op.props.get(SEGMENTS)
+        places = self._places.get(layout) or self._place(*layout)
+        return {
+            name: (results if side else operands)[part] for name, (side, part) in places.items()
+        }
+
+    def _place(
+        self, operand_count: int, result_count: int, segments: tuple[int, ...] | None
+    ) -> dict[str, tuple[int, slice]]:
+        """For each slot, whether it is a result, and which of them or of the operands it is."""
+        places = self._places[operand_count, result_count, segments] = {}
+        sides = (
+            (self.operands, segments or _sizes(self.operands, operand_count)),
+            (self.results, _sizes(self.results, result_count)),
+        )
+        for side, (slots, sizes) in enumerate(sides):
+            bounds = pairwise([0, *accumulate(sizes)])
+            places |= {s.name: (side, slice(*b)) for s, b in zip(slots, bounds, strict=True)}
+        return places
 
     def lookup(self, op: Operation, name: str) -> Any:
-        defaults = self.defaults
-        return defaults[name] if name in defaults else self.slots[name].pick(self.group(op)[name])
+        if name in self.defaults:
+            return self.defaults[name]
+        layout = len(op.operands), len(op.results), op.props.get(SEGMENTS)
+        side, part = (self._places.get(layout) or self._place(*layout))[name]
+        return self.slots[name].pick((op.results if side else op.operands)[part])
 
     def edges(self, op: Operation) -> list[tuple[Block, Sequence[Value]]]:
         if not self.successors:
@@ -260,24 +277,35 @@ def build(
     `to` gives the result types where they cannot be inferred.
     """
     spec = find_spec(name)
-    groups = [(value,) if isinstance(value, Value) else value or () for value in operands]
-    groups += [()] * (len(spec.operands) - len(groups))
-    if spec.is_segmented:
-        props[SEGMENTS] = tuple(map(len, groups))
+    flat: list[Value] = []
+    sizes = [0] * len(spec.operands)
+    for i, given in enumerate(operands):
+        if isinstance(given, Value):
+            flat.append(given)
+            sizes[i] = 1
+        elif given:
+            flat += given
+            sizes[i] = len(given)
     if props:
         props = spec.without_defaults(props)
+    if spec.is_segmented:
+        props[SEGMENTS] = tuple(sizes)
     if to is None:
-        to = []
-        if spec.results:
-            types: dict[str, Sequence[Type]] = {
-                slot.name: [value.type for value in group]
-                for slot, group in zip(spec.operands, groups, strict=True)
-            }
-            spec.infer(types, EMPTY, props)
-            to = [type for slot in spec.results for type in types[slot.name]]
-    flat = [value for group in groups for value in group]
+        to = _inferred_results(spec, flat, sizes, props) if spec.results else ()
     results = (to,) if isinstance(to, Type) else to
     return Operation(name, flat, results, props or EMPTY, loc, EMPTY, regions, successors)
+
+
+def _inferred_results(
+    spec: OpSpec, operands: list[Value], sizes: list[int], props: Mapping[str, Any]
+) -> list[Type]:
+    given = iter(operands)
+    types: dict[str, Sequence[Type]] = {
+        slot.name: [next(given).type for _ in range(size)]
+        for slot, size in zip(spec.operands, sizes, strict=True)
+    }
+    spec.infer(types, EMPTY, props)
+    return [type for slot in spec.results for type in types[slot.name]]
 
 
 def _slots(text: str) -> list[Slot]:

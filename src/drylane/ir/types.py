@@ -25,7 +25,7 @@ DYNAMIC = -(1 << 63)
 class Type:
     """A scalar is its own `element`, with shape `()` and count 1, so one code path serves both."""
 
-    __slots__ = ("count", "element", "shape", "text", "width")
+    __slots__ = ("bits", "count", "element", "rank", "shape", "text", "width")
 
     is_integer = False
     is_float = False
@@ -38,15 +38,9 @@ class Type:
         """Bits in one element; 0 where the type does not say, as for `index`."""
         self.element: Type = self
         self.shape: tuple[int, ...] = ()
+        self.rank = 0
         self.count = 1
-
-    @property
-    def bits(self) -> int:
-        return self.width * self.count
-
-    @property
-    def rank(self) -> int:
-        return len(self.shape)
+        self.bits = width
 
     def with_element(self, element: Type) -> Type:
         """The same shape, of `element`."""
@@ -90,6 +84,8 @@ class ShapedType(Type):
         self.shape = shape
         self.element = element
         self.count = DYNAMIC if DYNAMIC in shape else prod(shape)
+        self.rank = len(shape)
+        self.bits = self.width * self.count
 
 
 class VectorType(ShapedType):

@@ -122,6 +122,8 @@ def _tail(kind: str) -> str:
 def _function_call(op: Operation, w: Writer) -> str:
     arguments, result = op.operands, _result_type(op)
     if op["callee"] is None:
+        if arguments[0].type is not pointer():
+            raise op.error(f"cannot call through {arguments[0].type}: functions are in space 0")
         callee, arguments = w.names[arguments[0]], arguments[1:]
     else:
         callee = global_name(op["callee"])

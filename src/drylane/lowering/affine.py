@@ -10,7 +10,7 @@ from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I1, INDEX
 from drylane.lowering.folding import NSW
-from drylane.lowering.rules import rewrites
+from drylane.lowering.rules import lowers, rewrites
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class _Arith:
 
     def __init__(self, b: Builder) -> None:
         self._b = b
+        self.current = b.current
 
     def index(self, number: int) -> Value:
         return self._b.op("arith.constant", to=INDEX, value=IntegerAttr(number, INDEX)).result
@@ -63,7 +64,8 @@ def _expand(expr: Any, inputs: dict[str, Sequence[Value]], m: Builder | _Arith) 
     if len(expr) == 2:
         return inputs[expr[0]][expr[1]]  # type: ignore[no-any-return]
     kind, left, right = expr
-    x = _expand(left, inputs, m)
+    is_input = left.__class__ is tuple and len(left) == 2
+    x = inputs[left[0]][left[1]] if is_input else _expand(left, inputs, m)
     if kind == "+" and right.__class__ is tuple and right[0] == "*" and right[2] == -1:
         return m.binary("llvm.sub", x, _expand(right[1], inputs, m))
     y = right if right.__class__ is int else _expand(right, inputs, m)
@@ -78,7 +80,7 @@ def _divide(kind: str, x: Value, divisor: Value | int, m: Builder | _Arith) -> V
     """The divisor of an affine expression is positive."""
     if isinstance(divisor, int):
         if divisor <= 0:
-            raise ZeroDivisionError(f"has '{kind} {divisor}', but the divisor must be positive")
+            raise m.current.error(f"has '{kind} {divisor}', but the divisor must be positive")
         if not divisor & divisor - 1:  # these round down whatever the sign
             if kind == "mod":
                 return m.binary("llvm.and", x, divisor - 1)
@@ -102,12 +104,9 @@ def _evaluate(
     """From source values to source values."""
     values = operands if b.is_partial else b.each(operands)
     inputs = {"d": values, "s": values[dimensions:]}
-    try:
-        if b.is_partial:
-            return [_expand(expr, inputs, _Arith(b)) for expr in exprs]
-        return [b.source(INDEX, _expand(expr, inputs, b)) for expr in exprs]
-    except ZeroDivisionError as error:
-        raise b.current.error(str(error)) from None
+    if b.is_partial:
+        return [_expand(expr, inputs, _Arith(b)) for expr in exprs]
+    return [b.source(INDEX, _expand(expr, inputs, b)) for expr in exprs]
 
 
 def _apply(b: Builder, map: AffineMap, operands: Sequence[Value]) -> list[Value]:
@@ -128,9 +127,14 @@ def _as_scf(region: Region) -> Region:
     return Region([block])
 
 
-@rewrites("affine.apply")
-def apply(op: Operation, b: Builder) -> list[Value]:
-    return _apply(b, op.props["map"], op.operands)
+@lowers("affine.apply")
+def apply(op: Operation, b: Builder) -> Value | None:
+    map = op.props["map"]
+    if b.is_partial:
+        b.alias(op.results, _apply(b, map, op.operands))
+        return None
+    values = b.each(op.operands)
+    return _expand(map.results[0], {"d": values, "s": values[map.dimensions :]}, b)
 
 
 @rewrites("affine.min", "affine.max")

@@ -11,6 +11,7 @@ from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.parser import unknown_op
 from drylane.ir.spec import UNDECLARED, build
+from drylane.lowering.emitter import Constant
 from drylane.lowering.representation import (
     BUFFERIZE_FIRST,
     TENSOR_DIALECTS,
@@ -59,7 +60,9 @@ class Builder(Representation):
         """The entry block of what that function becomes."""
         self.blocks: dict[Block, Block] = {}
         self._target = target
-        self._values: dict[Value, Any] = {}
+        self._values = self._new_value_table()
+        self._lookup = self._values.__getitem__
+        self._admitted: set[tuple[Any, ...]] = set()
         self._rules: dict[str, Rule] = {}
         self._unused: dict[Operation, set[Value]] = {}
 
@@ -70,7 +73,7 @@ class Builder(Representation):
         return self._values[value]  # type: ignore[no-any-return]
 
     def each(self, values: Iterable[Value]) -> list[Value]:
-        return list(map(self._values.__getitem__, values))
+        return [*map(self._lookup, values)]
 
     def rows(self, value: Value) -> list[Value]:
         """The 1-D rows of a vector of any rank. A scalar is its own one row."""
@@ -88,9 +91,9 @@ class Builder(Representation):
 
     def elementwise(self, op: Operation, compute: Callable[..., Value]) -> Lowered:
         """Apply `compute` to the operands row by row. A scalar operand goes with every row."""
+        if op.results[0].type.rank < 2:
+            return compute(*map(self._lookup, op.operands))
         operands: list[Any] = self.each(op.operands)
-        if len(op.results[0].type.shape) < 2:
-            return compute(*operands)
         count = max(len(rows) if isinstance(rows, list) else 1 for rows in operands)
         columns = [rows if isinstance(rows, list) else [rows] * count for rows in operands]
         return list(map(compute, *columns))
@@ -98,7 +101,7 @@ class Builder(Representation):
     def is_used(self, result: Value) -> bool:
         function = self.function
         if function not in self._unused:
-            ops = list(function.walk())
+            ops = function.walk()
             used = {value for op in ops for value in op.operands}
             self._unused[function] = {v for op in ops for v in op.results if v not in used}
         return result not in self._unused[function]
@@ -160,10 +163,15 @@ class Builder(Representation):
 
     def admit(self, op: Operation, used: bool = True) -> Operation:
         """Append a rocdl op or an `llvm.call_intrinsic`, if the chip has it."""
-        if self.has_chip:
+        form: list[Any] = [op.name, used, op.results and op.results[0].type, *op.props.items()]
+        for value in op.operands:
+            form.append(value if value.__class__ is Constant else value.type)
+        # A pass keeps the input's constants as ops, which the form would not tell apart.
+        if self.has_chip and (self.is_partial or tuple(form) not in self._admitted):
             from drylane.lowering.rocdl import check_intrinsic
 
             check_intrinsic(op, self, used)
+            self._admitted.add(tuple(form))
         self.ops.append(op)
         return op
 
@@ -223,9 +231,11 @@ class Builder(Representation):
             except Refusal as refusal:
                 self.verdict.add(refusal.reason)
                 result = tuple([self.poison_of(value.type) for value in op.results])
+            if result is None:
+                continue
             if isinstance(result, Value):
                 values[op.results[0]] = result
-            elif result is not None:
+            else:
                 self._bind_results(op, result)
 
     def lower_blocks(self, region: Region, end: Callable[[Operation], None] | None = None) -> None:
@@ -287,6 +297,9 @@ class Builder(Representation):
         new = op.like(operands, None, regions, successors)
         self._bind_kept(op.results, new.results)
         return new
+
+    def _new_value_table(self) -> dict[Value, Any]:
+        return {}
 
     def _kept_operands(self, op: Operation) -> list[Value]:
         return self.each(op.operands)

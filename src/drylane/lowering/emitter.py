@@ -80,11 +80,12 @@ class Emitter:
     def emit(self, name: str, operands: Sequence[Value], type: Type, **props: Any) -> Value:
         """An op with one result. Leave out the properties that have their default."""
         spec = SPECS.get(name) or find_spec(name)
-        if spec.effect != "none":
-            op = Operation(name, operands, (type,), props, self.loc)
-            self.ops.append(op)
-            return op.results[0]
-        return self.pure((name, type, *operands, *props.items()), operands, type, props)
+        if spec.effect == "none":
+            key = (name, type, *operands, *props.items()) if props else (name, type, *operands)
+            return self.pure(key, operands, type, props or EMPTY)
+        op = Operation(name, operands, (type,), props or EMPTY, self.loc)
+        self.ops.append(op)
+        return op.results[0]
 
     def pure(
         self,

@@ -18,7 +18,7 @@ def remove_unused(root: Operation, may_go: Callable[[Operation], bool] = lambda 
     def is_removable(op: Operation) -> bool:
         return op.spec.effect != "any" and bool(op.results) and not op.regions and may_go(op)
 
-    ops = list(root.walk())
+    ops = root.walk()
     pending = [op for op in ops if not is_removable(op)]
     needed = set(pending)
     while pending:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import operator
 
-from drylane.ir.core import EMPTY, Value
+from drylane.ir.core import EMPTY, Operation, Value
 from drylane.ir.types import I1, vector
 from drylane.lowering.emitter import Constant, Emitter, constant_of
 
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
 
 NSW = ("nsw",)
+_WITH_FLAGS = {(): EMPTY} | {
+    flags: {"overflowFlags": flags} for flags in (NSW, ("nuw",), ("nsw", "nuw"))
+}
 
 
 class _Algebra:
@@ -83,24 +86,39 @@ class Folder(Emitter):
 
     def binary(self, name: str, x: Value, y: Value | int, flags: tuple[str, ...] = ()) -> Value:
         """One of the ops of `_ALGEBRA`. `flags` are its overflow flags."""
+        key = name, x, y, flags
+        value: Value | None = self.known.get(key)
+        if value is not None:
+            return value
         type = x.type
         if isinstance(y, int):
             y = self._constants.get((type, y)) or self.const_bits(type, y)
-        if x.__class__ is Constant and _ALGEBRA[name].commutes:
-            x, y = y, x
-        if y.__class__ is Constant and (right := constant_of(y)) is not None:
+        if x.__class__ is Constant or y.__class__ is Constant:
             algebra = _ALGEBRA[name]
-            if x.__class__ is Constant and (left := constant_of(x)) is not None:
-                signed = algebra.signed
-                result = algebra.evaluate(_number(left, type, signed), _number(right, type, signed))
-                if result is not None:
-                    return self.const_bits(type, result)
-            elif right == algebra.identity:
-                return x
-            elif right == algebra.absorbing:
-                return y
-        props = {"overflowFlags": flags} if flags else EMPTY
-        return self.pure((name, x, y, flags), (x, y), type, props)
+            if x.__class__ is Constant and algebra.commutes:
+                x, y = y, x
+            if y.__class__ is Constant and (right := y.value).__class__ is int:
+                if x.__class__ is Constant:
+                    value = self._evaluate(algebra, x, y)
+                elif right == algebra.identity:
+                    return x
+                elif right == algebra.absorbing:
+                    return y
+            value = value or self.known.get((name, x, y, flags))
+        if value is None:
+            op = Operation(name, (x, y), (type,), _WITH_FLAGS[flags], self.loc)
+            self.ops.append(op)
+            value = self.known[name, x, y, flags] = op.results[0]
+        self.known[key] = value
+        return value
+
+    def _evaluate(self, algebra: _Algebra, x: Value, y: Value) -> Value | None:
+        left, right, type = constant_of(x), constant_of(y), x.type
+        if left is None or right is None:
+            return None
+        signed = algebra.signed
+        result = algebra.evaluate(_number(left, type, signed), _number(right, type, signed))
+        return None if result is None else self.const_bits(type, result)
 
     add, sub, mul = _binary("llvm.add"), _binary("llvm.sub"), _binary("llvm.mul")
     and_, or_, xor = _binary("llvm.and"), _binary("llvm.or"), _binary("llvm.xor")

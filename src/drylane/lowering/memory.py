@@ -5,6 +5,8 @@ Elements of fewer than 8 bits are packed, low bits first. An `i1` takes a byte, 
 
 from __future__ import annotations
 
+from functools import cache
+
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.core import Operation
 from drylane.ir.types import I1, I8, I32, integer
@@ -12,7 +14,7 @@ from drylane.lowering.folding import NSW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     from drylane.ir.core import Value
@@ -41,7 +43,7 @@ def element_layout(b: Builder, element: Type) -> tuple[int, int]:
 
 
 def stored_type(b: Builder, element: Type) -> Type:
-    return b.type(element) if element.width and not element.is_vector else b.packed_type(element)
+    return b.type(element) if element.width and element.rank < 2 else b.packed_type(element)
 
 
 def storage_type(b: Builder, type: MemRefType) -> llvm.ArrayType:
@@ -57,22 +59,28 @@ def storage_type(b: Builder, type: MemRefType) -> llvm.ArrayType:
 
 def position(b: Builder, memref: MemRef, indices: Sequence[Value]) -> Value:
     """How many elements lie between the memref's base and the one at these lowered indices."""
-    total = memref.offset
+    total, zero, one = memref.offset, b.index_zero, b.index_one
     flags = () if memref.space == llvm.FAT_BUFFER else NSW  # a buffer's index may be far outside
     for index, stride in zip(indices, memref.strides, strict=False):
-        total = b.binary("llvm.add", total, b.binary("llvm.mul", index, stride, flags), flags)
+        if index is not zero:
+            term = index if stride is one else b.binary("llvm.mul", index, stride, flags)
+            total = term if total is zero else b.binary("llvm.add", total, term, flags)
     return total
 
 
 def advance(b: Builder, pointer: Value, count: Value, item: Type, inbounds: bool = False) -> Value:
     """`pointer + count` items of an llvm type. `count` may be a vector."""
-    if count is b.index(0):
+    if count is b.index_zero:
         return pointer
-    props: dict[str, Any] = {"rawConstantIndices": _DYNAMIC_INDEX, "elem_type": item}
-    if inbounds:
-        props["noWrapFlags"] = ("inbounds",)
+    type = count.type.with_element(pointer.type) if count.type.is_vector else pointer.type
     key = ("llvm.getelementptr", pointer, count, item, inbounds)
-    return b.pure(key, (pointer, count), count.type.with_element(pointer.type), props)
+    return b.pure(key, (pointer, count), type, _step_props(item, inbounds))
+
+
+@cache
+def _step_props(item: Type, inbounds: bool) -> Mapping[str, Any]:
+    flags = {"noWrapFlags": ("inbounds",)} if inbounds else {}
+    return {"rawConstantIndices": _DYNAMIC_INDEX, "elem_type": item, **flags}
 
 
 def address_at(b: Builder, memref: MemRef, at: Value, inbounds: bool = False) -> Value:
@@ -88,30 +96,46 @@ def address(b: Builder, memref: MemRef, indices: Sequence[Value], inbounds: bool
     return address_at(b, memref, position(b, memref, indices), inbounds)
 
 
-def load(b: Builder, memref: MemRef, at: Value, type: Type, **access: Any) -> Value:
+def load(
+    b: Builder,
+    memref: MemRef,
+    at: Value,
+    type: Type,
+    alignment: int | None = None,
+    nontemporal: bool = False,
+) -> Value:
     """An element, or a 1-D vector of those that follow it in memory, from a `position`.
 
-    `type` is the lowered type. `access` is `alignment` and `nontemporal`.
+    `type` is the lowered type.
     """
-    element = memref.type.element
-    if is_packed(element) or _has_gaps(element, type):
+    item = stored_type(b, memref.type.element)
+    props = _access_props(item, type, alignment, nontemporal)
+    if props is None:
         from drylane.lowering import narrow_memory
 
         return narrow_memory.load(b, memref, at, type)
-    pointer = _accessible_address(b, memref, at, type)
-    b.ops.append(Operation("llvm.load", (pointer,), (type,), _access(b, element, **access), b.loc))
-    return b.ops[-1].results[0]
+    op = Operation("llvm.load", (_accessed(b, memref, at, item),), (type,), props, b.loc)
+    b.ops.append(op)
+    return op.results[0]
 
 
-def store(b: Builder, memref: MemRef, at: Value, value: Value, **access: Any) -> None:
-    element = memref.type.element
-    if is_packed(element) or _has_gaps(element, value.type):
+def store(
+    b: Builder,
+    memref: MemRef,
+    at: Value,
+    value: Value,
+    alignment: int | None = None,
+    nontemporal: bool = False,
+) -> None:
+    item = stored_type(b, memref.type.element)
+    props = _access_props(item, value.type, alignment, nontemporal)
+    if props is None:
         from drylane.lowering import narrow_memory
 
         narrow_memory.store(b, memref, at, value)
     else:
-        pointer = _accessible_address(b, memref, at, value.type)
-        b.effect("llvm.store", (value, pointer), **_access(b, element, **access))
+        operands = value, _accessed(b, memref, at, item)
+        b.ops.append(Operation("llvm.store", operands, (), props, b.loc))
 
 
 def in_space(b: Builder, pointer: Value, type: Type) -> Value:
@@ -132,23 +156,20 @@ def private_array(b: Builder, item: Type, count: int, alignment: int | None = No
     return alloca.result
 
 
-def _has_gaps(element: Type, type: Type) -> bool:
-    """Whether `type` is a vector that LLVM would pack more tightly than the memref holds it."""
-    width = element.width
-    return type.is_vector and not element.is_vector and (element is I1 or bool(width & width - 1))
-
-
-def _accessible_address(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
+def _accessed(b: Builder, memref: MemRef, at: Value, item: Type) -> Value:
     if memref.space > llvm.FAT_BUFFER:
         raise b.current.error(f"cannot reach into {memref.type}", ["use the fat_raw_buffer space"])
-    return address_at(b, memref, at, inbounds=True)
+    return advance(b, memref.base, at, item, memref.space != llvm.FAT_BUFFER)
 
 
-def _access(
-    b: Builder, element: Type, alignment: int | None = None, nontemporal: bool = False
-) -> dict[str, Any]:
+@cache
+def _access_props(
+    item: Type, type: Type, alignment: int | None, nontemporal: bool
+) -> Mapping[str, Any] | None:
+    """None where LLVM would not lay `type` out as a memref of `item`s does."""
+    has_gaps = item is I1 or item.width & item.width - 1
+    if is_packed(item) or (type.is_vector and not item.is_vector and has_gaps):
+        return None
     # A vector in a memref is aligned only as its elements are.
-    props: dict[str, Any] = {"alignment": alignment or element_layout(b, element)[1]}
-    if nontemporal:
-        props["nontemporal"] = True
-    return props
+    props = {"alignment": alignment or llvm.size_and_alignment(item)[1]}
+    return props | {"nontemporal": True} if nontemporal else props

@@ -74,7 +74,6 @@ class PartialBuilder(Builder):
         """Ops that stay though unused: those of the input, and what they have become."""
         self._selects = selects
         self._rules.update(rules)
-        self._values = _CastOnDemand(self._cast_to_lowered)
         self._kept: dict[Value, Value] = {}
         """The values that still have their source type."""
         self._needs_one_block = False
@@ -144,6 +143,9 @@ class PartialBuilder(Builder):
         for result in op.results:
             self._values.pop(result, None)
         self._bind_kept(op.results, wrapper.results)
+
+    def _new_value_table(self) -> dict[Value, Any]:
+        return _CastOnDemand(self._cast_to_lowered)
 
     def _kept_operands(self, op: Operation) -> list[Value]:
         return [self._as_source(value) for value in op.operands]

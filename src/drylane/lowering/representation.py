@@ -37,7 +37,7 @@ BUFFERIZE_FIRST = (
 class MemRef:
     """Element (i, j) is at `base + offset + i * strides[0] + j * strides[1]`, in elements."""
 
-    __slots__ = ("allocated", "base", "offset", "sizes", "strides", "type")
+    __slots__ = ("allocated", "base", "offset", "sizes", "space", "strides", "type")
 
     def __init__(
         self,
@@ -54,10 +54,7 @@ class MemRef:
         self.sizes = sizes
         self.strides = strides
         self.allocated = allocated or base
-
-    @property
-    def space(self) -> int:
-        return self.base.type.space  # type: ignore[attr-defined, no-any-return]
+        self.space: int = base.type.space  # type: ignore[attr-defined]
 
 
 Lowered: TypeAlias = "Value | list[Value] | MemRef"
@@ -68,6 +65,7 @@ class Representation(Folder):
         super().__init__()
         self.index_type = integer(index_bits)
         self._types: dict[Type, Type] = {}
+        self.index_zero, self.index_one = self.index(0), self.index(1)
 
     def index(self, value: int) -> Value:
         type = self.index_type

@@ -33,7 +33,7 @@ def gpu_to_rocdl(run: Run) -> None:
     run.convert(
         lambda name: name.partition(".")[0] in (*dialects, "gpu", "amdgpu"), options=options
     )
-    for op in list(run.op.walk())[1:]:
+    for op in run.op.walk()[1:]:
         if op.name.startswith("gpu."):
             raise op.error("cannot be lowered to rocdl")
     run.op.attrs = {"llvm.data_layout": StringAttr(DATA_LAYOUTS[22]), **run.op.attrs}

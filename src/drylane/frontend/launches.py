@@ -8,8 +8,12 @@ from drylane.ir.symbols import symbol_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeVar
+
     from drylane.ir.affine import Expr
     from drylane.ir.core import Operation, Value
+
+    T = TypeVar("T")
 
 _DEFAULT_WORKGROUP_LIMIT = 256
 _LIMIT = "rocdl.max_flat_work_group_size"
@@ -61,10 +65,12 @@ def host_launches(module: Operation) -> dict[Operation, Launch]:
         grids, blocks = ({constant_sizes(op, level) for op in ops} for level in ("grid", "block"))
         sizes = {integer_constant(op["dynamicSharedMemorySize"]) for op in ops}
         _allow_blocks(kernel, [block for block in blocks if block])
-        launches[kernel] = Launch(
-            *(None if len(s) > 1 else s.pop() for s in (grids, blocks, sizes))
-        )  # type: ignore[arg-type]
+        launches[kernel] = Launch(_only(grids), _only(blocks), _only(sizes))
     return launches
+
+
+def _only(found: set[T]) -> T | None:
+    return found.pop() if len(found) == 1 else None
 
 
 def _allow_blocks(kernel: Operation, blocks: list[tuple[int, ...]]) -> None:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     _Pattern: TypeAlias = tuple[
         str, Mapping[str, Any], Mapping[str, Attribute], list[tuple[int, Type]], Sequence[Type]
     ]
-    """An op's name, properties and attributes, each operand's place and type, the results' types."""
+    """An op's name, properties, attributes, operands (a place and a type) and result types."""
 
 _OP_START = r'%[-\w$.%:, ]*+=(?!=)|[}^]|"?[a-z]\w*+\.[a-z]|return\b|call\b|//'
 starts_op = re.compile(_OP_START, re.ASCII).match

@@ -12,13 +12,14 @@ from drylane.lowering.emitter import Constant, Emitter, constant_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from drylane.ir.types import Type
 
 NSW = ("nsw",)
-_WITH_FLAGS = {(): EMPTY} | {
-    flags: {"overflowFlags": flags} for flags in (NSW, ("nuw",), ("nsw", "nuw"))
+_WITH_FLAGS: dict[tuple[str, ...], Mapping[str, object]] = {
+    flags: {"overflowFlags": flags} if flags else EMPTY
+    for flags in ((), NSW, ("nuw",), ("nsw", "nuw"))
 }
 
 

@@ -57,7 +57,7 @@ def _lists_problem(op: Operation) -> str | None:
 
 
 def _cast_problem(op: Operation) -> str | None:
-    source, result = op["source"].type, op.result.type
+    source, result = op["source"].type, op["result"].type
     problem = f"operand type {source} and result type {result} are cast incompatible"
     if (
         source.space == result.space or op.name != "memref.cast"
@@ -168,7 +168,7 @@ def _reshape_problem(op: Operation) -> str | None:
 
 
 def _transpose_problem(op: Operation) -> str | None:
-    source, result, order = op["in"].type, op.result.type, op["permutation"].positions
+    source, result, order = op["in"].type, op["result"].type, op["permutation"].positions
     if len(order) != source.rank or set(order) != set(range(source.rank)):
         return "expected a permutation map of the rank of its operand"
     if source.strides is not None:

@@ -60,11 +60,11 @@ def _for_hip(b: Builder, format: str, arguments: list[Value]) -> None:
     text = memory.in_space(b, _constant_string(b, format, llvm.CONSTANT), llvm.pointer())
     length = b.const(I64, len(string_bytes(format)))
     message = calls.call_library(b, "__ockl_printf_begin", [b.zero(I64)], I64)
-    piece = [message, text, length, b.i32(not arguments)]
+    piece = [message, text, length, b.i32(0 if arguments else 1)]
     message = calls.call_library(b, "__ockl_printf_append_string_n", piece, I64)
     words = [b.bitcast(v, I64) if v.type is F64 else b.resize(v, I64) for v in arguments]
     while words:
         group, words = words[:_ARGUMENTS_A_CALL], words[_ARGUMENTS_A_CALL:]
         padding = [b.zero(I64)] * (_ARGUMENTS_A_CALL - len(group))
-        piece = [message, b.i32(len(group)), *group, *padding, b.i32(not words)]
+        piece = [message, b.i32(len(group)), *group, *padding, b.i32(0 if words else 1)]
         message = calls.call_library(b, "__ockl_printf_append_args", piece, I64)

@@ -15,6 +15,7 @@ from drylane.lowering.rules import lowers
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder
@@ -122,7 +123,7 @@ def assume_alignment(op: Operation, b: Builder) -> MemRef:
     source = b.memref(op.operands[0])
     if source.base.type.width <= 64:  # a buffer's fat pointer is no address
         bundle = [memory.address(b, source, ()), b.index(op["alignment"])]
-        props = {"op_bundle_tags": ("align",), "op_bundle_sizes": (2,)}
+        props: dict[str, Any] = {"op_bundle_tags": ("align",), "op_bundle_sizes": (2,)}
         b.ops.append(build("llvm.intr.assume", b.const(I1, 1), bundle, loc=op.loc, **props))
     return source
 

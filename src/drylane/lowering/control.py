@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from drylane.ir.attributes import DialectAttr
 from drylane.ir.core import Block, types_of
 from drylane.lowering.emitter import constant_of
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
 
     from drylane.ir.core import Value
     from drylane.lowering.builder import Builder
+
+_NO_UNROLLING = DialectAttr("llvm.loop_annotation", "unroll = <disable = true>")
 
 
 def if_else(
@@ -63,6 +66,7 @@ def for_range(
     count: Value,
     body: Callable[[Value, Sequence[Value]], Sequence[Value] | None],
     initial: Sequence[Value] = (),
+    may_unroll: bool = True,
 ) -> Sequence[Value]:
     """`body` takes each number from 0 up to `count` and the carried values, and returns those."""
     header, inside, done = Block([count.type, *types_of(initial)]), Block(), Block()
@@ -74,5 +78,7 @@ def for_range(
         b.enter(inside)
         values = body(number, carried) or ()
         b.branch(header, [b.add(number, 1), *values])
+        if not may_unroll:
+            b.ops[-1]["loop_annotation"] = _NO_UNROLLING
     b.enter(done)
     return carried

@@ -33,8 +33,9 @@ _DPP_FOR_XOR = {1: 0b10110001, 2: 0b01001110, 3: 0b00011011, 7: 0x141, 8: 0x128,
 
 @lowers("gpu.shuffle")
 def shuffle(op: Operation, b: Builder) -> tuple[Value, Value]:
-    """Only the lanes below `width` are valid. Upstream treats each later group of `width` lanes
-    alike, and kernels rely on those values, so they are kept.
+    """Only the lanes below `width` are valid, but kernels rely on what upstream gives the others:
+    each later group of `width` lanes acts like the first, and with `xor` and `down` a lane without
+    a source keeps its own value.
     """
     value, offset, width = b.each(op.operands)
     mode, distance, span = op.props["mode"], constant_of(offset), constant_of(width)
@@ -51,6 +52,8 @@ def shuffle(op: Operation, b: Builder) -> tuple[Value, Value]:
     lane = lane_id(b)
     source = {"xor": b.xor, "up": b.sub, "down": b.add}[mode](lane, offset)
     valid = b.select(takes_part, b.icmp("ult", source, width), takes_part)
+    if mode == "up":
+        return permute(b, value, source, width), valid
     in_reach = valid
     if not constant_of(takes_part):
         in_group = b.icmp("ult", b.xor(source, lane), width)

@@ -70,6 +70,7 @@ def all_reduce(op: Operation, b: Builder) -> Value:
         b.sub(waves, 1),
         lambda i, so_far: [join(so_far[0], total_of(b.add(i, 1)))],
         [total_of(b.i32(0))],
+        may_unroll=constant_of(waves) is not None,  # else it would take a register for each slot
     )
     barrier(b)  # in a loop, the next round would overwrite what a slower wave still reads
     return result

@@ -9,7 +9,7 @@ from drylane.lowering import memory
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.representation import BUFFERIZE_FIRST
 from drylane.lowering.rules import lowers
-from drylane.lowering.vector.guarded import read_row, write_row
+from drylane.lowering.vector.guarded import OPS_PER_ELEMENT, read_row, write_row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,6 +91,7 @@ def masked_rows(
     position, mask, value and alignment.
     """
     base, *indices, mask, value = op.operands
+    b.check_unrolling(OPS_PER_ELEMENT * value.type.count)
     memref = b.memref(base)
     starts = row_starts(op, b, memref, memory.position(b, memref, b.each(indices)), value.type)
     rows = zip(starts, b.rows(mask), b.rows(value), strict=True)

@@ -29,7 +29,7 @@ class _Iteration:
     def __init__(self, b: Builder, sizes: Mapping[int, int], kept: Sequence[int]) -> None:
         self._b, self._sizes, self._kept = b, sizes, kept
         self._reduced = sorted(set(sizes) - set(kept))
-        b.check_unrolling(prod(sizes.values()) // (sizes[kept[-1]] if kept else 1))
+        b.check_unrolling(prod(sizes.values()))
 
     def slices(self, rows: Sequence[Value], iterators: Sequence[int]) -> list[list[Value]]:
         """An operand whose dimensions are `iterators`, in the result's shape, at each step."""

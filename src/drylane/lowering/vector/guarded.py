@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from drylane.lowering.builder import Builder
     from drylane.lowering.representation import MemRef
 
+OPS_PER_ELEMENT = 6
+"""What one guarded element becomes, here or in LLVM: a test, an address, an access, branches."""
+
 
 def read_row(
     b: Builder,
@@ -30,6 +33,10 @@ def read_row(
     """The elements that lie `step` apart from the position `at` on."""
     type = otherwise.type
     if step is b.index(1) or type.count == 1:
+        if _suits_intrinsic(memref, mask):
+            operands = memory.address_at(b, memref, at), mask, otherwise
+            alignment = alignment or type.width // 8
+            return b.emit("llvm.intr.masked.load", operands, type, alignment=alignment)
         if condition := _one_condition(b, mask):
             return control.if_else(
                 b,
@@ -37,10 +44,6 @@ def read_row(
                 lambda: [memory.load(b, memref, at, type, alignment=alignment)],
                 [otherwise],
             )[0]
-        if _suits_intrinsic(memref, mask):
-            operands = memory.address_at(b, memref, at), mask, otherwise
-            alignment = alignment or type.width // 8
-            return b.emit("llvm.intr.masked.load", operands, type, alignment=alignment)
     return read_each(b, memref, lambda i: b.add(at, b.mul(step, i)), mask, otherwise)
 
 
@@ -54,14 +57,14 @@ def write_row(
     alignment: int | None = None,
 ) -> None:
     if step is b.index(1) or row.type.count == 1:
+        if _suits_intrinsic(memref, mask):
+            operands = row, memory.address_at(b, memref, at), mask
+            b.effect("llvm.intr.masked.store", operands, alignment=alignment or row.type.width // 8)
+            return
         if condition := _one_condition(b, mask):
             control.if_else(
                 b, condition, lambda: memory.store(b, memref, at, row, alignment=alignment)
             )
-            return
-        if _suits_intrinsic(memref, mask):
-            operands = row, memory.address_at(b, memref, at), mask
-            b.effect("llvm.intr.masked.store", operands, alignment=alignment or row.type.width // 8)
             return
     write_each(b, memref, lambda i: b.add(at, b.mul(step, i)), mask, row)
 
@@ -125,6 +128,8 @@ def _one_condition(b: Builder, mask: Value) -> Value | None:
 
 
 def _suits_intrinsic(memref: MemRef, mask: Value) -> bool:
-    """LLVM turns a masked access into the same branches, but after optimising, which is quicker."""
+    """LLVM turns a masked access into branches only after optimising. That is quicker, and
+    branches that it saw from the start would make it keener to unroll loops.
+    """
     is_plain = memref.type.element.width in (8, 16, 32, 64) and memref.space < llvm.FAT_BUFFER
     return is_plain and not isinstance(mask, Constant)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from drylane.lowering import memory
 from drylane.lowering.rules import lowers
 from drylane.lowering.vector.access import base_of, inner_stride, masked_rows
-from drylane.lowering.vector.guarded import both, read_each, write_each
+from drylane.lowering.vector.guarded import OPS_PER_ELEMENT, both, read_each, write_each
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def compress_store(op: Operation, b: Builder) -> None:
 def _indexed_rows(op: Operation, b: Builder, outer_mask: Sequence[Value] = ()) -> Rows:
     memref = base_of(op, b)
     *_, indices, mask, value = op.operands
+    b.check_unrolling(OPS_PER_ELEMENT * value.type.count)
     start, step = memory.position(b, memref, b.each(op["offsets"])), inner_stride(b, memref)
     signed = not indices.type.element.text.startswith("u")
 

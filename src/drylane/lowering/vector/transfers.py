@@ -7,6 +7,7 @@ broadcasts happen in registers.
 from __future__ import annotations
 
 from functools import partial
+from math import prod
 
 from drylane.dialects.vector.transfers import mask_axes
 from drylane.ir.types import I1, row_major_strides, vector
@@ -14,7 +15,7 @@ from drylane.lowering import control, memory
 from drylane.lowering.representation import parts_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.vector.access import base_of
-from drylane.lowering.vector.guarded import below, both, read_row, write_row
+from drylane.lowering.vector.guarded import OPS_PER_ELEMENT, below, both, read_row, write_row
 from drylane.lowering.vector.views import view
 
 TYPE_CHECKING = False
@@ -42,6 +43,7 @@ class _Transfer:
         self.order = [*self._axes, *range(outer_rank, moved.rank)]
         """The vector's axis for each of `shape`."""
         self.shape = [moved.shape[axis] for axis in self.order]
+        b.check_unrolling(OPS_PER_ELEMENT * prod(self.shape))
         indices = b.each(op["indices"])
         self._start = memory.position(b, self.memref, indices)
         dimensions = [map.positions[axis] for axis in self._axes]

@@ -1,0 +1,33 @@
+"""`vector.print`."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import drylane
+
+from vector_support import CHIPS, kernel_and_arguments, numbered
+
+
+@pytest.mark.parametrize(
+    ("line", "value", "printed"),
+    [
+        ("%v : $v", numbered((2, 2)) / 2, "( ( 0.5, 1 ), ( 1.5, 2 ) )\n"),
+        ("%v : $v", numbered((), ml_dtypes.bfloat16), "( 1 )\n"),
+        ("%v : $v", np.array([True, False]), "( 1, 0 )\n"),
+        ("%v : $v punctuation <comma>", np.int8(-3), "-3, "),
+        ("%v : $v punctuation <no_punctuation>", np.int64(1 << 40), str(1 << 40)),
+        ('str "100%d\\n"', 0, "100%d\n"),
+        ("punctuation <open>", 0, "( "),
+    ],
+)
+def test_print(line, value, printed):
+    text, arguments = kernel_and_arguments(f"vector.print {line}", None, {"v": value})
+    report = drylane.run(text, *arguments, chipset=CHIPS[0], grid=(1, 1, 1), block=(1, 1, 1))
+    assert report.output == printed
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_print_compiles(chip):
+    text, _ = kernel_and_arguments("vector.print %v : $v", None, {"v": numbered(2)})
+    assert drylane.compile(text, chipset=chip).hsaco.startswith(b"\x7fELF")

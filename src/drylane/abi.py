@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from drylane.ir.affine import Expr
 
+DEFAULT_WORKGROUP_LIMIT = 256
+"""The most threads in a workgroup that a kernel is compiled for, unless it says otherwise."""
 _POINTER_BYTES = 8
 
 

@@ -1,4 +1,6 @@
+import contextlib
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -236,6 +238,7 @@ def test_release_18_refuses_what_it_lacks(body, message):
         ("rocdl.ds_swizzle %i, %j : (i32, i32) -> i32", "needs a constant for argument 1"),
         ("rocdl.cvt.scalef32.f32.fp8 %i[4], %f : f32", "needs 0 to 3 for argument 2"),
         ("rocdl.buffer.load %w, %i, %j, %b, %b : f32", "needs constants for glc and slc"),
+        ("llvm.call %g() : !llvm.ptr<1>, () -> ()", "cannot call through"),
         ("rocdl.grid.dim.x : f32", "gives an integer"),
         ('llvm.inline_asm "", "=v,v" : () -> i32', "constraints for 1 results and 1 operands"),
         ("llvm.switch %i : i32, ^a [1: ^a, 1: ^a]\n^a:", "two cases"),
@@ -290,3 +293,17 @@ def test_a_symbol_that_cannot_be_translated_is_an_error_at_its_line(text, messag
 
 def test_an_unknown_release_is_refused():
     assert "only that of 18 and 22" in translation_error("", llvm_version=20).message
+
+
+def test_a_mutated_module_gives_llvm_ir_or_an_error():
+    choose = random.Random(0)
+    words = sorted(set(re.findall(r"[%#!@^]?[\w.]+", ALL_OPS + SYMBOLS)))
+    translations = 0
+    for text in [SYMBOLS] * 200 + [function(line, ARGUMENTS) for line in LLVM_OPS] * 4:
+        old = choose.choice(
+            re.findall(r"[%#!@^]?[\w.]+", text.removeprefix(f"llvm.func @f({ARGUMENTS})"))
+        )
+        new = choose.choice([word for word in words if word[0] == old[0]])
+        with contextlib.suppress(drylane.DrylaneError):
+            translations += bool(translated(text.replace(old, new), debug=True))
+    assert translations > 50

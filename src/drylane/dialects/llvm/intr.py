@@ -15,7 +15,7 @@ from drylane.ir.attributes import quoted
 from drylane.ir.props import REQUIRED, Bool, Enum, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I1, I32, I64
+from drylane.ir.types import I1, I32, I64, integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,7 +90,11 @@ _pure(
     same="val expected res",
 )
 _pure(
-    "ptrmask", "ptr: llvm_pointer, mask: llvm_int -> res", f"$ptr, $mask {_TYPES}", same="ptr res"
+    "ptrmask",
+    "ptr: llvm_pointer, mask -> res",
+    f"$ptr, $mask {_TYPES}",
+    same="ptr res",
+    derive={"mask": lambda known: known["ptr"].with_element(integer(known["ptr"].width))},
 )
 _pure("stepvector", "-> res: vector(int, *)", "attr-dict : type($res)")
 _pure(

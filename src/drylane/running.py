@@ -10,10 +10,13 @@ from os import PathLike
 from typing import Any, TextIO
 
 from drylane import pipeline
+from drylane.abi import DEFAULT_WORKGROUP_LIMIT, Signature
 from drylane.diagnostics import DrylaneError, Source, listed, nearest
+from drylane.ir.core import Operation
 from drylane.simulator.arguments import Binding
 from drylane.simulator.findings import Report
 from drylane.simulator.geometry import Geometry, Triple
+from drylane.simulator.labels import name_buffers
 from drylane.simulator.launch import Launch
 
 MAX_STEPS = 2_000_000
@@ -79,6 +82,8 @@ class Simulation:
         self.location = unit.kernels[name].loc
         self._program = pipeline.lower(unit, self.target).accepted()
         self.signature = self._program.kernels[name]
+        self._labels = name_buffers(unit.kernels[name], self._program.module)
+        self._most_threads = _most_threads(unit.kernels[name], self.signature)
 
     def run(
         self,
@@ -95,11 +100,16 @@ class Simulation:
     ) -> Report:
         signature = self.signature
         try:
-            binding = Binding(signature, arguments)
+            binding = Binding(signature, arguments, self._labels)
             notes = [f"{w.message} (line {w.line})" for w in self._program.warnings] + binding.notes
             if grid is None and signature.grid is None:
                 notes.append("no grid was given, so one workgroup ran")
             sizes = self._grid(grid, arguments), self._block(block)
+            if prod(sizes[1]) > (self._most_threads or DEFAULT_WORKGROUP_LIMIT):
+                notes.append(
+                    f"as compiled, the kernel launches with at most {DEFAULT_WORKGROUP_LIMIT}"
+                    " threads in a workgroup; give it a known_block_size"
+                )
             chosen = None if workgroups is None else _chosen(workgroups, sizes[0])
             launch = Launch(
                 self._program.module,
@@ -155,12 +165,26 @@ class Simulation:
                 f"the block {block} has {prod(block)} threads,"
                 f" but {chip.name} allows at most {chip.max_workgroup_size}"
             )
+        if prod(block) > (self._most_threads or prod(block)):
+            raise DrylaneError(
+                f"the block {block} has {prod(block)} threads,"
+                f" but kernel @{signature.name} is compiled for at most {self._most_threads}"
+            )
         return block
 
     def _check_known(self, what: str, given: Triple, known: Sequence[int] | None) -> None:
         if known and tuple(known) != given:
             name = self.signature.name
             raise DrylaneError(f"kernel @{name} needs the {what} {tuple(known)}, but got {given}")
+
+
+def _most_threads(kernel: Operation, signature: Signature) -> int | None:
+    """The largest workgroup that the kernel says it is for."""
+    for name in ("rocdl.flat_work_group_size", "rocdl.max_flat_work_group_size"):
+        largest = str(getattr(kernel.attrs.get(name), "value", "")).rpartition(",")[2].strip()
+        if largest.isdecimal():
+            return int(largest[:9])
+    return prod(signature.known_block) if signature.known_block else None
 
 
 def _integers(value: Any) -> list[int]:

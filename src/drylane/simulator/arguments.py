@@ -56,7 +56,7 @@ def spell_shape(shape: Sequence[int | None]) -> str:
 class Binding:
     """`slots` go to the kernel. An array that had to be copied is updated by `write_back`."""
 
-    def __init__(self, signature: Signature, arguments: Sequence[Any]) -> None:
+    def __init__(self, signature: Signature, arguments: Sequence[Any], labels: list[str]) -> None:
         self.slots: list[Pointer | bytes] = []
         self.notes: list[str] = []
         self._copies: list[Callable[[], None]] = []
@@ -71,7 +71,7 @@ class Binding:
                 if parameter.kind == "scalar":
                     self.slots.append(_scalar(parameter, value))
                 else:
-                    self._bind(f"argument {number}", parameter, _as_array(value))
+                    self._bind(labels[number], parameter, _as_array(value))
             except ValueError as error:
                 what = f"argument {number} of @{signature.name} ({parameter.type})"
                 raise DrylaneError(f"{what} must be {error}, but got {_described(value)}") from None

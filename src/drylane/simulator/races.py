@@ -166,9 +166,13 @@ class Visit:
         shadow, order, cells, stamps = self._shadow, self._order, self.cells, self.stamps
         new, old = self._cell_values(octets), self._cell_values(memory)
         repeats = np.zeros(len(cells), bool)
+        atomics = shadow.stamps.get((ATOMIC_WRITE, 0))
+        updates = np.zeros_like(cells) if atomics is None else atomics.take(cells)
         for _, earlier, found in clashes:
             same = (new[found] == old[found]).all(1)
-            self._report(WRITE, WRITE, earlier, found[~same])
+            # Once an atomic has changed it, memory no longer tells what the earlier write stored.
+            is_current = order.time(updates[found]) < order.time(earlier[found])
+            self._report(WRITE, WRITE, earlier, found[~same & is_current])
             repeats[found[same]] = True
         _, firsts, inverse = np.unique(cells, return_index=True, return_inverse=True)
         first = firsts[inverse]

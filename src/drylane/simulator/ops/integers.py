@@ -119,7 +119,7 @@ _OPERATIONS: dict[str, Operation] = {
     "abs": lambda width, x, *_: abs(signed(x, width)),
     "ctpop": _population,
     "ctlz": _leading_zeros,
-    "cttz": lambda width, x, *_: _population(width, wrapped(~x & x - 1, max(width, 2))),
+    "cttz": lambda width, x, *_: _population(width, wrapped(~x & x - 1, width)),
     "bitreverse": partial(_reversed, 1),
     "bswap": partial(_reversed, 8),
     "fshl": lambda width, a, b, count: _funnel(width, a, b, count % width),

@@ -1,0 +1,111 @@
+"""The corpus's kernels, by our lowering and by upstream's."""
+
+import json
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import drylane
+from drylane import pipeline
+
+from simulator_support import marked_lines
+from support import CORPUS, corpus_path, run_oracle
+
+UPSTREAM_MISCOMPILES = (
+    "shuffle_up_valid", "all_reduce_160", "all_reduce_160_gfx1100", "shuffle_wave64_gfx1100_wave64",
+)  # fmt: skip
+PASSES = (
+    "amdgpu-emulate-atomics{{chipset={0}}}, convert-arith-to-amdgpu{{chipset={0}}},"
+    "convert-vector-to-scf, expand-strided-metadata, amdgpu-resolve-strided-metadata, lower-affine,"
+    "arith-expand{{include-f8e8m0=true}}, convert-scf-to-cf, convert-vector-to-llvm,"
+    "convert-gpu-to-rocdl{{chipset={0} runtime=HIP}}, convert-vector-to-llvm, convert-arith-to-llvm,"
+    "convert-ub-to-llvm, canonicalize, cse, reconcile-unrealized-casts"
+)
+
+
+def entries(*folders, keep=lambda name, entry: True):
+    found = []
+    for folder in folders:
+        index = CORPUS / folder / "index.json"
+        for name, entry in (json.loads(index.read_text()) if index.exists() else {}).items():
+            if keep(name, entry):
+                stem = f"{folder}/{entry.get('file', name)}"
+                found.append(pytest.param({**entry, "name": name, "stem": stem}, id=name))
+    return found or [pytest.param(None, marks=pytest.mark.skip(reason="needs the corpus"))]
+
+
+def arrays(entry):
+    """The arguments, and what they must be afterwards."""
+    with np.load(corpus_path(f"{entry['stem']}.npz")) as file:
+
+        def load(prefix, i):
+            array, name = file[f"{prefix}{i}"], entry.get("dtypes", {}).get(f"arg{i}")
+            return array.view(getattr(ml_dtypes, name)) if name else array
+
+        numbers = range(sum(name.startswith("arg") for name in file))
+        wants = [load("want" if f"want{i}" in file else "arg", i) for i in numbers]
+        return [load("arg", i) for i in numbers], wants
+
+
+def launch(entry):
+    return {key: entry.get(key) for key in ("chipset", "grid", "block", "kernel", "wave")}
+
+
+def agree(entry, found, wants):
+    with np.errstate(invalid="ignore"):
+        return all(
+            np.allclose(a.astype(float), b.astype(float), entry["rtol"], entry["atol"], True)
+            for a, b in zip(found, wants, strict=True)
+        )
+
+
+@pytest.mark.parametrize("entry", entries("kernels", "wave", keep=lambda _, e: "finding" not in e))
+def test_a_correct_kernel_gives_its_values_and_no_finding(entry):
+    arguments, wants = arrays(entry)
+    report = drylane.run(corpus_path(f"{entry['stem']}.mlir"), *arguments, **launch(entry))
+    assert not report.findings, report
+    assert agree(entry, arguments, wants)
+
+
+@pytest.mark.parametrize("entry", entries("wave"))
+def test_a_wave_dump_needs_no_launch_and_no_checks(entry):
+    arguments, wants = arrays(entry)
+    path = corpus_path(f"{entry['stem']}.wave.mlir")
+    drylane.run(path, *arguments, chipset=entry["chipset"], sanitize=False)
+    assert agree(entry, arguments, wants)
+
+
+@pytest.mark.parametrize("entry", entries("kernels", keep=lambda _, e: "finding" in e))
+def test_a_mistake_is_found_at_its_lines(entry):
+    path = corpus_path(f"{entry['stem']}.mlir")
+    (finding,) = drylane.run(path, *arrays(entry)[0], **launch(entry)).findings
+    assert (finding.kind, finding.lines) == (entry["finding"], marked_lines(path.read_text()))
+
+
+def upstream_can_lower(name, entry):
+    # It has no rule for gpu.subgroup_reduce here, and keeps no index from which to see a wrap.
+    return not name.startswith(("subgroup_reduce", "bug_oob_offset_wraps"))
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("entry", entries("kernels", "wave", keep=upstream_can_lower))
+def test_upstreams_lowering_gives_the_same(entry):
+    path = corpus_path(f"{entry['stem']}.mlir")
+    passes = f"--pass-pipeline=builtin.module(gpu.module({PASSES.format(entry['chipset'])}))"
+    lowered = run_oracle("mlir-opt-22", path, passes).stdout
+    arguments, wants = arrays(entry)
+    expanded = []
+    inputs = pipeline.load(path).kernels[entry["kernel"]]["function_type"].inputs
+    for type, array in zip(inputs, arguments, strict=True):
+        if type.text.startswith("memref"):
+            layout = [*array.shape, *(step // array.itemsize for step in array.strides)]
+            expanded += [array, array, 0, *(layout if type.shape else [])]
+        else:
+            expanded.append(array)
+    report = drylane.run(lowered, *expanded, **launch(entry))
+    if "finding" in entry:
+        assert [finding.kind for finding in report.findings] == [entry["finding"]]
+    else:
+        assert not report.findings, report
+        assert agree(entry, arguments, wants) == (entry["name"] not in UPSTREAM_MISCOMPILES)

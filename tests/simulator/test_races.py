@@ -1,0 +1,336 @@
+import numpy as np
+import pytest
+
+from drylane import DrylaneError
+from drylane.simulator import launch
+
+from simulator_support import ints, kernel, run, run_clean, the_finding
+
+OUT = "%out: memref<?xi32>"
+SHARED = "%out: memref<?xi32>, %flag: memref<?xi32>"
+TILE = "%tile: memref<128xi32, LDS>"
+MIRROR = "%m = arith.subi %c127, %t : index\n"
+FIRST = "%first = arith.cmpi eq, %t, %c0 : index\n"
+LOW = "%low = arith.cmpi ult, %t, %c64 : index\n"
+
+
+@pytest.fixture(params=["together", "one by one"])
+def batches(request, monkeypatch):
+    if request.param == "one by one":
+        monkeypatch.setattr(launch, "_LANES", 1)
+
+
+def exchange(between, mark=""):
+    body = f"""{MIRROR}{LOW}
+        memref.store %ti, %tile[%t]{mark}
+        {between}
+        %x = memref.load %tile[%m]{mark}
+        memref.store %x, %out[%gid]"""
+    return kernel(OUT, body, TILE)
+
+
+def test_a_finding_names_the_lines_the_lanes_and_the_place():
+    finding = the_finding("race", exchange("", " // here"), ints(128), block=128)
+    assert (finding.workgroup, finding.lanes) == ((0, 0, 0), tuple(range(128)))
+    assert (finding.buffer, finding.offset) == ("%tile in LDS", 508)
+    assert "lane 0 (wave 0)" in finding.message
+    assert "lane 127 of wave 1" in finding.message
+    assert str(finding).startswith(f"<string>:{finding.lines[1]}:")
+    assert f"<string>:{finding.lines[0]}:" in str(finding)
+
+
+def test_a_race_does_not_hide_behind_equal_values():
+    body = f"""{MIRROR}
+        scf.for %k = %c0 to %c2 step %c1 {{
+          memref.store %i0, %tile[%t] // here
+          gpu.barrier
+          %x = memref.load %tile[%m] // here
+        }}"""
+    the_finding("race", kernel("", body, TILE), block=128)
+
+
+@pytest.mark.parametrize(
+    ("chip", "barrier"),
+    [
+        ("gfx942", "gpu.barrier"),
+        ("gfx942", "amdgpu.lds_barrier"),
+        ("gfx942", "rocdl.s.barrier"),
+        ("gfx1201", "amdgpu.lds_barrier"),
+        ("gfx1201", "rocdl.s.barrier.signal id = -1\nrocdl.s.barrier.wait id = -1"),
+        ("gfx942", "scf.if %low { gpu.barrier } else { rocdl.s.barrier }"),
+        ("gfx942", "scf.if %low { gpu.barrier }\nscf.if %low { } else { gpu.barrier }"),
+    ],
+)
+def test_any_barrier_orders_the_waves(chip, barrier):
+    out = ints(256)
+    run_clean(exchange(barrier), out, chipset=chip, grid=2, block=128)
+    assert out.tolist() == [*range(127, -1, -1)] * 2
+
+
+@pytest.mark.parametrize("order", ["signal store wait load", "store signal load wait"])
+def test_an_access_between_signal_and_wait_is_not_ordered(order):
+    lines = {
+        "signal": "rocdl.s.barrier.signal id = -1",
+        "wait": "rocdl.s.barrier.wait id = -1",
+        "store": "memref.store %ti, %tile[%t] // here",
+        "load": "%x = memref.load %tile[%m] // here",
+    }
+    text = kernel("", MIRROR + "\n".join(map(lines.get, order.split())), TILE)
+    the_finding("race", text, chipset="gfx1201", block=128)
+
+
+def test_an_exchange_inside_a_wave_races_only_where_waves_are_narrower():
+    body = """%m = arith.xori %t, %c32 : index
+        memref.store %ti, %tile[%t] // here
+        %x = memref.load %tile[%m] // here"""
+    text = kernel("", body, TILE)
+    run_clean(text, block=128)
+    run_clean(text, chipset="gfx1100", wave=64, block=128)
+    the_finding("race", text, chipset="gfx1100", block=128)
+
+
+@pytest.mark.parametrize("bodies", [(0, 1), (1, 0)])
+def test_the_order_in_which_waves_run_does_not_matter(bodies):
+    lines = ["memref.store %i1, %out[%c0] // here", "%x = memref.load %out[%c0] // here"]
+    body = f"{LOW}scf.if %low {{\n{lines[bodies[0]]}\n}} else {{\n{lines[bodies[1]]}\n}}"
+    the_finding("race", kernel(OUT, body), ints(1), block=128)
+
+
+def test_a_race_in_one_workgroup_alone_is_found(batches):
+    text = exchange(
+        "%some = arith.cmpi ne, %g, %c2 : index\nscf.if %some { gpu.barrier }", " // here"
+    )
+    assert the_finding("race", text, ints(512), grid=4, block=128).workgroup == (2, 0, 0)
+
+
+def test_a_barrier_does_not_order_workgroups(batches):
+    body = """%next = arith.addi %gid, %c1 : index
+        memref.store %ti, %out[%gid] // here
+        gpu.barrier
+        %x = memref.load %out[%next] // here"""
+    finding = the_finding("race", kernel(OUT, body), ints(129), grid=2)
+    assert (finding.buffer, finding.offset) == ("argument 0 (%out)", 256)
+
+
+def test_a_read_by_an_early_workgroup_is_remembered(batches):
+    body = f"""{FIRST}%x = memref.load %out[%c0] // here
+        gpu.barrier
+        %y = memref.load %flag[%c0]
+        %last = arith.cmpi eq, %gid, %c256 : index
+        scf.if %last {{
+          memref.store %ti, %out[%c0] // here
+        }}"""
+    the_finding("race", kernel(SHARED, body), ints(1), ints(1), grid=3, block=128)
+
+
+def test_one_array_passed_twice_is_one_memory():
+    body = f"""{MIRROR}%x = memref.load %flag[%m] // here
+        memref.store %x, %out[%t] // here"""
+    data = ints(256)
+    run_clean(kernel(SHARED, body), data[:128], data[128:], block=128)
+    the_finding("race", kernel(SHARED, body), data[:128], data[1:], block=128)
+
+
+def test_neighbouring_bytes_do_not_race():
+    body = """%x = arith.index_cast %gid : index to i8
+        %at = affine.apply affine_map<(t) -> (t mod 64 * 2 + t floordiv 64)>(%t)
+        memref.store %x, %out[%at]"""
+    run_clean(kernel("%out: memref<128xi8>", body), np.zeros(128, np.int8), block=128)
+
+
+def test_a_wide_store_races_with_a_narrow_load_inside_it():
+    body = f"""{LOW}scf.if %low {{
+          %v = arith.constant dense<1> : vector<4xi32>
+          vector.store %v, %tile[%c4] : memref<128xi32, LDS>, vector<4xi32> // here
+        }} else {{
+          %x = memref.load %tile[%c7] // here
+        }}"""
+    assert the_finding("race", kernel("", body, TILE), block=128).offset == 28
+
+
+@pytest.mark.parametrize("place", ["%out", "%tile"])
+def test_waves_that_write_one_value_may_each_read_it_back(place, batches):
+    body = f"""memref.store %i7, {place}[%c0]
+        %x = memref.load {place}[%c0]
+        memref.store %x, %flag[%gid]"""
+    run_clean(kernel(SHARED, body, TILE), ints(1), ints(384), grid=3, block=128)
+
+
+def test_workgroups_may_each_fill_a_table_and_read_it_after_a_barrier(batches):
+    body = f"{MIRROR}memref.store %ti, %out[%t]\ngpu.barrier\n%x = memref.load %out[%m]"
+    run_clean(kernel(OUT, body), ints(128), grid=3, block=128)
+
+
+def test_a_wave_that_did_not_write_the_common_value_races_when_it_reads():
+    body = """%some = arith.cmpi ult, %t, %c128 : index
+        scf.if %some {
+          memref.store %i7, %tile[%c0] // here
+        }
+        %x = memref.load %tile[%c0] // here"""
+    assert the_finding("race", kernel("", body, TILE), block=192).lanes == tuple(range(128, 192))
+
+
+def test_a_common_value_is_forgotten_once_it_is_overwritten():
+    body = f"""{FIRST}memref.store %i0, %tile[%c0]
+        gpu.barrier
+        scf.if %first {{
+          memref.store %i0, %tile[%c0] // here
+        }}
+        %x = memref.load %tile[%c0] // here"""
+    the_finding("race", kernel("", body, TILE), block=128)
+
+
+def test_writes_differ_in_one_workgroup_only():
+    body = "%w = arith.divui %ti, %i64 : i32\n%v = arith.muli %w, %gi : i32\nmemref.store %v, %tile[%c0] // here"
+    assert the_finding("race", kernel("", body, TILE), grid=2, block=128).workgroup == (1, 0, 0)
+
+
+def test_an_update_without_an_atomic_races_though_all_write_the_same(batches):
+    body = """%x = memref.load %out[%c0] // here
+        %y = arith.addi %x, %i0 : i32
+        memref.store %y, %out[%c0] // here"""
+    the_finding("race", kernel(OUT, body), ints(1), grid=2)
+
+
+def test_atomics_race_with_plain_accesses_only(batches):
+    add = "%old = memref.atomic_rmw addi %i1, %out[%c0] // here\n"
+    out = ints(1)
+    run_clean(kernel(OUT, add), out, grid=3, block=128)
+    assert out[0] == 384
+    the_finding("race", kernel(OUT, add + "%x = memref.load %out[%c0] // here"), out, block=128)
+    the_finding("race", kernel(OUT, "memref.store %i0, %out[%c0] // here\n" + add), out, grid=2)
+
+
+def test_a_counter_orders_nothing():
+    text = exchange("%old = memref.atomic_rmw addi %i1, %out[%c128]", " // here")
+    the_finding("race", text, ints(129), block=128)
+
+
+def test_a_compare_and_swap_loop_may_start_from_a_plain_load():
+    body = """%seed = llvm.load %p : !llvm.ptr -> i32
+        cf.br ^try(%seed : i32)
+        ^try(%old: i32):
+        %new = arith.addi %old, %i3 : i32
+        %pair = llvm.cmpxchg %p, %old, %new acq_rel monotonic : !llvm.ptr, i32
+        %seen = llvm.extractvalue %pair[0] : !llvm.struct<(i32, i1)>
+        %won = llvm.extractvalue %pair[1] : !llvm.struct<(i32, i1)>
+        cf.cond_br %won, ^done, ^try(%seen : i32)
+        ^done:"""
+    total = ints(1)
+    run_clean(kernel("%p: !llvm.ptr", body), total, grid=2, block=96)
+    assert total[0] == 3 * 192
+
+
+def spin(at, until="%i1"):
+    return f"""scf.while : () -> () {{
+          %seen = memref.atomic_rmw addi %i0, %flag[{at}]
+          %waits = arith.cmpi ne, %seen, {until} : i32
+          scf.condition(%waits)
+        }} do {{ scf.yield }}"""
+
+
+def message(sender, write_first=True):
+    steps = [
+        "memref.store %i42, %out[%c0]" + " // here" * (not write_first),
+        "%old = memref.atomic_rmw assign %i1, %flag[%c0]",
+    ]
+    body = f"""%sends = arith.cmpi eq, %gid, %c{sender} : index
+        %receives = arith.cmpi eq, %gid, %c64 : index
+        scf.if %receives {{
+          {spin("%c0")}
+          %x = memref.load %out[%c0]{" // here" * (not write_first)}
+          memref.store %x, %out[%c1]
+        }}
+        scf.if %sends {{
+          {steps[not write_first]}
+          {steps[write_first]}
+        }}"""
+    return kernel(SHARED, body)
+
+
+@pytest.mark.parametrize("sender", [0, 128, 400])
+def test_a_wave_that_waits_on_a_flag_gets_the_message(sender, batches):
+    out = ints(2)
+    run_clean(message(sender), out, ints(1), grid=3, block=192)
+    assert out[1] == 42
+
+
+def test_a_message_written_after_its_flag_races(batches):
+    the_finding("race", message(400, write_first=False), ints(2), ints(1), grid=3, block=192)
+
+
+@pytest.mark.parametrize("towards", ["earlier", "later"])
+def test_workgroups_may_wait_in_a_chain(towards, batches):
+    rank = "arith.addi %g, %c0" if towards == "earlier" else "arith.subi %c5, %g"
+    body = f"""{FIRST}%rank = {rank} : index
+        %next = arith.addi %rank, %c1 : index
+        scf.if %first {{ {spin("%rank")} }}
+        gpu.barrier
+        %x = memref.load %out[%t]
+        %y = arith.addi %x, %ti : i32
+        memref.store %y, %out[%t]
+        gpu.barrier
+        scf.if %first {{ %old = memref.atomic_rmw addi %i1, %flag[%next] }}"""
+    out, flags = ints(128), np.array([1, 0, 0, 0, 0, 0, 0], np.int32)
+    run_clean(kernel(SHARED, body), out, flags, grid=6, block=128)
+    assert out.tolist() == [6 * i for i in range(128)]
+
+
+@pytest.mark.parametrize("barrier", [True, False])
+def test_the_last_workgroup_may_read_what_all_have_published(barrier, batches):
+    mark = "" if barrier else " // here"
+    body = f"""{FIRST}memref.store %gidi, %out[%gid]{mark}
+        {"gpu.barrier" * barrier}
+        scf.if %first {{
+          %ticket = memref.atomic_rmw addi %i1, %flag[%c0]
+          memref.store %ticket, %tile[%c0]
+        }}
+        gpu.barrier
+        %ticket = memref.load %tile[%c0]
+        %last = arith.cmpi eq, %ticket, %i3 : i32
+        scf.if %last {{
+          scf.for %k = %t to %c512 step %c128 {{
+            %x = memref.load %out[%k]{mark}
+          }}
+          scf.if %first {{ memref.store %i0, %flag[%c0] }}
+        }}"""
+    arguments = kernel(SHARED, body, TILE), ints(512), ints(1)
+    if barrier:
+        run_clean(*arguments, grid=4, block=128)
+    else:
+        the_finding("race", *arguments, grid=4, block=128)
+
+
+def locked(inside, after=""):
+    body = f"""%lane = gpu.lane_id
+        %leads = arith.cmpi eq, %lane, %c0 : index
+        scf.if %leads {{
+          scf.while : () -> () {{
+            %pair = llvm.cmpxchg %lock, %i0, %i1 acquire monotonic : !llvm.ptr, i32
+            %won = llvm.extractvalue %pair[1] : !llvm.struct<(i32, i1)>
+            %lost = arith.xori %won, %true : i1
+            scf.condition(%lost)
+          }} do {{ scf.yield }}
+          {inside}
+          llvm.store %i0, %lock atomic release {{alignment = 4}} : i32, !llvm.ptr
+          {after}
+        }}"""
+    return kernel(f"{OUT}, %lock: !llvm.ptr", body)
+
+
+def test_a_lock_orders_what_it_guards(batches):
+    load = "%x = memref.load %out[%c0]\n%y = arith.addi %x, %i1 : i32\n"
+    store = "memref.store %y, %out[%c0]\n"
+    out = ints(1)
+    run_clean(locked(load + store), out, ints(1), grid=5, block=256)
+    assert out[0] == 20
+    assert run(locked(load, store), out, ints(1), grid=5, block=256).findings[0].kind == "race"
+
+
+def test_a_flag_that_nobody_sets_ends_at_the_step_limit():
+    with pytest.raises(DrylaneError, match="still running at the step limit"):
+        run(kernel(SHARED, spin("%c0")), ints(1), ints(1), grid=2, max_steps=2000)
+
+
+def test_no_checks_no_findings():
+    assert not run(exchange(""), ints(128), block=128, sanitize=False).findings

@@ -62,6 +62,25 @@ def test_every_constant_xor(chip, wave):
     np.testing.assert_array_equal(got, [shuffled(x, wave, *case) for case in cases])
 
 
+def test_constant_xor_is_the_instruction_that_llvm_names_so():
+    """LLVM's printer decodes the patterns, apart from the simulator."""
+    named = {
+        1: "quad_perm:[1,0,3,2]",
+        2: "quad_perm:[2,3,0,1]",
+        3: "quad_perm:[3,2,1,0]",
+        4: "swizzle(SWAP,4)",
+        7: "row_half_mirror",
+        8: "row_ror:8",
+        15: "row_mirror",
+        31: "swizzle(REVERSE,32)",
+        32: "v_permlane64_b32",
+    }
+    text = kernel("i32", shuffles("i32", [("xor", mask, 64) for mask in named], False), len(named))
+    assembly = drylane.compile(text, chipset="gfx1100", wave=64, emit="asm").text
+    assert [name for name in named.values() if name not in assembly] == []
+    assert "ds_bpermute" not in assembly
+
+
 @pytest.mark.parametrize(("chip", "wave"), [target for target in TARGETS if target[1] == 64])
 def test_shuffle_across_the_halves_of_a_partial_wave(chip, wave):
     cases = [("down", 20, 40), ("up", 15, 40), ("xor", 33, 40)]

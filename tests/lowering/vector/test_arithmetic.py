@@ -42,6 +42,17 @@ def test_reduction_of_narrow_floats(dtype, shape):
     check(lines, dtype(v.astype(float).max() + v.astype(float).sum()), v=v)
 
 
+@pytest.mark.parametrize("type", ["f8E4M3FN", "f4E2M1FN", "f8E8M0FNU"])
+@pytest.mark.parametrize(("kind", "want"), [("minnumf", 2), ("minimumf", 2), ("maximumf", 4)])
+def test_masked_reduction_of_floats_without_infinity(type, kind, want):
+    narrow = f"vector<4x{type}>"
+    lines = f"""
+        %n = arith.truncf %v : $v to {narrow}
+        %e = vector.mask %k {{ vector.reduction <{kind}>, %n : {narrow} into {type} }} : $k -> {type}
+        %r = arith.extf %e : {type} to f32"""
+    simulate(lines, np.float32(want), v=np.float32([1, 2, 4, 1]), k=np.array([0, 1, 1, 0], bool))
+
+
 def test_float_sum_keeps_its_order():
     v = np.float16([2048, 1, 1, -2048])
     simulate("%r = vector.reduction <add>, %v : $v into $r", np.float16(0), v=v)

@@ -160,3 +160,16 @@ def test_type_cast_refuses_to_change_the_layout():
 def test_refuses_more_dimensions_than_the_memref_has():
     line = "%r = vector.load %m[%c0] : $m, $r"
     assert "fewer dimensions" in refusal(line, numbered((2, 2)), m=Memory(numbered(4)))
+
+
+def test_refuses_a_tensor():
+    lines = """
+        %t = arith.constant dense<1.0> : tensor<4xf32>
+        %r = vector.transfer_read %t[%c0], %p : tensor<4xf32>, $r"""
+    assert "bufferize first" in refusal(lines, numbered(4), p=np.float32(0))
+
+
+def test_refuses_a_masked_access_too_large_to_unroll():
+    v = np.zeros(1 << 15, np.float32)
+    lines = f"%k = vector.create_mask %i : $k\n{STORE}".replace("$k", f"vector<{v.size}xi1>")
+    assert "would unroll" in refusal(lines, m=Memory(v), v=v, i=0)

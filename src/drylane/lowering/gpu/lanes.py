@@ -34,8 +34,8 @@ _DPP_FOR_XOR = {1: 0b10110001, 2: 0b01001110, 3: 0b00011011, 7: 0x141, 8: 0x128,
 @lowers("gpu.shuffle")
 def shuffle(op: Operation, b: Builder) -> tuple[Value, Value]:
     """Only the lanes below `width` are valid, but kernels rely on what upstream gives the others:
-    each later group of `width` lanes acts like the first, and with `xor` and `down` a lane without
-    a source keeps its own value.
+    `idx` counts from the wave's first lane, and otherwise each later group of `width` lanes acts
+    like the first. With `xor` and `down`, a lane without a source keeps its own value.
     """
     value, offset, width = b.each(op.operands)
     mode, distance, span = op.props["mode"], constant_of(offset), constant_of(width)

@@ -64,8 +64,7 @@ def masked_store(op: Operation, b: Builder) -> None:
 
 @lowers("vector.type_cast")
 def type_cast(op: Operation, b: Builder) -> Lowered:
-    memref, type = b.memref(op["memref"]), op.result.type
-    assert isinstance(type, MemRefType)
+    memref, type = b.memref(op["memref"]), op["result"].type
     before, after = (t.count * memory.element_bits(b, t) for t in (memref.type, type))
     if before != after:
         note = "a row of a vector in memory is padded to a power of two of bytes"
@@ -93,13 +92,11 @@ def masked_rows(
     base, *indices, mask, value = op.operands
     b.check_unrolling(OPS_PER_ELEMENT * value.type.count)
     memref = b.memref(base)
-    starts = row_starts(op, b, memref, memory.position(b, memref, b.each(indices)), value.type)
-    rows = zip(starts, b.rows(mask), b.rows(value), strict=True)
-    return (
-        memref,
-        inner_stride(b, memref),
-        [(at, bits, row, alignment) for (at, alignment), bits, row in rows],
-    )
+    at, step = memory.position(b, memref, b.each(indices)), inner_stride(b, memref)
+    if len(value.type.shape) == 1:
+        return memref, step, [(at, b[mask], b[value], op.props.get("alignment"))]
+    rows = zip(row_starts(op, b, memref, at, value.type), b.rows(mask), b.rows(value), strict=True)
+    return memref, step, [(start, bits, row, alignment) for (start, alignment), bits, row in rows]
 
 
 def row_starts(

@@ -48,7 +48,9 @@ def extract(op: Operation, b: Builder) -> Lowered:
 
 @lowers("vector.insert")
 def insert(op: Operation, b: Builder) -> Lowered:
-    value, whole = op.operands[:2]
+    value, whole, position = *op.operands[:2], op.props["static_position"]
+    if len(whole.type.shape) == 1 and position and position[0] >= 0:
+        return b.insert(b[whole], b[value], position[0])
     places, _, column = _places(op, b, whole)
     if not places:
         return b.poison_of(whole.type)

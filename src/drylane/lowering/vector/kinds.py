@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from math import inf, nan
+from math import inf, isfinite, nan
+
+from drylane.ir.types import FloatType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,9 +37,19 @@ def combine(b: Builder, kind: str, element: Type, x: Value, y: Value, **props: A
 
 def neutral(b: Builder, kind: str, element: Type) -> Value:
     """The lowered scalar that changes nothing that it is combined with."""
-    if element.is_float:
-        return b.const_bits(b.type(element), element.format.encode(_FLOAT_NEUTRALS[kind]))  # type: ignore[attr-defined]
     type = b.type(element)
+    if isinstance(element, FloatType):
+        return b.const_bits(type, _float_neutral(kind, element))
     lowest = -1 << type.width - 1
     numbers = {"mul": 1, "and": -1, "minui": -1, "minsi": ~lowest, "maxsi": lowest}
     return b.const_bits(type, numbers.get(kind, 0))
+
+
+def _float_neutral(kind: str, type: FloatType) -> int:
+    format, wanted = type.format, _FLOAT_NEUTRALS[kind]
+    bits = format.encode(wanted)
+    if isfinite(wanted) or str(format.decode(bits)) == str(wanted):
+        return bits
+    # A small float that lacks infinities or NaN has the end of its range in their place.
+    numbers = [bits for bits in range(1 << type.width) if isfinite(format.decode(bits))]
+    return (max if kind.startswith("min") else min)(numbers, key=format.decode)

@@ -162,3 +162,10 @@ def test_an_older_spelling_is_read_as_todays(old):
 def test_upstream_reads_the_upgraded_spellings():
     bodies = [body.removeprefix(NO) for body in OLDER]
     assert_agrees_with_upstream(str(drylane.parse(function(NO + "\n".join(bodies), TYPED))))
+
+
+def test_an_unknown_op_may_hold_symbols():
+    body = function("llvm.call @f() : () -> ()")
+    assert_agrees_with_upstream(
+        f'"some.scope"() ({{\n{body}"some.end"() : () -> ()\n}}) : () -> ()'
+    )

@@ -186,9 +186,13 @@ class Scope:
 
     def symbol(self, *path: str) -> Operation | None:
         """What `@a::@b` names, from the nearest symbol table."""
-        found = next(
-            (op for op in reversed(self.ancestors) if "symbol_table" in op.spec.traits), None
-        )
+
+        def holds(op: Operation) -> bool:
+            """An op without a declaration may be a symbol table too."""
+            is_unknown = op.spec is UNDECLARED
+            return path[0] in self.table(op) if is_unknown else "symbol_table" in op.spec.traits
+
+        found = next(filter(holds, reversed(self.ancestors)), None)
         for name in path:
             found = self.table(found).get(name) if found else None
         return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
+from drylane.abi import DEFAULT_WORKGROUP_LIMIT
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm.control import CALL_HINTS
 from drylane.dialects.llvm.props import ALIGNMENTS, RANGE
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from drylane.llvmir.writer import Writer
 
 _FLAT_SIZE = "amdgpu-flat-work-group-size"
-_DEFAULT_LARGEST_WORKGROUP = 256
 _SET_BY_TARGET = ("wavefrontsize", "xnack", "sramecc")
 _KEYWORDS = """
     alwaysinline cold convergent hot inlinehint minsize mustprogress naked nobuiltin nocallback
@@ -173,7 +173,7 @@ def function_attributes(op: Operation, w: Writer) -> list[str]:
 def _kernel_attributes(op: Operation, w: Writer) -> dict[str, str]:
     found = {}
     if "rocdl.kernel" in op.attrs:
-        found[_FLAT_SIZE] = f"1,{max(_DEFAULT_LARGEST_WORKGROUP, prod(required_size(op) or ()))}"
+        found[_FLAT_SIZE] = f"1,{max(DEFAULT_WORKGROUP_LIMIT, prod(required_size(op) or ()))}"
         if w.is_current:
             found["uniform-work-group-size"] = "true"
     if (largest := _given(op, "max_flat_work_group_size", IntegerAttr)) is not None:

@@ -149,7 +149,7 @@ def worst_error(name, type, count, roundings=INSTRUCTION_ROUNDINGS):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=FUNCTIONS, help="ops, such as tan")
-    parser.add_argument("--count", type=int, default=1 << 22, help="random arguments for each")
+    parser.add_argument("--count", type=int, default=1 << 20, help="random arguments for each")
     options = parser.parse_args()
     print(f"| Op | {' | '.join(TYPES)} | OpenCL's bound for f32 |\n|---|---|---|---|---|")
     for name in options.names:

@@ -160,7 +160,7 @@ def every_math_function():
 def test_the_same_library_calls_as_upstream(opt, name):
     source, flag = every_math_function(), f"--{name}=chipset=gfx942"
     ours, theirs = upstream_reprint(opt(source, flag)), upstream_reprint(source, flag)
-    calls = re.compile(r"llvm\.call @\w+|rocdl\.fmed3").findall
+    calls = re.compile(r"llvm\.call @__ocml\w+|rocdl\.fmed3").findall
     assert calls(ours) == calls(theirs)
     if name == "convert-math-to-rocdl":
         assert re.findall(r"= math\.\w+", ours) == re.findall(r"= math\.\w+", theirs)

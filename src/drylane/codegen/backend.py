@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from drylane.codegen.llvm import Llvm, LlvmError
 from drylane.codegen.optimize import optimize
+from drylane.codegen.truncations import has_narrow_integers, split_byte_truncations
 
 _UNEXPORTED = frozenset(
     b"private internal linkonce linkonce_odr available_externally hidden".split()
@@ -29,6 +30,8 @@ def compile_module(
         _link_libraries(llvm, context, module, libraries, library_constants)
     machine = llvm.machine(chip, features, opt_level)
     optimize(llvm, machine, module, opt_level)
+    if has_narrow_integers(text):
+        module = split_byte_truncations(llvm, context, module)
     direct = as_object
     if as_object and (libraries or b" asm " in text):
         module, direct = _without_assembly_comments(llvm, context, module)

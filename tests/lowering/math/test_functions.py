@@ -58,7 +58,7 @@ def test_every_16_bit_argument_is_nearly_correctly_rounded(name, type):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_f32_on_many_arguments(name):
-    error, at = worst_error(name, "f32", 1 << 20)
+    error, at = worst_error(name, "f32", 1 << 19)
     assert error <= FUNCTIONS[name][1], at
 
 

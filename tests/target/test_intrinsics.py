@@ -82,7 +82,12 @@ def calls():
 
 
 def llc(target, chosen):
-    options = (f"-mcpu={target.chip.name}", f"-mattr={target.llvm_features}", "-O1")
+    options = (
+        f"-mcpu={target.chip.name}",
+        f"-mattr={target.llvm_features}",
+        "-O1",
+        "-disable-symbolication",
+    )
     return run_oracle("llc-22", *options, input=module_of(chosen), check=False)
 
 

@@ -53,10 +53,15 @@ def _attempt(job: dict[str, Any]) -> Code | DrylaneError:
         return error
 
 
-def _on_cores(jobs: list[dict[str, Any]]) -> Iterator[tuple[int, Code | DrylaneError]]:
-    from drylane.threads import as_finished
+def _with_text(job: dict[str, Any]) -> dict[str, Any]:
+    """Files are read here, since another process or machine may not have them."""
+    return job | {"source": as_source(job.get("source"))}  # type: ignore[arg-type]
 
-    return as_finished(lambda number: _attempt(jobs[number]), len(jobs))
+
+def _on_cores(jobs: list[dict[str, Any]]) -> Iterator[tuple[int, Code | DrylaneError]]:
+    from drylane.spreading import spread
+
+    return spread(_attempt, lambda number: (_with_text(jobs[number]),), len(jobs))
 
 
 def _on_executor(
@@ -67,8 +72,8 @@ def _on_executor(
     futures = {}
     try:
         for number, job in enumerate(jobs):
-            try:  # files are read here, since another machine may not have them
-                job["source"] = as_source(job.get("source"))  # type: ignore[arg-type]
+            try:
+                jobs[number] = job = _with_text(job)
             except DrylaneError as error:
                 yield number, error
             else:

@@ -9,7 +9,7 @@ from drylane.cli.compile import deliver
 from drylane.compiler import Request, serve
 from drylane.diagnostics import DrylaneError
 from drylane.files import read_source
-from drylane.threads import as_finished
+from drylane.spreading import spread
 
 _ERASE_LINE = "\r\x1b[K"
 
@@ -18,7 +18,7 @@ def compile_files(files: list[str], outputs: list[str], request: Request, use_ca
     """Each file is written, or its error shown, as soon as it is done."""
     gc.enable()  # the command runs without it, but here the IR of each file must go again
     shows_progress = sys.stderr.isatty()
-    results = as_finished(lambda i: serve(read_source(files[i]), request, use_cache), len(files))
+    results = spread(serve, lambda i: (read_source(files[i]), request, use_cache), len(files))
     failed = 0
     for done, (i, result) in enumerate(results, start=1):
         if shows_progress:

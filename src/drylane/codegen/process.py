@@ -16,9 +16,16 @@ from drylane.codegen.worker import Receiver, serve
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
+    from typing import Any
 
 # Importing `signal` for this number would take longer than the fork.
 _SIGKILL = 9
+# For Popen. In a group of its own a child misses Ctrl-C, which is the parent's to act on.
+OWN_GROUP: dict[str, Any] = (
+    {"creationflags": 0x200}  # CREATE_NEW_PROCESS_GROUP
+    if sys.platform == "win32"
+    else {"start_new_session": True}
+)
 _BOOTSTRAP = (
     "import sys; sys.path.insert(0, sys.argv[1]); import drylane; del sys.path[0];"
     "from drylane.codegen.worker import serve; serve(sys.argv[2])"
@@ -109,7 +116,5 @@ def _spawn(library: str, stdin: int, stdout: int) -> Popen[bytes]:
         stdin=stdin,
         stdout=stdout,
         stderr=stdout,
-        # In a group of its own the worker misses Ctrl-C, which is the parent's to act on.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        **OWN_GROUP,
     )

@@ -1,0 +1,113 @@
+"""Batches on a machine of many cores, and on a Dask cluster."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import drylane
+from drylane import spreading
+from drylane.cli import main
+
+from kernel_support import kernel
+from support import lacking
+
+
+def storing(number):
+    body = f"%x = arith.constant {number} : i32\nmemref.store %x, %out[%t] : memref<64xi32>"
+    return kernel("%out: memref<64xi32>", body)
+
+
+@pytest.fixture
+def large_machine(monkeypatch):
+    monkeypatch.setattr(spreading, "_LEAST_CORES", 1)
+    monkeypatch.setattr(spreading, "_LEAST_JOBS", 1)
+
+
+def assert_is_a_right_batch(tmp_path, **options):
+    (tmp_path / "good.mlir").write_text(storing(2))
+    sources = [storing(1), "nonsense", tmp_path / "good.mlir", tmp_path / "missing.mlir"]
+    first, bad, from_file, missing = drylane.compile_many(sources, "gfx942", cache=False, **options)
+    assert first.hsaco == drylane.compile(storing(1), "gfx942").hsaco
+    assert from_file.hsaco == drylane.compile(storing(2), "gfx942").hsaco != first.hsaco
+    assert first.kernels["k"].vgprs > 0
+    assert str(bad).startswith("<string>:1:1: error:")
+    assert "missing.mlir" in str(missing)
+
+
+def test_helpers_do_the_work_and_are_gone_afterwards(large_machine):
+    pids = {pid for _, pid in spreading.spread(os.getpid, lambda _: (), 8)}
+    assert pids and os.getpid() not in pids
+    for pid in pids if os.name == "posix" else ():
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)
+
+
+def test_a_small_batch_stays_in_this_process():
+    assert {pid for _, pid in spreading.spread(os.getpid, lambda _: (), 3)} == {os.getpid()}
+
+
+def test_helpers_compile_the_same_and_report_the_same(large_machine, tmp_path):
+    assert_is_a_right_batch(tmp_path)
+
+
+def test_the_command_uses_them_too(large_machine, tmp_path, capsys):
+    paths = [tmp_path / "good.mlir", tmp_path / "bad.mlir"]
+    for path, text in zip(paths, (storing(3), "nonsense"), strict=True):
+        path.write_text(text)
+    assert main(["compile", *map(str, paths), "--chipset", "gfx942", "-o", str(tmp_path)]) == 1
+    assert (tmp_path / "good.hsaco").read_bytes() == drylane.compile(storing(3), "gfx942").hsaco
+    assert "bad.mlir:1:1: error:" in capsys.readouterr().err
+
+
+def test_what_cannot_travel_or_raises_is_done_here(large_machine):
+    assert list(spreading.spread(lambda: os.getpid(), lambda _: (), 1)) == [(0, os.getpid())]
+    with pytest.raises(TypeError, match="colour"):
+        drylane.compile_many([storing(1)], "gfx942", colour="red")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_killed_helper_loses_no_job(large_machine):
+    die_there = f"(os := __import__('os')).getpid() == {os.getpid()} or os.kill(os.getpid(), {signal.SIGKILL:d})"
+    assert sorted(spreading.spread(eval, lambda _: (die_there,), 2)) == [(0, True), (1, True)]
+
+
+def test_no_helper_is_needed(large_machine, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
+    assert list(spreading.spread(os.getpid, lambda _: (), 1)) == [(0, os.getpid())]
+
+
+def test_leaving_early_does_not_wait_for_the_rest(large_machine):
+    results = spreading.spread(time.sleep, lambda number: (3600 * number,), 2)
+    assert next(results) == (0, None)
+    results.close()
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = tmp_path / "tune.py"
+    script.write_text(
+        "import drylane, drylane.spreading as s\n"
+        "s._LEAST_CORES = s._LEAST_JOBS = 1\n"
+        "print('once')\n"
+        f"print(*[c.emit for c in drylane.compile_many([{storing(1)!r}] * 2, 'gfx942', emit='llvm')])\n"
+    )
+    command = [sys.executable, "-X", "dev", script]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert (done.stdout, done.stderr) == ("once\nllvm llvm\n", "")
+
+
+def test_a_dask_cluster_runs_a_batch(tmp_path):
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        lacking("the dask extra")
+    local = {"host": "127.0.0.1", "local_directory": tmp_path}
+    unseen = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local, **unseen) as cluster,
+        Client(cluster) as client,
+    ):
+        assert_is_a_right_batch(tmp_path, executor=client.get_executor())

@@ -17,7 +17,6 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import kernels
-import ml_dtypes
 import numpy as np
 from processes import install, peak_mib, run
 
@@ -25,13 +24,16 @@ import drylane
 from drylane.codegen import metadata, pool
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-import upstream
+from simulator import test_corpus
 
 import support
+import upstream
 
 ROWS = ("version", "llvm", "large", "command", "library", "hit", "batch", "code")
 LARGE_OPS = 50_000
 BATCH = 200
+
+mnemonics = cache(upstream.instructions)
 
 
 def require(holds, what):
@@ -54,15 +56,9 @@ def span(seconds):
 
 def has_right_values(path):
     entry = json.loads((path.parent / "index.json").read_text())[path.stem]
-    arrays = dict(np.load(path.with_suffix(".npz")))
-    for name, type in entry.get("dtypes", {}).items():
-        arrays[name] = arrays[name].view(getattr(ml_dtypes, type))
-    arguments = [arrays[f"arg{i}"] for i in range(sum(name[:3] == "arg" for name in arrays))]
-    launch = {key: entry.get(key) for key in ("chipset", "grid", "block", "wave")}
-    drylane.run(path, *(x if x.ndim else x.item() for x in arguments), sanitize=False, **launch)
-    wanted = [(x, arrays[f"want{i}"]) for i, x in enumerate(arguments) if f"want{i}" in arrays]
-    limits = entry["rtol"], entry["atol"]
-    return all(np.allclose(x.astype(float), y.astype(float), *limits, True) for x, y in wanted)
+    arguments, wants = test_corpus.arrays(entry | {"stem": f"wave/{path.stem}"})
+    drylane.run(path, *arguments, sanitize=False, **test_corpus.launch(entry))
+    return test_corpus.agree(entry, arguments, wants)
 
 
 class Benchmark:
@@ -102,14 +98,9 @@ class Benchmark:
         return upstream.code_object_in(printed.read_bytes())
 
     def check_code(self, path, chip, code):
-        ours, theirs = map(self.mnemonics, (code, self.upstream_code(path, chip)))
+        ours, theirs = map(mnemonics, (code, self.upstream_code(path, chip)))
         same = upstream.matrix_instructions(ours) == upstream.matrix_instructions(theirs)
         require(same, f"{path.name} has other matrix instructions than upstream's build")
-
-    @cache  # noqa: B019 (there is one Benchmark)
-    def mnemonics(self, code):
-        (self.folder / "read.hsaco").write_bytes(code)
-        return upstream.instructions(self.folder / "read.hsaco")
 
     def check_values(self):
         """The simulator runs the lowered ops from which the LLVM IR is printed."""
@@ -233,7 +224,7 @@ class Benchmark:
     def compare_code(self, whose, jobs, codes, each):
         def measures(code):
             (kernel,) = metadata.read_code_object(code).kernels
-            return self.mnemonics(code).total(), kernel.vgprs, kernel.scratch
+            return mnemonics(code).total(), kernel.vgprs, kernel.scratch
 
         pairs = []
         for job, code in zip(jobs.items(), codes, strict=True):

@@ -7,10 +7,21 @@ import subprocess
 import sys
 import sysconfig
 import time
+import tomllib
 import venv
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parent.parent / "src" / "drylane"
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = ROOT / "src" / "drylane"
+
+# As most releases of pip write it, with the import of re.
+_LAUNCHER = r"""#!{0}/bin/python
+import re
+import sys
+from {1} import {2}
+sys.argv[0] = re.sub(r"(-script\.pyw|\.exe)?$", "", sys.argv[0])
+sys.exit({2}())
+"""
 
 # A child's peak starts at its parent's size, so a small process has to be the parent.
 _MEASURE_MEMORY = """
@@ -28,8 +39,8 @@ def install(folder):
     shutil.copytree(PACKAGE, packages / "drylane", ignore=shutil.ignore_patterns("__pycache__"))
     compileall.compile_dir(packages, quiet=1)
     (packages / "dependencies.pth").write_text(sysconfig.get_path("platlib") + "\n")
-    launcher = Path(sysconfig.get_path("scripts"), "drylane").read_text().partition("\n")[2]
-    (folder / "bin" / "drylane").write_text(f"#!{folder / 'bin' / 'python'}\n{launcher}")
+    entry = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["drylane"]
+    (folder / "bin" / "drylane").write_text(_LAUNCHER.format(folder, *entry.split(":")))
     (folder / "bin" / "drylane").chmod(0o755)
     return packages
 

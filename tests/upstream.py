@@ -83,19 +83,18 @@ def code_object_in(printed):
     )
 
 
-def instructions(path):
+def instructions(code_object):
     """How often each mnemonic occurs in a code object, which LLVM must read without complaint."""
-    tables = run_oracle("llvm-readelf-22", "--all", path)
-    listing = run_oracle("llvm-objdump-22", "-d", path)
+    tables = run_oracle("llvm-readelf-22", "--all", "-", input=code_object, text=False)
+    listing = run_oracle("llvm-objdump-22", "-d", "-", input=code_object, text=False)
     assert not tables.stderr + listing.stderr, tables.stderr + listing.stderr
     found = Counter()
-    for function in listing.stdout.split(">:\n")[1:]:
+    for function in listing.stdout.decode().split(">:\n")[1:]:
         mnemonics = _INSTRUCTION.findall(function)
         while mnemonics and mnemonics[-1] in _PADDING:
             mnemonics.pop()
         found.update(mnemonics)
-    assert found, f"{path} has no instructions"
-    assert not [name for name in found if name.startswith((".", "<"))], f"{path} does not decode"
+    assert found and not [name for name in found if name.startswith((".", "<"))], found
     return found
 
 

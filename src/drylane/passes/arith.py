@@ -182,6 +182,7 @@ def _assembled(b: Builder, source: Value, result: Type, pieces: Callable[[Value]
             whole = b.op("vector.insert_strided_slice", piece, whole, **details).result
         else:
             whole = b.op("vector.insert", piece, whole, static_position=(start,)).result
+    assert whole
     return whole if result is flat_type else b.op("vector.shape_cast", whole, to=result).result
 
 

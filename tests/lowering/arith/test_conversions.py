@@ -59,7 +59,7 @@ def having_a_result(values, result):
 
 
 def shapes_for(chip):
-    return [None, (2, 3)] if chip == "gfx90a" else [None, (1,), (2,), (2, 7), (40,)]
+    return [None, (2, 19)] if chip == "gfx90a" else [None, (1,), (2,), (2, 7), (40,)]
 
 
 @pytest.mark.parametrize(("type", "chip"), [*CASES, (SCALE, "gfx90a")])
@@ -281,3 +281,19 @@ def test_types_that_no_gpu_has_are_refused(type):
         drylane.DrylaneError, match=rf":\d+:\d+: error: device code cannot use {type}"
     ):
         drylane.compile(module_text(kernel_text(text, "f16 -> f16")), chipset="gfx942")
+
+
+@pytest.mark.parametrize("type", ["f4E2M1FN", "f6E2M3FN"])
+def test_long_vectors_are_converted_in_registers(type):
+    small, wide = f"vector<32x{type}>", "vector<32xf32>"
+    source = module_text(f"""gpu.func @k(%small: memref<2x{small}>, %wide: memref<2x{wide}>) kernel {{
+        %id = gpu.thread_id x
+        %a = memref.load %small[%id] : memref<2x{small}>
+        %b = memref.load %wide[%id] : memref<2x{wide}>
+        %x = arith.extf %a : {small} to {wide}
+        %y = arith.truncf %b : {wide} to {small}
+        memref.store %x, %wide[%id] : memref<2x{wide}>
+        memref.store %y, %small[%id] : memref<2x{small}>
+        gpu.return
+    }}""")
+    assert drylane.compile(source, "gfx942").kernels["k"].scratch == 0

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from drylane.ir.types import F32, F64, I32, I64
+from drylane.ir.types import F32, F64, I32, I64, integer
 from drylane.lowering.arith import instructions, rounding
 from drylane.lowering.arith.floats import NEAREST, SCALE, convert, is_small
 from drylane.lowering.arith.terms import Term
+from drylane.lowering.bits import from_dwords, to_dwords
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def convert_specially(
         _record_emulation(b, result)
     else:
         b.emulated(f"integer arithmetic, to round {mode.replace('_', ' ')}")
-    return rounding.encode(x, result.format, mode or NEAREST).viewed_as(b.type(result)).value
+    return _packed(b, rounding.encode(x, result.format, mode or NEAREST).value, b.type(result))
 
 
 def integer_to_float(b: Builder, row: Value, result: Type, signed: bool) -> Value:
@@ -63,9 +64,42 @@ def _to_f32(b: Builder, row: Value, source: FloatType) -> Value:
     if widened := instructions.widen(b, row, source):
         return widened
     _record_emulation(b, source)
-    return rounding.decode(Term(b, row), source.format).value
+    return rounding.decode(Term(b, _unpacked(b, row)), source.format).value
 
 
 def _record_emulation(b: Builder, small: Type) -> None:
     needs = instructions.requirement(small)
     b.emulated(f"integer arithmetic, to convert {small}", "" if b.has(needs) else needs)
+
+
+# LLVM takes a long vector of 4 or 6 bits apart in scratch memory, so these two go through dwords.
+
+
+def _unpacked(b: Builder, row: Value) -> Value:
+    """Each element's bits in an i32."""
+    width = row.type.width
+    if width == 8 or not row.type.is_vector:
+        return b.resize(row, row.type.with_element(I32))
+    b.check_unrolling(3 * row.type.count)
+    dwords, fields = to_dwords(b, row), []
+    for start in range(0, row.type.bits, width):
+        i, shift = divmod(start, 32)
+        field = b.lshr(dwords[i], shift)
+        if shift + width > 32:
+            field = b.or_(field, b.shl(dwords[i + 1], 32 - shift))
+        fields.append(b.and_(field, (1 << width) - 1))
+    return b.from_elements(fields)
+
+
+def _packed(b: Builder, words: Value, element: Type) -> Value:
+    type, width = words.type.with_element(element), element.width
+    if width >= 8 or not type.is_vector:
+        return b.bitcast(b.resize(words, type.with_element(integer(width))), type)
+    b.check_unrolling(3 * type.count)
+    dwords = [b.i32(0)] * -(-type.bits // 32)
+    for n, field in enumerate(b.elements(words)):
+        i, shift = divmod(n * width, 32)
+        dwords[i] = b.or_(dwords[i], b.shl(field, shift))
+        if shift + width > 32:
+            dwords[i + 1] = b.lshr(field, 32 - shift)
+    return from_dwords(b, dwords, type)

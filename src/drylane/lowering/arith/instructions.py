@@ -99,8 +99,8 @@ def narrow(b: Builder, row: Value, small: Type, scales: Sequence[Value] = ()) ->
             place = i % (16 // small.width)
             old = dwords.pop() if place else b.i32(0)
             dwords.append(_insert_pair(b, family, small, group, scale, old, place))
-    type = row.type.with_element(b.type(small))
-    return from_dwords(b, dwords[: -(-type.bits // 32)], type)
+    result = row.type.with_element(b.type(small))
+    return from_dwords(b, dwords[: -(-result.bits // 32)], result)
 
 
 def _insert_pair(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from drylane.ir.types import F32, I8, I32, FloatType, integer
+from drylane.ir.types import F32, I8, I32, FloatType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +17,9 @@ _SMALLEST_SCALE = 1 << _FRACTION_BITS - 1
 _NAN_SCALE = 255
 
 
-def decode(bits: Term, format: FloatFormat) -> Term:
-    """A signed small float, exactly, as f32."""
-    word, fraction_bits = bits.resized(I32), format.fraction_bits
+def decode(word: Term, format: FloatFormat) -> Term:
+    """A signed small float, from its bits in an i32, exactly as f32."""
+    fraction_bits = format.fraction_bits
     magnitude = word & format.sign_bit - 1
     rebias = _SINGLE.bias - format.bias << _FRACTION_BITS
     normal = (magnitude << _FRACTION_BITS - fraction_bits) + rebias
@@ -35,7 +35,7 @@ def decode(bits: Term, format: FloatFormat) -> Term:
 
 
 def encode(x: Term, format: FloatFormat, mode: str) -> Term:
-    """The bits of an f32 or f64, rounded to a narrower signed format.
+    """The bits of an f32 or f64, rounded to a narrower signed format, in an i32.
 
     What overflows becomes infinity, or NaN where there is none, or else the largest value.
     """
@@ -60,7 +60,7 @@ def encode(x: Term, format: FloatFormat, mode: str) -> Term:
     sign = bits >> source.width - format.width & format.sign_bit
     if format.special == "sign":  # negative zero would be NaN
         sign = sign.where(result.equals(0), 0)
-    return (result | sign).resized(integer(format.width))
+    return (result | sign).resized(I32)
 
 
 def round_to_odd(nearest: Term, error: Term) -> Term:

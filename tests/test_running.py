@@ -277,10 +277,10 @@ def test_an_endless_loop_is_named_and_not_the_one_inside_it():
           }
         }"""
     text = kernel("%out: memref<64xi32>, %step: index", body)
-    run_clean(text, ints(64), 1, max_steps=1000)
-    message = refusal(text, ints(64), 0, max_steps=1000)
+    run_clean(text, ints(64), 1, max_steps=2000)
+    message = refusal(text, ints(64), 0, max_steps=2000)
     assert message.startswith(f"<string>:{marked_lines(text)[0]}:")
-    assert "this loop is still running at the step limit of 1,000 ops" in message
+    assert "this loop is still running at the step limit of 2,000" in message
 
 
 def test_what_is_not_modelled_is_refused_before_anything_runs():

@@ -19,7 +19,7 @@ from drylane.simulator.geometry import Geometry, Triple
 from drylane.simulator.labels import name_buffers
 from drylane.simulator.launch import Launch
 
-MAX_STEPS = 2_000_000
+MAX_STEPS = 3_000_000
 _GRID_THREADS = 1 << 32
 """The dispatch packet counts the threads along each axis in 32 bits."""
 
@@ -28,7 +28,6 @@ Size = int | Sequence[int]
 
 def run(
     source: str | PathLike[str] | Source,
-    /,
     *arguments: Any,
     chipset: str | None = None,
     grid: Size | None = None,
@@ -49,7 +48,7 @@ def run(
     sanitize     False turns the checks off, for speed.
     workgroups   Run only these: each is (x, y, z), or a number that counts x fastest.
     dynamic_lds  Bytes of dynamic shared memory.
-    max_steps    How many lowered ops one wave may run before the kernel is taken to hang.
+    max_steps    Where a wave is said to hang. An op is 1 step, an access 16 and an atomic 64.
     """
     return Simulation(source, chipset, kernel, wave).run(
         arguments,
@@ -224,7 +223,7 @@ def _chosen(workgroups: Iterable[Size], grid: Triple) -> list[Triple]:
     chosen: dict[Triple, None] = {}
     for entry in workgroups:
         ids = _integers(entry)
-        if ids and not hasattr(entry, "__len__") and prod(grid):
+        if ids and not hasattr(entry, "__len__") and grid[0]:
             ids = [ids[0] % grid[0], ids[0] // grid[0] % grid[1], ids[0] // (grid[0] * grid[1])]
         x, y, z, *_ = *ids, 0, 0, 0
         inside = all(0 <= i < size for i, size in zip((x, y, z), grid, strict=True))

@@ -109,7 +109,7 @@ def test_json_holds_the_findings_and_what_was_printed(run):
 
 def test_a_long_run_shows_progress(run, monkeypatch):
     monkeypatch.setattr(command, "_QUIET_SECONDS", 0)
-    assert "16 of 1000 workgroups, about" in run("--grid", "1000", text=kernel("", ""))[2]
+    assert "16 of 1000 workgroups done" in run("--grid", "1000", text=kernel("", ""))[2]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,10 @@ def bits(x, w):
 
 # None stands for poison.
 INTEGER_OPS = {
-    **{name: lambda a, b, w, f=getattr(operator, name): f(a, b) for name in ("add", "sub", "mul", "xor")},
+    "add": lambda a, b, w: a + b,
+    "sub": lambda a, b, w: a - b,
+    "mul": lambda a, b, w: a * b,
+    "xor": lambda a, b, w: a ^ b,
     "and": lambda a, b, w: a & b,
     "or": lambda a, b, w: a | b,
     "udiv": lambda a, b, w: a // b if b else None,
@@ -216,7 +219,7 @@ def test_fma_rounds_once(name):
 def test_integers_become_floats_in_one_rounding(name, w):
     precision = ml_dtypes.finfo(FLOATS[name]).nmant + 1
     tie = 1 << w - 2 | 1 << max(w - 2 - precision, 0)
-    numbers = [tie, tie + 1, tie - 1] + [a for a, _ in integer_pairs(w)][3:]
+    numbers = [tie, tie + 1, tie - 1, *(a for a, _ in integer_pairs(w)[3:])]
     size = np.dtype(FLOATS[name]).itemsize
     for op, read in (("uitofp", lambda x: x), ("sitofp", lambda x: signed(x, w))):
         rows = each_lane(

@@ -273,3 +273,17 @@ def test_repeats_fold_and_different_faults_do_not():
           %y = memref.load %out[%c999]
         }"""
     assert len(run(kernel(OUT, body), ints(3), grid=5).findings) == 2
+
+
+@pytest.mark.parametrize(("read", "is_written"), [(1, True), (0, False)])
+def test_half_a_byte_may_be_written(read, is_written):
+    body = f"""%three = arith.constant 3 : i4
+        memref.store %three, %tile[%c1]
+        %half = memref.load %tile[%c{read}] // here
+        %x = arith.extui %half : i4 to i32
+        memref.store %x, %out[%t] // here"""
+    text = kernel(OUT, body, "%tile: memref<8xi4, LDS>")
+    if is_written:
+        run_clean(text, ints(64))
+    else:
+        the_finding("uninitialized", text, ints(64))

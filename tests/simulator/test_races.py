@@ -334,3 +334,48 @@ def test_a_flag_that_nobody_sets_ends_at_the_step_limit():
 
 def test_no_checks_no_findings():
     assert not run(exchange(""), ints(128), block=128, sanitize=False).findings
+
+
+def test_waiting_on_a_plain_load_is_a_race_and_no_hang():
+    body = f"""{LOW}scf.if %low {{
+          scf.while : () -> () {{
+            %seen = memref.load %out[%c0] // here
+            %waits = arith.cmpi eq, %seen, %i0 : i32
+            scf.condition(%waits)
+          }} do {{ scf.yield }}
+        }}
+        memref.store %i1, %out[%c0] // here"""
+    the_finding("race", kernel(OUT, body), ints(1), block=128)
+
+
+def emulated_add(at):
+    return f"""%ticket = memref.generic_atomic_rmw %flag[{at}] : memref<?xi32> {{
+          ^bb0(%old: i32):
+          %new = arith.addi %old, %i1 : i32
+          memref.atomic_yield %new : i32
+        }}"""
+
+
+def test_an_emulated_atomic_orders_accesses_only_if_its_result_is_acted_on(batches):
+    body = f"""%first = arith.cmpi eq, %t, %c0 : index
+        scf.if %first {{
+          memref.store %gi, %out[%g] // here
+          {emulated_add("%c0")}
+          %last = arith.cmpi eq, %ticket, %i2 : i32
+          scf.if %last {{
+            %x = memref.load %out[%c0] // here
+          }}
+        }}"""
+    run_clean(kernel(SHARED, body), ints(3), ints(1), grid=3)
+    the_finding("race", kernel(SHARED, body.replace("if %last", "if %true")), ints(3), ints(1), grid=3)
+
+
+def test_a_long_queue_of_waiting_waves_does_not_reach_the_step_limit():
+    body = f"""{FIRST}%next = arith.addi %g, %c1 : index
+        scf.if %first {{
+          {spin("%g")}
+          %old = memref.atomic_rmw addi %i1, %flag[%next]
+        }}"""
+    flags = np.array([1] + [0] * 30, np.int32)
+    run_clean(kernel(SHARED, body), ints(1), flags, grid=30, max_steps=1000)
+    assert flags.all()

@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=MAX_STEPS,
         metavar="N",
-        help=f"ops that a wave may run before it is taken to hang (default: {MAX_STEPS})",
+        help=f"steps that a wave may take before it is said to hang (default: {MAX_STEPS})",
     )
     add("--no-sanitize", action="store_true", help="only compute, which is faster")
     add("--seed", type=int, default=0, help="of the random arguments (default: 0)")
@@ -146,7 +146,7 @@ def _lines(report: Report, checked: bool) -> Iterator[str]:
 
 
 class _Progress:
-    """Silent for a short run. A terminal gets one line that changes, and a log an occasional one."""
+    """Silent for a short run. A terminal gets one line that changes, a log an occasional one."""
 
     def __init__(self) -> None:
         self._start = time.monotonic()
@@ -163,9 +163,8 @@ class _Progress:
         now = time.monotonic()
         self._erase()
         if now >= self._due and done < total:
-            left = (now - self._start) * (total - done) / done
             self._is_drawn = sys.stderr.isatty()
-            line = f"{done} of {total} workgroups, about {left:.0f} s to go"
+            line = f"{done} of {total} workgroups done after {now - self._start:.0f} s"
             print(line, end="" if self._is_drawn else "\n", file=sys.stderr, flush=True)
             self._due = now if self._is_drawn else now + _SECONDS_BETWEEN_LINES
 

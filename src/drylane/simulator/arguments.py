@@ -130,7 +130,7 @@ class Binding:
         if array.dtype == np.uint8 and array.ndim:
             shape = (*array.shape[:-1], array.shape[-1] * 8 // bits)
             if None not in static and array.size == -(-prod(static) * bits // 8):  # type: ignore[arg-type]
-                shape = static  # type: ignore[assignment]
+                shape = static
             if not array.flags.c_contiguous or not _fits(static, shape):
                 raise ValueError(f"a contiguous array that packs the shape {spell_shape(static)}")
             return array, shape[: len(parameter.shape)]

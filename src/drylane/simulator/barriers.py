@@ -52,7 +52,7 @@ class Barriers:
         waves = self._signal(op, mask)
         self._settle()
         ahead = waves & (self._signals > earlier)
-        return ahead & (ahead.cumsum(1) == 1)  # type: ignore[no-any-return]
+        return ahead & (ahead.cumsum(1) == 1)
 
     def wait(self, op: Operation, mask: Array) -> None:
         self._is_split = True

@@ -47,6 +47,7 @@ class Segment:
         self.callee: Function | None = None
         self.edges: list[Edge] = []
         self.steps: list[tuple[Step, Fetch, int, Operation]] = []
+        self.cost = 1
         self.fetch: Fetch = _fetcher([])
         self.live: set[int] = set()
         """The registers that matter on entry."""
@@ -112,6 +113,7 @@ class Code:
         site = Site(self._machine, op, name, operands)
         if step := build(site):
             segment.sites.append((site, step))
+            segment.cost += site.cost
         return site.may_block
 
 

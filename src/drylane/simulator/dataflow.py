@@ -12,30 +12,34 @@ from drylane.simulator.sites import Site
 
 
 class Dataflow:
-    """`written` has every value that a written address or a stored value may come from, so an
-    argument outside it needs no check for races. `polling` has the loops that may be waiting for
-    another wave, and `retries` is whether any repeats a compare-and-swap until it wins.
+    """Also settles which sites count as atomic, and which of those acquire.
+
+    written  Every value that a written address or a stored value may come from. An argument that
+             is not among them needs no check for races.
+    polling  The loops that may be waiting for another wave.
+    retries  Whether a compare-and-swap is repeated until it wins, as in an emulated atomic.
     """
 
     def __init__(self, code: Code, accesses: list[Site]) -> None:
         self._sources: dict[Value, list[Value]] = {}
-        self._conditions: list[Value] = []
+        self._conditions: list[tuple[Value, Loop | None]] = []
+        self._loop_of: dict[Site, Loop | None] = {}
         for function in code.functions:
             self._link(function)
-        for site in accesses:  # what is loaded does not come from its address
-            self._sources.update((result, []) for result in site.op.results)
+        self._loads = {site.op.result: site for site in accesses if site.op.results}
+        self._sources.update((value, []) for value in self._loads)  # not from its address
         self.written = self._origins(value for site in accesses for value in site.written)
-        updates = [site for site in accesses if site.expected and self._is_guess(site.expected)]
+        updates = [site for site in accesses if self._is_update(site)]
         self.retries = bool(updates)
-        self._mark_first_guesses(updates, accesses)
-        self._mark_acquires(updates, accesses)
-        self.polling = _polling_loops(code)
+        self.polling = _polling_loops(code, self._watchers(updates, accesses))
 
     def _link(self, function: Function) -> None:
         sources = self._sources
         for segment in function.segments:
             for site, _ in segment.sites:
-                sources.update((result, list(site.operands)) for result in site.op.results)
+                sources.update((result, site.operands) for result in site.op.results)
+                if site.expected:
+                    self._loop_of[site] = segment.loop
             pairs = [zip(edge.received, edge.passed, strict=False) for edge in segment.edges]
             if callee := segment.callee:
                 pairs.append(zip(callee.op.body.arguments, segment.exit_operands, strict=False))
@@ -43,7 +47,7 @@ class Dataflow:
                 for result in segment.edges[0].received:
                     sources[result] = [value for s in returns for value in s.exit_operands]
             elif len(segment.edges) > 1:
-                self._conditions += segment.exit_operands
+                self._conditions.append((segment.exit_operands[0], segment.loop))
             for pair in pairs:
                 for received, passed in pair:
                     sources.setdefault(received, []).append(passed)
@@ -57,32 +61,35 @@ class Dataflow:
             pending += fresh
         return found
 
-    def _is_guess(self, expected: Value) -> bool:
-        """A lock expects a value of its own choosing; an update expects what it last saw."""
-        return any(self._sources.get(value) == [] and value.op and value.op.operands
-                   for value in self._origins([expected]))  # fmt: skip
+    def _is_update(self, site: Site) -> bool:
+        """A lock expects a value of its own choosing, and an update what it last saw there.
 
-    def _mark_first_guesses(self, updates: list[Site], accesses: list[Site]) -> None:
-        """A plain load that seeds a compare-and-swap on the same place may be stale at no cost."""
-        loads = {site.op.results[0]: site for site in accesses if site.op.results}
-        for update in updates:
-            assert update.expected
-            for value in self._origins([update.expected]) & loads.keys():
-                if not loads[value].written and _place(loads[value]) == _place(update):
-                    loads[value].is_atomic = True
+        The plain load that gives an update its first guess may be stale at no cost: it is no race.
+        """
+        if not site.expected or not self._loop_of[site]:
+            return False
+        guesses = [self._loads[v] for v in self._origins([site.expected]) if v in self._loads]
+        guesses = [load for load in guesses if _place(load) == _place(site)]
+        for load in guesses:
+            load.is_atomic = True
+        return bool(guesses)
 
-    def _mark_acquires(self, updates: list[Site], accesses: list[Site]) -> None:
-        """An atomic orders what follows only if the wave acts on what it read.
+    def _watchers(self, updates: list[Site], accesses: list[Site]) -> set[Site]:
+        """The atomic and volatile reads that a wave acts on. Only such an atomic orders accesses.
 
         A counter that every wave bumps would otherwise hide a race in one order of the waves.
         """
+        retry_loops = {self._loop_of[site] for site in updates}
         shared = [value for site in accesses if _is_local_store(site) for value in site.written[1:]]
-        deciding = self._origins([*self._conditions, *shared])
-        for site in accesses:
-            if site.polls and site.is_atomic and site.op.results and site not in updates:
-                is_explicit = not site.written and site.op.props.get("ordering") in _ACQUIRING
-                is_seed = bool(site.op.annotations.get("atomic"))
-                site.acquires = is_explicit or (site.op.results[0] in deciding and not is_seed)
+        decisions = [value for value, loop in self._conditions if loop not in retry_loops]
+        deciding = self._origins([*decisions, *shared])
+        watchers = set()
+        for value, site in self._loads.items():
+            is_explicit = not site.written and site.op.props.get("ordering") in _ACQUIRING
+            if is_explicit or (site.may_poll and value in deciding):
+                site.acquires = site.is_atomic
+                watchers.add(site)
+        return watchers
 
 
 _ACQUIRING = ("acquire", "seq_cst")
@@ -90,13 +97,8 @@ _ACQUIRING = ("acquire", "seq_cst")
 
 def _place(site: Site) -> list[Value]:
     """The pointer, or the descriptor and the offset."""
-    if site.written:
-        return site.operands[site.operands.index(site.written[0]) :][: 1 + _is_buffer(site)]
-    return site.operands[: 1 + _is_buffer(site)]
-
-
-def _is_buffer(site: Site) -> bool:
-    return ".buffer." in site.name
+    first = site.operands.index(site.written[0]) if site.written else 0
+    return site.operands[first : first + 1 + (".buffer." in site.name)]
 
 
 def _is_local_store(site: Site) -> bool:
@@ -104,16 +106,15 @@ def _is_local_store(site: Site) -> bool:
     return isinstance(type, PointerType) and type.space in (LDS, PRIVATE)
 
 
-def _polling_loops(code: Code) -> set[Loop]:
+def _polling_loops(code: Code, watchers: set[Site]) -> set[Loop]:
     loops: set[Loop] = set()
     functions: set[Function] = set()
-    count = -1
+    count = -1 if watchers else 0
     while count < len(functions):
         count = len(functions)
         for function in code.functions:
             for segment in function.segments:
-                reads = any(site.polls and site.op.results for site, _ in segment.sites)
-                if reads or segment.callee in functions:
+                if segment.callee in functions or any(s in watchers for s, _ in segment.sites):
                     functions.add(function)
                     loops.update(enclosing(segment.loop))
     return loops

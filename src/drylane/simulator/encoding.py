@@ -53,7 +53,7 @@ def regrouped(x: Array, width: int, new_width: int, count: int) -> Array:
     octets = np.packbits(bits.reshape(*x.shape[:-1], count, new_width), -1, bitorder="little")
     dtype = integer_dtype(new_width)
     if dtype.kind == "O":
-        return (octets.astype(object) << np.arange(0, new_width, 8).astype(object)).sum(-1)  # type: ignore[no-any-return]
+        return (octets.astype(object) << np.arange(0, new_width, 8).astype(object)).sum(-1)
     return np.ascontiguousarray(_padded(octets, dtype.itemsize)).view(dtype)[..., 0]
 
 

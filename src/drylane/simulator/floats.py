@@ -47,7 +47,7 @@ def _to_odd(nearest: Array, error: Array) -> Array:
     bits = nearest.view(SIGNED[nearest.itemsize])
     moves = (abs(error) > 0) & np.isfinite(nearest) & (bits & 1 == 0)
     away = np.signbit(error) == np.signbit(nearest)
-    return (bits + moves * np.where(away, 1, -1).astype(bits.dtype)).view(nearest.dtype)  # type: ignore[no-any-return]
+    return (bits + moves * np.where(away, 1, -1).astype(bits.dtype)).view(nearest.dtype)
 
 
 def _two_sum(a: Array, b: Array) -> tuple[Array, Array]:
@@ -139,4 +139,4 @@ def encoded(x: Array, format: FloatFormat, chance: Array | None = None) -> Array
     codes = codes | negative * format.sign_bit
     if format.special != "none":
         codes = np.where(np.isnan(x), format.nan, codes)
-    return codes.astype(np.uint8)  # type: ignore[no-any-return]
+    return codes.astype(np.uint8)

@@ -50,7 +50,7 @@ class Geometry:
 
     def waves_in(self, mask: Array) -> Array:
         """Whether each wave has a lane in the mask, as (workgroups, waves)."""
-        return self.by_wave(mask).any((2, 3))  # type: ignore[return-value]
+        return self.by_wave(mask).any((2, 3))
 
     def lanes_of(self, waves: Array) -> Array:
         """Something that each wave has, for each of its lanes."""
@@ -59,9 +59,9 @@ class Geometry:
 
 
 class Culprits(NamedTuple):
-    """The lanes of one workgroup that are at fault. `index` picks the first out of an array."""
+    """The lanes of one workgroup that are at fault. `first` picks one of them out of an array."""
 
-    index: tuple[int, ...]
+    first: tuple[int, ...]
     workgroup: Triple
     lanes: list[int]
 

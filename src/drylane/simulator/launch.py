@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -85,12 +85,11 @@ class Launch:
         return "".join(self._machine.journal.output)
 
     def run(self, progress: Callable[[int, int], None] | None = None) -> Report:
-        journal = self._machine.journal
+        """`progress` is told now and then how many workgroups have ended, of how many."""
+        journal, self._machine.progress = self._machine.journal, progress
         try:
             with np.errstate(all="ignore"):
-                for done in self._run_batches():
-                    if progress:
-                        progress(done, self._machine.geometry.groups)
+                self._run_batches()
         except DrylaneError as error:
             first = error.located(self._kernel.loc).diagnostics[0]
             first.notes += tuple(
@@ -100,16 +99,14 @@ class Launch:
             raise
         return journal.report()
 
-    def _run_batches(self) -> Iterator[int]:
-        """Yields the number of workgroups that have ended."""
+    def _run_batches(self) -> None:
         machine, total = self._machine, self._machine.geometry.groups
         few, size = max(1, _FEW_LANES // machine.geometry.width), self._batch_size()
         room = _RESIDENT_BATCHES * size
         size = min(size, few) if self._flow.retries else size
         paused: deque[Scheduler] = deque()
-        started = done = 0
-        may_start = True
-        while done < total:
+        started, may_start = 0, True
+        while (done := machine.groups_done) < total:
             if started < total and (not paused or (may_start and started - done < room)):
                 is_probe = not started and total > 4 * few
                 count = min(min(few, size) if is_probe else size, total - started)
@@ -131,8 +128,8 @@ class Launch:
                 scheduler.batch.flush_output(machine.journal)
             may_start = not (has_ended and is_new)
             if has_ended:
-                done += scheduler.batch.count
-                yield done
+                machine.groups_done += scheduler.batch.count
+                machine.show_progress()
             else:
                 paused.append(scheduler)
 

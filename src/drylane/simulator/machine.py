@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Batch:
     def __init__(self, machine: Machine, first: int, count: int) -> None:
         self.first = first
         self.count = count
-        self.group_ids = machine.geometry.group_ids(first, count)
+        self.group_ids: list[Array] = machine.geometry.group_ids(first, count)
         self.stamps = machine.order.lane_stamps(first, count if machine.sanitize else 1)
         self.barriers = Barriers(machine)
         self.contents: dict[Region, Contents] = {}
@@ -67,8 +67,16 @@ class Machine:
         self.static_lds = self.private_bytes = 0
         self.synchronizes = False
         """Whether any atomic orders other accesses."""
+        self.endings = 0
+        """How often lanes have reached the end of the kernel."""
+        self.groups_done = 0
+        self.progress: Callable[[int, int], None] | None = None
         self.mask = ALL
         self.depth = 0
+
+    def show_progress(self) -> None:
+        if self.progress:
+            self.progress(self.groups_done, self.geometry.groups)
 
     def contents(self, region: Region) -> Contents:
         found = self.batch.contents.get(region)
@@ -97,7 +105,7 @@ class Machine:
     def defined(self, op: Operation, value: Held, mask: Array, use: str) -> Array:
         """The value's data. A finding says that it `use` if a lane in the mask never had it."""
         if type(value) is not Partial:
-            return value  # type: ignore[no-any-return]
+            return value
         unknown = value.unknown != 0
         if mask.shape[2] not in (1, unknown.shape[2]):
             mask = mask.any(2, keepdims=True)
@@ -108,7 +116,7 @@ class Machine:
     def _report_uninitialized(self, op: Operation, value: Partial, who: Culprits, use: str) -> None:
         # The first origin at which this very lane read unwritten memory is the likeliest.
         def misses(origin: Any) -> bool:
-            return not origin or not at(origin.lanes.any(2), who.index[:2])
+            return not origin or not at(origin.lanes.any(2), who.first[:2])
 
         loads = [source for source, origin in value.origins.items() if origin]
         if not loads:
@@ -121,7 +129,7 @@ class Machine:
         assert origin
         lanes, offsets = np.broadcast_arrays(origin.lanes, origin.offsets)
         if not misses(origin):
-            row = tuple(i % size for i, size in zip(who.index[:2], lanes.shape, strict=False))
+            row = tuple(i % size for i, size in zip(who.first[:2], lanes.shape, strict=False))
             lanes, offsets = lanes[row], offsets[row]
         offset, label = int(offsets[lanes][0]), origin.region.label
         message = (

@@ -33,6 +33,12 @@ if TYPE_CHECKING:
 
 APERTURES = {LDS: 1 << 48, PRIVATE: 2 << 48}
 """Where flat addresses reach the 32-bit address spaces."""
+_SETTLING: dict[str, Callable[[Array], Array]] = {
+    "xchg": np.zeros_like,
+    "and": np.positive,
+    "or": np.invert,
+}
+"""Atomics that settle some bits whatever they were: from the operand, the bits that they keep."""
 
 
 class Contents:
@@ -130,14 +136,14 @@ class Memory:
 
     def label_at(self, address: int) -> str | None:
         region = self.spaces[GLOBAL].nearest(address)
-        return region and region.label
+        return region.label if region else None
 
     def string(self, space: int, address: int) -> bytes:
         """The constant C string at an address."""
         region, base = self._nearest(space, address)
         if region is None or region.data is None or not 0 <= address - base < region.size:
             raise DrylaneError("the string is not in global or constant memory")
-        return region.data[address - base :][: 1 << 16].tobytes().partition(b"\0")[0]
+        return bytes(region.data[address - base :][: 1 << 16]).partition(b"\0")[0]
 
     def _store(self, access: Access, octets: Held) -> None:
         contents, data = access.contents, known(octets)
@@ -185,48 +191,38 @@ class Memory:
             self._check_stored(access, operand)
         shape = (self._machine.batch.count, self._machine.geometry.width, 1)
         lanes = np.flatnonzero(np.broadcast_to(access.mask, shape))
-        contents.data.separate()
-        rows = contents.data.rows
-        starts = np.arange(len(rows)).reshape(-1, 1, 1) * rows.shape[1]
+        memory = contents.data.separate()
+        starts = np.arange(0, len(memory), contents.data.rows.shape[1]).reshape(-1, 1, 1)
         places = np.broadcast_to(access.places + starts, shape).ravel()[lanes]
         order = np.argsort(places, kind="stable")
-        lanes, places = lanes[order], places[order]
-        firsts = np.flatnonzero(np.diff(places, prepend=-1))
-        spans = places[firsts, None] + np.arange(size)
+        lanes, spans = lanes[order], places[order, None] + np.arange(size)
+        firsts = np.flatnonzero(np.diff(spans[:, 0], prepend=-1))
 
-        def sorted_by_place(operand: Held) -> Array:
-            return np.broadcast_to(known(operand), (*shape[:2], size)).reshape(-1, size)[lanes]
+        def sorted_by_place(octets: Array) -> Array:
+            return np.broadcast_to(octets, (*shape[:2], size)).reshape(-1, size).take(lanes, 0)
 
-        memory = rows.reshape(-1)[spans]
-        found = apply(memory, firsts, *map(sorted_by_place, operands))
-        rows.reshape(-1)[spans] = memory
+        values, given = memory[spans[firsts]], [sorted_by_place(known(x)) for x in operands]
+        found = apply(values, firsts, *given)
+        memory[spans[firsts]] = values
         octets = np.zeros((*shape[:2], size), np.uint8)
         octets.reshape(-1, size)[lanes] = found
         if contents.shadow:
             changes = np.zeros(shape, bool)
             if self._machine.synchronizes:
                 left = np.roll(found, -1, 0)
-                left[np.append(firsts[1:], len(found)) - 1] = memory
+                left[np.append(firsts[1:], len(found)) - 1] = values
                 changes.ravel()[lanes] = (left != found).any(1)
             self._visit(access, ATOMIC_WRITE, changes)
-        self._spread_unknown(access, before, operands)
-        return (
-            Partial(octets, before.unknown, before.origins) if type(before) is Partial else octets
-        )
-
-    def _spread_unknown(self, access: Access, before: Held, operands: list[Held]) -> None:
-        contents = access.contents
-        if contents.unknown is None:
-            return
-        if access.site.overwrites:
-            access.write(contents.unknown, unknown_bits(operands[0]))
-            return
-        for value in (before, *operands):
-            if type(value) is Partial:
-                contents.origins.update(value.origins)
-                mask = both(access.mask, value.unknown.any(-1, keepdims=True))
-                ones = np.full((1, 1, access.size), 0xFF, np.uint8)
-                contents.unknown.write(access.places, access.size, access.unit, ones, mask)
+        if contents.unknown and any(type(value) is Partial for value in (before, *operands)):
+            doubts = sorted_by_place(unknown_bits(operands[0]) | unknown_bits(operands[-1]))
+            _update_unknown(
+                access.site.update, contents.unknown.separate(), spans, given[0], doubts
+            )
+        if type(before) is not Partial:
+            return octets
+        if access.site.update not in _SETTLING:
+            contents.origins.update(before.origins)
+        return Partial(octets, before.unknown, before.origins)
 
     def _visit(self, access: Access, kind: str, changes: Array = ~ALL) -> None:
         machine, shadow = self._machine, access.contents.shadow
@@ -308,7 +304,7 @@ class Memory:
                         strays &= address - (aperture + other.base) >= other.size
         first = first_lane(pending)
         if self._nearest(space, at(address, first))[0] is region:
-            return strays | (address == at(address, first))  # type: ignore[no-any-return]
+            return strays | (address == at(address, first))
         return np.zeros_like(ALL)
 
     def _report_strays(
@@ -322,7 +318,7 @@ class Memory:
         if machine.journal.has("out-of-bounds", [site.op]):
             return
         who = machine.culprits(strays)
-        offset = at(offsets, who.index)
+        offset = at(offsets, who.first)
         access = f"{what} of {size} byte{'s' * (size > 1)}"
         if region is None:
             message = f"{access} at address {offset % (1 << 64):#x}, in no allocation, by {who}"
@@ -333,6 +329,15 @@ class Memory:
         offset -= region.origin
         message = f"{access} at byte {offset} of {region.label}, {why}, by {who}"
         machine.find("out-of-bounds", [site.op], message, who, region.label, offset)
+
+
+def _update_unknown(update: str, unknown: Array, spans: Array, given: Array, doubts: Array) -> None:
+    """What atomics leave unknown. A store of less than a byte is an `and` and then an `or`."""
+    if update in _SETTLING:
+        np.bitwise_and.at(unknown, spans, _SETTLING[update](given))
+        np.bitwise_or.at(unknown, spans, doubts)
+    else:
+        unknown[spans[(unknown[spans] | doubts).any(1)]] = 0xFF
 
 
 def _indices(offsets: Array) -> Array:

@@ -53,7 +53,7 @@ class Order:
 
     def lane_stamps(self, first_group: int, count: int) -> Array:
         groups = np.arange(first_group, first_group + count).reshape(-1, 1, 1)
-        return groups << self._group_shift | self._machine.geometry.threads  # type: ignore[no-any-return]
+        return groups << self._group_shift | self._machine.geometry.threads
 
     def moment(self, site: int) -> int:
         """What to add to a lane's stamp for an access now."""
@@ -84,10 +84,10 @@ class Order:
 
     def other_wave(self, earlier: Array, later: Array) -> Array:
         """A stamp of 0 is no access."""
-        return ((earlier ^ later) & self._wave_bits != 0) & (earlier != 0)  # type: ignore[no-any-return]
+        return ((earlier ^ later) & self._wave_bits != 0) & (earlier != 0)
 
     def other_group(self, earlier: Array, later: Array) -> Array:
-        return ((earlier ^ later) & self._group_bits != 0) & (earlier != 0)  # type: ignore[no-any-return]
+        return ((earlier ^ later) & self._group_bits != 0) & (earlier != 0)
 
     def unordered(self, earlier: Array, later: Array) -> Array:
         """The positions at which nothing orders an earlier access before one that is made now."""
@@ -101,7 +101,7 @@ class Order:
         loose = recent | self.other_group(earlier, later)
         if self._machine.batch.acquired and loose.any():
             loose[loose] = ~self._published(earlier[loose], later[loose])
-        return found[loose]  # type: ignore[no-any-return]
+        return found[loose]
 
     def synchronize(
         self,

@@ -72,7 +72,7 @@ class SharedWrites:
             wanted = keys_for(granule)
             index = np.searchsorted(keys, wanted) % len(keys)
             found.append(np.where(keys[index] == wanted, stamps[index], 0))
-        return np.max(found, 0)  # type: ignore[no-any-return]
+        return np.max(found, 0)
 
     def _merged(self, granule: int) -> tuple[Array, Array]:
         entries = self._entries[granule]
@@ -198,7 +198,7 @@ class Visit:
     def _log_keys(self, cells: Array, stamps: Array, waves: Array | int) -> Array:
         batch = self._machine.batch
         row = self._order.group(stamps) - batch.first
-        return (cells * batch.count + row) * self._machine.geometry.waves + waves  # type: ignore[no-any-return]
+        return (cells * batch.count + row) * self._machine.geometry.waves + waves
 
     def _reads_own_value(self, found: Array) -> Array:
         """Whether several waves wrote one value, and one of them is ordered before the reader."""

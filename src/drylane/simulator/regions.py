@@ -163,9 +163,11 @@ class Plane:
             index, values = active(mask, self._flat(cells, index), values)
             cells.reshape(-1)[index] = values
 
-    def separate(self) -> None:
+    def separate(self) -> Array:
+        """Give each workgroup its own row, and return all the bytes."""
         if len(self.rows) < self.groups:
             self.rows = np.repeat(self.rows, self.groups, 0)
+        return self.rows.reshape(-1)
 
 
 _CELLS = {size: np.dtype(f"V{size}") for size in (1, 2, 4, 8, 16)}

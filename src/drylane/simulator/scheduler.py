@@ -20,10 +20,12 @@ from drylane.simulator.machine import Batch, Machine
 from drylane.simulator.values import ALL, Array, Held, Partial, both, choose
 
 CALL_DEPTH = 256
-_TURNS_PER_NAP = 4
-"""A loop that may be waiting lets the other waves run this often."""
+_TURNS_PER_NAP = 512
+"""A loop lets the other waves run this often."""
+_POLLS_PER_NAP = 4
+"""A loop that may be waiting for them does so sooner."""
 _NAPS_PER_PAUSE = 16
-"""And the other batches, when all its waves have napped this many times."""
+"""After this many naps of that kind, the other batches get to run too."""
 
 Caller = tuple[Segment, list[Held]]
 
@@ -90,22 +92,22 @@ class Scheduler:
         self._max_steps = max_steps
         self._waiting: dict[tuple[int, ...], Strand] = {}
         self._napping: Array | None = None
-        self._turns = 0
+        self._turns = self._polls = self._endings = 0
         self._entered: dict[Loop, tuple[int, Operation]] = {}
         self._queue(Strand(kernel.segments[0], self._geometry.everyone, _frame(kernel, arguments)))
 
     def run(self) -> bool:
         """Returns False if it paused, since its waves may be waiting for a later batch."""
         self._machine.batch = self.batch
-        naps = 0
+        self._polls = 0
         while self._waiting:
             if strand := self._next():
                 self._advance(strand)
             elif self._napping is None:
                 self.batch.barriers.break_deadlock()
             else:
-                self._napping, naps = None, naps + 1
-                if naps == _NAPS_PER_PAUSE:
+                self._napping = None
+                if self._polls >= _NAPS_PER_PAUSE:
                     return False
         self.batch.barriers.check_counts()
         return True
@@ -155,7 +157,7 @@ class Scheduler:
                 if is_unverified(op):
                     raise wrong_arguments(op) from None
                 raise
-            strand.steps += len(segment.steps) + 1
+            strand.steps += segment.cost
             if not self._leave(strand, segment):
                 return
             if self._waiting or barriers.blocked is not None or self._napping is not None:
@@ -184,6 +186,7 @@ class Scheduler:
             for (register, _), value in zip(caller.edges[0].moves, values, strict=True):
                 strand.registers[register] = value
         else:
+            self._machine.endings += 1
             if self._waiting:
                 masks = np.broadcast_arrays(*(other.mask for other in self._waiting.values()))
                 self.batch.barriers.end(np.any(masks, 0))
@@ -226,12 +229,20 @@ class Scheduler:
         strand.segment, strand.registers = callee.segments[0], _frame(callee, arguments)
 
     def _turn(self, strand: Strand) -> None:
+        machine, polls = self._machine, strand.segment.loop in self._polling
+        if polls and machine.endings != self._endings:  # it may only be waiting its turn
+            self._endings = machine.endings
+            self._entered = {loop: (0, op) for loop, (_, op) in self._entered.items()}
+            for each in (strand, *self._waiting.values()):
+                each.steps = 0
         self._check_steps(strand)
-        if strand.segment.loop in self._polling:
-            self._turns += 1
-            if self._turns % _TURNS_PER_NAP == 0:
-                waves = self._geometry.waves_in(strand.mask)
-                self._napping = waves if self._napping is None else self._napping | waves
+        self._turns += _TURNS_PER_NAP // _POLLS_PER_NAP if polls else 1
+        if self._turns >= _TURNS_PER_NAP:
+            self._turns = 0
+            self._polls += polls
+            waves = self._geometry.waves_in(strand.mask)
+            self._napping = waves if self._napping is None else self._napping | waves
+            machine.show_progress()
         strand.segment = strand.segment.edges[0].target
 
     def _check_steps(self, strand: Strand) -> None:
@@ -240,14 +251,12 @@ class Scheduler:
         segments = [strand.segment, *(segment for segment, _ in reversed(strand.callers))]
         loops = [self._entered[loop] for s in segments for loop in enclosing(s.loop)]
         # An inner loop that keeps ending is not the one to blame.
-        old = [op for start, op in loops if start < strand.steps // 2] or [
-            op for _, op in loops[-1:]
-        ]
-        op = old[0] if old else strand.segment.exit
+        lasting = [loop for loop in loops if loop[0] < strand.steps // 2] or loops[-1:]
+        op = lasting[0][1] if lasting else strand.segment.exit
         assert op
         message = (
-            f"this {'loop' if old else 'call'} is still running at the step limit of"
-            f" {self._max_steps:,} ops, in {self._machine.culprits(strand.mask)}"
+            f"this {'loop' if lasting else 'call'} is still running at the step limit of"
+            f" {self._max_steps:,}, in {self._machine.culprits(strand.mask)}"
         )
         note = "if the kernel does end, raise the limit with max_steps or --max-steps"
         raise DrylaneError(message, op.loc, [note])

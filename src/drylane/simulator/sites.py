@@ -40,13 +40,13 @@ class Site:
         self.written: Sequence[Value] = ()
         """The address that it writes to and the values that it writes."""
         self.is_atomic = False
-        self.overwrites = False
-        """An atomic whose new value owes nothing to the old."""
+        self.update = ""
+        """What an atomic does, by the name that `atomicrmw` has for it."""
         self.expected: Value | None = None
         """What a compare-and-swap hopes to find."""
         self.acquires = False
-        self.polls = False
-        """A loop around it may be waiting for another wave."""
+        self.may_poll = False
+        """It sees what other waves write, so a loop around it may be waiting for them."""
         self.may_block = False
         self.last_regions: dict[int, tuple[Region, int]] = {}
         """By address space: the region that it last reached, and its base there."""
@@ -56,7 +56,12 @@ class Site:
         self.machine.sites.append(self)
         self.written = written
         self.is_atomic = atomic or bool(self.op.annotations.get("atomic"))
-        self.polls = self.is_atomic or bool(self.op.props.get("volatile_"))
+        self.may_poll = atomic or bool(self.op.props.get("volatile_"))
+
+    @property
+    def cost(self) -> int:
+        """In steps, so that the step limit stands for about the same time in any loop."""
+        return 64 if self.is_atomic else 16 if self.number >= 0 or self.may_block else 1
 
     def constant(self, position: int) -> int | None:
         """The operand's value, unsigned, if it is a constant."""

@@ -9,12 +9,11 @@ buffer pointer is a tuple of such values. No array is changed once it is in a re
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
 
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import PointerType
@@ -24,7 +23,8 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.simulator.findings import Origin
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = Any
+"""A NumPy array. Its dtype is known only at run time, where NumPy's stubs have nothing to check."""
 Held: TypeAlias = Any
 """An `Array`, a `Partial`, or a tuple of either."""
 
@@ -101,7 +101,7 @@ def wrapped(x: Array, width: int) -> Array:
 
 def known(value: Held) -> Array:
     """The data of an array or a `Partial`."""
-    return value.data if type(value) is Partial else value  # type: ignore[no-any-return]
+    return value.data if type(value) is Partial else value
 
 
 def unknown_bits(value: Held) -> Array:
@@ -166,7 +166,7 @@ def choose(mask: Array, chosen: Held, otherwise: Held) -> Held:
         return chosen
     if type(chosen) is tuple:
         return tuple(choose(mask, *parts) for parts in zip(chosen, otherwise, strict=True))
-    return move(lambda a, b: np.where(mask, a, b), chosen, otherwise)
+    return move(partial(np.where, mask), chosen, otherwise)
 
 
 def zero_outside(mask: Array, value: Held) -> Held:

@@ -61,9 +61,9 @@ def _combine(
     counts = np.diff(starts, append=len(operands))
     if isinstance(update, np.ufunc):
         for busy in np.flatnonzero(counts > isqrt(len(operands))):
-            lanes = slice(starts[busy], starts[busy] + counts[busy])
-            values = update.accumulate(np.vstack([current[busy], operands[lanes]]), dtype=dtype)
-            found[lanes], current[busy], counts[busy] = values[:-1], values[-1], 0
+            queue = slice(starts[busy], starts[busy] + counts[busy])
+            values = update.accumulate(np.vstack([current[busy], operands[queue]]), dtype=dtype)
+            found[queue], current[busy], counts[busy] = values[:-1], values[-1], 0
     places = np.arange(len(starts))
     for turn in range(counts.max()):
         places = places[counts[places] > turn]
@@ -100,8 +100,8 @@ def _compare_and_swap(memory: Array, starts: Array, new: Array, expected: Array)
 
 
 def _applier(site: Site, name: str, type: Type) -> Step:
+    site.update = name
     if name == "xchg":
-        site.overwrites = True
         return _exchange
     if name not in _UPDATES or type.width > 64:
         raise site.unmodelled(f"on {type}")

@@ -29,7 +29,7 @@ from drylane.simulator.values import (
 from drylane.target.descriptor import RangeCheck, layout_of
 
 FAMILY = r"llvm\.amdgcn\.(raw|struct)\.(?:ptr\.)?"
-_ZERO = np.zeros((1, 1, 1), np.uint64)
+_ZERO: Array = np.zeros((1, 1, 1), np.uint64)
 _WORD = 0xFFFFFFFF
 _VOLATILE = 1 << 31 | 1
 """In the last operand: LLVM's own flag, and the bit that goes past the first cache."""
@@ -42,7 +42,7 @@ class Place(NamedTuple):
     offset: Array
     intended: Array
     soffset: Array = _ZERO
-    index: Array | None = None
+    record: Array | None = None
 
 
 class Buffer:
@@ -111,11 +111,11 @@ class Buffer:
     def _locate(self, place: Place, size: int, mask: Array, what: str) -> tuple[Array, int, Array]:
         """The addresses, the bytes at each, and which of them pass the range check."""
         layout, words = self._layout, place.words
-        index = _ZERO if place.index is None else place.index
+        index = _ZERO if place.record is None else place.record
         add_tid = layout.fields.extract("add_tid", words) if "add_tid" in layout.fields else _ZERO
         if add_tid.any():
             index = index + add_tid * self._machine.geometry.lanes
-        place = place._replace(index=index)
+        place = place._replace(record=index)
         swizzle = layout.fields.extract("swizzle", words)
         is_swizzled = swizzle.any() and bool(both(mask, swizzle != 0).any())
         variants = list(self._variants(words, mask))
@@ -142,7 +142,7 @@ class Buffer:
         return layout.fields.extract("base", words) + place.soffset + offset, size, inside
 
     def _linear(self, place: Place) -> Array:
-        return place.offset + place.index * self._layout.stride_bytes(place.words)  # type: ignore[no-any-return]
+        return place.offset + place.record * self._layout.stride_bytes(place.words)
 
     def _swizzled(self, place: Place, swizzle: Array) -> Array:
         fields, words = self._layout.fields, place.words
@@ -153,8 +153,8 @@ class Buffer:
         else:
             unit = np.where(swizzle == 3, np.uint64(16), np.uint64(4))
         run = 8 << fields.extract("index_stride", words)
-        (row, lane), (column, byte) = divmod(place.index, run), divmod(place.offset, unit)
-        return (row * self._layout.stride_bytes(words) + column * unit) * run + lane * unit + byte  # type: ignore[no-any-return]
+        (row, lane), (column, byte) = divmod(place.record, run), divmod(place.offset, unit)
+        return (row * self._layout.stride_bytes(words) + column * unit) * run + lane * unit + byte
 
     def _variants(self, words: Sequence[Array], mask: Array) -> Iterator[tuple[RangeCheck, Array]]:
         """The lanes, by the way in which their descriptors check. Nearly always there is one."""
@@ -178,7 +178,7 @@ class Buffer:
     def _outside(self, variants: list[tuple[RangeCheck, Array]], place: Place, size: int) -> Array:
         outside = np.zeros((1, 1, place.offset.shape[2]), bool)
         for check, lanes in variants:
-            found = check.out_of_range(place.words, place.offset, size, place.index, place.soffset)
+            found = check.out_of_range(place.words, place.offset, size, place.record, place.soffset)
             outside = outside | (found if len(variants) == 1 else found & lanes)
         return outside
 
@@ -199,18 +199,17 @@ class Buffer:
     ) -> None:
         machine, words = self._machine, place.words
         if inside is not ALL or place.soffset.any():
-            arguments = place.offset, min(size, 4), place.index, place.soffset, what == "atomic"
+            arguments = place.offset, min(size, 4), place.record, place.soffset, what == "atomic"
             for text, doubted in check.doubts(words, *arguments):
                 if np.any(doubted & lanes):
                     self._site.note(text)
         if not machine.sanitize:
             return
         lanes = both(lanes, inside)
-        if int(place.intended.max()) > _WORD:
+        # An offset from 2^31 up may have been written as a negative number.
+        if (wraps := place.intended + (1 << 31) > _WORD + (1 << 31)).any():
             text = "{access} at byte {offset} of {buffer} wraps around 32 bits back into range"
-            self._report_range(
-                place, signed(place.intended), lanes & (place.intended > _WORD), text, what
-            )
+            self._report_range(place, signed(place.intended), lanes & wraps, text, what)
         if check.mode in ("empty", "index") and not self._indexed:
             start = place.offset + place.soffset
             beyond = start + size > self._layout.fields.extract("num_records", words)
@@ -225,7 +224,7 @@ class Buffer:
         machine, extract = self._machine, self._layout.fields.extract
         if lanes.any() and not machine.journal.has("out-of-bounds", [self._site.op]):
             who = machine.culprits(lanes)
-            words, offset = [at(word, who.index) for word in place.words], at(offsets, who.index)
+            words, offset = [at(word, who.first) for word in place.words], at(offsets, who.first)
             label = machine.memory.label_at(extract("base", words))
             buffer = f"the buffer over {label}" if label else "the buffer"
             records = extract("num_records", words)
@@ -251,7 +250,7 @@ def make_descriptor(site: Site) -> Step:
 @models_matching(FAMILY + r"(atomic\.)?buffer\.load")
 def load(site: Site, kind: str, atomic: str | None) -> Step:
     site.touches_memory(atomic=bool(atomic))
-    site.polls |= bool((site.constant(-1) or 0) & _VOLATILE)
+    site.may_poll |= bool((site.constant(-1) or 0) & _VOLATILE)
     buffer, type, machine = Buffer(site), site.type, site.machine
     buffer.take_operands(0, kind == "struct")
     size = stored_size(type)

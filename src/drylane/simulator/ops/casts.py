@@ -73,7 +73,7 @@ def round_as_told(site: Site) -> Step:
     def function(x: Array) -> Array:
         inner = toward_zero(double(x), dtype)
         short = double(inner) < x if mode == "upward" else double(inner) > x
-        return (as_bits(inner) + (short & (mode != "towardzero"))).view(dtype)  # type: ignore[no-any-return]
+        return (as_bits(inner) + (short & (mode != "towardzero"))).view(dtype)
 
     return partial(compute, function)
 

@@ -17,7 +17,7 @@ Function = Callable[..., Array]
 
 
 def _sign_bit(x: Array) -> int:
-    return 1 << 8 * x.itemsize - 1
+    return 1 << 8 * int(x.itemsize) - 1
 
 
 def _extreme(is_max: bool, ignores_nan: bool, a: Array, b: Array) -> Array:
@@ -231,6 +231,6 @@ def classify(site: Site) -> Step:
             (size > 0).astype(np.uint32) + (size >> format.fraction_bits > 0) + (size == infinity)
         )
         number = np.where(as_bits(x) >= _sign_bit(x), 5 - rank, 6 + rank)
-        return classes >> np.where(size > infinity, size >= format.nan, number) & 1 == 1  # type: ignore[no-any-return]
+        return classes >> np.where(size > infinity, size >= format.nan, number) & 1 == 1
 
     return partial(compute, function)

@@ -29,7 +29,7 @@ Operation = Callable[..., Array]
 def _quotient(width: int, a: Array, b: Array) -> Array:
     a, b = signed(a, width), signed(_divisor(b), width)
     floor = a // b
-    return floor + ((floor < 0) & (floor * b != a))  # type: ignore[no-any-return]
+    return floor + ((floor < 0) & (floor * b != a))
 
 
 def _divisor(b: Array) -> Array:
@@ -46,7 +46,7 @@ def _ones(width: int, x: Array) -> Array:
 
 
 def _population(width: int, x: Array) -> Array:
-    return _ones(width, x).sum(-1) if x.dtype == object else np.bitwise_count(x)  # type: ignore[no-any-return]
+    return _ones(width, x).sum(-1) if x.dtype == object else np.bitwise_count(x)
 
 
 def _leading_zeros(width: int, x: Array, *_: Array) -> Array:
@@ -91,7 +91,8 @@ def _bit_field(is_signed: bool, width: int, x: Array, offset: Array, length: Arr
 
 
 def _permute_bytes(width: int, high: Array, low: Array, selectors: Array) -> Array:
-    pair, result = high.astype(np.uint64) << 32 | low, np.zeros((1, 1, 1), np.uint64)
+    pair = high.astype(np.uint64) << 32 | low
+    result: Array = np.zeros_like(pair)
     for shift in range(0, 32, 8):
         selector = (selectors >> shift & 255).astype(np.uint64)
         sign = (pair >> (selector & 3) * 16 + 15 & 1) * 255
@@ -194,7 +195,9 @@ _UNKNOWN_BITS: dict[str, Callable[..., Array]] = {
     "add": _carried,
     "sub": _carried,
     "mul": lambda _, a, b, x, y: _carried(_, a, b, x * ((b | y) != 0), y * ((a | x) != 0)),
-    **dict.fromkeys(("shl", "lshr", "ashr"), _shifted),
+    "shl": _shifted,
+    "lshr": _shifted,
+    "ashr": _shifted,
 }
 _COMPARISONS = {
     "eq": operator.eq, "ne": operator.ne,

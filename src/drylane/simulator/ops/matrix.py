@@ -77,7 +77,7 @@ class _Product:
         self._row, self._flags = row, flags
         self._roles = [role for role in _MATRICES if role in roles]
         site.operands = [roles[role] for role in self._roles]
-        modifiers = {
+        modifiers: dict[str, int] = {
             name: flags[name] for name in ("cbsz", "abid", "blgp", "opsel") if name in flags
         }
         self._operands = {}
@@ -178,14 +178,14 @@ class _Product:
                 unknown = self._operands[role].read(value.unknown) != 0
                 along = -2 if role[0] == "b" else -1
                 doubt = doubt | (unknown if role == "c" else unknown.any(along, keepdims=True))
-        return doubt  # type: ignore[no-any-return]
+        return doubt
 
 
 def _expanded(stored: Array, index: Array) -> Array:
     """A sparse A in full: each pair of stored elements lies among four columns."""
     hits = index[..., None] == np.arange(4)
     spread = np.where(hits, stored[..., None], 0)
-    return spread.reshape(*spread.shape[:-2], -1, 2, 4).sum(-2).reshape(*spread.shape[:-2], -1)  # type: ignore[no-any-return]
+    return spread.reshape(*spread.shape[:-2], -1, 2, 4).sum(-2).reshape(*spread.shape[:-2], -1)
 
 
 @models_matching(r"llvm\.amdgcn\.(?:mfma|smfmac|wmma|swmmac)\..*")

@@ -247,7 +247,7 @@ def copy(site: Site) -> Step:
             if source:
                 octets = source.load(advanced(origin, offsets), unit, mask)
             else:
-                octets = move(lambda x, n=offsets.size * unit: x.repeat(n, 2), origin)  # type: ignore[misc]
+                octets = move(lambda x, n=offsets.size * unit: x.repeat(n, 2), origin)
             destination.store(advanced(to, offsets), octets, mask)
 
     return step

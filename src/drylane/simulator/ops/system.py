@@ -61,12 +61,12 @@ def ockl_query(site: Site) -> Step:
 @models(_PREFIX, "wavefrontsize wave.id groupstaticsize")
 def wave_constant(site: Site) -> Step:
     machine, geometry = site.machine, site.machine.geometry
-    value = {
+    values: dict[str, Array | int] = {
         "wavefrontsize": geometry.wave,
         "wave.id": geometry.threads // geometry.wave,
         "groupstaticsize": machine.static_lds,
-    }[site.name.removeprefix(_PREFIX)]
-    held = wrapped(np.atleast_3d(value), site.type.width)
+    }
+    held = wrapped(np.atleast_3d(values[site.name.removeprefix(_PREFIX)]), site.type.width)
     return lambda: held
 
 

@@ -44,7 +44,8 @@ def check_mlir(source: Source, targets: Sequence[Target], wave: int | None) -> F
 
 class _Lowering(NamedTuple):
     verdict: Verdict
-    reasons: list[Reason]
+    reasons: list[tuple[Reason, Diagnostic]]
+    """Each with a diagnostic that has its place but no words yet."""
     is_for_llvm_to_judge: bool
 
 
@@ -73,7 +74,8 @@ class _Lowerings:
             translate(program.module, target=target)
             self._has_translated = True
         undecided = accepted and _only_llvm_can_tell(program.module)
-        self._done.append(_Lowering(program.verdict, reasons, undecided))
+        placed = [(reason, Diagnostic("", reason.location)) for reason in reasons]
+        self._done.append(_Lowering(program.verdict, placed, undecided))
         return self._done[-1]
 
 
@@ -93,13 +95,15 @@ def _refusals(error: DrylaneError) -> list[Finding]:
     return [Finding(UNSUPPORTED, diagnostic) for diagnostic in error.diagnostics]
 
 
-def _in_words(reasons: list[Reason], target: Target) -> Iterator[Finding]:
+def _in_words(reasons: list[tuple[Reason, Diagnostic]], target: Target) -> Iterator[Finding]:
     """An unrolled kernel repeats one refusal hundreds of times, so each is put in words once."""
     worded: dict[tuple[str, str], Diagnostic] = {}
-    for reason in reasons:
+    for reason, place in reasons:
         key = reason.message, reason.needs
         if key not in worded:
             worded[key] = reason.diagnostic(target)
         model = worded[key]
-        diagnostic = Diagnostic(model.message, reason.location, model.notes, model.severity)
-        yield Finding(reason.kind, diagnostic)
+        found = Diagnostic(model.message, None, model.notes, model.severity)
+        found.file, found.line, found.column = place.file, place.line, place.column
+        found.excerpt = place.excerpt
+        yield Finding(reason.kind, found)

@@ -17,8 +17,8 @@ class Chip:
     """A processor or a generic target. There is one object for each, so `is` compares them."""
 
     __slots__ = (
-        "_features", "_preset", "_settings", "default_wave", "elf_mach", "major", "minor", "name",
-        "old_names", "stepping", "wave_sizes",
+        "_answers", "_features", "_preset", "_settings", "default_wave", "elf_mach", "major",
+        "minor", "name", "old_names", "stepping", "wave_sizes",
     )  # fmt: skip
 
     max_workgroup_size = 1024
@@ -35,6 +35,7 @@ class Chip:
         self._settings = settings
         self._preset = preset
         self._features: frozenset[str] | None = None
+        self._answers: dict[str, bool] = {}
 
     @property
     def features(self) -> frozenset[str]:
@@ -114,6 +115,11 @@ class Chip:
 
     def has(self, expression: str) -> bool:
         """Whether the chip meets the requirement in one of its wave sizes."""
+        if expression not in self._answers:
+            self._answers[expression] = self._meets(expression)
+        return self._answers[expression]
+
+    def _meets(self, expression: str) -> bool:
         if not (names := names_in(expression)) <= FEATURES:
             raise ValueError(f"unknown feature {min(names - FEATURES)!r} in {expression!r}")
         if "wavefrontsize" not in expression:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from drylane import pipeline
 from drylane.code import Code
-from drylane.compiler import MACHINE_CODE
 from drylane.diagnostics import Diagnostic, DrylaneError
 from drylane.ir.runtime import busy
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
+from drylane.request import MACHINE_CODE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.compiler import Request
     from drylane.diagnostics import Location, Source
     from drylane.frontend.unit import Unit
     from drylane.pipeline import Program
+    from drylane.request import Request
     from drylane.target import Target
 
 

@@ -6,9 +6,10 @@ import os
 import sys
 
 from drylane.cli.dispatch import UsageError
-from drylane.compiler import CHOICES, Request, serve
+from drylane.compiler import serve
 from drylane.diagnostics import DrylaneError, printable
 from drylane.files import read_source, write_output
+from drylane.request import CHOICES, Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ import gc
 import sys
 
 from drylane.cli.compile import deliver
-from drylane.compiler import Request, serve
+from drylane.compiler import serve
 from drylane.diagnostics import DrylaneError
 from drylane.files import read_source
+from drylane.request import Request
 from drylane.spreading import spread
 
 _ERASE_LINE = "\r\x1b[K"

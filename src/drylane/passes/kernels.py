@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from drylane.compiler import Request
+from drylane.codegen.generate import generate
 from drylane.diagnostics import DrylaneError
 from drylane.frontend.outlining import outline_launches
 from drylane.frontend.targets import rocdl_targets, target_of
@@ -15,7 +15,9 @@ from drylane.ir.core import Operation
 from drylane.ir.spec import build as build_op
 from drylane.passes.manager import Run
 from drylane.passes.table import PASSES
+from drylane.request import Request
 from drylane.stages import build
+from drylane.target import Target
 
 # For each option of rocdl-attach-target, the flag that says it differs from its default.
 _FLAGS = {
@@ -27,7 +29,12 @@ _FLAGS = {
     "correct-sqrt": "unsafe_sqrt",
 }
 # For each format, what is emitted and how the object is marked.
-_FORMATS = {"fat": ("hsaco", ""), "bin": ("hsaco", "bin = "), "isa": ("asm", "assembly = ")}
+_FORMATS = {
+    **dict.fromkeys(("fatbin", "fatbinary"), ("hsaco", "")),
+    **dict.fromkeys(("bin", "binary"), ("hsaco", "bin = ")),
+    **dict.fromkeys(("isa", "assembly"), ("asm", "assembly = ")),
+    **dict.fromkeys(("llvm", "offloading"), ("llvm", "offload = ")),
+}
 
 
 def outline(run: Run) -> None:
@@ -67,23 +74,31 @@ def _binary(module: Operation, run: Run) -> Operation:
         raise module.error(
             "needs #rocdl.target attributes, and no others", ["run rocdl-attach-target"]
         )
-    emit, mark = _FORMATS[run.options["format"].replace("assembly", "isa")[:3]]
+    emit, mark = _FORMATS[run.options["format"]]
     unit, objects = Unit(module), []
     for attribute in targets:
         try:
-            code = build(
-                unit, [target_of(attribute)], _request(attribute, emit, run.options["toolkit"])
+            target, request = (
+                target_of(attribute),
+                _request(attribute, emit, run.options["toolkit"]),
             )
+            code = build(unit, [target], request)
+            output = _bitcode(code.text, target, request) if emit == "llvm" else code.output
         except DrylaneError as error:
             raise error.located(module.loc) from None
         run.warnings += code.warnings
-        data = quoted(code.output.decode("utf-8", "surrogateescape"))
+        data = quoted(output.decode("utf-8", "surrogateescape"))
         objects.append(DialectAttr("gpu.object", f"{attribute}, {mark}{data}"))
     handler = (
         {"offloadingHandler": module["offloadingHandler"]} if module["offloadingHandler"] else {}
     )
     name = module["sym_name"]
     return build_op("gpu.binary", loc=module.loc, sym_name=name, objects=tuple(objects), **handler)
+
+
+def _bitcode(text: str, target: Target, request: Request) -> bytes:
+    options = {n: getattr(request, n) for n in ("opt_level", "code_object_version", "device_libs")}
+    return generate(text, target, emit="bitcode", **options).data
 
 
 def _request(target: DialectAttr, emit: str, toolkit: str) -> Request:

@@ -60,7 +60,7 @@ class _Lowerings:
         lowering = next(earlier, None) or self._lower(target)
         yield from _in_words(lowering.reasons, target)
         if lowering.is_for_llvm_to_judge and target.chip.has_backend:
-            from drylane.compiler import Request
+            from drylane.request import Request
             from drylane.stages import build
 
             build(self._unit, [target], Request())

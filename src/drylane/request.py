@@ -1,0 +1,58 @@
+"""The options of a compile."""
+
+from __future__ import annotations
+
+import os
+
+from drylane.diagnostics import DrylaneError, listed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+CHOICES: dict[str, tuple[object, ...]] = {
+    "emit": ("hsaco", "obj", "asm", "llvm", "mlir"),
+    "opt_level": (0, 1, 2, 3),
+    "wave": (None, 32, 64),
+    "memref_abi": ("auto", "descriptor"),
+    "index_bits": (32, 64),
+    "code_object_version": (5, 6),
+}
+MACHINE_CODE = ("hsaco", "obj", "asm")
+
+
+class Request:
+    """Everything but the source that shapes the output."""
+
+    def __init__(
+        self,
+        chipset: str | Sequence[str] | None = None,
+        *,
+        emit: str = "hsaco",
+        opt_level: int = 3,
+        wave: int | None = None,
+        memref_abi: str = "auto",
+        index_bits: int = 64,
+        code_object_version: int = 6,
+        device_libs: str | os.PathLike[str] | None = None,
+        debug: bool = False,
+    ) -> None:
+        names = [chipset] if isinstance(chipset, str) else [] if chipset is None else chipset
+        if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
+            raise DrylaneError(f"the chipset must be a str or a list of them, not {chipset!r:.60}")
+        if not isinstance(device_libs, str | os.PathLike | None):
+            raise DrylaneError(f"device_libs must be a path, not {device_libs!r:.60}")
+        self.chipsets = [name.strip() for given in names for name in given.split(",")]
+        self.emit = emit
+        self.opt_level = opt_level
+        self.wave = wave
+        self.memref_abi = memref_abi
+        self.index_bits = index_bits
+        self.code_object_version = code_object_version
+        self.device_libs = None if device_libs is None else os.fspath(device_libs)
+        self.debug = bool(debug)
+        for name, allowed in CHOICES.items():
+            value = getattr(self, name)
+            if not any(value == choice and type(value) is type(choice) for choice in allowed):
+                choices = listed(map(repr, allowed), "or")
+                raise DrylaneError(f"{name} must be {choices}, not {value!r:.60}")

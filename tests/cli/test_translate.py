@@ -1,10 +1,10 @@
 import re
 
 import pytest
-from llvm_support import function
 
 from drylane.cli import main
 
+from llvm_support import function
 from support import corpus_path, run_drylane, run_oracle
 
 KERNEL = function("rocdl.workitem.id.x range <i32, 0, 64> : i32", attributes="rocdl.kernel")

@@ -1,9 +1,9 @@
 import pytest
-from llvm_support import ARGUMENTS, LLVM_OPS, STORED_CONSTANTS, SYMBOLS, function
 
 import drylane
 from drylane.ir.registry import op_names
 
+from llvm_support import ARGUMENTS, LLVM_OPS, STORED_CONSTANTS, SYMBOLS, function
 from mlir_support import assert_agrees_with_upstream, assert_refused_like_upstream, parse_error
 from support import run_oracle
 
@@ -165,7 +165,9 @@ def test_upstream_reads_the_upgraded_spellings():
 
 
 def test_an_unknown_op_may_hold_symbols():
-    body = function("llvm.call @f() : () -> ()")
-    assert_agrees_with_upstream(
-        f'"some.scope"() ({{\n{body}"some.end"() : () -> ()\n}}) : () -> ()'
-    )
+    def scope(callee):
+        return f'"some.scope"() ({{\n{function(f"llvm.call @{callee}() : () -> ()")}}}) : () -> ()'
+
+    assert "llvm.call @f()" in str(drylane.parse(scope("f"), allow_unregistered_dialects=True))
+    with pytest.raises(drylane.DrylaneError, match="does not reference a symbol"):
+        drylane.parse(scope("g"), allow_unregistered_dialects=True)

@@ -2,13 +2,13 @@ import re
 from pathlib import Path
 
 import pytest
-from llvm_support import function, rocdl_sample
 
 import drylane
 import drylane.dialects
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.ir.registry import find_spec, op_names
 
+from llvm_support import function, rocdl_sample
 from mlir_support import (
     assert_agrees_with_upstream,
     assert_refused_like_upstream,

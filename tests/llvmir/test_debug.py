@@ -2,10 +2,10 @@ import re
 from pathlib import Path
 
 import pytest
-from llvm_support import ARGUMENTS, LLVM_OPS, SYMBOLS, function, translated
 
 import drylane
 
+from llvm_support import ARGUMENTS, LLVM_OPS, SYMBOLS, function, translated
 from support import run_oracle
 
 KERNELS = """\

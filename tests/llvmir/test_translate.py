@@ -7,6 +7,12 @@ import subprocess
 import sys
 
 import pytest
+
+import drylane
+import drylane.dialects
+from drylane.ir.registry import op_names
+from drylane.target import Target
+
 from llvm_support import (
     ARGUMENTS,
     LLVM_OPS,
@@ -19,12 +25,6 @@ from llvm_support import (
     translated,
     translation_error,
 )
-
-import drylane
-import drylane.dialects
-from drylane.ir.registry import op_names
-from drylane.target import Target
-
 from support import ROOT, corpus_path, oracle, run_oracle
 
 ROCDL = [name for name in op_names("rocdl") if not name.startswith("rocdl.buffer.")]
@@ -307,3 +307,16 @@ def test_a_mutated_module_gives_llvm_ir_or_an_error():
         with contextlib.suppress(drylane.DrylaneError):
             translations += bool(translated(text.replace(old, new), debug=True))
     assert translations > 50
+
+
+def test_a_repeated_call_is_spelled_like_the_first():
+    """With a target, the start of a call is remembered."""
+
+    def calls(ir):
+        return re.findall(r"^  .*call .*", ir, re.M)
+
+    samples = [rocdl_sample(name).splitlines() for name in ROCDL]
+    text = "\n".join(
+        line for sample in samples for first in sample for line in [first] * (1 + (first[0] == '"'))
+    )
+    assert calls(translated(text, target=Target.parse("gfx942"))) == calls(translated(text))

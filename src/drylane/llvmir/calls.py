@@ -92,6 +92,21 @@ def call_intrinsic(
 
 def spell_intrinsic(op: Operation, w: Writer) -> str:
     """Serves every op that has no function of its own."""
+    if op.props or not op.results or not w.target:  # for a target, immediates are checked already
+        return _checked_intrinsic(op, w)
+    key = (op.name, op.results[0].type, *[value.type for value in op.operands])
+    start = w.call_starts.get(key)
+    if start is not None:
+        return f"{start}({w.listed(op.operands)})"
+    text = _checked_intrinsic(op, w)
+    # Not where a property's default is an argument too, or the result's type was overlooked.
+    start = text.removesuffix(f"({w.listed(op.operands)})")
+    if start != text and start.startswith(f"call {TYPES[op.results[0].type]} @"):
+        w.call_starts[key] = start
+    return text
+
+
+def _checked_intrinsic(op: Operation, w: Writer) -> str:
     found = intrinsic_call(op)
     if found is None:
         raise untranslatable(op)

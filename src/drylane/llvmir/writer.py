@@ -61,6 +61,8 @@ class Writer:
         """For each branch, where it goes."""
         self.declarations: dict[str, str] = {}
         """The functions that are called without being in the module, by their spelled names."""
+        self.call_starts: dict[Hashable, str] = {}
+        """By an op and its types, the call up to its arguments, where nothing else shapes it."""
         self.groups: dict[str, str] = {}
         self.nodes: list[str] = []
         self._blocks: list[Block] = []

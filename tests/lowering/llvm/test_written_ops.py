@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pytest
-from llvm_support import ARGUMENTS, LLVM_OPS, function
 
 import drylane
 
+from llvm_support import ARGUMENTS, LLVM_OPS, function
 from support import run_oracle
 
 SCALARS = "%g: !llvm.ptr<1>, %i: i32, %l: i64, %f: f32, %h: i16, %w: vector<4xi32>"

@@ -15,13 +15,14 @@ _EXCERPT_WIDTH = 160
 class Source:
     """A named text. `first_line` is above 1 where the text is a piece of a file."""
 
-    __slots__ = ("_line_starts", "first_line", "name", "text")
+    __slots__ = ("_last_line", "_line_starts", "first_line", "name", "text")
 
     def __init__(self, name: str, text: str, first_line: int = 1) -> None:
         self.name = name
         self.text = text
         self.first_line = first_line
         self._line_starts: list[int] = []
+        self._last_line = -1, ""
 
     @property
     def line_starts(self) -> list[int]:
@@ -32,7 +33,12 @@ class Source:
 
     def line_text(self, line: int) -> str:
         starts, row = self.line_starts, line - self.first_line
-        return self.text[starts[row] : starts[row + 1] - 1] if 0 <= row < len(starts) - 1 else ""
+        if not 0 <= row < len(starts) - 1:
+            return ""
+        last = self._last_line  # the diagnostics of one very long line share it
+        if last[0] != row:
+            last = self._last_line = row, self.text[starts[row] : starts[row + 1] - 1]
+        return last[1]
 
     def at(self, line: int, column: int = 1) -> Location:
         starts = self.line_starts

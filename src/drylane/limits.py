@@ -2,17 +2,27 @@
 
 FILE_BYTES = 256 << 20
 NESTING = 200
-"""Depth of regions, types, attributes and parentheses, together."""
+"""Depth of regions, types, attributes and parentheses, together; and that of an alias's value."""
 RANK = 64
 VECTOR_ELEMENTS = 1 << 16
+ROW_ELEMENTS = 4096
+"""The last dimension of a vector in machine code. LLVM's time grows with the square of it."""
 INTEGER_BITS = 1024
 AFFINE_OPERATORS = 2000
 """Operators in one affine expression."""
 SPELLING_LENGTH = 1 << 20
 """Characters of one type or attribute, once its aliases are written out."""
+ALIAS_GROWTH = 64 << 20
+"""Characters that aliases may add to all the types and attributes of a file."""
 UNROLLED_OPS = 100_000
 """Ops that one op of the input may turn into."""
-CONSTANT_ELEMENTS = 1 << 24
+UNROLLED_IN_ALL = 250_000
+"""The same for a whole file, which may have two more for each of its characters."""
+CONSTANT_ELEMENTS = 1 << 20
+"""Elements that one value may be repeated to in a constant, unless it is zero."""
+LLVM_SECONDS = 60
+LLVM_BYTES = 2 << 30
+"""LLVM's CPU time and memory for one module, and as much again for each MiB of its LLVM IR."""
 MACRO_TOKENS = 2_000_000
 """Tokens that the macros of OpenCL or HIP source may expand to, for one chip."""
 INCLUDES = 20_000

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import drylane.dialects  # noqa: F401  (it tells the parser where each dialect is declared)
-from drylane.diagnostics import DrylaneError, Location
-from drylane.files import as_source
+from drylane.diagnostics import DrylaneError
+from drylane.files import as_source, start_of
 from drylane.ir.parser import Parser
 from drylane.ir.runtime import busy
 
@@ -15,7 +15,18 @@ if TYPE_CHECKING:
     from drylane.diagnostics import Diagnostic, Source
     from drylane.ir.core import Operation
 
-_BYTECODE_MAGIC = "ML\udcefR"
+# By how it starts: what a file is instead of MLIR text, and what to do with it.
+_OTHER_FORMATS = {
+    "ML\udcefR": (
+        "MLIR bytecode",
+        "`mlir-opt FILE -o FILE.mlir`, of the release that wrote it, turns it into text",
+    ),
+    "\x7fELF": ("a compiled object", "`drylane inspect` reads a code object"),
+    "__CLANG_OFFLOAD_BUNDLE__": ("a bundle of code objects", "`drylane inspect` reads it"),
+    "BC\udcc0\udcde": ("LLVM bitcode", "`mlir-translate --import-llvm` turns it into MLIR"),
+    "; ModuleID": ("LLVM IR", "`mlir-translate --import-llvm` turns it into MLIR"),
+    "\x1f\udc8b": ("a compressed file", "unpack it with gunzip"),
+}
 
 
 def parse(
@@ -27,13 +38,10 @@ def parse(
 
 def read_module(source: Source, unknown_ops: str = "refuse") -> tuple[Operation, list[Diagnostic]]:
     """The module, and the warnings about it. `Parser` describes `unknown_ops`."""
-    if source.text.startswith(_BYTECODE_MAGIC):
-        note = "`mlir-opt FILE -o FILE.mlir`, of the release that wrote it, turns it into text"
-        error = DrylaneError(
-            "this is MLIR bytecode; drylane reads only text", Location(source), [note]
-        )
-        error.diagnostics[0].excerpt = ""
-        raise error
+    for magic, (what, note) in _OTHER_FORMATS.items():
+        if source.text.startswith(magic):
+            message = f"this is {what}; drylane reads only MLIR text"
+            raise DrylaneError(message, start_of(source.name), [note])
     with busy():
         parser = Parser(source, unknown_ops)
         return parser.file(), parser.warnings

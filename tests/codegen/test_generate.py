@@ -71,7 +71,7 @@ def test_assembly():
         ({"chip": "gfx11-generic", "version": 5}, "needs code object version 6"),
         ({"version": 4}, "must be 5 or 6"),
         ({"opt_level": 4}, "must be 0 to 3"),
-        ({"emit": "ptx"}, "hsaco, obj or asm"),
+        ({"emit": "ptx"}, "hsaco, obj, asm or bitcode"),
     ],
 )
 def test_refused_options(options, message):

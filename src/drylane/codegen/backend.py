@@ -20,6 +20,7 @@ def compile_module(
     features: str,
     opt_level: int,
     as_object: bool,
+    as_bitcode: bool = False,
     libraries: tuple[str, ...] = (),
     library_constants: bytes = b"",
 ) -> tuple[bytes, bool]:
@@ -30,6 +31,8 @@ def compile_module(
         _link_libraries(llvm, context, module, libraries, library_constants)
     machine = llvm.machine(chip, features, opt_level)
     optimize(llvm, machine, module, opt_level)
+    if as_bitcode:
+        return llvm.bitcode_of(module), False
     if has_narrow_integers(text):
         module = split_byte_truncations(llvm, context, module)
     direct = as_object

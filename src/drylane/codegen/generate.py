@@ -44,8 +44,8 @@ def generate(
     device_libs: Place = None,
 ) -> Generated:
     """Compile `llvm_ir`, whose module flag must hold the same `code_object_version`."""
-    if emit not in ("hsaco", "obj", "asm"):
-        raise DrylaneError(f"code generation emits hsaco, obj or asm, not {emit!r}")
+    if emit not in ("hsaco", "obj", "asm", "bitcode"):
+        raise DrylaneError(f"code generation emits hsaco, obj, asm or bitcode, not {emit!r}")
     if type(opt_level) is not int or not 0 <= opt_level <= 3:
         raise DrylaneError(f"the optimisation level must be 0 to 3, not {opt_level!r}")
     check_target(target, code_object_version)
@@ -55,13 +55,14 @@ def generate(
         llvm_ir.encode("utf-8", "surrogateescape"),
         opt_level=opt_level,
         as_object=emit != "asm",
+        as_bitcode=emit == "bitcode",
         libraries=libraries,
         library_constants=constants_for(target, code_object_version) if libraries else b"",
     )
     (data, is_object), printed = pool.run(job)
     if any("error: " in line and not line.startswith("warning: ") for line in printed):
         raise pool.failure("LLVM failed: " + "\n".join(printed))
-    if not is_object:
+    if not is_object and emit != "bitcode":
         from drylane.codegen import assembler
 
         if emit == "asm":

@@ -35,6 +35,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ParseBitcode": (_REF, _REF, _TEXT, c_size_t, _TEXT_OUT),
     "VerifyModule": (c_bool, _REF, _TEXT_OUT),
     "PrintModuleToString": (None, _REF, _TEXT_OUT),
+    "WriteBitcodeToString": (None, _REF, _TEXT_OUT, POINTER(c_size_t)),
     "LinkModules": (c_int, _REF, _REF, _TEXT_OUT),
     "GetDataLayout": (None, _REF, _TEXT_OUT),
     "SetDataLayout": (None, _REF, _TEXT),
@@ -148,6 +149,13 @@ class Llvm:
         text = c_char_p()
         self.PrintModuleToString(module, byref(text))
         return self._take(text)
+
+    def bitcode_of(self, module: int) -> bytes:
+        start, size = c_char_p(), c_size_t()
+        self.WriteBitcodeToString(module, byref(start), byref(size))
+        data = ctypes.string_at(start, size.value)
+        self.DisposeString(start)
+        return data
 
     def emit(self, machine: int, module: int, as_object: bool) -> bytes:
         emit = self.TargetMachineEmitToMemory

@@ -7,6 +7,7 @@ import os
 from _queue import SimpleQueue
 from _thread import RLock
 
+from drylane import limits
 from drylane.codegen.process import WorkerProcess
 from drylane.codegen.worker import send
 from drylane.diagnostics import DrylaneError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _JOBS_PER_WORKER = 1000  # LLVM leaks a little in each
 _NOTE_LINES = 12
+_UNLIMITED = "DRYLANE_UNLIMITED_LLVM"
 
 # Compiling this builds the chip's tables and pages in most of what a real kernel needs.
 _REHEARSAL = b"""
@@ -66,9 +68,11 @@ def warm_up(target: Target | None = None, *, count: int = 1, fork: bool = False)
 
 
 def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]:
-    """The arguments of `backend.compile_module`."""
+    """The arguments of `backend.compile_module`, and the seconds and bytes that it may take."""
     machine = {"chip": target.chip.name, "features": target.llvm_features}
-    return {"text": text, **machine, "opt_level": 3, "as_object": True, **options}
+    share = 0 if os.environ.get(_UNLIMITED) else 1 + len(text) / (1 << 20)
+    budget = limits.LLVM_SECONDS * share, int(limits.LLVM_BYTES * share)
+    return {"text": text, **machine, "opt_level": 3, "as_object": True, "budget": budget, **options}
 
 
 def run(job: dict[str, object]) -> tuple[Any, list[str]]:
@@ -122,6 +126,15 @@ def _lines(words: str) -> list[str]:
 
 
 def _death(status: int, printed: bytes) -> DrylaneError:
+    import signal
+
+    name = {known.value: known.name for known in signal.Signals}.get(-status, f"signal {-status}")
+    if name == "SIGPROF" or b"out of memory" in printed or b"bad_alloc" in printed:
+        cause = "long vectors and large unrolled loops are the usual cause"
+        return DrylaneError(
+            f"LLVM needed more {'time' if name == 'SIGPROF' else 'memory'} than its limit",
+            notes=[cause, f"{_UNLIMITED}=1 in the environment lifts the limit"],
+        )
     if lines := _lines(printed.decode(errors="replace")):
         # Warnings may come before the cause.
         prefixes = ("LLVM ERROR: ", "error: ")
@@ -134,9 +147,6 @@ def _death(status: int, printed: bytes) -> DrylaneError:
         return failure(f"LLVM failed: {words}")
     if status >= 0:
         return DrylaneError(f"the LLVM worker process ended with status {status}")
-    import signal
-
-    name = {known.value: known.name for known in signal.Signals}.get(-status, f"signal {-status}")
     if name == "SIGKILL":
         note = "the system does that when it runs out of memory"
         return DrylaneError("the LLVM worker process was killed (SIGKILL)", notes=[note])

@@ -24,6 +24,8 @@ _LENGTH_BYTES = 8
 _PIPE_BYTES = 1 << 16
 # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 _MALLOC_OPTIONS = {-1: 64 << 20, -2: 16 << 20, -3: 32 << 20}
+_HEAP_BYTES = 24 << 20
+_MADV_HUGEPAGE = 14
 
 
 def send(pipe: int, message: Any, prefix: bytes = b"") -> None:
@@ -84,6 +86,7 @@ def serve(library: str) -> NoReturn:
         marker, job = requests.get()
         if not marker and not requests.empty():
             continue  # real work is already waiting
+        _limit(*job.pop("budget"))
         os.write(1, marker)
         context = llvm.ContextCreate()  # a new one, so that no job shapes the next
         reply: tuple[str, object]
@@ -112,10 +115,32 @@ def _leave_no_core_file() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def _keep_freed_memory() -> None:
-    """glibc hands memory back after each pass, and faulting it in again is a tenth of a job."""
-    import ctypes
+def _limit(seconds: float, size: int) -> None:
+    """Past that much more CPU time the system ends this process. Zero is no limit."""
+    if sys.platform != "win32":
+        import _signal as signal  # type: ignore[import-not-found]  # `signal` is slow to import
+        import resource
 
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        if sys.platform == "linux":  # elsewhere it does not count what malloc maps
+            most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+            fits = size and (most == resource.RLIM_INFINITY or size < most)
+            resource.setrlimit(resource.RLIMIT_DATA, (size if fits else most, most))
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands memory back after each pass, and faulting it in again is a tenth of a job.
+
+    Taking the heap in huge pages saves as much of the first job.
+    """
+    from ctypes import CDLL, c_size_t, c_void_p
+
+    if sys.platform == "linux" and hasattr(libc := CDLL(None), "mallopt"):
         for option, size in _MALLOC_OPTIONS.items():
-            mallopt(option, size)
+            libc.mallopt(option, size)
+        libc.malloc.restype = c_void_p
+        if block := libc.malloc(c_size_t(_HEAP_BYTES)):
+            start = c_void_p(block - block % os.sysconf("SC_PAGE_SIZE"))
+            libc.madvise(start, c_size_t(_HEAP_BYTES), _MADV_HUGEPAGE)
+            libc.free(c_void_p(block))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
     from drylane.ir.verifier import Scope
 
+FUNCTIONS = ("func.func", "gpu.func", "llvm.func")
 NO_ATTRIBUTES = DictAttr({})
 ATTRIBUTE_LISTS = {
     "arg_attrs": ArrayOf(Prop(DictAttr), None),

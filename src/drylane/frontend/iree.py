@@ -29,7 +29,13 @@ if TYPE_CHECKING:
     from drylane.lowering.representation import MemRef
 
 _BINDING = opaque("!stream.binding")
-_MAX_GRID_OPS = 24  # each may use the one before twice, and an expression does not share
+_DISPATCH_OPS = {
+    "stream.dispatch.workgroup.id": "gpu.block_id",
+    "stream.dispatch.workgroup.count": "gpu.grid_dim",
+    "stream.dispatch.workgroup.size": "gpu.block_dim",
+}
+_GRID_TERMS = 500
+"""In one expression. Each op may use the one before twice, and expressions share nothing."""
 _OPERATORS = {
     "arith.addi": "+",
     "arith.muli": "*",
@@ -37,6 +43,7 @@ _OPERATORS = {
     "arith.ceildivui": "ceildiv",
     "arith.floordivsi": "floordiv",
     "arith.divui": "floordiv",
+    "arith.divsi": "floordiv",  # sizes are not negative
 }
 
 # The few ops of the stream dialect that stand around a kernel or in it
@@ -50,7 +57,9 @@ def _parse_visibility(parser: Parser, draft: Draft) -> None:
 def _parse_export(parser: Parser, draft: Draft) -> None:
     name = exported = parser.symbol()
     if parser.accept("as"):
-        [exported] = parser.enclosed("(", parser.string) or [name]
+        parser.expect("(")
+        exported = parser.string()
+        parser.expect(")")
     draft.props.update(function_ref=name, sym_name=exported)
     if parser.accept("workgroups"):
         arguments = parser.enclosed("(", parser.argument)
@@ -115,13 +124,14 @@ declare(
     effect="none",
     verify=_subspan_problem,
 )
-declare(
-    "stream.dispatch.workgroup.id",
-    "-> result: index",
-    "[$dimension] attr-dict : type($result)",
-    props={"dimension": Int(INDEX, among=range(3))},
-    effect="none",
-)
+for _name in _DISPATCH_OPS:
+    declare(
+        _name,
+        "-> result: index",
+        "[$dimension] attr-dict : type($result)",
+        props={"dimension": Int(INDEX, among=range(3))},
+        effect="none",
+    )
 
 
 @lowers("stream.binding.subspan")
@@ -134,9 +144,9 @@ def _subspan(op: Operation, b: Builder) -> MemRef:
     return b.memref_of(type, memory.in_space(b, start, b.pointer_type(type)), sizes=sizes)
 
 
-@rewrites("stream.dispatch.workgroup.id")
-def _workgroup_id(op: Operation, b: Builder) -> Value:
-    return b.op("gpu.block_id", dimension="xyz"[op["dimension"]]).result
+@rewrites(*_DISPATCH_OPS)
+def _workgroup(op: Operation, b: Builder) -> Value:
+    return b.op(_DISPATCH_OPS[op.name], dimension="xyz"[op["dimension"]]).result
 
 
 # From an executable to kernels
@@ -168,6 +178,8 @@ def _adopt(kernel: Operation, export: Operation) -> Launch:
     sizes = re.search(r"workgroup_size\s*=\s*\[([\d,\s]{1,40})\]", info, re.ASCII)
     wave = re.search(r"subgroup_size\s*=\s*(\d{1,4})", info, re.ASCII)
     block = (*map(int, re.findall(r"\d+", sizes[1])), 1, 1, 1)[:3] if sizes else None
+    if block and not all(0 < size < 1 << 31 for size in block):
+        raise kernel.error(f"cannot have a workgroup_size of {list(block)}")
     attrs: dict[str, Any] = {"gpu.kernel": UNIT}
     if block:
         attrs["gpu.known_block_size"] = DenseArrayAttr(I32, block)
@@ -185,7 +197,7 @@ def _grid(export: Operation, arguments: Sequence[Value]) -> tuple[Expr, ...] | N
     workload = [value for value in export.body.arguments if value.type.is_index]
     pairs = zip(reversed(workload), reversed(sizes), strict=False)
     known: dict[Value, Expr] = {value: ("s", i) for value, i in pairs}
-    for op in export.body.ops[:_MAX_GRID_OPS]:
+    for op in export.body.ops:
         if len(op.results) != 1 or not all(operand in known for operand in op.operands):
             continue
         inputs = [known[operand] for operand in op.operands]
@@ -195,9 +207,20 @@ def _grid(export: Operation, arguments: Sequence[Value]) -> tuple[Expr, ...] | N
             known[op.result] = _substituted(op["map"].results[0], inputs, op["map"].dimensions)
         elif op.name in _OPERATORS:
             known[op.result] = (_OPERATORS[op.name], *inputs)
+        if _is_too_long(known.get(op.result, 0)):
+            del known[op.result]
     counts = export.body.ops[-1].operands
     is_known = len(counts) == 3 and all(count in known for count in counts)
     return tuple(known[count] for count in counts) if is_known else None
+
+
+def _is_too_long(expr: Expr) -> bool:
+    terms = [expr]
+    for term in terms:
+        if len(terms) > _GRID_TERMS:
+            return True
+        terms += term[1:] if isinstance(term, tuple) else ()
+    return False
 
 
 def _substituted(expr: Any, inputs: list[Expr], dimensions: int) -> Expr:

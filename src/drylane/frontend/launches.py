@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from drylane.abi import DEFAULT_WORKGROUP_LIMIT
 from drylane.dialects.gpu.kernels import known_size
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.symbols import symbol_table
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-_DEFAULT_WORKGROUP_LIMIT = 256
+CONSTANTS = ("arith.constant", "index.constant", "llvm.mlir.constant")
 _LIMIT = "rocdl.max_flat_work_group_size"
 
 
@@ -38,7 +39,7 @@ class Launch:
 
 
 def integer_constant(value: Value | None) -> int | None:
-    if value is None or value.op is None or not value.op.name.endswith(".constant"):
+    if value is None or value.op is None or value.op.name not in CONSTANTS:
         return None
     held = value.op.props.get("value")
     return held.value if isinstance(held, IntegerAttr) else held if isinstance(held, int) else None
@@ -53,7 +54,8 @@ def constant_sizes(launch: Operation, level: str) -> tuple[int, ...] | None:
 
 def host_launches(module: Operation) -> dict[Operation, Launch]:
     """For each kernel of the module's `gpu.module`s, what all its `gpu.launch_func`s agree on."""
-    tables = {name: symbol_table(op) for name, op in symbol_table(module).items() if op.regions}
+    modules = [op for op in module.body.ops if op.name == "gpu.module"]
+    tables = {op["sym_name"]: symbol_table(op) for op in modules}
     found: dict[Operation, list[Operation]] = {}
     for function in (op for op in module.body.ops if not op.name.endswith(".module")):
         for op in function.walk():
@@ -77,5 +79,5 @@ def _allow_blocks(kernel: Operation, blocks: list[tuple[int, ...]]) -> None:
     """A kernel that does not say is compiled for at most 256 threads, and no more can launch."""
     threads = max((x * y * z for x, y, z in blocks), default=0)
     says = known_size(kernel, "block") or {_LIMIT, "rocdl.flat_work_group_size"} & {*kernel.attrs}
-    if threads > _DEFAULT_WORKGROUP_LIMIT and not says:
+    if threads > DEFAULT_WORKGROUP_LIMIT and not says:
         kernel.attrs = {**kernel.attrs, _LIMIT: IntegerAttr(min(threads, 1024))}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from drylane.dialects.functions import FUNCTIONS
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.ir.core import Block, Region
 from drylane.ir.spec import build
-from drylane.ir.symbols import reachable, references, symbol_table
+from drylane.ir.symbols import FreshNames, reachable, references, symbol_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,40 +16,46 @@ if TYPE_CHECKING:
 
 def merge(containers: list[Operation], location: Location) -> Operation:
     """The ops move, and are renamed in place where two modules use one name."""
-    merged: dict[str, Operation] = {}
-    for container in containers:
-        table = symbol_table(container)
-        needed = _needed(container, table)
+    needed = {container: _needed(container) for container in containers}
+    ops = [op for found in needed.values() for op in found]
+    # A declaration means nothing under another name, and the host knows a kernel by its name.
+    owners: dict[str, Operation] = {}
+    for op in sorted(ops, key=lambda op: (not _is_declaration(op), not is_kernel(op))):
+        owners.setdefault(op["sym_name"], op)
+    fresh = FreshNames(owners)
+    for container, found in needed.items():
         renamed: dict[str, str] = {}
-        for name, op in table.items():
-            if op not in needed or (name in merged and _is_declaration(op)):
-                continue
-            if name in merged:
-                stem = _qualified(container.props.get("sym_name", "module"), name)
-                fresh = (f"{stem}_{i}" if i else stem for i in range(len(merged) + len(table) + 1))
-                op["sym_name"] = renamed[name] = next(
-                    n for n in fresh if n not in merged and n not in table
-                )
-            merged[op["sym_name"]] = op
-        for user, prop in [found for op in needed for found in references(op)] if renamed else ():
+        for op in found:
+            name = op["sym_name"]
+            if owners[name] is not op and not _is_declaration(op):
+                op["sym_name"] = renamed[name] = fresh(_qualified(_name_of(container), name))
+                owners[renamed[name]] = op
+        for user, prop in [use for op in found for use in references(op)] if renamed else ():
             user[prop] = renamed.get(user[prop], user[prop])
-    name = containers[0].props.get("sym_name", "kernels") if containers else "kernels"
-    body = Region([Block(ops=merged.values())])
+    body = Region([Block(ops=[op for op in ops if owners[op["sym_name"]] is op])])
+    name = _name_of(containers[0], "kernels") if containers else "kernels"
     return build("gpu.module", loc=location, regions=[body], sym_name=name)
 
 
-def _needed(container: Operation, table: dict[str, Operation]) -> set[Operation]:
+def _needed(container: Operation) -> list[Operation]:
     """The kernels and what they use, and the globals of a `gpu.module`, which the host may use."""
+    table = symbol_table(container)
     roots = {
         op
         for op in table.values()
         if is_kernel(op) or (container.name == "gpu.module" and op.name.endswith(".global"))
     }
-    return roots if len(roots) == len(table) else reachable(roots, table)
+    found = roots if len(roots) == len(table) else reachable(roots, table)
+    return [op for op in table.values() if op in found]
 
 
 def _is_declaration(op: Operation) -> bool:
-    return op.name.endswith(".func") and not op.regions[0].blocks
+    return op.name in FUNCTIONS and not op.regions[0].blocks
+
+
+def _name_of(container: Operation, default: str = "module") -> str:
+    name = container.props.get("sym_name")
+    return name if isinstance(name, str) else default
 
 
 def _qualified(module: str, name: str) -> str:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from drylane.dialects.gpu.host import launch_argument_count, size_names
 from drylane.dialects.gpu.kernels import ATTRIBUTION_COUNT
-from drylane.frontend.launches import constant_sizes
+from drylane.frontend.launches import CONSTANTS, constant_sizes
 from drylane.ir.attributes import UNIT, SymbolRefAttr
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.symbols import reachable, symbol_table
+from drylane.ir.symbols import FreshNames, reachable, symbol_table
 from drylane.ir.types import function
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _ID_OPS = ("block_id", "thread_id", "grid_dim", "block_dim", "cluster_id", "cluster_dim")
 """What the arguments of a launch's body are, three at a time."""
@@ -18,21 +22,33 @@ _ID_OPS = ("block_id", "thread_id", "grid_dim", "block_dim", "cluster_id", "clus
 def outline_launches(module: Operation, sink_constants: bool = False) -> None:
     """The values that a body takes from outside become arguments, in the order of first use."""
     table = symbol_table(module)
+    fresh = FreshNames(table)
     ops: list[Operation] = []
     for host in module.body.ops:
         ops.append(host)
-        if host.name.endswith(".module"):
-            continue
-        blocks = [block for op in host.walk() for region in op.regions for block in region.blocks]
-        places = [(b, i) for b in blocks for i, op in enumerate(b.ops) if op.name == "gpu.launch"]
-        for block, i in sorted(places, key=lambda place: place[0].ops[place[1]].loc.offset):
-            launch = block.ops[i]
-            name = launch["function"] or f"{host.props.get('sym_name', 'main')}_kernel"
+        if host.name == "gpu.launch":
+            raise host.error("must stand in a function")
+        for block, i in _launches_in(host):
+            launch, stem = block.ops[i], host.props.get("sym_name")
+            name = launch["function"] or f"{stem if isinstance(stem, str) else 'main'}_kernel"
             kernel, captured = _kernel(launch, name, sink_constants)
-            ops.append(_module_of(kernel, launch["module"] or name, table))
-            block.ops[i] = _call(launch, SymbolRefAttr(ops[-1]["sym_name"], name), captured)
+            ops.append(_module_of(kernel, fresh(launch["module"] or name), table))
+            path = ops[-1]["sym_name"], kernel["sym_name"]
+            block.ops[i] = _call(launch, SymbolRefAttr(*path), captured)
             module.attrs = {**module.attrs, "gpu.container_module": UNIT}
     module.body.ops = ops
+
+
+def _launches_in(host: Operation) -> Iterator[tuple[Block, int]]:
+    """Not those of other modules, nor one inside another: a kernel cannot launch."""
+    if "symbol_table" in host.spec.traits:
+        return
+    for block in (block for region in host.regions for block in region.blocks):
+        for i, op in enumerate(block.ops):
+            if op.name == "gpu.launch":
+                yield block, i
+            elif op.regions:
+                yield from _launches_in(op)
 
 
 def _kernel(launch: Operation, name: str, sink_constants: bool) -> tuple[Operation, list[Value]]:
@@ -43,7 +59,7 @@ def _kernel(launch: Operation, name: str, sink_constants: bool) -> tuple[Operati
     }
     captured, prologue, replacements = [], [], {}
     for value in dict.fromkeys(v for op in inside for v in op.operands if v not in defined):
-        if sink_constants and value.op and value.op.name.endswith(".constant"):
+        if sink_constants and value.op and value.op.name in CONSTANTS:
             prologue.append(value.op.like(()))
             replacements[value] = prologue[-1].result
         else:
@@ -75,12 +91,11 @@ def _kernel(launch: Operation, name: str, sink_constants: bool) -> tuple[Operati
     return kernel, captured
 
 
-def _module_of(kernel: Operation, stem: str, table: dict[str, Operation]) -> Operation:
+def _module_of(kernel: Operation, name: str, table: dict[str, Operation]) -> Operation:
     """It holds a copy of each function and global of the host that the kernel uses."""
-    used = reachable([kernel], table)
-    body = Block(ops=[kernel, *(op.clone() for op in table.values() if op in used)])
-    names = (stem, *(f"{stem}_{i}" for i in range(len(table) + 1)))
-    name = next(name for name in names if name not in table)
+    used = sorted(reachable([kernel], table) - {kernel}, key=lambda op: op.loc.offset)
+    kernel["sym_name"] = FreshNames({op["sym_name"] for op in used})(kernel["sym_name"])
+    body = Block(ops=[kernel, *(op.clone() for op in used)])
     table[name] = build("gpu.module", loc=kernel.loc, regions=[Region([body])], sym_name=name)
     return table[name]
 

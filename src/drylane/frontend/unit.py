@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from drylane.diagnostics import Diagnostic, DrylaneError, Location, Source, listed
+from drylane.dialects.functions import FUNCTIONS
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.frontend.launches import Launch, host_launches
 from drylane.frontend.merging import merge
 from drylane.frontend.targets import attached_targets
 from drylane.ir.registry import DIALECT_MODULES
 from drylane.ir.runtime import busy
+from drylane.ir.spec import UNDECLARED
 from drylane.lowering.representation import BUFFERIZE_FIRST, TENSOR_DIALECTS
 from drylane.reading import read_module
 from drylane.target import Target
@@ -19,14 +21,18 @@ if TYPE_CHECKING:
 
     from drylane.ir.core import Operation
 
-_DUMP_BANNER = "// -----// IR Dump "
+_OTHER_STAGES = ("flow.executable", "hal.executable", "hal.executable.source")
 DIALECT_MODULES["stream"] = "drylane.frontend.iree"
 
 
 def read_unit(source: Source) -> Unit:
+    warnings: list[Diagnostic] = []
+    if " IR Dump " in source.text:
+        from drylane.frontend.logs import latest_ir
+
+        source, warnings = latest_ir(source)
     with busy():
-        last, warnings = _last_dump(source)
-        root, more = read_module(last, unknown_ops="skip")
+        root, more = read_module(source, unknown_ops="skip")
         return Unit(root, warnings + more)
 
 
@@ -39,6 +45,9 @@ class Unit:
         self.kernels = {op["sym_name"]: op for op in self.module.body.ops if is_kernel(op)}
         if not self.kernels:
             raise _no_kernel(root)
+        for name, kernel in self.kernels.items():
+            if not kernel.regions[0].blocks:
+                raise DrylaneError(f"kernel @{name} has no body", kernel.loc)
 
     def launch_of(self, kernel: Operation) -> Launch:
         return self._launches.get(kernel) or Launch()
@@ -83,31 +92,25 @@ class Unit:
 
             outline_launches(module, sink_constants=True)
             self._launches |= host_launches(module)
-        if any(map(is_kernel, module.body.ops)):
+        ops = [op for region in module.regions for block in region.blocks for op in block.ops]
+        if any(map(is_kernel, ops)):
             yield module
-        for op in module.body.ops:
+        for op in ops:
             if op.name in ("builtin.module", "gpu.module"):
                 yield from self._device_containers(op)
             elif op.name == "stream.executable":
                 from drylane.frontend.iree import adopt_executable
 
                 yield from adopt_executable(op, self._launches)
-
-
-def _last_dump(source: Source) -> tuple[Source, list[Diagnostic]]:
-    """A log of several passes holds the same kernels many times. The last is the result."""
-    text = source.text
-    start = text.rfind("\n" + _DUMP_BANNER) + 1
-    if text.find(_DUMP_BANNER, 0, start) < 0:
-        return source, []
-    last = Source(source.name, text[start:], source.first_line + text.count("\n", 0, start))
-    message = "the file holds several IR dumps; this one, the last, is used"
-    return last, [Diagnostic(message, Location(last), severity="warning")]
+            elif op.regions and op.spec is UNDECLARED:
+                yield from self._device_containers(op)
 
 
 def _no_kernel(root: Operation) -> DrylaneError:
-    ops = root.walk()
+    ops, text = root.walk(), root.loc.source.text
     for op in ops:
+        if "error" in op.annotations:  # the kernel may be what could not be read
+            return op.annotations["error"]  # type: ignore[no-any-return]
         if op.name.partition(".")[0] in TENSOR_DIALECTS:
             message = f"the file has no kernel: '{op.name}' is above the level of kernels"
             return DrylaneError(
@@ -117,9 +120,14 @@ def _no_kernel(root: Operation) -> DrylaneError:
     for op in ops:
         if op.name == "gpu.binary":
             return DrylaneError("the file has no kernel: it is compiled already", op.loc, notes)
+        if op.name in _OTHER_STAGES:
+            message = f"the file has no kernel: '{op.name}' is from another stage of IREE"
+            return DrylaneError(message, op.loc, ["drylane reads a dump with a stream.executable"])
     for op in ops:
-        if op.name in ("gpu.func", "func.func", "llvm.func"):
+        if op.name in FUNCTIONS:
             mark = "`kernel`" if op.name == "gpu.func" else "`attributes {gpu.kernel}`"
             notes.append(f"if @{op['sym_name']} is one, put {mark} after its arguments")
             return DrylaneError("the file has no kernel", op.loc, notes)
+    if text.endswith(".mlir") and "\n" not in text:
+        notes = ["a str is taken as the text itself; for a file, pass a pathlib.Path"]
     return DrylaneError("the file has no kernel", Location(root.loc.source), notes)

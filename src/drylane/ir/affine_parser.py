@@ -124,9 +124,9 @@ class _Parser:
         right = self.expression()
         if relation == "<=":
             left, right, relation = right, left, ">="
-        return left if right == 0 else self._combine(
-            "+", left, self._combine("*", right, -1)
-        ), relation
+        if right != 0:
+            left = self._combine("+", left, self._combine("*", right, -1))
+        return left, relation
 
     def _sum(self, depth: int) -> Expr:
         tokens = self._tokens
@@ -160,7 +160,7 @@ class _Parser:
         if token != "(" and token != "-" and not is_symbol:
             raise self._expected("a number, a dimension or a symbol")
         if depth >= limits.NESTING:
-            raise self._error(f"nesting is deeper than the limit of {limits.NESTING}")
+            raise self._scanner.too_deep(self._positions()[self._next])
         self._next += 1 + is_symbol
         if token == "-":
             return self._combine("*", self._factor(depth + 1), -1)

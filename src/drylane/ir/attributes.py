@@ -268,11 +268,8 @@ def quoted(value: str) -> str:
     """A string literal. LLVM IR escapes its strings and names in the same way."""
     if value.isascii() and value.isprintable() and '"' not in value and "\\" not in value:
         return f'"{value}"'
-    escaped = [
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
-        for byte in string_bytes(value)
-    ]
-    return f'"{"".join(escaped)}"'
+    escapes = {byte: f"\\{byte:02X}" for byte in (*range(32), *b'"\\', *range(127, 256))}
+    return f'"{string_bytes(value).decode("latin-1").translate(escapes)}"'
 
 
 def spell_name(name: str) -> str:
@@ -295,7 +292,7 @@ def spell_entries(entries: Mapping[str, str]) -> str:
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:
     pieces, depth, start = [], 0, 0
-    for found in re.finditer(r'"(?:[^"\\]|\\.)*"|->|[][(){}<>,|;]', text):
+    for found in re.finditer(r'"(?:[^"\\]++|\\.)*+"?|->|[][(){}<>,|;]', text):
         token = found[0]
         if token == separator and not depth:
             pieces.append(text[start : found.start()].strip())

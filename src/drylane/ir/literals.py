@@ -27,7 +27,7 @@ from drylane.ir.attributes import (
     wrap,
 )
 from drylane.ir.registry import find_type_parser
-from drylane.ir.scanner import STRING, Scanner
+from drylane.ir.scanner import ANY_STRING, Scanner
 from drylane.ir.types import DYNAMIC, F64, I1, I64, FloatType, Type
 
 TYPE_CHECKING = False
@@ -41,6 +41,8 @@ _Number: TypeAlias = "tuple[str, int]"
 _SCALARS: dict[str, Type] = {
     type.text: type for type in (I1, types.I8, types.I16, types.I32, I64, types.INDEX, types.NONE)
 } | dict(types.FLOATS)
+_LONGEST_SPELLING = 8
+"""How many times longer than its text an attribute without aliases may print: `1.` as a float."""
 _shaped_spelling = re.compile(r"\w+<(?:[^<>\n]++|<[^<>\n]*+>)*+>").match
 _dimension_list = re.compile(r"(?:(?:\d++|\?|\[\d++\]|\*)\s*+x\s*+)*+", re.ASCII).match
 
@@ -59,6 +61,7 @@ class LiteralParser(Scanner):
         self.known_types = dict(_SCALARS)
         """Types by their spelling in this file, aliases included."""
         self.aliases: dict[str, Attribute] = {}
+        self._alias_growth = 0
 
     # Types
 
@@ -272,20 +275,31 @@ class LiteralParser(Scanner):
 
     def expand_aliases(self, text: str) -> str:
         """`text` with each alias that is known by now written out."""
-        length = len(text)
+        growth = 0
 
         def spelling(found: re.Match[str]) -> str:
-            nonlocal length
+            nonlocal growth
             known = self.aliases.get(found[0]) or self.known_types.get(found[0])
             expanded = known.text if known else found[0]
-            length += len(expanded)
-            if length > limits.SPELLING_LENGTH:
+            growth += len(expanded) - len(found[0])
+            if growth > limits.SPELLING_LENGTH:
                 raise self._too_long(self.previous_end)
             return expanded
 
         if "#" not in text and "!" not in text:
             return text
-        return re.sub(rf"{STRING}|[#!][\w$.]+", spelling, text)
+        expanded = re.sub(rf"{ANY_STRING}|[#!][\w$.]+", spelling, text)
+        self._add_growth(growth, self.previous_end)
+        return expanded
+
+    def check_alias(self, spelling: str, start: int) -> None:
+        """Aliases that each wrap the one before nest deeply without looking so."""
+        depth = 0
+        if sum(map(spelling.count, "([{<")) > limits.NESTING:
+            for token in re.findall(rf"{ANY_STRING}|->|[<>]=|([][(){{}}<>])", spelling):
+                depth += (token in "([{<") - (token in ")]}>")
+                if depth > limits.NESTING:
+                    raise self.too_deep(start)
 
     def _dialect_symbol(self, kind: str) -> tuple[str, str | None]:
         """The name and the body of `#dialect.name<body>` or `!dialect.name<body>`."""
@@ -411,8 +425,17 @@ class LiteralParser(Scanner):
 
     def _check_length(self, spelling: str, start: int) -> None:
         # Aliases that each use the one before twice would otherwise fill the memory.
-        if len(spelling) > max(limits.SPELLING_LENGTH, 4 * (self.previous_end - start)):
+        growth = len(spelling) - _LONGEST_SPELLING * (self.previous_end - start)
+        if growth > limits.SPELLING_LENGTH:
             raise self._too_long(start)
+        if growth > 0:
+            self._add_growth(growth, start)
+
+    def _add_growth(self, growth: int, start: int) -> None:
+        self._alias_growth += growth
+        if self._alias_growth > limits.ALIAS_GROWTH + len(self.text):
+            limit = f"{limits.ALIAS_GROWTH >> 20} MiB"
+            raise self.error(f"the file's aliases expand past the limit of {limit}", start)
 
     def _too_long(self, start: int) -> DrylaneError:
         message = f"the aliases here expand past the limit of {limits.SPELLING_LENGTH} characters"

@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 
 from drylane import limits
-from drylane.ir.scanner import STRING
+from drylane.ir.scanner import ANY_STRING
+
+_LONGEST = 1 << 14
+"""Every op prints its own, so aliases that use one another many times are cut short."""
 
 
 class Origin:
@@ -29,10 +32,10 @@ class Origin:
                 return name
             spelling = self._aliases.get(name, "unknown")
             growth += len(spelling)
-            return spelling if growth < limits.SPELLING_LENGTH else "unknown"
+            return spelling if growth < _LONGEST else "unknown"
 
         for _ in range(limits.NESTING):
-            before, text = text, re.sub(rf"{STRING}|#[\w$.]+", expand, text)
+            before, text = text, re.sub(rf"{ANY_STRING}|#[\w$.]+", expand, text)
             if text == before:
                 return text
         return "unknown"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from drylane.diagnostics import nearest
 from drylane.ir.core import Block, Value
+from drylane.ir.dominance import shrink
 from drylane.ir.types import opaque
 
 TYPE_CHECKING = False
@@ -109,15 +110,24 @@ class Names:
             self.values, self.awaited = {}, {}
 
     def leave_region(self, region: Region) -> None:
-        frame = self._frames.pop()
+        frame = self._frames[-1]
         self._check_blocks(frame)
         self.may_break_dominance |= len(region.blocks) > 1
         if frame.outer:
             self._check_values()
             self.values, self.awaited = frame.outer
         else:
-            for _ in range(len(self.values) - frame.value_count):
-                self.values.popitem()
+            shrink(self.values, frame.value_count)
+        self._frames.pop()
+
+    def open_regions(self) -> int:
+        return len(self._frames)
+
+    def abandon_regions(self, count: int) -> None:
+        """After an error, leave all but the first `count`. The next one must be isolated."""
+        while len(self._frames) > count:
+            if outer := self._frames.pop().outer:
+                self.values, self.awaited = outer
 
     def finish(self) -> None:
         self._check_blocks(self._frames[0])
@@ -128,8 +138,7 @@ class Names:
 
     def forget_since(self, mark: int) -> None:
         """Take back the forward references of an op that is to be read again."""
-        while len(self.awaited) > mark:
-            self.awaited.popitem()
+        shrink(self.awaited, mark)
 
     def _check_blocks(self, frame: _Frame) -> None:
         for name, position in frame.awaited_blocks.items():

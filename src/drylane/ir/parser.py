@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from drylane.diagnostics import Diagnostic, DrylaneError, Location, nearest
 from drylane.ir import verifier
+from drylane.ir.attributes import TypeAttr
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
 from drylane.ir.literals import LiteralParser
 from drylane.ir.locations import Origin
@@ -49,7 +50,8 @@ class Parser(LiteralParser):
 
     - `refuse`: it is an error.
     - `generic`: it is kept if it is in the generic form, and of an unknown dialect.
-    - `skip`: in any form it becomes an op without operands, for whoever needs it to refuse.
+    - `skip`: in any form it is kept without a meaning, for whoever needs it to refuse. So is the
+      body of a function that cannot be read, if it has nothing to do with a GPU.
     """
 
     def __init__(self, source: Source, unknown_ops: str = "refuse") -> None:
@@ -59,6 +61,8 @@ class Parser(LiteralParser):
         self._names = Names(self)
         self._repeats = Repeats(self)
         self._location_aliases: dict[str, str] = {}
+        self._skipped_results = 0
+        self._in_host_code = unknown_ops == "skip"
         self._uses: list[Use] = []
         """The operands of the op that was read last."""
 
@@ -87,7 +91,10 @@ class Parser(LiteralParser):
         """Whether an operand is next, and not the name of the next op's result."""
         if self.token[:1] != "%":
             return False
-        return not self._at_next_op()
+        return not self.at_next_op()
+
+    def at_next_op(self) -> bool:
+        return self._on_later_line() and starts_op(self.text, self.start) is not None
 
     def use(self) -> Use:
         if self.token[:1] != "%" or len(self.token) < 2:
@@ -168,6 +175,29 @@ class Parser(LiteralParser):
         self, draft: Draft, arguments: Sequence[Argument] = (), *, generic: bool = False
     ) -> Region:
         """`{ ... }`. The op's syntax may have declared the `arguments` of its entry block."""
+        name = draft.spec.name
+        if (
+            not self._in_host_code
+            or "isolated" not in draft.spec.traits
+            or name == "builtin.module"
+        ):
+            return self._region(draft, arguments, generic)
+        self._in_host_code = False
+        opened, depth, frames = self.start, self.depth, self._names.open_regions()
+        try:
+            return self._region(draft, arguments, generic)
+        except DrylaneError as error:
+            if generic or name not in ("func.func", "llvm.func"):
+                raise
+            self.depth = depth
+            self._names.abandon_regions(frames)
+            from drylane.ir.skipping import unread_body
+
+            return unread_body(self, draft, opened, arguments, error)
+        finally:
+            self._in_host_code = True
+
+    def _region(self, draft: Draft, arguments: Sequence[Argument], generic: bool) -> Region:
         spec = draft.spec
         self.nest()
         self.expect("{")
@@ -267,9 +297,6 @@ class Parser(LiteralParser):
 
     def _on_later_line(self) -> bool:
         return self.text.find("\n", self.previous_end, self.start) >= 0
-
-    def _at_next_op(self) -> bool:
-        return self._on_later_line() and starts_op(self.text, self.start) is not None
 
     def _line_goes_on(self) -> bool:
         return not self._on_later_line() and self.token not in ("", "}", "loc")
@@ -430,14 +457,15 @@ class Parser(LiteralParser):
         ):
             return self._generic(name, Draft(UNDECLARED, position))
         count = sum(count for _, count in results)
-        if self._unknown_ops != "skip" or "." not in name or count > len(self.text):
+        if self._unknown_ops != "skip" or "." not in name:
             raise error
-        while self.token and self.token != "}" and not self._at_next_op():
-            if self.token in ("(", "[", "{"):
-                self.bracketed_text()
-            else:
-                self.advance()
-        return Operation(name, (), [ANY_TYPE] * count, loc=self.location(position))
+        self._skipped_results += max(count, 0)
+        if self._skipped_results > len(self.text):  # so most of them can have no use
+            raise self.error(f"'{name}' op cannot have {count} results", position)
+        from drylane.ir.skipping import skip_op
+
+        regions = skip_op(self, Draft(UNDECLARED, position), self._names.values)
+        return Operation(name, (), [ANY_TYPE] * count, loc=self.location(position), regions=regions)
 
     def _unknown(self, name: str, position: int) -> DrylaneError:
         if self._unknown_ops == "skip" and "." in name:  # not shown, so spare it the search
@@ -454,12 +482,16 @@ class Parser(LiteralParser):
             raise self.expected("an operation, or an alias without a dot in its name")
         self.advance()
         self.expect("=")
+        start = self.start
         if name[0] == "!":
             self.known_types[name] = self.type()
+            self.check_alias(self.known_types[name].text, start)
         elif origin := self.origin():
             self._location_aliases[name] = origin.text
         else:
-            self.aliases[name] = self.attribute()
+            attribute = self.aliases[name] = self.attribute()
+            if self.text[start] in "[{#" or isinstance(attribute, TypeAttr):
+                self.check_alias(attribute.text, start)
 
     def _skip_file_metadata(self) -> None:
         closing = self.text.find("#-}", self.start)

@@ -36,13 +36,16 @@ if TYPE_CHECKING:
     ]
     """An op's name, properties, attributes, operands (a place and a type) and result types."""
 
-_OP_START = r'%[-\w$.%:, ]*+=(?!=)|[}^]|"?[a-z]\w*+\.[a-z]|return\b|call\b|//'
+_OP_START = r'%[-\w$.%:, ]*+=(?!=)|[}^]|"?[a-z]\w*+\.[a-z]|return\b|call\b'
 starts_op = re.compile(_OP_START, re.ASCII).match
 """Whether a line begins a new op or ends the block, as opposed to going on with the op before."""
 
 # The line, with a mark where the op's name begins. It counts only if the next one starts afresh.
-_match_line = re.compile(rf"((?:%[^=\n]*+= *+)?+().*+)\s++(?={_OP_START})", re.ASCII).match
-_split_at_names = re.compile(r"(%[-\w$.#]*+)", re.ASCII).split
+# Its length is bounded, since a file may have all its ops on one line.
+_match_line = re.compile(
+    rf"((?:%[^=\n]*+= *+)?+().{{0,2000}}+)\n\s*+(?://.*+\s*+)*+(?={_OP_START})", re.ASCII
+).match
+_split_at_names = re.compile(r"(%(?:[-\w$.]++(?:#\d++)?+)?+)", re.ASCII).split
 _allocate = object.__new__
 
 

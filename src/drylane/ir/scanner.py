@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+ANY_STRING = STRING + "?"
+"""Also one that is never closed, or a search would try again from each quote inside it."""
 _next_token = re.compile(
     r"\s*+(?://.*+\s*+)*+"
     r"([%^][\w$.-]++(?:#\d++)?|[#!@]?[A-Za-z_][\w$.]*+|0x[\da-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?"
@@ -26,6 +28,7 @@ _next_token = re.compile(
 ).match
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
+_ODD_TOKENS = {"": "the end of the input", '"': "a string that is never closed"}
 _MAX_DIGITS = limits.INTEGER_BITS // 3
 
 
@@ -73,7 +76,7 @@ class Scanner:
         return DrylaneError(message, self.location(position), notes)
 
     def expected(self, what: str) -> DrylaneError:
-        found = f"'{self.token[:40]}'" if self.token else "the end of the input"
+        found = _ODD_TOKENS.get(self.token) or f"'{self.token[:40]}'"
         # What is missing at the end of a line is that line's fault, not the next one's.
         on_later_line = "\n" in self.text[self.previous_end : self.start] and self.previous_end
         return self.error(
@@ -84,10 +87,13 @@ class Scanner:
         """Go one level deeper. The caller lowers `depth` again."""
         self.depth += 1
         if self.depth > limits.NESTING:
-            raise self.error(f"nesting is deeper than the limit of {limits.NESTING}")
+            raise self.too_deep(self.start)
+
+    def too_deep(self, position: int) -> DrylaneError:
+        return self.error(f"nesting is deeper than the limit of {limits.NESTING}", position)
 
     def at_keyword(self) -> bool:
-        return self.token[:1].isalpha() or self.token[:1] == "_"
+        return self.token[:1].isidentifier() and self.token.isascii()
 
     def keyword(self, what: str = "a keyword") -> str:
         if not self.at_keyword():
@@ -141,18 +147,22 @@ class Scanner:
         self.expect(closer)
         return items
 
-    def bracketed_text(self) -> str:
-        """Consume a bracket, and everything up to its partner. Return what was between them."""
+    def bracketed_text(self, angles: bool = True) -> str:
+        """Consume a bracket, and everything up to its partner. Return what was between them.
+
+        In an op's own syntax `<` and `>` need not pair up: pass `angles=False`.
+        """
         opened = self.start
         if self.token not in _CLOSERS:
             raise self.expected("an opening bracket")
         pending: list[str] = []
-        for found in re.compile(rf"{STRING}|//.*|->|[<>]=|[][(){{}}<>]").finditer(
-            self.text, opened
-        ):
+        marks = rf"{ANY_STRING}|//.*|[][(){{}}]" + ("|->|[<>]=|[<>]" if angles else "")
+        for found in re.compile(marks).finditer(self.text, opened):
             token = found[0]
             if token in _CLOSERS:
                 pending.append(_CLOSERS[token])
+                if len(pending) > limits.NESTING:
+                    raise self.too_deep(found.start())
             elif token in ")]}>":
                 if not pending or token != pending.pop():
                     raise self.error(f"unbalanced '{token}'", found.start())

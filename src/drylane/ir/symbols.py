@@ -8,11 +8,26 @@ from drylane.ir.registry import find_spec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
+    from collections.abc import Container, Iterable, Iterator, Mapping
 
     from drylane.ir.core import Operation
 
 _REFERRING: dict[str, list[str]] = {}
+
+
+class FreshNames:
+    """Makes names that `tables` lack, as upstream does. The caller enters each in one of them."""
+
+    def __init__(self, *tables: Container[str]) -> None:
+        self._tables = tables
+        self._suffixes: dict[str, int] = {}
+
+    def __call__(self, stem: str) -> str:
+        name = stem
+        while any(name in table for table in self._tables):
+            self._suffixes[stem] = self._suffixes.get(stem, -1) + 1
+            name = f"{stem}_{self._suffixes[stem]}"
+        return name
 
 
 def symbol_table(owner: Operation) -> dict[str, Operation]:

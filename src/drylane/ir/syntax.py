@@ -276,7 +276,7 @@ _LEAVES: dict[str, Callable[..., _Item]] = {"type": _Types, "functional-type": _
 class Syntax:
     def __init__(self, spec: OpSpec, text: str) -> None:
         self._spec = spec
-        self.spelled = {SEGMENTS}
+        self.spelled = {SEGMENTS} if spec.is_segmented else set()
         """The properties that the dictionary leaves out."""
         self._pieces: Iterator[Any] = iter(re.findall(_PIECES, " " * (text[:1] != "(") + text))
         self.items, _ = self._sequence()

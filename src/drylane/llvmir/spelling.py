@@ -106,7 +106,8 @@ def constant(value: Attribute, type: Type, splats: bool = False) -> Tree:
             return FILLERS["llvm.zero"]
         if splats and value.is_splat and type.is_vector:
             return f"splat ({TYPES[type.element]} {number(value.values[0], type.element)})"
-        check_size(value.type.count)
+        if value.is_splat:
+            check_size(value.type.count)
         scalar = scalars(type)[1]
         spelled = {bits: number(bits, scalar) for bits in set(value.values)}
         return _nest([spelled[bits] for bits in value.elements], type)

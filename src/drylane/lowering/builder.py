@@ -7,6 +7,7 @@ Larger tools are functions: see `bits`, `control`, `memory` and `calls`.
 from __future__ import annotations
 
 from drylane import limits
+from drylane.diagnostics import DrylaneError
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.parser import unknown_op
@@ -65,6 +66,9 @@ class Builder(Representation):
         self._admitted: set[tuple[Any, ...]] = set()
         self._rules: dict[str, Rule] = {}
         self._unused: dict[Operation, set[Value]] = {}
+        self._ops_left = limits.UNROLLED_IN_ALL + 2 * len(module.loc.source.text)
+        """Not counting those of the regions that are still open."""
+        self._announced = 0
 
     # Operands
 
@@ -111,6 +115,29 @@ class Builder(Representation):
         if op_count > limits.UNROLLED_OPS:
             limit = f"the limit is {limits.UNROLLED_OPS}"
             raise self.current.error(f"would unroll to {op_count} ops; {limit}", ["use a loop"])
+        # Rules announce the most that they could emit, so now and then count what they did.
+        self._announced += op_count
+        if self._announced > limits.UNROLLED_OPS // 4:
+            self._announced = 0
+            if sum(len(block.ops) for block in self.region.blocks) > self._ops_left:
+                limit = f"{limits.UNROLLED_IN_ALL} ops and two for each of its characters"
+                raise self.current.error(
+                    f"takes the file past the limit of {limit}", ["use a loop"]
+                )
+
+    def _convert(self, source: Type) -> Type:
+        if (
+            self.options.will_link
+            and source.is_vector
+            and source.shape[-1:] > (limits.ROW_ELEMENTS,)
+        ):
+            message = f"{source} has rows longer than the limit of {limits.ROW_ELEMENTS} elements"
+            raise DrylaneError(message, self.loc, ["a lane has at most 1024 registers; use a loop"])
+        return super()._convert(source)
+
+    def per_element(self, compute: Callable[..., Value], *values: Value) -> Value:
+        self.check_unrolling(values[0].type.count * (len(values) + 2))
+        return super().per_element(compute, *values)
 
     # The chip. Rules see it only through these, so that every answer is recorded.
 
@@ -188,8 +215,13 @@ class Builder(Representation):
         return op
 
     def bind(self, source: Value, lowered: Lowered) -> None:
-        is_one_row = isinstance(lowered, list) and len(lowered) == 1
-        self._values[source] = lowered[0] if is_one_row else lowered  # type: ignore[index]
+        if isinstance(lowered, list):
+            if len(lowered) == 1:
+                lowered = lowered[0]
+            else:
+                self._ops_left -= len(lowered) // 8  # rows take memory even if they take no ops
+                self.check_unrolling(len(lowered))
+        self._values[source] = lowered
 
     def source(self, type: Type, lowered: Lowered) -> Value:
         """A source value that stands for `lowered`."""
@@ -279,6 +311,7 @@ class Builder(Representation):
                 emit()
             if "symbol_table" in traits:
                 entry.ops[:0] = self.symbols.added.values()
+            self._ops_left -= sum(len(block.ops) for block in region.blocks)
         finally:
             self.region, self.ops, self.known, self.function, self.entry, self.symbols = outer
         return region
@@ -321,7 +354,7 @@ class Builder(Representation):
 
     def _find_rule(self, op: Operation) -> Rule:
         if op.spec is UNDECLARED:
-            error = unknown_op(op.name, op.loc)
+            error = op.annotations.get("error") or unknown_op(op.name, op.loc)
             if (dialect := op.name.partition(".")[0]) in TENSOR_DIALECTS:
                 error = op.error(
                     f"is not device code: it is of the {dialect} level", [BUFFERIZE_FIRST]

@@ -9,6 +9,7 @@ from drylane.ir.attributes import UNIT, DenseArrayAttr, StringAttr
 from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I32, MemRefType
+from drylane.ir.verifier import wrong_property
 from drylane.lowering.representation import MemRef, parts_of
 from drylane.lowering.rules import lowers
 
@@ -119,7 +120,15 @@ def function(op: Operation, b: Builder) -> None:
         linkage="internal" if is_defined and not kernel and not b.is_partial else "external",
         regions=[b.fill(op, entry, body) if is_defined else Region()],
     )
-    lowered.attrs = {**(_kernel_attributes(op) if kernel else {}), **op.attrs}
+    lowered.attrs = attrs = _kernel_attributes(op) if kernel else {}
+    for name, attribute in op.attrs.items():
+        kind = lowered.spec.props.get(name)
+        if kind is None:
+            attrs[name] = attribute
+        elif (value := kind.read(attribute)) is not None and kind.allows(value):
+            lowered[name] = value  # as upstream does, for `passthrough` and its like
+        else:
+            raise op.error(wrong_property(name, kind, attribute.text))
     b.ops.append(lowered)
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from drylane.diagnostics import listed
 from drylane.dialects.intrinsics import integer_of, intrinsic_call, intrinsic_name
+from drylane.dialects.llvm_types import is_llvm_value_type
 from drylane.dialects.signatures import base_name, checked_form
 from drylane.ir.core import types_of
 from drylane.llvmir.spelling import TYPES
@@ -36,6 +37,9 @@ defer("drylane.lowering.llvm.buffers", "rocdl.buffer.load rocdl.buffer.store")
 
 @lowers("rocdl.*")
 def keep(op: Operation, b: Builder) -> Value | None:
+    for value in (*op.operands, *op.results):
+        if not is_llvm_value_type(value.type):
+            raise op.error(f"cannot take or give {value.type}, which is no LLVM type")
     new = op.like(b.each(op.operands))
     return admit_written(new, b, used=any(map(b.is_used, op.results)))
 

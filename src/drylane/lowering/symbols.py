@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from drylane.ir.symbols import symbol_table
+from drylane.ir.symbols import FreshNames, symbol_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,14 +18,7 @@ class Symbols:
         self.added: dict[str, Operation] = {}
         self.names: dict[Hashable, str] = {}
         """For rules that add a thing once: its name, under a key of their choice."""
-        self._suffixes: dict[str, int] = {}
-
-    def fresh_name(self, stem: str) -> str:
-        name = stem
-        while name in self.source or name in self.added:
-            self._suffixes[stem] = self._suffixes.get(stem, -1) + 1
-            name = f"{stem}_{self._suffixes[stem]}"
-        return name
+        self.fresh_name = FreshNames(self.source, self.added)
 
     def add(self, op: Operation) -> None:
         self.added[op["sym_name"]] = op

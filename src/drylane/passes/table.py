@@ -75,7 +75,19 @@ PASSES = {
     "gpu-module-to-binary": Pass(
         "kernels.to_binary",
         "compile each gpu.module for its targets, into a gpu.binary",
-        {"format": ("fatbin", "fatbinary", "bin", "binary", "isa", "assembly"), "toolkit": ""},
+        {
+            "format": (
+                "fatbin",
+                "fatbinary",
+                "bin",
+                "binary",
+                "isa",
+                "assembly",
+                "llvm",
+                "offloading",
+            ),
+            "toolkit": "",
+        },
         anchor="builtin.module",
     ),
     "lower-affine": Pass("conversions.lower_affine", "turn affine ops into arith, scf and memref"),

@@ -26,7 +26,8 @@ _KNOWN_SIZES = ("known_block_size", "known_grid_size", "known_cluster_size")
 def is_kernel(function: Operation) -> bool:
     if function.name == "llvm.func" and function.props.get("CConv") == "amdgpu_kernelcc":
         return True
-    return "gpu.kernel" in function.attrs or "rocdl.kernel" in function.attrs
+    is_marked = "gpu.kernel" in function.attrs or "rocdl.kernel" in function.attrs
+    return is_marked and function.name in functions.FUNCTIONS
 
 
 def known_size(function: Operation, of: str) -> tuple[int, ...] | None:

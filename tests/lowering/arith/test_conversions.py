@@ -297,3 +297,9 @@ def test_long_vectors_are_converted_in_registers(type):
         gpu.return
     }}""")
     assert drylane.compile(source, "gfx942").kernels["k"].scratch == 0
+
+
+def test_a_vector_of_integers_is_rounded_once():
+    numbers = near_ties(32)
+    found = run_op("arith.uitofp %a : {0} to {1}", "i32 -> bf16", numbers, shape=(2, 3))
+    assert_same_floats(found, rounded(exact(numbers), "bf16"), numbers)

@@ -6,11 +6,12 @@ import pytest
 
 import drylane
 import drylane.dialects
+from drylane.cli import main
 from drylane.codegen import device_libs
 from drylane.ir.registry import find_spec, op_names
 
 from arith_support import FLOATS, kernel_text, module_text, width_of
-from support import lacking
+from support import lacking, run_oracle
 
 INTEGERS = ["i1", "i5", "i16", "i32", "i64", "i100", "index"]
 SOME_FLOATS = ["f4E2M1FN", "f8E4M3FN", "bf16", "f16", "f32", "f64"]
@@ -113,3 +114,25 @@ def test_every_type(number, chip):
     device_libs.find("ocml") or lacking("rocm-device-libs")
     shape, share = [None, (3,), (4,)][number % 3], slice(number // 3, None, 3)
     compile_all(op_names("arith", "math"), chip, shape, INTEGERS, SOME_FLOATS, FLOATS, share=share)
+
+
+@pytest.mark.parametrize(
+    ("text", "signature"),
+    [("math.tan %a : {0}", "f32 -> f32"), ("arith.truncf %a : {0} to {1}", "f32 -> f8E3M4")],
+)
+def test_unrolling_has_a_limit(text, signature):
+    wide, result = (f"vector<4096x16x{type}>" for type in signature.split(" -> "))
+    body = f"%a = arith.constant dense<1.0> : {wide}\n%r = {text.format(wide, result)}"
+    with pytest.raises(drylane.DrylaneError, match=r":4:6: error: .* would unroll to"):
+        drylane.compile(module_text(f"gpu.func @k() kernel {{\n{body}\ngpu.return\n}}"), "gfx942")
+
+
+@pytest.mark.exhaustive
+def test_upstream_reads_what_the_named_pass_makes(tmp_path, capsys):
+    types = ["i1", "i64"], ["f8E4M3FN", "bf16"], ["f4E2M1FN"]
+    cases = [use for name in op_names("arith", "math") for use in uses(name, True, *types)]
+    kernels = [kernel_text(*case, (2, 1), name=f"k{i}") for i, case in enumerate(cases)]
+    (tmp_path / "in.mlir").write_text(module_text(*kernels))
+    assert main(["opt", str(tmp_path / "in.mlir"), "--convert-gpu-to-rocdl=chipset=gfx950"]) == 0
+    lowered = run_oracle("mlir-opt-22", input=capsys.readouterr().out).stdout
+    assert "= arith." not in lowered and "= math." not in lowered

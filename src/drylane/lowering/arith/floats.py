@@ -10,6 +10,7 @@ from math import copysign, isnan, nan
 
 from drylane.ir.types import F16, F32, F64, FLOATS, I1, I32, FloatType
 from drylane.lowering.emitter import constant_of
+from drylane.lowering.representation import row_count
 from drylane.lowering.rules import lowers
 
 TYPE_CHECKING = False
@@ -43,6 +44,12 @@ _BEYOND = {"arith.maximumf": ("ole", "olt"), "arith.minimumf": ("ogt", "oge")}
 def is_small(element: Type) -> bool:
     """Whether a float travels as the integer of its width."""
     return element.width <= 8
+
+
+def check_unrolling(b: Builder, row: Value, *, per_row: int = 0, per_element: int = 0) -> None:
+    """Call before emitting so many ops for `row`: the op's other rows will take as many."""
+    rows = max([row_count(v.type) for v in b.current.results if v.type.is_vector], default=1)
+    b.check_unrolling(rows * (per_row + per_element * row.type.count))
 
 
 def fast_math(op: Operation) -> dict[str, Any]:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from drylane.ir.types import F32, I16, I32, vector
+from drylane.lowering.arith.floats import check_unrolling
 from drylane.lowering.bits import from_dwords, to_dwords
 
 TYPE_CHECKING = False
@@ -128,13 +129,13 @@ def _family(b: Builder, small: Type, row: Value, scales: Sequence[Value]) -> _Fa
     # A group of 32 takes as many registers however few of them count.
     if family is None or 4 * row.type.count < family.group:
         return None
+    check_unrolling(b, row, per_element=2)
     return family if scales or b.has(requirement(small)) else None
 
 
 def _scale_of_each_group(
     b: Builder, family: _Family, count: int, scales: Sequence[Value]
 ) -> Sequence[Value | None]:
-    b.check_unrolling(2 * count)
     return scales or [None if family.plain else b.const(F32, 1.0)] * -(-count // family.group)
 
 

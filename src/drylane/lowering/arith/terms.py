@@ -105,7 +105,13 @@ class Term:
         return self.op("intr.roundeven")
 
     def ldexp(self, exponent: Term) -> Term:
-        return self.op("intr.ldexp", exponent)
+        """By the element, since the op takes no vector of exponents."""
+        b = self.b
+
+        def scaled(x: Value, power: Value) -> Value:
+            return b.emit("llvm.intr.ldexp", (x, power), x.type)
+
+        return Term(b, b.per_element(scaled, self.value, exponent.value))
 
     def with_sign_of(self, other: Term) -> Term:
         return self.op("intr.copysign", other)

@@ -7,7 +7,7 @@ AMD's device library. A named pass calls that library wherever upstream's does.
 from __future__ import annotations
 
 from drylane.ir.types import BF16, F16, F32, F64, I32
-from drylane.lowering.arith.floats import NEAREST, convert, is_small
+from drylane.lowering.arith.floats import NEAREST, check_unrolling, convert, is_small
 from drylane.lowering.arith.terms import Term
 from drylane.lowering.calls import call_helper, call_library
 from drylane.lowering.emitter import constant_of
@@ -174,8 +174,7 @@ def _call_library(b: Builder, name: str, rows: Sequence[Value]) -> Value:
 
 
 def _per_element(b: Builder, call: Callable[..., Value], rows: Sequence[Value]) -> Value:
-    results = b.current.results
-    b.check_unrolling(max([rows[0].type.count, *[v.type.count for v in results]]) * (len(rows) + 2))
+    check_unrolling(b, rows[0], per_element=len(rows) + 2)
     if not rows[0].type.is_vector:
         return call(*rows)
     result = b.poison(rows[0].type)

@@ -24,8 +24,7 @@ import drylane
 from drylane.codegen import metadata, pool
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-from simulator import test_corpus
-
+import corpus_support
 import support
 import upstream
 
@@ -56,9 +55,9 @@ def span(seconds):
 
 def has_right_values(path):
     entry = json.loads((path.parent / "index.json").read_text())[path.stem]
-    arguments, wants = test_corpus.arrays(entry | {"stem": f"wave/{path.stem}"})
-    drylane.run(path, *arguments, sanitize=False, **test_corpus.launch(entry))
-    return test_corpus.agree(entry, arguments, wants)
+    arguments, wants = corpus_support.arrays(entry | {"stem": f"wave/{path.stem}"})
+    drylane.run(path, *arguments, sanitize=False, **corpus_support.launch(entry))
+    return corpus_support.agree(entry, arguments, wants)
 
 
 class Benchmark:

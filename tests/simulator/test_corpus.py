@@ -2,13 +2,12 @@
 
 import json
 
-import ml_dtypes
-import numpy as np
 import pytest
 
 import drylane
 from drylane import pipeline
 
+from corpus_support import agree, arrays, launch
 from simulator_support import marked_lines
 from support import CORPUS, corpus_path, run_oracle
 
@@ -35,31 +34,6 @@ def entries(*folders, keep=lambda name, entry: True):
     return found or [pytest.param(None, marks=pytest.mark.skip(reason="needs the corpus"))]
 
 
-def arrays(entry):
-    """The arguments, and what they must be afterwards."""
-    with np.load(corpus_path(f"{entry['stem']}.npz")) as file:
-
-        def load(prefix, i):
-            array, name = file[f"{prefix}{i}"], entry.get("dtypes", {}).get(f"arg{i}")
-            return array.view(getattr(ml_dtypes, name)) if name else array
-
-        numbers = range(sum(name.startswith("arg") for name in file))
-        wants = [load("want" if f"want{i}" in file else "arg", i) for i in numbers]
-        return [load("arg", i) for i in numbers], wants
-
-
-def launch(entry):
-    return {key: entry.get(key) for key in ("chipset", "grid", "block", "kernel", "wave")}
-
-
-def agree(entry, found, wants):
-    with np.errstate(invalid="ignore"):
-        return all(
-            np.allclose(a.astype(float), b.astype(float), entry["rtol"], entry["atol"], True)
-            for a, b in zip(found, wants, strict=True)
-        )
-
-
 @pytest.mark.parametrize("entry", entries("kernels", "wave", keep=lambda _, e: "finding" not in e))
 def test_a_correct_kernel_gives_its_values_and_no_finding(entry):
     arguments, wants = arrays(entry)
@@ -68,6 +42,7 @@ def test_a_correct_kernel_gives_its_values_and_no_finding(entry):
     assert agree(entry, arguments, wants)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("entry", entries("wave"))
 def test_a_wave_dump_needs_no_launch_and_no_checks(entry):
     arguments, wants = arrays(entry)

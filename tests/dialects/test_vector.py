@@ -156,6 +156,7 @@ READ = "vector.transfer_read %m[%i, %i], %f {{permutation_map = affine_map<{}>}}
         ("vector.transpose %a, [1, 0] : $a to $a", "to be vector<8x4xf32>"),
         ("vector.fma %ints, %ints, %ints : $ints", "floating-point"),
         ("vector.load %m[%i] : $m, $v", "requires 2 indices"),
+        ("vector.load %m1[%i] : $m1, $a", "lower rank"),
         ("vector.load %gaps[%i] : $gaps, $v", "unit stride"),
         ("vector.load %m1[%i] : $m1, $ints", "element types should match"),
         ("vector.load %m1[%i] {alignment = 3} : $m1, $v", "alignment"),

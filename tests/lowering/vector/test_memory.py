@@ -125,11 +125,11 @@ def test_gather_and_scatter(shape, dtype):
 
 
 def test_masked_gather():
-    lines = """%r = vector.mask %outer, %other {
+    lines = """%r = vector.mask %outer {
         vector.gather %m[%c0][%o], %k, %v : $m, $o, $k, $v into $r } : $k -> $r"""
     masks = {"outer": np.array([1, 1, 0], bool), "k": np.array([1, 0, 1], bool)}
-    values = {"o": np.int32([2, 50, 50]), "v": -numbered(3), "other": numbered(3, start=20)}
-    check(lines, np.float32([3, -2, 22]), m=Memory(numbered(4)), **masks, **values)
+    values = {"o": np.int32([2, 50, 50]), "v": -numbered(3)}
+    check(lines, np.float32([3, -2, -3]), m=Memory(numbered(4)), **masks, **values)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -143,13 +143,13 @@ def test_expand_and_compress(seed):
 
 
 def test_type_cast_and_memrefs_of_vectors():
-    m, v = Memory(numbered((3, 2, 4))), -numbered((2, 4))
-    m.after[2] = v
+    m, v = Memory(numbered((3, 1, 2, 4))), -numbered((2, 4))
+    m.after[2, 0] = v
     lines = """
-        %n = vector.type_cast %m : $m to memref<3x$v>
-        %r = vector.load %n[%i] : memref<3x$v>, $r
-        vector.store %v, %n[%j] : memref<3x$v>, $v"""
-    check(lines, m.after[1], m=m, v=v, i=1, j=2)
+        %n = vector.type_cast %m : $m to memref<3x1x$v>
+        %r = vector.load %n[%i, %c0] : memref<3x1x$v>, $r
+        vector.store %v, %n[%j, %c0] : memref<3x1x$v>, $v"""
+    check(lines, m.after[1, 0], m=m, v=v, i=1, j=2)
 
 
 def test_type_cast_refuses_to_change_the_layout():
@@ -158,8 +158,8 @@ def test_type_cast_refuses_to_change_the_layout():
 
 
 def test_refuses_more_dimensions_than_the_memref_has():
-    line = "%r = vector.load %m[%c0] : $m, $r"
-    assert "fewer dimensions" in refusal(line, numbered((2, 2)), m=Memory(numbered(4)))
+    values = {"m": Memory(numbered(4)), "k": bits((2, 2)), "v": numbered((2, 2)), "i": 0}
+    assert "fewer dimensions" in refusal(STORE, **values)
 
 
 def test_refuses_a_tensor():
@@ -170,6 +170,8 @@ def test_refuses_a_tensor():
 
 
 def test_refuses_a_masked_access_too_large_to_unroll():
-    v = np.zeros(1 << 15, np.float32)
-    lines = f"%k = vector.create_mask %i : $k\n{STORE}".replace("$k", f"vector<{v.size}xi1>")
-    assert "would unroll" in refusal(lines, m=Memory(v), v=v, i=0)
+    v = np.zeros((64, 512), np.float32)
+    lines = f"%k = vector.create_mask %i, %i : $k\n{STORE}".replace("[%i]", "[%i, %i]")
+    assert "would unroll" in refusal(
+        lines.replace("$k", "vector<64x512xi1>"), m=Memory(v), v=v, i=0
+    )

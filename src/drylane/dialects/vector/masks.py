@@ -69,7 +69,7 @@ def _mask_problem(op: Operation) -> str | None:
         return f"expects a maskable operation within the mask region, found '{inner.name}'"
     if list(inner.results) != list(end.operands):
         return "expects all the results from the masked operation to be yielded"
-    if passthru and inner.name not in ("vector.transfer_read", "vector.gather"):
+    if passthru and inner.name != "vector.transfer_read":
         return "doesn't expect a passthru argument for this maskable operation"
     if passthru and passthru.type is not results[0]:
         return "expects passthru type to match result type"

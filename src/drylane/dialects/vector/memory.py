@@ -33,7 +33,9 @@ def tensor_result_problem(op: Operation) -> str | None:
 
 def _access_problem(op: Operation) -> str | None:
     base, moved = op["base"].type, moved_type(op)
-    if moved.count > 1 and base.rank and (base.strides is None or base.strides[-1] != 1):
+    if base.rank < moved.rank:
+        return f"memref has lower rank than the vector: {base} and {moved}"
+    if moved.count > 1 and (base.strides is None or base.strides[-1] != 1):
         return "most minor memref dim must have unit stride"
     if base.element.is_vector:
         if base.element is not moved:

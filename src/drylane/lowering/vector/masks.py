@@ -49,6 +49,5 @@ def mask(op: Operation, b: Builder) -> Lowered | tuple[Lowered, ...] | None:
     result: list[Value] | None = rule(inner, b, rows)
     if result is None or op["passthru"] is None:
         return result
-    if inner.name == "vector.transfer_read":
-        rows = in_vector_order(inner, b, rows, mask_axes(inner["permutation_map"]))
+    rows = in_vector_order(inner, b, rows, mask_axes(inner["permutation_map"]))
     return list(map(b.select, rows, result, b.rows(op["passthru"])))

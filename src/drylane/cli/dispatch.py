@@ -8,6 +8,9 @@ import sys
 
 from drylane.diagnostics import DrylaneError, nearest, printable
 
+# Our messages are in English only, and looking for translations of its own takes argparse 2 ms.
+argparse._ = str  # type: ignore[attr-defined]
+
 COMMANDS = {
     "compile": "compile MLIR kernels to a code object",
     "run": "run a kernel on the CPU as a given chip would, and find its bugs",

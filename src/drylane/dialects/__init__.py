@@ -21,7 +21,7 @@ DIALECTS = (
 )
 
 registry.DIALECT_MODULES.update({name: f"{__name__}.{name}" for name in DIALECTS})
-registry.TYPE_MODULES["amdgpu"] = f"{__name__}.amdgpu"
+registry.TYPE_MODULES["amdgpu"] = f"{__name__}.amdgpu.tensors"
 registry.TYPE_MODULES["llvm"] = f"{__name__}.llvm_types"
 registry.ATTRIBUTE_OWNERS["rocdl.kernel"] = "llvm.func"
 registry.OLDER_FORM_MODULES.append(f"{__name__}.older")

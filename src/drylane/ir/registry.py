@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from drylane.ir.literals import LiteralParser
     from drylane.ir.spec import OpSpec
@@ -12,8 +12,7 @@ if TYPE_CHECKING:
 
 DIALECT_MODULES: dict[str, str] = {}
 """For each dialect, the module that declares its ops."""
-FAMILY_MODULES: dict[str, str] = {}
-"""For a large family of ops, such as `rocdl.cvt`, a module that its dialect does not import."""
+_PARTS: dict[str, list[str]] = {}
 TYPE_MODULES: dict[str, str] = {}
 """For each dialect whose types have structure, the module that fills in `TYPE_PARSERS`."""
 OLDER_FORM_MODULES: list[str] = []
@@ -26,16 +25,27 @@ SPECS: dict[str, OpSpec] = {}
 TYPE_PARSERS: dict[str, Callable[[LiteralParser], Type]] = {}
 
 
+def declared_in(package: str, modules: str) -> None:
+    """For a dialect that is a package: its modules, which are tried in this order for each op."""
+    _PARTS[package] = [f"{package}.{module}" for module in modules.split()]
+
+
+def _modules_of(dialect: str) -> Iterator[str]:
+    if package := DIALECT_MODULES.get(dialect):
+        yield package
+        yield from _PARTS.get(package, ())  # which importing the package has filled in
+
+
 def find_spec(name: str) -> OpSpec:
     """The op's declaration, or one that says nothing if it has none."""
     spec = SPECS.get(name)
     if spec is None:
         from drylane.ir.spec import UNDECLARED
 
-        if module := DIALECT_MODULES.get(name.partition(".")[0]):
+        for module in _modules_of(name.partition(".")[0]):
             __import__(module)
-        if module := FAMILY_MODULES.get(".".join(name.split(".", 2)[:2])):
-            __import__(module)
+            if name in SPECS:
+                break
         spec = SPECS.get(name, UNDECLARED)
     return spec
 
@@ -50,8 +60,6 @@ def op_names(*dialects: str) -> list[str]:
     """The declared ops of the given dialects, or of all."""
     dialects = dialects or tuple(DIALECT_MODULES)
     for dialect in dialects:
-        __import__(DIALECT_MODULES[dialect])
-    for family, module in list(FAMILY_MODULES.items()):
-        if family.partition(".")[0] in dialects:
+        for module in _modules_of(dialect):
             __import__(module)
     return sorted(name for name in SPECS if name.partition(".")[0] in dialects)

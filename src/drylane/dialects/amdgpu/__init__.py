@@ -1,5 +1,5 @@
 """The amdgpu dialect, a module for each family of ops."""
 
-from drylane.dialects.amdgpu import buffers, conversions, lanes, lds, matrix, sync, tensors
+from drylane.ir.registry import declared_in
 
-__all__ = ["buffers", "conversions", "lanes", "lds", "matrix", "sync", "tensors"]
+declared_in(__name__, "sync matrix buffers lds conversions lanes tensors")

@@ -1,5 +1,5 @@
 """The gpu dialect."""
 
-from drylane.dialects.gpu import device, host, kernels
+from drylane.ir.registry import declared_in
 
-__all__ = ["device", "host", "kernels"]
+declared_in(__name__, "kernels device host")

@@ -1,5 +1,5 @@
 """The llvm dialect: what upstream's lowering prints, and what kernels use when written by hand."""
 
-from drylane.dialects.llvm import control, intr, memory, symbols, values
+from drylane.ir.registry import declared_in
 
-__all__ = ["control", "intr", "memory", "symbols", "values"]
+declared_in(__name__, "values memory control symbols intr")

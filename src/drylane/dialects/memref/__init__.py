@@ -1,5 +1,5 @@
 """The memref dialect."""
 
-from drylane.dialects.memref import access, storage, views
+from drylane.ir.registry import declared_in
 
-__all__ = ["access", "storage", "views"]
+declared_in(__name__, "access views storage")

@@ -1,5 +1,5 @@
 """The vector dialect, for vectors of fixed size."""
 
-from drylane.dialects.vector import combining, masks, memory, shapes, transfers
+from drylane.ir.registry import declared_in
 
-__all__ = ["combining", "masks", "memory", "shapes", "transfers"]
+declared_in(__name__, "memory shapes transfers combining masks")

@@ -5,7 +5,9 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOME = {
     "Code": "drylane.code",
+    "Finding": "drylane.simulator.findings",
     "Kernel": "drylane.code",
+    "Report": "drylane.simulator.findings",
     "compile": "drylane.compiler",
     "compile_many": "drylane.batch",
     "Diagnostic": "drylane.diagnostics",
@@ -19,7 +21,9 @@ __all__ = [
     "Code",
     "Diagnostic",
     "DrylaneError",
+    "Finding",
     "Kernel",
+    "Report",
     "check",
     "compile",
     "compile_many",
@@ -36,6 +40,7 @@ if TYPE_CHECKING:
     from drylane.portability.checking import check
     from drylane.reading import parse
     from drylane.running import run
+    from drylane.simulator.findings import Finding, Report
 else:
 
     def __getattr__(name):

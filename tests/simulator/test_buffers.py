@@ -184,3 +184,39 @@ def test_a_load_to_lds_lands_at_the_first_lanes_address_plus_the_lane(through, s
     run_clean(kernel(PARAMETERS, body, before=lds), data, out, chipset="gfx950")
     want = np.where(np.arange(16) < size, data[::-1], 0)
     np.testing.assert_array_equal(out.view(np.uint8).reshape(64, 16), want)
+
+
+def test_masked_wide_elements_through_a_fat_pointer_straddle_the_end():
+    body = f"""{descriptor("fat", 20, GFX9)}%mask = arith.constant dense<[true, false, true, true]> : vector<4xi1>
+        %rest = arith.constant dense<-1> : vector<4xi64>
+        %v = llvm.intr.masked.load %r, %mask, %rest {{alignment = 8 : i32}} : (!llvm.ptr<7>, vector<4xi1>, vector<4xi64>) -> vector<4xi64>
+        %words = vector.bitcast %v : vector<4xi64> to vector<8xi32>
+        vector.store %words, %out[%c0] : memref<?xi32>, vector<8xi32>"""
+    out = ints(8)
+    run_clean(kernel(PARAMETERS, body), DATA, out, block=1)
+    assert out.tolist() == [1, 2, -1, -1, 5, 0, 0, 0]
+
+
+def test_the_buffer_ops_of_2022_run():
+    body = f"""{descriptor("words", 16, GFX9)}%at = arith.muli %ti, %i4 : i32
+        %x = rocdl.buffer.load %r, %i0, %at, %false, %false : f32
+        %y = arith.bitcast %x : f32 to i32
+        memref.store %y, %out[%t]"""
+    out = ints(6, -1)
+    run_clean(kernel(PARAMETERS, body), DATA, out, block=6)
+    assert out.tolist() == [1, 2, 3, 4, 0, 0]
+
+
+def test_a_copy_to_lds_and_back_on_gfx1250():
+    body = """%lds = llvm.mlir.addressof @lds : !llvm.ptr<3>
+        %global = llvm.addrspacecast %p : !llvm.ptr to !llvm.ptr<1>
+        %back = arith.subi %i31, %ti : i32
+        %from = llvm.getelementptr %global[%back] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, i32
+        %to = llvm.getelementptr %lds[%ti] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, i32
+        rocdl.global.load.async.to.lds.b32 %from, %to, 0, 0 : !llvm.ptr<1>, !llvm.ptr<3>
+        %x = llvm.load %to : !llvm.ptr<3> -> i32
+        memref.store %x, %out[%t]"""
+    lds = "llvm.mlir.global internal @lds() {addr_space = 3 : i32} : !llvm.array<32 x i32>"
+    out = ints(32)
+    run_clean(kernel(PARAMETERS, body, before=lds), DATA, out, chipset="gfx1250", block=32)
+    assert out.tolist() == [*range(32, 0, -1)]

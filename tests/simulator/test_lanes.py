@@ -174,3 +174,17 @@ def test_a_transposing_load_gives_each_lane_a_column(bits, dtype):
         %r = amdgpu.transpose_load %lds[%t, %c0] : {lds} -> {type}"""
     rows = each_lane(text, [(type, tiles.reshape(64, count))], (type, 8), chipset="gfx950")
     np.testing.assert_array_equal(rows.view(dtype).reshape(4, 16, count), tiles.swapaxes(1, 2))
+
+
+@pytest.mark.parametrize(
+    ("name", "type", "dtype"),
+    [("b128", "vector<8xi16>", np.uint16), ("b64", "vector<2xi32>", np.uint8)],
+)
+def test_rdna4_transposes_blocks_of_eight(name, type, dtype):
+    tiles = np.arange(256).astype(dtype).reshape(4, 8, 8)
+    text = f"""%global = llvm.addrspacecast %qa : !llvm.ptr to !llvm.ptr<1>
+        %r = rocdl.global.load.tr.{name} %global : !llvm.ptr<1> -> {type}"""
+    rows = each_lane(
+        text, [(type, tiles.reshape(32, 8))], (type, 8 * tiles.itemsize), chipset="gfx1201"
+    )
+    np.testing.assert_array_equal(rows.view(dtype).reshape(4, 8, 8), tiles.swapaxes(1, 2))

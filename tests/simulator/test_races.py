@@ -39,6 +39,13 @@ def test_a_finding_names_the_lines_the_lanes_and_the_place():
     assert f"<string>:{finding.lines[0]}:" in str(finding)
 
 
+def test_one_missing_barrier_is_one_finding_however_many_loads_it_spoils():
+    loads = "".join(f"%x{i} = memref.load %tile[%c{i}] // here\n" for i in range(3))
+    text = kernel("", "memref.store %ti, %tile[%t] // here\n" + loads, TILE)
+    finding = the_finding("race", text, block=128)
+    assert str(finding).endswith("note: and on lines {} and {}".format(*finding.lines[2:]))
+
+
 def test_a_race_does_not_hide_behind_equal_values():
     body = f"""{MIRROR}
         scf.for %k = %c0 to %c2 step %c1 {{
@@ -367,7 +374,9 @@ def test_an_emulated_atomic_orders_accesses_only_if_its_result_is_acted_on(batch
           }}
         }}"""
     run_clean(kernel(SHARED, body), ints(3), ints(1), grid=3)
-    the_finding("race", kernel(SHARED, body.replace("if %last", "if %true")), ints(3), ints(1), grid=3)
+    the_finding(
+        "race", kernel(SHARED, body.replace("if %last", "if %true")), ints(3), ints(1), grid=3
+    )
 
 
 def test_a_long_queue_of_waiting_waves_does_not_reach_the_step_limit():

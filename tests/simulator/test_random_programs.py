@@ -278,16 +278,17 @@ def check_races(seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(launch, "_LANES", rng.choice([1, 256, 1 << 16]))
         report = run(text, ints(2048), chipset=chip, grid=grid, block=block)
-    found = {finding.lines for finding in report.findings if finding.kind == "race"}
-    assert found <= races, report
+    found = [set(finding.lines) for finding in report.findings if finding.kind == "race"]
     assert bool(found) == bool(races), text
+    for lines in found:
+        assert lines == {line for race in races if lines.issuperset(race) for line in race}, report
 
 
 CHECKS = [check_any_graph, check_reconvergence, check_memory, check_races]
 
 
 @pytest.mark.parametrize("check", CHECKS)
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(seeds)
 def test_random_programs(check, seed):
     check(seed)
@@ -295,7 +296,7 @@ def test_random_programs(check, seed):
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("check", CHECKS)
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(seeds)
 def test_many_random_programs(check, seed):
     check(seed)

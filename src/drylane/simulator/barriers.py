@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drylane.ir.core import Operation
-from drylane.simulator.findings import spell_lines
+from drylane.simulator.findings import lines_of, spell_lines
 from drylane.simulator.values import Array, first_lane
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class Barriers:
         message = (
             f"the waves of workgroup {who.workgroup} pass unequal numbers of barriers: wave {short}"
             f" passes {totals[group, long] - totals[group, short]} fewer than wave {long}"
-            f" on {spell_lines(ops)}"
+            f" on {spell_lines(lines_of(ops))}"
         )
         self._machine.find(_KIND, ops, message, who)
 

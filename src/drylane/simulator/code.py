@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
@@ -49,8 +50,12 @@ class Segment:
         self.steps: list[tuple[Step, Fetch, int, Operation]] = []
         self.cost = 1
         self.fetch: Fetch = _fetcher([])
-        self.live: set[int] = set()
+        self.live_bits = 0
+
+    @cached_property
+    def live(self) -> set[int]:
         """The registers that matter on entry."""
+        return {i for i, bit in enumerate(reversed(f"{self.live_bits:b}")) if bit == "1"}
 
 
 class Function:
@@ -175,8 +180,8 @@ class _Registers:
                 self._of[value] = self._new(value)
         function.parameters = [self._of[value] for value in function.op.body.arguments]
         for segment, values in uses.items():
-            segment.live = {self._of[value] for value in values if not _is_constant(value)}
-        self._find_live({segment: self._write(segment) for segment in function.segments})
+            segment.live_bits = _bits(self._of[v] for v in values if not _is_constant(v))
+        self._find_live({segment: _bits(self._write(segment)) for segment in function.segments})
         function.bytes_per_lane = sum(self._sizes.values())
 
     def _outside_uses(self, segment: Segment) -> list[Value]:
@@ -224,16 +229,20 @@ class _Registers:
             edge.moves = list(zip((of[value] for value in edge.received), sources, strict=True))
         return written
 
-    def _find_live(self, written: dict[Segment, set[int]]) -> None:
+    def _find_live(self, written: dict[Segment, int]) -> None:
         changed = True
         while changed:
             changed = False
             for segment in reversed(self._function.segments):
-                count = len(segment.live)
+                before = segment.live_bits
                 for edge in segment.edges:
-                    received = {register for register, _ in edge.moves}
-                    segment.live |= edge.target.live - received - written[segment]
-                changed |= len(segment.live) > count
+                    received = _bits(register for register, _ in edge.moves)
+                    segment.live_bits |= edge.target.live_bits & ~(received | written[segment])
+                changed |= segment.live_bits != before
+
+
+def _bits(registers: Iterable[int]) -> int:
+    return sum(1 << register for register in set(registers))
 
 
 def _at_exit(segment: Segment) -> list[Value]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from drylane.diagnostics import Diagnostic, listed
@@ -31,10 +31,12 @@ class Finding:
     lanes: tuple[int, ...]
     buffer: str | None = None
     offset: int | None = None
-    _shown: str = field(default="", repr=False, compare=False)
+    _shown: tuple[tuple[int, str], ...] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
-        return self._shown
+        shown = dict(self._shown)
+        more = [line for line in self.lines if line not in shown]
+        return "\n".join([*shown.values(), *[f"note: and on {spell_lines(more)}"] * bool(more)])
 
 
 @dataclass(frozen=True)
@@ -59,15 +61,16 @@ class Origin(NamedTuple):
 
 
 class Journal:
-    """Collects findings and notes, and folds their repeats."""
+    """Collects findings and notes. Findings of one kind and buffer that share a line are one."""
 
     def __init__(self) -> None:
-        self.findings: dict[tuple[str, tuple[int, ...]], Finding] = {}
+        self.findings: list[Finding] = []
         self.output: list[str] = []
+        self._met: set[tuple[str, tuple[int, ...]]] = set()
         self._notes: dict[str, set[Operation]] = {}
 
     def has(self, kind: str, ops: Iterable[Operation]) -> bool:
-        return (kind, lines_of(ops)) in self.findings
+        return (kind, lines_of(ops)) in self._met
 
     def add(
         self,
@@ -80,30 +83,38 @@ class Journal:
         offset: int | None = None,
     ) -> None:
         """The fault shows at `ops[0]`, and the others have a part in it."""
+        if self.has(kind, ops):
+            return
         lines = lines_of(ops)
-        if (kind, lines) in self.findings:
+        self._met.add((kind, lines))
+        alike = [f for f in self.findings if (f.kind, f.buffer) == (kind, buffer)]
+        if same := [finding for finding in alike if set(lines).intersection(finding.lines)]:
+            every = sorted({*lines, *(line for finding in same for line in finding.lines)})
+            self.findings[self.findings.index(same[0])] = replace(same[0], lines=tuple(every))
+            self.findings = [finding for finding in self.findings if finding not in same[1:]]
             return
         others = {op.loc.line: op.loc for op in ops[1:] if op.loc.line != ops[0].loc.line}
         shown = [Diagnostic(message, ops[0].loc, severity=kind)]
         shown += [Diagnostic("and here", loc, severity="note") for loc in others.values()]
-        text = "\n".join(map(str, shown))
-        finding = Finding(kind, lines, message, workgroup, tuple(lanes), buffer, offset, text)
-        self.findings[kind, lines] = finding
+        text = tuple((diagnostic.line, str(diagnostic)) for diagnostic in shown)
+        self.findings.append(
+            Finding(kind, lines, message, workgroup, tuple(lanes), buffer, offset, text)
+        )
 
     def note(self, op: Operation, text: str) -> None:
         self._notes.setdefault(text, set()).add(op)
 
     def report(self) -> Report:
-        notes = [f"{text} ({spell_lines(ops)})" for text, ops in self._notes.items()]
-        return Report(list(self.findings.values()), notes, "".join(self.output))
+        notes = [f"{text} ({spell_lines(lines_of(ops))})" for text, ops in self._notes.items()]
+        return Report(self.findings, notes, "".join(self.output))
 
 
 def lines_of(ops: Iterable[Operation]) -> tuple[int, ...]:
     return tuple(sorted({op.loc.line for op in ops}))
 
 
-def spell_lines(ops: Iterable[Operation]) -> str:
-    lines = list(map(str, lines_of(ops)))
+def spell_lines(numbers: Iterable[int]) -> str:
+    lines = list(map(str, numbers))
     if len(lines) > _LISTED_LINES + 1:
         lines[_LISTED_LINES:] = [f"{len(lines) - _LISTED_LINES} more"]
     return f"line{'s' * (len(lines) > 1)} {listed(lines)}"

@@ -94,7 +94,7 @@ class Launch:
             first = error.located(self._kernel.loc).diagnostics[0]
             first.notes += tuple(
                 f"before that, {finding.kind} on line {finding.lines[-1]}: {finding.message}"
-                for finding in journal.findings.values()
+                for finding in journal.findings
             )
             raise
         return journal.report()

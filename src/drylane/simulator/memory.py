@@ -22,6 +22,7 @@ from drylane.simulator.values import (
     both,
     choose,
     first_lane,
+    for_pieces,
     known,
     signed,
     unknown_bits,
@@ -89,7 +90,7 @@ class Access:
 
     @property
     def byte_mask(self) -> Array:
-        return np.repeat(self.mask, self.size, 2) if self.mask.shape[2] > 1 else self.mask
+        return for_pieces(self.mask, self.size)
 
 
 class Memory:

@@ -14,7 +14,7 @@ import numpy as np
 from drylane.simulator.findings import spell_lanes
 from drylane.simulator.ordering import Release
 from drylane.simulator.regions import active, cell_indices, common_unit
-from drylane.simulator.values import Array
+from drylane.simulator.values import Array, for_pieces
 
 if TYPE_CHECKING:
     from drylane.simulator.machine import Machine
@@ -95,9 +95,7 @@ class Visit:
         if access.unit < shadow.granule or shift:  # inactive lanes must not count
             shadow.refine(common_unit(active(access.mask, offsets)[0], access.size))
         self._index = cell_indices(offsets, access.size, shadow.granule)
-        self._mask = access.mask
-        if access.mask.shape[2] > 1:
-            self._mask = np.repeat(access.mask, access.size // shadow.granule, 2)
+        self._mask = for_pieces(access.mask, access.size // shadow.granule)
         seen = machine.batch.barriers.seen
         self._flatten(separate=len(offsets) > 1 or len(access.mask) > 1 or len(seen) > 1)
 

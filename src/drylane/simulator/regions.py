@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import GLOBAL
-from drylane.simulator.values import Array
+from drylane.simulator.values import Array, for_pieces
 
 if TYPE_CHECKING:
     from drylane.simulator.races import Shadow
@@ -147,8 +147,7 @@ class Plane:
         """Of lanes that write one place, the last wins."""
         index = cell_indices(offsets, size, unit)
         values = np.ascontiguousarray(octets).view(_CELLS[unit])
-        if size > unit and mask.shape[2] > 1:
-            mask = np.repeat(mask, size // unit, 2)
+        mask = for_pieces(mask, size // unit)
         shape = np.broadcast_shapes(index.shape, values.shape, mask.shape)
         if shape[0] > 1:
             self.separate()

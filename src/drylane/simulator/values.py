@@ -192,6 +192,11 @@ def both(mask: Array, condition: Array) -> Array:
     return condition if mask is ALL else mask if condition is ALL else mask & condition
 
 
+def for_pieces(x: Array, count: int) -> Array:
+    """What each element has, for each of the `count` pieces that it is cut into."""
+    return x.repeat(count, 2) if x.shape[2] > 1 and count > 1 else x
+
+
 def first_lane(mask: Array) -> tuple[int, ...]:
     """The index of the first true entry."""
     return tuple(map(int, np.unravel_index(mask.argmax(), mask.shape)))

@@ -21,6 +21,7 @@ from drylane.simulator.values import (
     both,
     compute,
     first_lane,
+    for_pieces,
     known,
     signed,
     wrapped,
@@ -42,7 +43,23 @@ class Place(NamedTuple):
     offset: Array
     intended: Array
     soffset: Array = _ZERO
-    record: Array | None = None
+    record: Array = _ZERO
+
+    def split(self, size: int, piece: int) -> Place:
+        """Each access of `size` bytes as several of `piece` bytes."""
+        count, steps = size // piece, np.arange(0, size, piece, dtype=np.uint64)
+        offset = (self.offset[..., None] + steps).reshape(*self.offset.shape[:2], -1)
+        words = [for_pieces(word, count) for word in self.words]
+        return self._replace(words=words, offset=offset, intended=for_pieces(self.intended, count))
+
+
+class Located(NamedTuple):
+    """`size` bytes at each address. `inside` passes the range check, and `mask` takes place."""
+
+    address: Array
+    size: int
+    inside: Array
+    mask: Array
 
 
 class Buffer:
@@ -87,59 +104,52 @@ class Buffer:
         return Place(words, intended & _WORD, intended)
 
     def load(self, place: Place, size: int, mask: Array) -> Held:
-        address, piece, inside = self._locate(place, size, mask, "load")
-        octets = self._machine.memory.load(self._site, GLOBAL, address, piece, both(mask, inside))
-        return zero_outside(inside.repeat(piece, 2) if inside.shape[2] > 1 else inside, octets)
+        where = self._locate(place, size, mask, "load")
+        octets = self._machine.memory.load(
+            self._site, GLOBAL, where.address, where.size, where.mask
+        )
+        return zero_outside(for_pieces(where.inside, where.size), octets)
 
     def store(self, place: Place, octets: Held, mask: Array) -> None:
-        size = known(octets).shape[2] // place.offset.shape[2]
-        address, _, inside = self._locate(place, size, mask, "store")
-        self._machine.memory.store(self._site, GLOBAL, address, octets, both(mask, inside))
+        where = self._locate(place, known(octets).shape[2] // place.offset.shape[2], mask, "store")
+        self._machine.memory.store(self._site, GLOBAL, where.address, octets, where.mask)
 
     def update(self, place: Place, operands: list[Held], apply: Step) -> Held:
-        mask = self._machine.mask
-        address, _, inside = self._locate(place, known(operands[0]).shape[2], mask, "atomic")
-        mask = both(mask, inside)
-        old = self._machine.memory.update(self._site, GLOBAL, address, operands, mask, apply)
-        return zero_outside(inside, old)
+        where = self._locate(place, known(operands[0]).shape[2], self._machine.mask, "atomic")
+        old = self._machine.memory.update(
+            self._site, GLOBAL, where.address, operands, where.mask, apply
+        )
+        return zero_outside(where.inside, old)
 
     def _defined(self, value: Held) -> Array:
         return self._machine.defined(
             self._site.op, value, self._machine.mask, "is used as an address"
         )
 
-    def _locate(self, place: Place, size: int, mask: Array, what: str) -> tuple[Array, int, Array]:
-        """The addresses, the bytes at each, and which of them pass the range check."""
-        layout, words = self._layout, place.words
-        index = _ZERO if place.record is None else place.record
-        add_tid = layout.fields.extract("add_tid", words) if "add_tid" in layout.fields else _ZERO
+    def _locate(self, place: Place, size: int, mask: Array, what: str) -> Located:
+        fields, given = self._layout.fields, place
+        add_tid = fields.extract("add_tid", place.words) if "add_tid" in fields else _ZERO
         if add_tid.any():
-            index = index + add_tid * self._machine.geometry.lanes
-        place = place._replace(record=index)
-        swizzle = layout.fields.extract("swizzle", words)
-        is_swizzled = swizzle.any() and bool(both(mask, swizzle != 0).any())
-        variants = list(self._variants(words, mask))
+            place = place._replace(record=place.record + add_tid * self._machine.geometry.lanes)
+        swizzle = fields.extract("swizzle", place.words)
+        is_swizzled = swizzle.any() and both(mask, swizzle != 0).any()
+        variants = list(self._variants(place.words, mask))
         outside = self._outside(variants, place, size)
-        piece = size if what == "atomic" else gcd(size, 4)
         # Taking dwords one by one matters only where an access straddles the end.
-        if piece < size and (
-            is_swizzled
-            or (outside.any() and (outside != self._outside(variants, place, piece)).any())
-        ):
-            steps = np.arange(0, size, piece, dtype=np.uint64)
-            if (count := place.offset.shape[2]) > 1:
-                raise self._site.unmodelled(f"where one of {count} wide elements straddles the end")
-            place, size = place._replace(offset=place.offset + steps), piece
-            outside = self._outside(variants, place, size)
+        piece = size if what == "atomic" else gcd(size, 4)
+        straddles = outside.any() and (outside != self._outside(variants, place, piece)).any()
+        if piece < size and (straddles or is_swizzled):
+            return self._locate(
+                given.split(size, piece), piece, for_pieces(mask, size // piece), what
+            )
         inside = ~outside if outside.any() else ALL
         for check, lanes in variants:
             self._judge(check, place, size, lanes, inside, what)
-        offset = place.offset
+        offset = self._linear(place) if self._indexed or add_tid.any() else place.offset
         if is_swizzled:
-            offset = np.where(swizzle, self._swizzled(place, swizzle), self._linear(place))
-        elif self._indexed or add_tid.any():
-            offset = self._linear(place)
-        return layout.fields.extract("base", words) + place.soffset + offset, size, inside
+            offset = np.where(swizzle, self._swizzled(place, swizzle), offset)
+        address = fields.extract("base", place.words) + place.soffset + offset
+        return Located(address, size, inside, both(mask, inside))
 
     def _linear(self, place: Place) -> Array:
         return place.offset + place.record * self._layout.stride_bytes(place.words)
@@ -160,12 +170,10 @@ class Buffer:
         """The lanes, by the way in which their descriptors check. Nearly always there is one."""
         extract = self._layout.fields.extract
         flags = words[3] << 4 | extract("swizzle", words) << 2
-        flags = (
-            flags
-            | (extract("stride", words) != 0) * np.uint64(2)
-            | (extract("num_records", words) != 0)
-        )
-        keys = [flags.item()] if flags.size == 1 else np.unique(active(mask, flags)[0]).tolist()
+        for bit, name in enumerate(("stride", "num_records")):
+            flags = flags | np.minimum(extract(name, words), 1) << bit
+        is_single = flags.size == 1 and mask.any()
+        keys = [flags.item()] if is_single else np.unique(active(mask, flags)[0]).tolist()
         for key in keys:
             lanes = mask if len(keys) == 1 else both(mask, flags == key)
             if key not in self._checks:

@@ -42,10 +42,10 @@ def formatted(template: bytes, arguments: Sequence[int | bytes]) -> str:
         )
         if kind in "diuxXo":
             value = integer(_INTEGER_BITS.get(length, 64), kind in "di")
-            return str(f"{spec}{kind}" % value).replace("0o", "0")
+            return (f"{spec}{kind}" % value).replace("0o", "0")
         if kind in "fFeEgGaA":
             number = struct.unpack("<d", struct.pack("<Q", integer(64, False)))[0]
-            return number.hex() if kind in "aA" else f"{spec}{kind}" % number
+            return str(number.hex() if kind in "aA" else f"{spec}{kind}" % number)
         if kind == "s":
             text = next(rest, b"")
             return f"{spec}s" % (text.decode(errors="replace") if isinstance(text, bytes) else "?")

@@ -86,6 +86,7 @@ _TRANSPOSES = {
     "ds.read.tr4.b64": (4, 16),
     "ds.load.tr16.b128": (16, 8),
     "global.load.tr.b128": (16, 8),
+    "global.load.tr.b64": (8, 8),
 }
 
 
@@ -98,6 +99,8 @@ def load_transposed(site: Site) -> Step:
     count, width = size * 8 // bits, machine.geometry.width
     if size * 8 != int(site.name.rpartition(".b")[2]):
         raise site.unmodelled(f"giving {site.type}")
+    if (bits, group) == (8, 8) and not machine.target.has("wmma-128b-insts"):
+        raise site.unmodelled(f"on {machine.target.chip.name}")
 
     def transposed(x: Array) -> Array:
         rows = np.broadcast_to(x, (len(x), width, count)).reshape(len(x), -1, count, group)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Place: TypeAlias = str | os.PathLike[str] | None
 
 # In the order of linking, with the prefixes of the functions that each defines.
-LIBRARIES = {"ocml": ("__ocml_",), "ockl": ("__ockl_", "__printf_alloc")}
+LIBRARIES = {"ocml": ("__ocml_",), "ockl": ("__ockl_",)}
 
 _ROOT_VARIABLES = ("ROCM_PATH", "ROCM_ROOT", "ROCM_HOME", "HIP_PATH")
 _BELOW_A_ROOT = ("", "amdgcn/bitcode", "lib/llvm/lib/clang/*/lib/amdgcn/bitcode")

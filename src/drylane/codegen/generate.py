@@ -39,7 +39,7 @@ def generate(
     target: Target,
     *,
     emit: str = "hsaco",
-    opt_level: int = 3,
+    opt_level: int = 2,
     code_object_version: int = 6,
     device_libs: Place = None,
 ) -> Generated:
@@ -49,6 +49,10 @@ def generate(
     if type(opt_level) is not int or not 0 <= opt_level <= 3:
         raise DrylaneError(f"the optimisation level must be 0 to 3, not {opt_level!r}")
     check_target(target, code_object_version)
+    if "\ndeclare i32 @printf(" in llvm_ir and "@__printf_alloc(" not in llvm_ir:
+        from drylane.codegen.opencl_printf import ALLOCATOR
+
+        llvm_ir += ALLOCATOR
     libraries = needed_by(llvm_ir, device_libs)
     job = pool.job_for(
         target,

@@ -6,9 +6,10 @@ from types import MappingProxyType
 
 from drylane.dialects import structured
 from drylane.dialects.shared import element_of, mixed_problem
-from drylane.ir.affine import AffineMap, IntegerSet, spell_expr
+from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.affine_parser import subscripts
 from drylane.ir.props import Int, Ints, Prop, Unit
+from drylane.ir.registry import declared_in
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import DYNAMIC, INDEX
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
     from drylane.ir.types import Type
+
+declared_in(__name__, "drylane.dialects.parallel")
 
 _MAP = Prop(AffineMap)
 _SYMBOL_ITSELF = AffineMap(0, 1, [("s", 0)])
@@ -80,12 +83,7 @@ def _parse_subscripts(parser: Parser, draft: Draft, prop: str, operand: str) -> 
 
 
 def _spell_subscripts(printer: Printer, op: Operation, prop: str, operand: str) -> str:
-    def name(kind: str, position: int) -> str:
-        if kind == "d":
-            return printer.value(op[operand][position])
-        return f"symbol({printer.value(op[operand][op[prop].dimensions + position])})"
-
-    return f"[{', '.join([spell_expr(result, name) for result in op[prop].results])}]"
+    return f"[{', '.join(structured.spell_exprs(printer, op[prop], op[operand]))}]"
 
 
 def _access_problem(op: Operation) -> str | None:
@@ -136,7 +134,7 @@ def _parse_for(parser: Parser, draft: Draft) -> None:
 
 def _spell_for(printer: Printer, op: Operation) -> str:
     low, high = _spell_bound(printer, op, "lower", "max"), _spell_bound(printer, op, "upper", "min")
-    header = f"{printer.argument(op.body.arguments[0])} = {low} to {high}"
+    header = f"{printer.value(op.body.arguments[0])} = {low} to {high}"
     header += f" step {op['step']}" if op["step"] != 1 else ""
     header += structured.spell_iter_args(printer, op, op["inits"])
     return f"{header} {printer.region(op, op.regions[0], entry_arguments=False)}"
@@ -224,7 +222,7 @@ declare(
     "values*",
     "attr-dict {$values : type($values)}?",
     traits="terminator",
-    parents="affine.for affine.if",
+    parents="affine.for affine.if affine.parallel",
 )
 declare(
     "affine.delinearize_index",

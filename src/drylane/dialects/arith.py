@@ -116,6 +116,15 @@ def _plain_integer(
     return None
 
 
+def _constant_name(op: Operation) -> list[tuple[str, int]]:
+    value = op["value"]
+    if not isinstance(value, IntegerAttr):
+        return [("cst", 1)]
+    if value.type.width == 1:
+        return [("true" if value.value else "false", 1)]
+    return [(f"c{value.value}" if value.type.is_index else f"c{value.value}_{value.type}", 1)]
+
+
 DIRECTIVES["arith_constant"] = Directive(_parse_constant, _spell_constant, "value")
 declare(
     "arith.constant",
@@ -124,6 +133,7 @@ declare(
     props={"value": Prop()},
     verify=_constant_problem,
     shortcut=_plain_integer,
+    names=_constant_name,
     effect="none",
 )
 

@@ -97,4 +97,5 @@ declare(
     props={"value": Symbol()},
     effect="none",
     verify_in=_constant_problem,
+    names="f",
 )

@@ -63,6 +63,13 @@ declare(
     props={"pred": Enum(INTEGER_PREDICATES, "#index<cmp_predicate {}>")},
     effect="none",
 )
+
+
+def _constant_name(op: Operation) -> list[tuple[str, int]]:
+    value = op["value"]
+    return [(f"idx{value}" if op.result.type is INDEX else "true" if value else "false", 1)]
+
+
 declare("index.sizeof", "-> result: index", "attr-dict", effect="none")
 for _name, _type, _value in (("constant", "index", Int(INDEX)), ("bool.constant", "i1", Bool())):
     declare(
@@ -70,5 +77,6 @@ for _name, _type, _value in (("constant", "index", Int(INDEX)), ("bool.constant"
         f"-> result: {_type}",
         "attr-dict $value",
         props={"value": _value},
+        names=_constant_name,
         effect="none",
     )

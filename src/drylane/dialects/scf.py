@@ -5,6 +5,7 @@ from __future__ import annotations
 from drylane.dialects import structured
 from drylane.ir.core import types_of
 from drylane.ir.props import Ints, Unit
+from drylane.ir.registry import declared_in
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import INDEX, function, spell_results
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
+
+declared_in(__name__, "drylane.dialects.parallel")
 
 
 def _parse_for(parser: Parser, draft: Draft) -> None:
@@ -31,7 +34,7 @@ def _parse_for(parser: Parser, draft: Draft) -> None:
 def _spell_for(printer: Printer, op: Operation) -> str:
     counter = op.body.arguments[0]
     low, high, step = map(printer.value, op.operands[:3])
-    header = f"{printer.argument(counter)} = {low} to {high} step {step}"
+    header = f"{printer.value(counter)} = {low} to {high} step {step}"
     header += structured.spell_iter_args(printer, op, op["initArgs"])
     header += "" if counter.type is INDEX else f" : {counter.type}"
     return f"{header} {printer.region(op, op.regions[0], entry_arguments=False)}"
@@ -113,7 +116,7 @@ def _parse_parallel(parser: Parser, draft: Draft) -> None:
 
 
 def _spell_parallel(printer: Printer, op: Operation) -> str:
-    counters = ", ".join(map(printer.argument, op.body.arguments))
+    counters = ", ".join(map(printer.value, op.body.arguments))
     low, high, step = (printer.values(op[name]) for name in ("lowerBound", "upperBound", "step"))
     header = f"({counters}) = ({low}) to ({high}) step ({step})"
     if op.results:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from drylane.ir.affine import spell_expr
 from drylane.ir.core import types_of
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import spell
@@ -11,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from drylane.ir.affine import AffineMap
     from drylane.ir.core import Operation, Value
     from drylane.ir.names import Use
     from drylane.ir.parser import Argument, Draft, Parser
@@ -37,7 +39,7 @@ def parse_assignments(parser: Parser, draft: Draft, operand: str) -> list[Use]:
 
 def spell_assignments(printer: Printer, names: Sequence[Value], values: Sequence[Value]) -> str:
     pairs = zip(names, values, strict=True)
-    return f"({', '.join([f'{printer.argument(a)} = {printer.value(x)}' for a, x in pairs])})"
+    return f"({', '.join([f'{printer.value(a)} = {printer.value(x)}' for a, x in pairs])})"
 
 
 def parse_iter_args(parser: Parser, draft: Draft, operand: str) -> list[Argument]:
@@ -60,6 +62,17 @@ def spell_iter_args(printer: Printer, op: Operation, initial: Sequence[Value]) -
         return ""
     assignments = spell_assignments(printer, op.body.arguments[1:], initial)
     return f" iter_args{assignments} -> ({spell(types_of(initial))})"
+
+
+def spell_exprs(printer: Printer, map: AffineMap, operands: Sequence[Value]) -> list[str]:
+    """The results of a map, each with its operands in place."""
+
+    def name(kind: str, position: int) -> str:
+        if kind == "d":
+            return printer.value(operands[position])
+        return f"symbol({printer.value(operands[map.dimensions + position])})"
+
+    return [spell_expr(result, name) for result in map.results]
 
 
 def loop_problem(op: Operation, counter: Type, initial: Sequence[Value]) -> str | None:

@@ -54,10 +54,24 @@ def subscripts(scanner: Scanner) -> tuple[AffineMap, list[Use]]:
     return AffineMap(len(dimensions), len(symbols), results), dimensions + symbols
 
 
+def bound_groups(scanner: Scanner, combiner: str) -> tuple[AffineMap, list[Use], list[int]]:
+    """`(0, max(%i, 4))`: the same, and how many of the map's results each entry has."""
+    if scanner.token != "(":
+        raise scanner.expected("'('")
+    start = scanner.start
+    scanner.bracketed_text(angles=False)
+    parser = _Parser(scanner, (start, scanner.previous_end))
+    dimensions, symbols = parser.operands()
+    groups = parser.enclosed("()", lambda: parser.group(combiner))
+    results = [expr for group in groups for expr in group]
+    map = AffineMap(len(dimensions), len(symbols), results)
+    return map, dimensions + symbols, [len(group) for group in groups]
+
+
 class _Parser:
-    def __init__(self, scanner: Scanner) -> None:
+    def __init__(self, scanner: Scanner, span: tuple[int, int] | None = None) -> None:
         self._scanner = scanner
-        self._span = _EXTENT.match(scanner.text, scanner.start).span()  # type: ignore[union-attr]
+        self._span = span or _EXTENT.match(scanner.text, scanner.start).span()  # type: ignore[union-attr]
         tokens = _TOKEN.findall(scanner.text, *self._span)
         has_comment = scanner.text.find("//", *self._span) >= 0
         self._tokens = [t for t in tokens if t[:2] != "//"] if has_comment else tokens
@@ -114,6 +128,12 @@ class _Parser:
     def expression(self) -> Expr:
         self._operators = 0
         return self._sum(self._scanner.depth)
+
+    def group(self, combiner: str) -> list[Expr]:
+        if self._tokens[self._next] != combiner:
+            return [self.expression()]
+        self._next += 1
+        return self.enclosed("()", self.expression)
 
     def constraint(self) -> tuple[Expr, str]:
         left = self.expression()

@@ -200,6 +200,20 @@ class DenseAttr(Attribute):
         return f"{self.literal} : {self.type}"
 
 
+class ResourceAttr(DenseAttr):
+    """`dense_resource<name>`, with the elements that the end of its file gives it."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, type: Type, values: Iterable[int]) -> None:
+        super().__init__(type, values)
+        self.name = name
+
+    @property
+    def literal(self) -> str:
+        return f"dense_resource<{self.name}>"
+
+
 class StridedLayout(Attribute):
     __slots__ = ("offset", "strides")
 

@@ -20,6 +20,7 @@ from drylane.ir.attributes import (
     FloatAttr,
     IntegerAttr,
     OpaqueAttr,
+    ResourceAttr,
     StridedLayout,
     StringAttr,
     SymbolRefAttr,
@@ -43,6 +44,7 @@ _SCALARS: dict[str, Type] = {
 } | dict(types.FLOATS)
 _LONGEST_SPELLING = 8
 """How many times longer than its text an attribute without aliases may print: `1.` as a float."""
+_BLOB = r'(?<![\w$.-])([\w$.-]++|"[^"]*+")\s*+:\s*+"0x\w{8}(\w*+)"'  # the first 4 bytes align it
 _shaped_spelling = re.compile(r"\w+<(?:[^<>\n]++|<[^<>\n]*+>)*+>").match
 _dimension_list = re.compile(r"(?:(?:\d++|\?|\[\d++\]|\*)\s*+x\s*+)*+", re.ASCII).match
 
@@ -62,6 +64,7 @@ class LiteralParser(Scanner):
         """Types by their spelling in this file, aliases included."""
         self.aliases: dict[str, Attribute] = {}
         self._alias_growth = 0
+        self._blobs: dict[str, re.Match[str]] | None = None
 
     # Types
 
@@ -175,7 +178,7 @@ class LiteralParser(Scanner):
         self.expect("<")
         sizes = self.dimensions()
         element = self.type()
-        extras = self.separated(self.attribute) if self.accept(",") else []
+        extras = self.separated(self._memref_attribute) if self.accept(",") else []
         self.expect(">")
         if isinstance(element, types.FunctionType | types.TensorType) or element is types.NONE:
             raise self.error(f"a memref cannot hold {element}", start)
@@ -195,6 +198,15 @@ class LiteralParser(Scanner):
         if isinstance(layout, AffineMap) and layout.is_identity:
             layout = None
         return types.memref(self._shape(sizes, start), element, layout, space)
+
+    def _memref_attribute(self) -> Attribute:
+        if not self.accept("offset"):
+            return self.attribute()
+        self.expect(":")  # MLIR 15's strided layout: `offset: ?, strides: [4, 1]`
+        offset = self.size()
+        for token in (",", "strides", ":"):
+            self.expect(token)
+        return StridedLayout(self.enclosed("[", self.size), offset)
 
     def _composite_type(self) -> Type:
         name = self.advance()
@@ -272,6 +284,25 @@ class LiteralParser(Scanner):
             message = f"the constant has shape {list(shape or (0,))}, its type {list(type.shape)}"
             raise self.error(message, start)
         return DenseAttr(type, [self._bits(number, element) for number in numbers])
+
+    def resource(self, type: Type | None = None) -> Attribute:
+        """`dense_resource<name>`, typed like `dense`. It is opaque if the file lacks its bytes."""
+        self.expect("dense_resource")
+        if self.token != "<":
+            raise self.expected("'<'")
+        name = self.bracketed_text().strip()
+        if type is None:
+            self.expect(":")
+            type = self.type()
+        if self._blobs is None:
+            metadata = self.text.rfind("{-#")
+            entries = re.compile(_BLOB).finditer(self.text, metadata) if metadata >= 0 else ()
+            self._blobs = {entry[1]: entry for entry in entries}
+        blob = self._blobs.get(name)
+        has_numbers = type.element.width or type.element.is_index
+        if blob is None or not has_numbers or type.element is type or type.count < 0:
+            return OpaqueAttr(f"dense_resource<{name}> : {type}")
+        return ResourceAttr(name, type, self._unpack(f"0x{blob[2]}", type, blob.start()))
 
     def expand_aliases(self, text: str) -> str:
         """`text` with each alias that is known by now written out."""
@@ -464,7 +495,7 @@ _ATTRIBUTE_READERS: dict[str, Callable[[LiteralParser], Attribute]] = {
     "strided": LiteralParser._strided_layout,
     "affine_map": LiteralParser._affine,
     "affine_set": LiteralParser._affine,
-    "dense_resource": LiteralParser._opaque_attribute,
+    "dense_resource": LiteralParser.resource,
     "sparse": LiteralParser._opaque_attribute,
     "distinct": LiteralParser._opaque_attribute,
     "loc": LiteralParser._opaque_attribute,

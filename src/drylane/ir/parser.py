@@ -69,11 +69,12 @@ class Parser(LiteralParser):
     def file(self) -> Operation:
         """The file's module. Ops that stand alone get one around them."""
         ops: list[Operation] = []
+        resources = ""
         while self.token:
             if self.token[0] in "#!":
                 self._alias()
             elif self.text.startswith("{-#", self.start):
-                self._skip_file_metadata()
+                resources = self._file_metadata()
             else:
                 self._operation(ops)
         self._names.finish()
@@ -82,6 +83,8 @@ class Parser(LiteralParser):
         else:
             regions = [Region([Block(ops=ops)])]
             module = Operation("builtin.module", loc=self.location(0), regions=regions)
+        if resources:
+            module.annotations = {"resources": resources}
         verifier.verify_structure(module, dominance=self._names.may_break_dominance)
         return module
 
@@ -215,7 +218,11 @@ class Parser(LiteralParser):
         if spec.end_is_implicit and not generic:
             ops = region.blocks[-1].ops
             if not ops or "terminator" not in ops[-1].spec.traits:
-                ops.append(Operation(spec.ends_with, loc=self.location(draft.position)))
+                empty = [
+                    Region([Block()]) for r in find_spec(spec.ends_with).regions if "*" not in r
+                ]
+                place = self.location(draft.position)
+                ops.append(Operation(spec.ends_with, loc=place, regions=empty or ()))
         self._names.leave_region(region)
         self.expect("}")
         self.depth -= 1
@@ -276,7 +283,7 @@ class Parser(LiteralParser):
             read = [self._declared(spec, position, generic)]
             failure = None
         except DrylaneError as error:
-            if spec.regions:
+            if spec.regions and self.depth != state[1]:  # the fault is in a region
                 raise
             read, failure = [], error
         upgraded = None
@@ -493,11 +500,13 @@ class Parser(LiteralParser):
             if self.text[start] in "[{#" or isinstance(attribute, TypeAttr):
                 self.check_alias(attribute.text, start)
 
-    def _skip_file_metadata(self) -> None:
-        closing = self.text.find("#-}", self.start)
+    def _file_metadata(self) -> str:
+        start = self.start
+        closing = self.text.find("#-}", start)
         if closing < 0:
             raise self.error("this '{-#' is never closed")
         self.seek(closing + 3)
+        return self.text[start : closing + 3]
 
 
 def unknown_op(name: str, location: Location) -> DrylaneError:

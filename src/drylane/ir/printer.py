@@ -5,6 +5,7 @@ from __future__ import annotations
 from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.attributes import quoted, spell_entries
 from drylane.ir.core import types_of
+from drylane.ir.numbering import Numbering
 from drylane.ir.spec import UNDECLARED
 from drylane.ir.types import function, spell
 
@@ -23,13 +24,13 @@ def print_ir(
 ) -> str:
     printer = Printer(generic, locations, aliases)
     text = printer.operation(op)
-    return "".join(
-        [*(f"{name} = {value}\n" for value, name in printer.aliases.items()), text, "\n"]
-    )
+    definitions = [f"{name} = {value}\n" for value, name in printer.aliases.items()]
+    resources = op.annotations.get("resources", "") if "dense_resource<" in text else ""
+    return "".join([*definitions, text, "\n", resources and f"\n{resources}\n"])
 
 
 class Printer:
-    """Its public methods spell the pieces of an op. Values are numbered as they are first met."""
+    """Its public methods spell the pieces of an op."""
 
     def __init__(
         self, generic: bool = False, locations: bool = False, aliases: bool = True
@@ -39,9 +40,9 @@ class Printer:
         self._alias_counts = dict.fromkeys(_ALIAS_STEMS.values(), 0)
         self._generic = generic
         self._locations = locations
-        self._names: dict[Value, str] = {}
+        self._numbering = Numbering(generic)
+        self._names = self._numbering.names
         self._block_names: dict[Block, str] = {}
-        self._next_value = self._next_argument = 0
         self._indent = ""
         self._dialect = "builtin"
 
@@ -50,12 +51,8 @@ class Printer:
         return "\n" + self._indent
 
     def value(self, value: Value) -> str:
-        if value not in self._names:
-            siblings = value.op.results if value.op else (value,)
-            name = f"%{self._next_value}"
-            self._next_value += 1
-            for i, sibling in enumerate(siblings):
-                self._names[sibling] = f"{name}#{i}" if len(siblings) > 1 else name
+        if value not in self._names:  # it is defined outside what is being printed
+            self._names[value] = f"%outside{len(self._names)}"
         return self._names[value]
 
     def values(self, values: Iterable[Value]) -> str:
@@ -65,15 +62,8 @@ class Printer:
         """`%a, %b : i32, f32`, or nothing."""
         return f"{self.values(values)} : {spell(types_of(values))}" if values else ""
 
-    def argument(self, value: Value) -> str:
-        """The name of an entry block's argument."""
-        if value not in self._names:
-            self._names[value] = f"%arg{self._next_argument}"
-            self._next_argument += 1
-        return self._names[value]
-
     def arguments(self, values: Iterable[Value]) -> str:
-        return ", ".join([f"{self.argument(value)}: {value.type}" for value in values])
+        return ", ".join([f"{self.value(value)}: {value.type}" for value in values])
 
     def successor(self, block: Block, values: Sequence[Value] = ()) -> str:
         name = self._block_names.get(block, "^outside")
@@ -107,42 +97,37 @@ class Printer:
         """Pass `entry_arguments=False` where the op's syntax has declared them already."""
         spec = owner.spec
         generic = self._generic or spec.syntax is None
-        outer = self._indent, self._dialect, self._next_value, self._next_argument
+        outer = self._indent, self._dialect
         self._dialect = "" if generic else spec.dialect
         self._block_names.update({block: f"^bb{i}" for i, block in enumerate(region.blocks)})
         lines = ["{"]
         for i, block in enumerate(region.blocks):
             self._indent = outer[0]
             if i or (entry_arguments and block.arguments) or (generic and not block.ops):
-                lines.append(self._indent + self._block_header(block, is_entry=not i))
+                lines.append(self._indent + self._block_header(block))
             self._indent += "  "
             ops = block.ops
             if spec.end_is_implicit and not generic and ops and _is_bare(ops[-1], spec.ends_with):
                 ops = ops[:-1]
             lines += [self._indent + self.operation(op) for op in ops]
-        self._indent, self._dialect = outer[:2]
+        self._indent, self._dialect = outer
         return "\n".join([*lines, self._indent + "}"])
 
     def operation(self, op: Operation) -> str:
         spec = op.spec
-        head = ""
-        if op.results:
-            name = self.value(op.results[0]).removesuffix("#0")
-            head = f"{name}:{len(op.results)} = " if len(op.results) > 1 else f"{name} = "
-        counters = self._next_value, self._next_argument
+        if not self._indent:
+            self._numbering.add(op)
+        head = f"{self._numbering.heads[op]} = " if op.results else ""
         if self._generic or spec.syntax is None:
             text = self._generic_form(op)
         else:
             dialect, _, short = op.name.partition(".")
             name = short if dialect == self._dialect and "." not in short else op.name
             text = name + spec.syntax.spell(self, op)
-        if "isolated" in spec.traits:  # its names are out of scope now, and free to use again
-            self._next_value, self._next_argument = counters
         return f"{head}{text} loc({self._location(op)})" if self._locations else head + text
 
-    def _block_header(self, block: Block, is_entry: bool) -> str:
-        name = self.argument if is_entry else self.value
-        arguments = ", ".join([f"{name(value)}: {value.type}" for value in block.arguments])
+    def _block_header(self, block: Block) -> str:
+        arguments = self.arguments(block.arguments)
         return (
             f"{self._block_names[block]}({arguments}):"
             if arguments

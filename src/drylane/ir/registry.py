@@ -26,8 +26,8 @@ TYPE_PARSERS: dict[str, Callable[[LiteralParser], Type]] = {}
 
 
 def declared_in(package: str, modules: str) -> None:
-    """For a dialect that is a package: its modules, which are tried in this order for each op."""
-    _PARTS[package] = [f"{package}.{module}" for module in modules.split()]
+    """A dialect's modules, which are tried in this order for each op. A dotted name is whole."""
+    _PARTS[package] = [name if "." in name else f"{package}.{name}" for name in modules.split()]
 
 
 def _modules_of(dialect: str) -> Iterator[str]:

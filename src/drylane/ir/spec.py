@@ -77,6 +77,8 @@ class OpSpec:
     ends_with   The terminator of its blocks. A leading `~` lets the syntax omit a bare one.
     dialect     The dialect whose prefix may be left out in its regions.
     loose       Properties that upstream's generic form has among the other attributes.
+    names       What its result prints as, such as `alloc`, or a function that gives a name and a
+                count for each group of its results. Several results go by their declared names.
     shortcut    For an op whose lines seldom repeat: see `repeats.Shortcut`.
     summary     What it does, for the op reference.
     """
@@ -102,6 +104,7 @@ class OpSpec:
         loose: str = "",
         summary: str = "",
         shortcut: Shortcut | None = None,
+        names: str | Callable[[Operation], list[tuple[str, int]]] = "",
     ) -> None:
         self.name = name
         self.signature = signature
@@ -122,6 +125,7 @@ class OpSpec:
         self.loose = loose.split()
         self.summary = summary
         self.shortcut = shortcut
+        self.names = names
         self._places: dict[tuple[Any, ...], dict[str, tuple[int, slice]]] = {}
 
     @cached_property

@@ -10,7 +10,7 @@ from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I1, INDEX
 from drylane.lowering.folding import NSW
-from drylane.lowering.rules import lowers, rewrites
+from drylane.lowering.rules import defer, lowers, rewrites
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from drylane.ir.affine import AffineMap, Expr
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder
+
+defer("drylane.lowering.parallel", "affine.parallel")
 
 _ARITH_NAMES = {
     "llvm.add": "arith.addi",
@@ -109,11 +111,11 @@ def _evaluate(
     return [b.source(INDEX, _expand(expr, inputs, b)) for expr in exprs]
 
 
-def _apply(b: Builder, map: AffineMap, operands: Sequence[Value]) -> list[Value]:
+def apply_map(b: Builder, map: AffineMap, operands: Sequence[Value]) -> list[Value]:
     return _evaluate(b, map.results, operands, map.dimensions)
 
 
-def _combine(b: Builder, name: str, values: Iterable[Value]) -> Value:
+def combine(b: Builder, name: str, values: Iterable[Value]) -> Value:
     return reduce(lambda x, y: b.op(name, x, y).result, values)
 
 
@@ -131,7 +133,7 @@ def _as_scf(region: Region) -> Region:
 def apply(op: Operation, b: Builder) -> Value | None:
     map = op.props["map"]
     if b.is_partial:
-        b.alias(op.results, _apply(b, map, op.operands))
+        b.alias(op.results, apply_map(b, map, op.operands))
         return None
     values = b.each(op.operands)
     return _expand(map.results[0], {"d": values, "s": values[map.dimensions :]}, b)
@@ -139,25 +141,27 @@ def apply(op: Operation, b: Builder) -> Value | None:
 
 @rewrites("affine.min", "affine.max")
 def extreme(op: Operation, b: Builder) -> Value:
-    return _combine(b, f"arith.{op.name[-3:]}si", _apply(b, op["map"], op.operands))
+    return combine(b, f"arith.{op.name[-3:]}si", apply_map(b, op["map"], op.operands))
 
 
 @rewrites("affine.load", "affine.vector_load")
 def load(op: Operation, b: Builder) -> Value:
     name = "vector.load" if "vector" in op.name else "memref.load"
-    return b.op(name, op["memref"], _apply(b, op["map"], op["indices"]), to=op.result.type).result
+    return b.op(
+        name, op["memref"], apply_map(b, op["map"], op["indices"]), to=op.result.type
+    ).result
 
 
 @rewrites("affine.store", "affine.vector_store")
 def store(op: Operation, b: Builder) -> None:
     name = "vector.store" if "vector" in op.name else "memref.store"
-    b.op(name, op["value"], op["memref"], _apply(b, op["map"], op["indices"]))
+    b.op(name, op["value"], op["memref"], apply_map(b, op["map"], op["indices"]))
 
 
 @rewrites("affine.for")
 def for_loop(op: Operation, b: Builder) -> Sequence[Value]:
-    low = _combine(b, "arith.maxsi", _apply(b, op["lowerBoundMap"], op["lowerBoundOperands"]))
-    high = _combine(b, "arith.minsi", _apply(b, op["upperBoundMap"], op["upperBoundOperands"]))
+    low = combine(b, "arith.maxsi", apply_map(b, op["lowerBoundMap"], op["lowerBoundOperands"]))
+    high = combine(b, "arith.minsi", apply_map(b, op["upperBoundMap"], op["upperBoundOperands"]))
     operands = low, high, _Arith(b).index(op["step"]), op["inits"]
     regions = [_as_scf(op.regions[0])]
     loop = build("scf.for", *operands, to=types_of(op.results), loc=op.loc, regions=regions)
@@ -174,7 +178,7 @@ def conditional(op: Operation, b: Builder) -> Sequence[Value]:
         for value, (_, relation) in zip(values, constraints, strict=True)
     ] or [b.op("arith.constant", to=I1, value=IntegerAttr(1, I1)).result]
     regions = [_as_scf(region) for region in op.regions]
-    holds = _combine(b, "arith.andi", tests)
+    holds = combine(b, "arith.andi", tests)
     return b.op("scf.if", holds, to=types_of(op.results), regions=regions).results
 
 

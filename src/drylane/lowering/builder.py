@@ -44,9 +44,6 @@ def _wave_of(target: Target) -> int:
 
 
 class Builder(Representation):
-    is_partial = False
-    """True in a named pass, which leaves some ops for another tool. False in `compile`."""
-
     def __init__(self, module: Operation, target: Target, options: Options) -> None:
         super().__init__(options.index_bits)
         self.options = options

@@ -57,10 +57,16 @@ class MemRef:
         self.space: int = base.type.space  # type: ignore[attr-defined]
 
 
+_GDS = 2
+_SPACES_WITHOUT_LOADS = (_GDS, llvm.BUFFER_RESOURCE, llvm.STRUCTURED_BUFFER)
+_ONLY_RANKED = "a memref must have a rank here, and cannot be the element of another"
 Lowered: TypeAlias = "Value | list[Value] | MemRef"
 
 
 class Representation(Folder):
+    is_partial = False
+    """True in a named pass, which leaves some ops for another tool. False in `compile`."""
+
     def __init__(self, index_bits: int) -> None:
         super().__init__()
         self.index_type = integer(index_bits)
@@ -82,6 +88,13 @@ class Representation(Folder):
         space = address_space(type)
         if space is None:
             raise DrylaneError(f"AMD GPUs have no memory space {type.space}", self.loc)
+        if space in _SPACES_WITHOUT_LOADS and not self.is_partial:
+            note = (
+                "use global, workgroup or private memory, or #amdgpu.address_space<fat_raw_buffer>"
+            )
+            raise DrylaneError(
+                f"LLVM cannot load or store in the space of {type}", self.loc, [note]
+            )
         return llvm.pointer(space)
 
     def memref_of(
@@ -191,7 +204,7 @@ class Representation(Folder):
             return integer(source.width)
         if llvm.is_llvm_value_type(source) and not (source.is_float and source.width > 64):
             return source
-        notes = {"tensor": [BUFFERIZE_FIRST], "memref": ["cast it to a ranked memref on the host"]}
+        notes = {"tensor": [BUFFERIZE_FIRST], "memref": [_ONLY_RANKED]}
         kind = source.text.partition("<")[0]
         raise DrylaneError(f"device code cannot use {source}", self.loc, notes.get(kind, ()))
 

@@ -6,7 +6,7 @@ from drylane.ir.attributes import DenseAttr
 from drylane.ir.core import Block, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I64, vector
-from drylane.lowering.rules import rewrites
+from drylane.lowering.rules import defer, rewrites
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation, Region, Value
     from drylane.lowering.builder import Builder
+
+defer("drylane.lowering.parallel", "scf.forall")
 
 
 def _branch(b: Builder, block: Block, values: Sequence[Value] = ()) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from drylane.diagnostics import DrylaneError, nearest
 from drylane.ir.attributes import StringAttr
 from drylane.llvmir.module import DATA_LAYOUTS
@@ -9,6 +11,13 @@ from drylane.lowering.options import Options
 from drylane.passes.manager import Run
 
 _TO_LLVM = ("amdgpu", "arith", "cf", "func", "index", "math", "memref", "ub", "vector")
+
+
+def _index_bits(run: Run) -> int:
+    given: int = run.options["index-bitwidth"]
+    if given not in (0, 32, 64):
+        raise DrylaneError(f"index-bitwidth must be 32 or 64, not {given}")
+    return given or 64
 
 
 def amdgpu_to_rocdl(run: Run) -> None:
@@ -23,10 +32,8 @@ def gpu_to_rocdl(run: Run) -> None:
         if dialect not in _TO_LLVM:
             message = f"dialect does not implement ConvertToLLVMPatternInterface: {dialect}"
             raise DrylaneError(message, notes=nearest(dialect, _TO_LLVM))
-    if given["index-bitwidth"] not in (0, 32, 64):
-        raise DrylaneError(f"index-bitwidth must be 32 or 64, not {given['index-bitwidth']}")
     options = Options(
-        index_bits=given["index-bitwidth"] or 64,
+        index_bits=_index_bits(run),
         memref_abi="bare" if given["use-bare-ptr-memref-call-conv"] else "descriptor",
         runtime=given["runtime"],
     )
@@ -37,6 +44,21 @@ def gpu_to_rocdl(run: Run) -> None:
         if op.name.startswith("gpu."):
             raise op.error("cannot be lowered to rocdl")
     run.op.attrs = {"llvm.data_layout": StringAttr(DATA_LAYOUTS[22]), **run.op.attrs}
+
+
+def _to_llvm(prefix: str, run: Run) -> None:
+    options = Options(index_bits=_index_bits(run), memref_abi="descriptor")
+    run.convert(lambda name: name.startswith(prefix), options=options)
+
+
+arith_to_llvm = partial(_to_llvm, "arith.")
+index_to_llvm = partial(_to_llvm, "index.")
+ub_to_llvm = partial(_to_llvm, "ub.")
+vector_to_llvm = partial(_to_llvm, "vector.")
+
+
+def leave(run: Run) -> None:
+    """For the passes by which upstream prepares ops that our rules lower as they are."""
 
 
 def scf_to_cf(run: Run) -> None:

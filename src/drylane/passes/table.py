@@ -24,6 +24,7 @@ _DRIVER = {
     "max-num-rewrites": -1,
     "test-convergence": False,
 }
+_NOT_NEEDED = ("conversions.leave", "accepted; the conversions lower its ops directly")
 OPTION_ALIASES = {"arch": "chipset"}
 
 PASSES = {
@@ -68,6 +69,20 @@ PASSES = {
         "math.math_to_rocdl", "turn math ops into calls to AMD's device library", _CHIPSET
     ),
     "convert-scf-to-cf": Pass("conversions.scf_to_cf", "turn loops and ifs into branches"),
+    **{
+        f"convert-{dialect}-to-llvm": Pass(
+            f"conversions.{dialect}_to_llvm",
+            f"lower the {dialect} ops of each gpu.module",
+            {"index-bitwidth": 0},
+            anchor="gpu.module",
+        )
+        for dialect in ("arith", "index", "ub", "vector")
+    },
+    "arith-expand": Pass(
+        *_NOT_NEEDED, dict.fromkeys(("include-bf16", "include-f8e8m0", "include-f4e2m1"), False)
+    ),
+    "convert-vector-to-scf": Pass(*_NOT_NEEDED, {"full-unroll": False, "target-rank": 1}),
+    "expand-strided-metadata": Pass(*_NOT_NEEDED),
     "cse": Pass("cleanup.cse", "merge equal ops, and drop dead ones"),
     "gpu-kernel-outlining": Pass(
         "kernels.outline", "turn each gpu.launch into a kernel", anchor="builtin.module"

@@ -83,6 +83,7 @@ for _name in ID_OPS:
         "-> result: index",
         "$dimension {upper_bound $upper_bound}? attr-dict",
         props={"dimension": Enum("x y z", "#gpu<dim {}>"), **_UPPER_BOUND},
+        names=lambda op: [(f"{op.name.removeprefix('gpu.')}_{op['dimension']}", 1)],
         effect="none",
     )
 for _name in ("lane_id", "subgroup_id", "subgroup_size", "num_subgroups"):

@@ -81,7 +81,7 @@ def _parse_launch(parser: Parser, draft: Draft) -> None:
 
 
 def _spell_launch(printer: Printer, op: Operation) -> str:
-    names = [printer.argument(value) for value in op.body.arguments]
+    names = [printer.value(value) for value in op.body.arguments]
     words = []
     for keyword, level in _LEVELS.items():
         if op[f"{level}SizeX"]:

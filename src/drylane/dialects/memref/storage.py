@@ -33,7 +33,7 @@ def _parse_initial_value(parser: Parser, draft: Draft, name: str) -> None:
     elif parser.token == "dense":
         draft.props[name] = parser.dense(tensor(type.shape, type.element))
     elif parser.token == "dense_resource":
-        draft.props[name] = OpaqueAttr(f"{parser.attribute()} : {tensor(type.shape, type.element)}")
+        draft.props[name] = parser.resource(tensor(type.shape, type.element))
     else:
         raise parser.expected("'uninitialized' or a dense constant")
 
@@ -71,6 +71,7 @@ for _name in ("alloc", "alloca"):
         props={"alignment": ALIGNMENT},
         effect="read",
         verify=allocation_problem,
+        names=_name,
     )
 declare("memref.dealloc", "memref: memref|unranked_memref", "$memref attr-dict : type($memref)")
 declare(

@@ -195,8 +195,38 @@ DIRECTIVES["bare_map"] = Directive(
 )
 
 
+def _metadata_names(op: Operation) -> list[tuple[str, int]]:
+    rank = op["source"].type.rank
+    return [("base_buffer", 1), ("offset", 1), ("sizes", rank), ("strides", rank)]
+
+
+def _reshape_by_memref_problem(op: Operation) -> str | None:
+    source, shape, result = op["source"].type, op["shape"].type, op.result.type
+    if shape.rank != 1 or not (shape.element.is_index or shape.element.is_integer):
+        return "needs its shape as a 1-D memref of integers"
+    if source.element is not result.element:
+        return "element types of source and destination memref types should be the same"
+    if any(getattr(type, "layout", None) for type in (source, result)):
+        return "needs the identity layout in its source and its result"
+    if isinstance(result, MemRefType) and shape.shape[0] != result.rank:
+        return "length of shape operand differs from the result's memref rank"
+    return None
+
+
+# Where the result does not print by the name of its op.
+_RESULT_NAMES: dict[str, Any] = {
+    "memory_space_cast": "memspacecast",
+    "extract_strided_metadata": _metadata_names,
+    "extract_aligned_pointer_as_index": "intptr",
+    "assume_alignment": "assume_align",
+    "distinct_objects": "",
+    "rank": "",
+}
+
+
 def _declare_view(name: str, signature: str, syntax: str, **details: Any) -> None:
-    declare(f"memref.{name}", signature, syntax, effect="none", **details)
+    details = {"effect": "none", "names": _RESULT_NAMES.get(name, name), **details}
+    declare(f"memref.{name}", signature, syntax, **details)
 
 
 for _name in ("cast", "memory_space_cast"):
@@ -242,6 +272,13 @@ _declare_view(
     "$src $reassociation attr-dict : type($src) into type($result)",
     props=REASSOCIATION,
     verify=_reshape_problem,
+)
+_declare_view(
+    "reshape",
+    f"source: {_ANY_MEMREF}, shape: memref -> result: {_ANY_MEMREF}",
+    "$source($shape) attr-dict : functional-type(operands, results)",
+    effect="read",
+    verify=_reshape_by_memref_problem,
 )
 _declare_view(
     "transpose",

@@ -26,14 +26,26 @@ def _printf_without_comma(
     return [op]
 
 
+_BY_TYPE = {"op": Enum("min max minf maxf", "#gpu<all_reduce_op {}>"), "uniform": Unit()}
+
+
+@older_form(
+    "gpu.all_reduce",
+    "value -> result",
+    "$op $value {uniform$uniform}? $body attr-dict : functional-type(operands, results)",
+    props=_BY_TYPE,
+    regions="body",
+    traits="isolated",
+)
 @older_form(
     "gpu.subgroup_reduce",
     "value -> result",
     "$op $value {uniform$uniform}? attr-dict : functional-type(operands, results)",
-    props={"op": Enum("min max minf maxf", "#gpu<all_reduce_op {}>"), "uniform": Unit()},
+    props=_BY_TYPE,
 )
 def _reduce_by_type(
     op: Operation, old: dict[str, Any], warn: Callable[..., None]
 ) -> list[Operation]:
     kind = old["op"][:3] + ("numf" if op.result.type.element.is_float else "si")
-    return [build(op.name, old["value"], to=op.result.type, op=kind, uniform=old["uniform"])]
+    details = {"op": kind, "uniform": old["uniform"], "regions": op.regions}
+    return [build(op.name, old["value"], to=op.result.type, **details)]

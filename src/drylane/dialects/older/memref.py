@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from drylane.dialects.memref.views import REASSOCIATION
 from drylane.ir.older import older_form
+from drylane.ir.props import Enum
 from drylane.ir.spec import build
+from drylane.ir.types import I64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,3 +30,16 @@ def _expand_without_shape(
     return [
         build(op.name, old["src"], to=type, reassociation=groups, static_output_shape=type.shape)
     ]
+
+
+@older_form(
+    "memref.atomic_rmw",
+    "value, memref: memref, indices*: index -> result",
+    "$kind $value, $memref[$indices] attr-dict : (type($value), type($memref)) -> type($result)",
+    props={"kind": Enum("maxf minf", I64)},  # until MLIR 17; both keep a NaN
+)
+def _extreme_of_floats(
+    op: Operation, old: dict[str, Any], warn: Callable[..., None]
+) -> list[Operation]:
+    kind = f"{old['kind'][:3]}imumf"
+    return [build(op.name, old["value"], old["memref"], old["indices"], kind=kind)]

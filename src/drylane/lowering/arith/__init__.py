@@ -26,7 +26,7 @@ def constant(op: Operation, b: Builder) -> Lowered:
     if isinstance(value, FloatAttr):
         return b.const_bits(type, value.bits)
     if not isinstance(value, DenseAttr):
-        raise op.error("needs its elements written out, as in dense<[1, 2]>")
+        raise op.error("needs its elements in the file: dense<[1, 2]>, or a resource at its end")
     if value.is_splat:
         return [b.const_bits(type, value.values[0])] * row_count(source)
     starts = range(0, source.count, type.count)

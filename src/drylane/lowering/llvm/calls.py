@@ -56,7 +56,8 @@ def call(op: Operation, b: Builder) -> Value | None:
             if symbol.regions and symbol is not callee
         ]
         notes = [f"it is declared at {callee.loc}; a code object is linked with nothing else"]
-        raise op.error(f"calls @{name}, which is not defined", [*notes, *nearest(name, defined)])
+        notes += nearest(name, defined)
+        raise b.current.error(f"calls @{name}, which is not defined", notes)
     b.keep(op)
     return None
 

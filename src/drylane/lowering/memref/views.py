@@ -7,7 +7,7 @@ from functools import reduce
 from drylane.dialects.memref.views import subview_dimensions
 from drylane.dialects.shared import mixed
 from drylane.ir.spec import build
-from drylane.ir.types import I1, I8, MemRefType
+from drylane.ir.types import DYNAMIC, I1, I8, INDEX, MemRefType
 from drylane.lowering import memory
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
@@ -105,6 +105,18 @@ def collapse(op: Operation, b: Builder) -> MemRef:
             stride = b.select(b.icmp("eq", source.sizes[i], 1), stride, source.strides[i])
         strides.append(stride)
     return _view(op, b, source.offset, sizes, strides)
+
+
+@lowers("memref.reshape")
+def reshape(op: Operation, b: Builder) -> MemRef:
+    shape, sizes = op["shape"], []
+    for i, size in enumerate(_result_type(op, b).shape):
+        if size == DYNAMIC:
+            read = b.op("memref.load", shape, [b.source(INDEX, b.index(i))]).result
+            sizes.append(b.resize(b[read], b.index_type, signed=True))
+        else:
+            sizes.append(b.index(size))
+    return _view(op, b, b.index(0), sizes, ())
 
 
 @lowers("memref.extract_strided_metadata")

@@ -1,0 +1,97 @@
+"""`scf.forall` and `affine.parallel`."""
+
+import numpy as np
+import pytest
+
+import drylane
+from drylane.cli import main
+
+from mlir_support import assert_agrees_with_upstream, assert_refused_like_upstream
+from support import run_oracle
+
+
+def kernel(arguments, body):
+    return f"gpu.module @m {{ gpu.func @k({arguments}) kernel {{\n{body}\ngpu.return }} }}"
+
+
+def run(source, *arguments):
+    report = drylane.run(source, *arguments, chipset="gfx942", grid=1, block=1)
+    assert not report.findings
+
+
+COUNT = """
+    %one = arith.constant 1 : i32
+    memref.atomic_rmw addi %one, %a[%i, %j] : (i32, memref<8x8xi32>) -> i32
+"""
+LOOPS = {
+    "scf.forall (%i, %j) in (3, %n)": np.s_[:3, :5],
+    "scf.forall (%i, %j) = (1, %n) to (8, 7) step (%n, 1)": np.s_[1::5, 5:7],
+    "affine.parallel (%i, %j) = (0, 0) to (3, symbol(%n))": np.s_[:3, :5],
+    "affine.parallel (%i, %j) = (max(1, %n - 2), 1) to (8, min(%n * 2, 6)) step (2, 3)": (
+        np.s_[3::2, 1:6:3]
+    ),
+}
+
+
+def counting(loop, attributes=""):
+    return kernel("%a: memref<8x8xi32>, %n: index", f"{loop} {{{COUNT}}} {attributes}")
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_each_point_is_visited_once(loop):
+    got, want = np.zeros((2, 8, 8), np.int32)
+    want[LOOPS[loop]] = 1
+    run(counting(loop), got, 5)
+    np.testing.assert_array_equal(got, want)
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_upstream_reads_the_loop_and_what_the_passes_make_of_it(loop, tmp_path, capsys):
+    assert_agrees_with_upstream(counting(loop))
+    (tmp_path / "k.mlir").write_text(counting(loop))
+    assert main(["opt", str(tmp_path / "k.mlir"), "--lower-affine", "--convert-scf-to-cf"]) == 0
+    lowered = run_oracle("mlir-opt-22", input=capsys.readouterr().out).stdout
+    assert "cf.cond_br" in lowered
+    assert "parallel" not in lowered
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "reduce"),
+    [
+        ("addf", np.float32, np.add),
+        ("mulf", np.float32, np.multiply),
+        ("maximumf", np.float32, np.maximum),
+        ("minnumf", np.float32, np.fmin),
+        ("muli", np.int32, np.multiply),
+        ("andi", np.int32, np.bitwise_and),
+        ("maxs", np.int32, np.maximum),
+        ("mins", np.int32, np.minimum),
+    ],
+)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_reduction_starts_from_its_identity(kind, dtype, reduce, sign):
+    type = "f32" if dtype is np.float32 else "i32"
+    body = f"""
+        %r = affine.parallel (%i) = (1) to (4) reduce ("{kind}") -> {type} {{
+          %x = affine.load %a[%i] : memref<4x{type}>
+          affine.yield %x : {type}
+        }}
+        affine.store %r, %a[0] : memref<4x{type}>"""
+    data = sign * np.array([0, 7, 3, 11], dtype)
+    run(kernel(f"%a: memref<4x{type}>", body), data)
+    assert data[0] == reduce.reduce(data[1:])
+
+
+def test_a_forall_with_a_mapping_is_not_run_by_every_thread():
+    source = counting(
+        "scf.forall (%i, %j) in (2, 2)", "{mapping = [#gpu.thread<y>, #gpu.thread<x>]}"
+    )
+    assert "mapping = [#gpu.thread<y>" in str(drylane.parse(source))
+    with pytest.raises(drylane.DrylaneError, match=r"2:1: error: .* has yet to be mapped"):
+        drylane.compile(source, "gfx942", emit="llvm")
+
+
+def test_bounds_must_match_the_counters():
+    loop = "affine.parallel (%i, %j) = (0) to (3, 3)"
+    assert_refused_like_upstream(counting(loop), "needs a lower bound for each")
+    assert_refused_like_upstream(counting("scf.forall (%i, %j) in (3)"), "as many lower bounds")

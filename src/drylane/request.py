@@ -29,7 +29,7 @@ class Request:
         chipset: str | Sequence[str] | None = None,
         *,
         emit: str = "hsaco",
-        opt_level: int = 3,
+        opt_level: int = 2,
         wave: int | None = None,
         memref_abi: str = "auto",
         index_bits: int = 64,

@@ -4,14 +4,15 @@ import subprocess
 import sys
 
 import pytest
-from llvm_ir import build, kernel, long_kernel, module
 
 from drylane import DrylaneError
 from drylane.codegen import pool
 from drylane.codegen.generate import generate
 from drylane.codegen.metadata import read_code_object
+from drylane.codegen.optimize import SEARCH_LIMITS
 from drylane.target import CHIPS, Target
 
+from llvm_ir import build, kernel, long_kernel, module
 from support import ROOT, run_oracle
 
 LOOP = kernel("""
@@ -42,6 +43,23 @@ def test_the_object_is_that_of_opt_and_llc(level):
     options = [f"-O{level}", "-filetype=obj", "-relocation-model=pic", *machine]
     expected = run_oracle("llc-22", *options, input=ir, text=False).stdout
     assert build(LOOP, emit="obj", opt_level=level) == expected
+
+
+def test_only_level_3_searches_far_and_no_job_shapes_the_next():
+    """The first store is dead, but 60 others lie between it and the one that shows it."""
+    lines = ["store i32 12345, ptr addrspace(1) %out"]
+    for i in range(1, 61):
+        lines += [f"%p{i} = getelementptr i32, ptr addrspace(1) %out, i32 {8 * i}"]
+        lines += [f"store i32 %n, ptr addrspace(1) %p{i}"]
+    text = kernel("\n".join([*lines, "store i32 %n, ptr addrspace(1) %out"]))
+    kept = [b"0x3039" in build(text, emit="asm", opt_level=level) for level in (2, 3, 2, 3)]
+    assert kept == [True, False, True, False]
+
+
+def test_the_usual_search_limits_are_llvms():
+    printed = run_oracle("opt-22", "--print-all-options", "-disable-output", input="").stdout
+    for name, (_, usual) in SEARCH_LIMITS.items():
+        assert re.search(rf"--{name} += {usual} ", printed), name
 
 
 @pytest.mark.parametrize("chip", [name for name, chip in CHIPS.items() if chip.has_backend])

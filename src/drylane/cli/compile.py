@@ -40,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--emit", choices=CHOICES["emit"], default="hsaco", help="what to write (default: hsaco)")
     add(
-        "-O", dest="opt_level", type=int, choices=CHOICES["opt_level"], default=3, help="default: 3"
+        "-O", dest="opt_level", type=int, choices=CHOICES["opt_level"], default=2, help="default: 2"
     )
     add(
         "-g",

@@ -28,6 +28,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "InitializeAllTargets": (None,),
     "InitializeAllTargetMCs": (None,),
     "InitializeAllAsmPrinters": (None,),
+    "SetCommandLine": (None, _TEXT, _TEXT),
     "DisposeString": (None, _TEXT),
     "ContextCreate": (_REF,),
     "ContextDispose": (None, _REF),
@@ -90,6 +91,7 @@ class Llvm:
         self.InitializeAllTargetMCs()
         self.InitializeAllAsmPrinters()
         self._machines: dict[tuple[str, str, int], int] = {}
+        self._options: dict[str, int] = {}
 
     def __getattr__(self, name: str) -> Any:
         function = getattr(self._library, "LLVMPY_" + name)
@@ -97,6 +99,12 @@ class Llvm:
         function.argtypes = arguments
         setattr(self, name, function)
         return function
+
+    def set_option(self, name: str, value: int) -> None:
+        """One of LLVM's command-line options. It holds for later jobs too."""
+        if self._options.get(name) != value:
+            self._options[name] = value
+            self.SetCommandLine(b"drylane", f"-{name}={value}".encode())
 
     def machine(self, chip: str, features: str, opt_level: int) -> int:
         """Machines are kept, since each builds its chip's tables on first use."""

@@ -6,9 +6,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.codegen.llvm import Llvm
 
+# How far a pass searches: below -O3, and by LLVM's default. A tile's hundreds of stores, each with
+# its own sum for an address, make these searches a tenth of the job, and they find nothing there.
+SEARCH_LIMITS = {
+    "slp-vectorize-hor": (0, 1),
+    "dse-memoryssa-walklimit": (12, 90),
+    "dse-memoryssa-scanlimit": (24, 150),
+}
+
 
 def optimize(llvm: Llvm, machine: int, module: int, opt_level: int) -> None:
-    """Do what `opt -O<opt_level>` does."""
+    """Do what `opt -O<opt_level>` does, within SEARCH_LIMITS."""
+    for name, (short, usual) in SEARCH_LIMITS.items():
+        llvm.set_option(name, usual if opt_level == 3 else short)
     tuning = llvm.CreatePipelineTuningOptions()
     llvm.PTOSetLoopVectorization(tuning, opt_level >= 2)
     llvm.PTOSetSLPVectorization(tuning, opt_level >= 2)

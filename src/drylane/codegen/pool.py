@@ -72,7 +72,7 @@ def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]
     machine = {"chip": target.chip.name, "features": target.llvm_features}
     share = 0 if os.environ.get(_UNLIMITED) else 1 + len(text) / (1 << 20)
     budget = limits.LLVM_SECONDS * share, int(limits.LLVM_BYTES * share)
-    return {"text": text, **machine, "opt_level": 3, "as_object": True, "budget": budget, **options}
+    return {"text": text, **machine, "opt_level": 2, "as_object": True, "budget": budget, **options}
 
 
 def run(job: dict[str, object]) -> tuple[Any, list[str]]:

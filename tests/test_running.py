@@ -57,6 +57,14 @@ def test_strides_are_honoured_and_nothing_else_changes(view, layout):
         assert "a copy was used" in report.notes[0]
 
 
+def test_a_dynamic_shape_without_a_layout_is_dense():
+    body = """%flat = memref.collapse_shape %a [[0, 1]] : memref<?x?xi32> into memref<?xi32>
+        memref.store %ti, %flat[%t] : memref<?xi32>"""
+    whole = np.zeros((2, 3), np.int32)
+    run_clean(kernel("%a: memref<?x?xi32>", body), whole[:, 1:], block=4)
+    assert whole.tolist() == [[0, 0, 1], [0, 2, 3]]
+
+
 class Tensor:
     """Offers an array only through DLPack, with another type code if asked."""
 

@@ -103,6 +103,16 @@ def test_the_order_in_which_waves_run_does_not_matter(bodies):
     the_finding("race", kernel(OUT, body), ints(1), block=128)
 
 
+def test_a_read_that_happens_to_come_first_is_a_race_and_no_more():
+    body = f"""{LOW}scf.if %low {{
+          %x = memref.load %tile[%c0] // here
+          memref.store %x, %out[%t]
+        }} else {{
+          memref.store %i1, %tile[%c0] // here
+        }}"""
+    the_finding("race", kernel(OUT, body, TILE), ints(64), block=128)
+
+
 def test_a_race_in_one_workgroup_alone_is_found(batches):
     text = exchange(
         "%some = arith.cmpi ne, %g, %c2 : index\nscf.if %some { gpu.barrier }", " // here"
@@ -332,6 +342,16 @@ def test_a_lock_orders_what_it_guards(batches):
     run_clean(locked(load + store), out, ints(1), grid=5, block=256)
     assert out[0] == 20
     assert run(locked(load, store), out, ints(1), grid=5, block=256).findings[0].kind == "race"
+
+
+def test_a_lock_may_look_before_it_swaps(batches):
+    look = "%seen = llvm.load %lock atomic monotonic {alignment = 4} : !llvm.ptr -> i32\n%free = arith.andi %seen, %i2 : i32\n"
+    text = locked("%x = memref.load %out[%c0]\nmemref.store %gi, %out[%c0]")
+    text = text.replace(
+        "%pair = llvm.cmpxchg %lock, %i0",
+        f"%i2 = arith.constant 2 : i32\n{look}%pair = llvm.cmpxchg %lock, %free",
+    )
+    run_clean(text, ints(1), ints(1), grid=2, block=128)
 
 
 def test_a_flag_that_nobody_sets_ends_at_the_step_limit():

@@ -2,10 +2,10 @@
 
 There is one ARG for each argument of the kernel:
 
-  a.npy, data.npz:NAME       an array, or for a scalar an array of rank 0
-  data.npz                   its arrays arg0, arg1, ..., as -o writes them
-  1000, -0.5, 0x10, 1,2,3,4  a scalar, or a vector that is passed by value
-  zeros, random              a new array of the argument's shape and type
+  a.npy, data.npz:NAME          an array, or for a scalar an array of rank 0
+  data.npz                      its arrays arg0, arg1, ..., as -o writes them
+  1000, -0.5, 0x10, 1,2,3,4     a scalar, or a vector that is passed by value
+  zeros, random                 a new array of the argument's shape and type
   zeros:64x64, random:256:f16   the same where the type leaves them open
 
 The exit status is 1 if there is a finding.

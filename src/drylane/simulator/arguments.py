@@ -104,13 +104,15 @@ class Binding:
     ) -> tuple[Array, list[int]]:
         """The array, or a copy of it that has the strides which the type demands."""
         rank, inner = len(parameter.shape), _element_strides(parameter, array.itemsize)
-        steps = zip(parameter.strides, array.strides, strict=False)
+        is_dense = "strided<" not in parameter.type and "affine_map<" not in parameter.type
+        fixed = _filled([None] * rank, array.shape[:rank]) if is_dense else parameter.strides
+        steps = zip(fixed, array.strides, strict=False)
         strides = [step // pitch if static is None else static for static, step in steps]
         wanted = [stride * pitch for stride in strides] + inner
         sized = zip(array.shape, array.strides, wanted, strict=True)
         if not array.size or all(size == 1 or have == want for size, have, want in sized):
             return array, strides
-        strides = _filled(parameter.strides, array.shape[:rank])
+        strides = _filled(fixed, array.shape[:rank])
         wanted = [stride * pitch for stride in strides] + inner
         reach = [(size - 1) * step for size, step in zip(array.shape, wanted, strict=True)]
         memory = np.zeros(sum(map(abs, reach)) + array.itemsize, np.uint8)

@@ -29,8 +29,14 @@ class Dataflow:
         self._loads = {site.op.result: site for site in accesses if site.op.results}
         self._sources.update((value, []) for value in self._loads)  # not from its address
         self.written = self._origins(value for site in accesses for value in site.written)
-        updates = [site for site in accesses if self._is_update(site)]
-        self.retries = bool(updates)
+        guesses = {site: found for site in accesses if (found := self._guesses(site))}
+        self.retries = bool(guesses)
+        updates = []
+        for site, loads in guesses.items():
+            for load in loads:  # a first guess may be stale at no cost, so its load is no race
+                load.is_atomic = True
+            if not any(load.may_poll for load in loads if load is not site):  # as a lock would
+                updates.append(site)
         self.polling = _polling_loops(code, self._watchers(updates, accesses))
 
     def _link(self, function: Function) -> None:
@@ -61,23 +67,18 @@ class Dataflow:
             pending += fresh
         return found
 
-    def _is_update(self, site: Site) -> bool:
-        """A lock expects a value of its own choosing, and an update what it last saw there.
-
-        The plain load that gives an update its first guess may be stale at no cost: it is no race.
-        """
+    def _guesses(self, site: Site) -> list[Site]:
+        """For a compare-and-swap in a loop: the reads of its place that say what it expects."""
         if not site.expected or not self._loop_of[site]:
-            return False
-        guesses = [self._loads[v] for v in self._origins([site.expected]) if v in self._loads]
-        guesses = [load for load in guesses if _place(load) == _place(site)]
-        for load in guesses:
-            load.is_atomic = True
-        return bool(guesses)
+            return []
+        loads = [self._loads[v] for v in self._origins([site.expected]) if v in self._loads]
+        return [load for load in loads if _place(load) == _place(site)]
 
     def _watchers(self, updates: list[Site], accesses: list[Site]) -> set[Site]:
         """The atomic and volatile reads that a wave acts on. Only such an atomic orders accesses.
 
         A counter that every wave bumps would otherwise hide a race in one order of the waves.
+        The branch by which one of `updates`, the emulated atomics, tries again does not count.
         """
         retry_loops = {self._loop_of[site] for site in updates}
         shared = [value for site in accesses if _is_local_store(site) for value in site.written[1:]]

@@ -106,7 +106,14 @@ class Journal:
 
     def report(self) -> Report:
         notes = [f"{text} ({spell_lines(lines_of(ops))})" for text, ops in self._notes.items()]
-        return Report(self.findings, notes, "".join(self.output))
+        # A read that races may have come first only in this run's order of the waves.
+        racing = {(f.buffer, line) for f in self.findings if f.kind == "race" for line in f.lines}
+        findings = [
+            f
+            for f in self.findings
+            if f.kind != "uninitialized" or racing.isdisjoint((f.buffer, n) for n in f.lines)
+        ]
+        return Report(findings, notes, "".join(self.output))
 
 
 def lines_of(ops: Iterable[Operation]) -> tuple[int, ...]:

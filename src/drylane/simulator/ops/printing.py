@@ -1,4 +1,4 @@
-"""printf, by HIP's calls into ockl or as OpenCL's variadic function, and failed assertions."""
+"""printf, by HIP's calls into ockl or as OpenCL's variadic function."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import FLAT, PointerType
 from drylane.simulator.floats import double
 from drylane.simulator.sites import Site, Step, models
-from drylane.simulator.values import Array, Held, as_bits, at, first_lane, known, uniform
+from drylane.simulator.values import Array, Held, as_bits, uniform
 
 _CONVERSION = re.compile(
     r"%([-+ #0]*)(\*|\d{0,4})(?:\.(\*|\d{0,4}))?(hh|h|ll|l|z|t|j|L)?([a-zA-Z%])"
@@ -111,17 +110,5 @@ def printf(site: Site) -> Step:
                     arguments[i] = machine.memory.string(space, row[i + 1])
             machine.batch.printed.append((group, formatted(template, arguments)))
         return uniform(0, np.uint32)
-
-    return step
-
-
-@models("", "__assert_fail")
-def assertion(site: Site) -> Step:
-    machine = site.machine
-
-    def step(message: Held, *_: Held) -> None:
-        text = machine.memory.string(site.space(0), at(known(message), first_lane(machine.mask)))
-        who = machine.culprits(machine.mask)
-        raise DrylaneError(f"assertion failed: {text.decode(errors='replace')}, in {who}")
 
     return step

@@ -179,3 +179,50 @@ def test_a_memref_that_llvm_cannot_access_is_refused_before_it(space):
     source = kernel(f"%a: {type}, %x: f32", f"memref.store %x, %a[] : {type}")
     with pytest.raises(drylane.DrylaneError, match="cannot load or store in the space of"):
         drylane.compile(source, "gfx942", emit="llvm")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "memref.store %x, %a[%i] : {}",
+        "vector.maskedstore %a[%i], %mask, %v : {}, vector<2xi1>, vector<2xf32>",
+        "memref.atomic_rmw addf %x, %a[%i] : (f32, {}) -> f32",
+    ],
+)
+def test_a_write_to_constant_memory_is_not_dropped_in_silence(write):
+    type = "memref<4xf32, 4>"
+    arguments = f"%a: {type}, %i: index, %x: f32, %v: vector<2xf32>, %mask: vector<2xi1>"
+    with pytest.raises(drylane.DrylaneError, match=r":3:1: error: .* in constant memory"):
+        drylane.compile(kernel(arguments, write.format(type)), "gfx942", emit="llvm")
+
+
+@pytest.mark.parametrize("entry", ["index = 32 : i64", "#dlti.dl_entry<index, 32 : i32>"])
+@pytest.mark.parametrize("module", ["gpu.module @m", "module"])
+def test_the_data_layout_gives_the_width_of_index(opt, entry, module):
+    body = "%n = memref.dim %a, %i : memref<?xindex>\nmemref.store %n, %a[%i] : memref<?xindex>"
+    source = f"module {{ {kernel('%a: memref<?xindex>, %i: index', body)} }}"
+    source = source.replace(
+        module, f"{module} attributes {{dlti.dl_spec = #dlti.dl_spec<{entry}>}}", 1
+    )
+    parameters = (
+        "(%arg0: !llvm.ptr, %arg1: !llvm.ptr, " + "%arg2: i32, %arg3: i32, %arg4: i32, %arg5: i32)"
+    )
+    assert parameters in upstream_reprint(source, "--convert-gpu-to-rocdl")
+    assert parameters in opt(source, "--convert-gpu-to-rocdl")
+    assert parameters in drylane.compile(source, "gfx942", emit="mlir").text
+    data = np.zeros(3, np.int32)
+    run(source, data, 0)
+    assert data.tolist() == [3, 0, 0]
+
+
+def test_every_part_of_an_inreg_memref_is_preloaded():
+    source = kernel(
+        "%a: memref<?xf32> {llvm.inreg}, %x: f32 {llvm.inreg}",
+        "affine.store %x, %a[1] : memref<?xf32>",
+    )
+    assert "kernarg_preload_length 11" in drylane.compile(source, "gfx942", emit="asm").text
+
+
+def test_a_bound_on_the_subgroup_size_becomes_a_range(opt):
+    source = kernel("", "%n = gpu.subgroup_size upper_bound 32 : index")
+    assert "rocdl.wavefrontsize range <i32, 1, 33>" in opt(source, "--convert-gpu-to-rocdl")

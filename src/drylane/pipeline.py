@@ -73,6 +73,11 @@ def load(source: str | PathLike[str] | Source) -> Unit:
 def lower(unit: Unit, target: Target, options: Options | None = None) -> Program:
     """What the chip refuses is in the program's verdict. What no chip could do is raised."""
     options = options or Options()
+    if unit.index_bits == 32:
+        from copy import copy
+
+        options = copy(options)
+        options.index_bits = 32
     with busy():
         b = Builder(unit.module, target, options)
         module = b.copy(unit.module)

@@ -10,7 +10,7 @@ from drylane.cli.dispatch import UsageError
 from drylane.diagnostics import Diagnostic, DrylaneError, Source, nearest
 from drylane.ir.core import Operation
 from drylane.ir.printer import print_ir
-from drylane.passes.pipelines import Nest, Step, parse_pipeline, parse_step
+from drylane.passes.pipelines import OTHER_PASSES, Nest, Step, parse_pipeline, parse_step
 from drylane.passes.table import PASSES
 from drylane.reading import read_module
 
@@ -47,7 +47,7 @@ def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
         elif name in PASSES:
             steps.append(parse_step(name, options))
         else:
-            notes = nearest(name, [*PASSES, *flags])
+            notes = [*nearest(name, [*PASSES, *flags]), OTHER_PASSES]
             raise DrylaneError(f"unknown pass or flag '{argument.partition('=')[0]}'", notes=notes)
     return parser.parse_args(rest, Namespace(steps=steps))
 

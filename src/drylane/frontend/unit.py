@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from drylane.diagnostics import Diagnostic, DrylaneError, Location, Source, listed
+from drylane.dialects.data_layout import index_bits_in
 from drylane.dialects.functions import FUNCTIONS
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.frontend.launches import Launch, host_launches
@@ -40,7 +41,9 @@ class Unit:
     def __init__(self, root: Operation, warnings: Iterable[Diagnostic] = ()) -> None:
         self.warnings = list(warnings)
         self._launches: dict[Operation, Launch] = {}
-        self._containers = list(self._device_containers(root))
+        self.index_bits = 0
+        """The width in the modules that hold the kernels, by their data layout."""
+        self._containers = list(self._device_containers(root, 64))
         self.module = merge(self._containers, root.loc)
         self.kernels = {op["sym_name"]: op for op in self.module.body.ops if is_kernel(op)}
         if not self.kernels:
@@ -85,7 +88,7 @@ class Unit:
             )
         return found[0]
 
-    def _device_containers(self, module: Operation) -> Iterator[Operation]:
+    def _device_containers(self, module: Operation, index_bits: int) -> Iterator[Operation]:
         """The modules that directly hold kernels."""
         if module.name == "builtin.module" and "gpu.launch" in module.loc.source.text:
             from drylane.frontend.outlining import outline_launches
@@ -93,17 +96,24 @@ class Unit:
             outline_launches(module, sink_constants=True)
             self._launches |= host_launches(module)
         ops = [op for region in module.regions for block in region.blocks for op in block.ops]
+        index_bits = index_bits_in(module, index_bits)
         if any(map(is_kernel, ops)):
+            if self.index_bits not in (0, index_bits):
+                note = (
+                    "the kernels of a file make one code object; put these in a file of their own"
+                )
+                raise module.error("has another width of index than the module before it", [note])
+            self.index_bits = index_bits
             yield module
         for op in ops:
             if op.name in ("builtin.module", "gpu.module"):
-                yield from self._device_containers(op)
+                yield from self._device_containers(op, index_bits)
             elif op.name == "stream.executable":
                 from drylane.frontend.iree import adopt_executable
 
                 yield from adopt_executable(op, self._launches)
             elif op.regions and op.spec is UNDECLARED:
-                yield from self._device_containers(op)
+                yield from self._device_containers(op, index_bits)
 
 
 def _no_kernel(root: Operation) -> DrylaneError:

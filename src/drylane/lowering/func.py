@@ -5,7 +5,7 @@ from __future__ import annotations
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.functions import NO_ATTRIBUTES
 from drylane.dialects.gpu.kernels import attributions, is_kernel, known_size
-from drylane.ir.attributes import UNIT, DenseArrayAttr, StringAttr
+from drylane.ir.attributes import UNIT, DenseArrayAttr, DictAttr, StringAttr
 from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I32, MemRefType
@@ -17,12 +17,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from drylane.ir.attributes import Attribute, DictAttr
+    from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
     from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
     from drylane.lowering.options import Options
     from drylane.lowering.representation import Lowered
+
+_IN_REGISTER = DictAttr({"llvm.inreg": UNIT})
 
 
 def is_one_pointer(type: Type, options: Options, in_kernel: bool) -> bool:
@@ -79,11 +81,18 @@ def _kernel_attributes(op: Operation) -> dict[str, Attribute]:
 
 
 def _argument_attributes(op: Operation, groups: list[list[Value]]) -> tuple[DictAttr, ...] | None:
-    """What is said of an expanded memref holds for its second part, the pointer in use."""
+    """What is said of an expanded memref holds for its second part, the pointer in use.
+
+    Only `llvm.inreg` holds for all its parts, since preloading ends at the first without it.
+    """
     if not op["arg_attrs"]:
         return None
     return tuple(
-        attributes if i == min(len(group) - 1, 1) else NO_ATTRIBUTES
+        attributes
+        if i == min(len(group) - 1, 1)
+        else _IN_REGISTER
+        if "llvm.inreg" in attributes.entries
+        else NO_ATTRIBUTES
         for attributes, group in zip(op["arg_attrs"], groups, strict=True)
         for i in range(len(group))
     )

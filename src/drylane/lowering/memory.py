@@ -127,6 +127,7 @@ def store(
     alignment: int | None = None,
     nontemporal: bool = False,
 ) -> None:
+    check_writable(b, memref)
     item = stored_type(b, memref.type.element)
     props = _access_props(item, value.type, alignment, nontemporal)
     if props is None:
@@ -136,6 +137,12 @@ def store(
     else:
         operands = value, _accessed(b, memref, at, item)
         b.ops.append(Operation("llvm.store", operands, (), props, b.loc))
+
+
+def check_writable(b: Builder, memref: MemRef) -> None:
+    """LLVM would drop the write, and say nothing."""
+    if memref.space == llvm.CONSTANT:
+        raise b.current.error(f"writes to {memref.type}, which is in constant memory")
 
 
 def in_space(b: Builder, pointer: Value, type: Type) -> Value:

@@ -17,7 +17,7 @@ def _index_bits(run: Run) -> int:
     given: int = run.options["index-bitwidth"]
     if given not in (0, 32, 64):
         raise DrylaneError(f"index-bitwidth must be 32 or 64, not {given}")
-    return given or 64
+    return given or run.index_bits
 
 
 def amdgpu_to_rocdl(run: Run) -> None:
@@ -43,7 +43,8 @@ def gpu_to_rocdl(run: Run) -> None:
     for op in run.op.walk()[1:]:
         if op.name.startswith("gpu."):
             raise op.error("cannot be lowered to rocdl")
-    run.op.attrs = {"llvm.data_layout": StringAttr(DATA_LAYOUTS[22]), **run.op.attrs}
+    layout = DATA_LAYOUTS[22].replace("-m:e", "")  # upstream's pass leaves out the mangling
+    run.op.attrs = {"llvm.data_layout": StringAttr(layout), **run.op.attrs}
 
 
 def _to_llvm(prefix: str, run: Run) -> None:

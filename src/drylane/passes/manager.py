@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from drylane.diagnostics import Diagnostic, DrylaneError
+from drylane.dialects.data_layout import index_bits_in
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.runtime import busy
 from drylane.ir.verifier import verify
@@ -21,12 +22,19 @@ class Run:
     """One pass on one op. `module` is the nearest symbol table, which may be `op` itself."""
 
     def __init__(
-        self, op: Operation, module: Operation, options: dict[str, Any], warnings: list[Diagnostic]
+        self,
+        op: Operation,
+        module: Operation,
+        options: dict[str, Any],
+        warnings: list[Diagnostic],
+        index_bits: int = 64,
     ) -> None:
         self.op = op
         self.module = module
         self.options = options
         self.warnings = warnings
+        self.index_bits = index_bits
+        """The width of `index` by the data layouts around `op`."""
 
     @property
     def target(self) -> Target:
@@ -54,10 +62,11 @@ class Manager:
             raise root.error(f"is the top of the file, but the pipeline is for '{pipeline.anchor}'")
         with busy():
             for step in pipeline.steps:
-                self._step(root, root, step)
+                self._step(root, root, step, 64)
                 verify(root)
 
-    def _step(self, op: Operation, module: Operation, step: Step | Nest) -> None:
+    def _step(self, op: Operation, module: Operation, step: Step | Nest, index_bits: int) -> None:
+        index_bits = index_bits_in(op, index_bits)
         module = op if "symbol_table" in op.spec.traits else module
         if isinstance(step, Nest):
             for inner in _children(op):
@@ -65,12 +74,12 @@ class Manager:
                     if "isolated" not in inner.spec.traits:
                         raise inner.error("cannot anchor a pass: it is not isolated from above")
                     for inner_step in step.steps:
-                        self._step(inner, module, inner_step)
+                        self._step(inner, module, inner_step, index_bits)
         elif PASSES[step.name].anchor in ("", op.name):
-            self._apply(Run(op, module, step.options, self.warnings), step.name)
+            self._apply(Run(op, module, step.options, self.warnings, index_bits), step.name)
         else:  # as with a flag of mlir-opt, the pass finds the ops that it is for
             for inner in _children(op):
-                self._step(inner, module, step)
+                self._step(inner, module, step, index_bits)
 
     def _apply(self, run: Run, name: str) -> None:
         module, _, function = PASSES[name].function.rpartition(".")

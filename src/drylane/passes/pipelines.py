@@ -10,6 +10,7 @@ from drylane.ir.attributes import split_outside_brackets
 from drylane.limits import NESTING
 from drylane.passes.table import OPTION_ALIASES, PASSES
 
+OTHER_PASSES = "`drylane opt --help` lists the passes; for others, put mlir-opt in the same pipe"
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -28,7 +29,7 @@ class Nest(NamedTuple):
 def parse_step(name: str, options: str = "") -> Step:
     """`options` is `key=value key=value`."""
     if name not in PASSES:
-        raise DrylaneError(f"unknown pass '{name}'", notes=nearest(name, PASSES))
+        raise DrylaneError(f"unknown pass '{name}'", notes=[*nearest(name, PASSES), OTHER_PASSES])
     declared = PASSES[name].options
     values = {key: kind[0] if isinstance(kind, tuple) else kind for key, kind in declared.items()}
     for key, equals, text in re.findall(r"""([^\s=]+)(=?)("[^"]*"|'[^']*'|\S*)""", options):

@@ -110,4 +110,6 @@ def global_id(op: Operation, b: Builder) -> Value:
 
 @lowers(*_OF_WAVES)
 def wave_id_or_size(op: Operation, b: Builder) -> Value:
+    if b.is_partial and op.name == "gpu.subgroup_size" and (bound := op["upper_bound"]):
+        return _as_index(b, b.rocdl("wavefrontsize", to=I32, range=_range(1, bound + 1)))
     return _as_index(b, _OF_WAVES[op.name](b))

@@ -53,6 +53,7 @@ def _pointer(op: Operation, b: Builder) -> Value:
     memref, type = b.memref(op["memref"]), op.result.type
     if type.bits not in (8, 16, 32, 64) or type.width < 8 or type.rank > 1:
         raise op.error(f"cannot update {type} atomically", ["an atomic has 8, 16, 32 or 64 bits"])
+    memory.check_writable(b, memref)
     return memory.address(b, memref, b.each(op["indices"]))
 
 

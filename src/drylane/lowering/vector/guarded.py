@@ -58,6 +58,7 @@ def write_row(
 ) -> None:
     if step is b.index(1) or row.type.count == 1:
         if _suits_intrinsic(memref, mask):
+            memory.check_writable(b, memref)
             operands = row, memory.address_at(b, memref, at), mask
             b.effect("llvm.intr.masked.store", operands, alignment=alignment or row.type.width // 8)
             return

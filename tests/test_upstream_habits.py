@@ -226,3 +226,33 @@ def test_every_part_of_an_inreg_memref_is_preloaded():
 def test_a_bound_on_the_subgroup_size_becomes_a_range(opt):
     source = kernel("", "%n = gpu.subgroup_size upper_bound 32 : index")
     assert "rocdl.wavefrontsize range <i32, 1, 33>" in opt(source, "--convert-gpu-to-rocdl")
+
+
+def test_spellings_of_release_16():
+    reduction = """scf.reduce(%x) : i32 {{
+        ^bb0(%p: i32, %q: i32):
+          %z = arith.{} %p, %q : i32
+          scf.reduce.return %z : i32
+        }}"""
+    source = kernel(
+        "%a: memref<?xi32>",
+        f"""%c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %one = arith.constant 1 : i32
+        %m = memref.expand_shape %a [[0, 1]] : memref<?xi32> into memref<?x4xi32>
+        %rows = memref.dim %m, %c0 : memref<?x4xi32>
+        %unused = "memref.alloca"(%rows) {{operand_segment_sizes = array<i32: 1, 0>}}
+          : (index) -> memref<?xi32>
+        %r:2 = scf.parallel (%i) = (%c0) to (%rows) step (%c1) init (%one, %one) -> (i32, i32) {{
+          %x = memref.load %m[%i, %c1] : memref<?x4xi32>
+          {reduction.format("addi")}
+          {reduction.format("muli")}
+          scf.yield
+        }}
+        affine.store %r#0, %a[0] : memref<?xi32>
+        affine.store %r#1, %a[1] : memref<?xi32>""",
+    )
+    assert_agrees_with_upstream(str(drylane.parse(source)))
+    data = np.arange(12, dtype=np.int32)
+    run(source, data)
+    assert data[:2].tolist() == [1 + 1 + 5 + 9, 1 * 5 * 9]

@@ -113,6 +113,11 @@ def _parse_parallel(parser: Parser, draft: Draft) -> None:
         draft.operands["initVals"] = parser.enclosed("(", parser.use)
     draft.types["initVals"] = draft.types["results"] = structured.parse_arrow_types(parser)
     draft.regions["region"] = [parser.region(draft, [(name, INDEX) for name in counters])]
+    body = draft.regions["region"][0].blocks[-1]
+    if body.ops[-1].name == "scf.yield" and not body.ops[-1].operands:
+        from drylane.dialects.older.scf import merge_reductions
+
+        merge_reductions(body)
 
 
 def _spell_parallel(printer: Printer, op: Operation) -> str:

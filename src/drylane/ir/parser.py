@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from drylane.diagnostics import Diagnostic, DrylaneError, Location, nearest
+from drylane.diagnostics import Diagnostic, DrylaneError, Location, listed, nearest
 from drylane.ir import verifier
 from drylane.ir.attributes import TypeAttr
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
 
 Argument: TypeAlias = "tuple[Use, Type]"
+
+_SEGMENTS_BEFORE_17 = "operand_segment_sizes"
 
 
 class Draft:
@@ -150,7 +152,9 @@ class Parser(LiteralParser):
         self.take_attributes(draft, self.dictionary())
 
     def take_attributes(self, draft: Draft, entries: Mapping[str, Attribute]) -> None:
-        for name, attribute in entries.items():
+        for spelled, attribute in entries.items():
+            is_renamed = spelled == _SEGMENTS_BEFORE_17 and draft.spec.is_segmented
+            name = SEGMENTS if is_renamed else spelled
             kind = draft.spec.props.get(name)
             if kind is None:
                 draft.attrs[name] = attribute
@@ -518,6 +522,7 @@ def unknown_op(name: str, location: Location) -> DrylaneError:
     if "." not in name:
         return DrylaneError(f"expected an operation, found '{name[:40]}'", location)
     notes = nearest(dialect, DIALECT_MODULES) or [
-        "in the generic form, --allow-unregistered-dialect lets such ops through `drylane opt`"
+        f"drylane lowers {listed(sorted(DIALECT_MODULES))}",
+        "in the generic form, --allow-unregistered-dialect lets such ops through `drylane opt`",
     ]
     return DrylaneError(f"unknown op '{name}': there is no dialect '{dialect}'", location, notes)

@@ -6,4 +6,5 @@ from drylane.dialects.older import gpu as gpu
 from drylane.dialects.older import llvm as llvm
 from drylane.dialects.older import memref as memref
 from drylane.dialects.older import rocdl as rocdl
+from drylane.dialects.older import scf as scf
 from drylane.dialects.older import vector as vector

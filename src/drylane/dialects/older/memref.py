@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from drylane.dialects.memref.views import REASSOCIATION
+from drylane.ir.attributes import IntegerAttr
 from drylane.ir.older import older_form
 from drylane.ir.props import Enum
 from drylane.ir.spec import build
-from drylane.ir.types import I64
+from drylane.ir.types import DYNAMIC, I64, INDEX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,20 +19,39 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation
 
 
+def _groups_problem(op: Operation) -> str | None:
+    shape, groups = op.result.type.shape, op.props["reassociation"]
+    if groups and [j for group in groups for j in group] != [*range(len(shape))]:
+        return "has groups that do not cover its result"
+    if any([shape[j] for j in group].count(DYNAMIC) > 1 for group in groups):
+        return "needs an output_shape"
+    return None
+
+
 @older_form(
     "memref.expand_shape",
     "src: memref -> result: memref",
     "$src $reassociation attr-dict : type($src) into type($result)",
     props=REASSOCIATION,
-    verify=lambda op: "needs an output_shape" if op.result.type.count < 0 else None,
+    verify=_groups_problem,
 )
 def _expand_without_shape(
     op: Operation, old: dict[str, Any], warn: Callable[..., None]
 ) -> list[Operation]:
-    type, groups = op.result.type, old["reassociation"]
-    return [
-        build(op.name, old["src"], to=type, reassociation=groups, static_output_shape=type.shape)
-    ]
+    source, type, groups = old["src"], op.result.type, old["reassociation"]
+    ops: list[Operation] = []
+    sizes = []
+    for i, group in enumerate(groups):
+        if DYNAMIC in (shape := [type.shape[j] for j in group]):
+            which, rest = (
+                build("arith.constant", to=INDEX, value=IntegerAttr(number, INDEX))
+                for number in (i, prod(size for size in shape if size != DYNAMIC))
+            )
+            whole = build("memref.dim", source, which.result)
+            ops += which, rest, whole, build("arith.divui", whole.result, rest.result)
+            sizes.append(ops[-1].result)
+    details = {"reassociation": groups, "static_output_shape": type.shape}
+    return [*ops, build(op.name, source, sizes, to=type, **details)]
 
 
 @older_form(

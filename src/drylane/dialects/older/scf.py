@@ -1,0 +1,37 @@
+"""Until MLIR 17, `scf.parallel` ended in `scf.yield`, and had an `scf.reduce` for each result."""
+
+from __future__ import annotations
+
+from drylane.ir.older import older_form
+from drylane.ir.spec import build
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from drylane.ir.core import Block, Operation
+
+
+@older_form(
+    "scf.reduce",
+    "value",
+    "($value) : type($value) $reduction",
+    regions="reduction",
+    traits="single_block",
+    ends_with="scf.reduce.return",
+)
+def _one_reduction(
+    op: Operation, old: dict[str, Any], warn: Callable[..., None]
+) -> list[Operation]:
+    return [build(op.name, op.operands, regions=op.regions)]
+
+
+def merge_reductions(body: Block) -> None:
+    """This is no `older_form`, since reading nested loops twice each would take too long."""
+    *ops, end = body.ops
+    steps = [op for op in ops if op.name == "scf.reduce"]
+    values = [value for op in steps for value in op.operands]
+    regions = [region for op in steps for region in op.regions]
+    merged = build("scf.reduce", values, loc=end.loc, regions=regions)
+    body.ops = [*(op for op in ops if op.name != "scf.reduce"), merged]

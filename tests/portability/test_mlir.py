@@ -12,7 +12,7 @@ from drylane.target import CHIPS
 from support import corpus_files, oracle
 
 WITH_BACK_END = [name for name, chip in CHIPS.items() if chip.has_backend]
-# Machine code for every chip takes a quarter of an hour, so by default the last of each family
+# Machine code for every chip takes twice as long, so by default only the last of each family
 # gets it, and the rest stop at LLVM IR.
 LAST_OF_FAMILY = {chip.family: name for name, chip in CHIPS.items() if not chip.is_generic}
 GENERATED_FOR = CHIPS if os.environ.get("DRYLANE_EVERY_CHIP") else LAST_OF_FAMILY.values()

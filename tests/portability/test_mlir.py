@@ -1,6 +1,5 @@
 """`check` on MLIR, and that it says just what `compile` does."""
 
-import os
 import re
 
 import pytest
@@ -12,10 +11,6 @@ from drylane.target import CHIPS
 from support import corpus_files, oracle
 
 WITH_BACK_END = [name for name, chip in CHIPS.items() if chip.has_backend]
-# Machine code for every chip takes twice as long, so by default only the last of each family
-# gets it, and the rest stop at LLVM IR.
-LAST_OF_FAMILY = {chip.family: name for name, chip in CHIPS.items() if not chip.is_generic}
-GENERATED_FOR = CHIPS if os.environ.get("DRYLANE_EVERY_CHIP") else LAST_OF_FAMILY.values()
 
 
 def kernel(parameters, *lines, attributes=""):
@@ -205,13 +200,12 @@ def test_every_line_of_the_traps_is_predicted(path):
 def assert_compile_agrees(source, chips):
     for name, chip in drylane.check(source, chips)["chips"].items():
         refused = [reason["line"] for reason in chip["reasons"] if reason["kind"] == "unsupported"]
-        emit = "hsaco" if name in GENERATED_FOR else "llvm"
         try:
-            code = drylane.compile(source, chipset=name, emit=emit, cache=False)
+            code = drylane.compile(source, chipset=name, cache=False)
         except drylane.DrylaneError as error:
             assert error.diagnostics[0].line in refused, f"{name}: {error}"
         else:
-            assert code.output
+            assert code.hsaco
             assert not refused, name
 
 

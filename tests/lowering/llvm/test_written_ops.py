@@ -143,7 +143,7 @@ def test_what_llvm_would_fail_on_is_refused_at_its_line(body, message):
             "llvm.func @g() attributes {rocdl.kernel, rocdl.max_flat_work_group_size = 64, rocdl.reqd_work_group_size = array<i32: 128, 1, 1>} { llvm.return }",
             "is outside",
         ),
-        ("llvm.func @g() attributes {rocdl.kernel}", "without a body"),
+        ("llvm.func @g() attributes {rocdl.kernel}", "has no body"),
     ],
 )
 def test_a_symbol_that_no_gpu_can_have_is_refused(symbol, message):

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 @lowers("llvm.func")
 def function(op: Operation, b: Builder) -> None:
-    if is_kernel(op) and not op.regions[0].blocks:
-        raise op.error("is a kernel without a body")
     kept = b.keep(op)
     if is_kernel(op):
         # The host finds a kernel by its name, and LLVM would drop one that nobody can see.

@@ -65,6 +65,16 @@ def test_a_dynamic_shape_without_a_layout_is_dense():
     assert whole.tolist() == [[0, 0, 1], [0, 2, 3]]
 
 
+def test_arguments_that_alias_still_do_when_they_need_a_copy():
+    body = "memref.store %ti, %a[%t]\n%x = memref.load %b[%t]\n%y = arith.addi %x, %i1 : i32\nmemref.store %y, %b[%t]"
+    text, whole = kernel("%a: memref<3xi32>, %b: memref<3xi32>", body), ints(6, 9)
+    run_clean(text, whole[::2], whole[::2], block=3)
+    assert whole.tolist() == [1, 9, 2, 9, 3, 9]
+    run_clean(text, whole[::2], whole[1::2], block=3)
+    assert whole.tolist() == [0, 10, 1, 10, 2, 10]
+    assert "argument 1 (%b) overlaps argument 0" in refusal(text, whole[::2], whole[:3], block=3)
+
+
 class Tensor:
     """Offers an array only through DLPack, with another type code if asked."""
 
@@ -173,6 +183,7 @@ def test_wrong_arguments(arguments, words):
         ({"chipset": None}, "no chipset is given"),
         ({"workgroups": [1]}, "has no workgroup 1"),
         ({"workgroups": [(0, -1)]}, "has no workgroup (0, -1)"),
+        ({"workgroups": []}, "nothing would run"),
         ({"workgroups": 0}, "must be a list"),
         ({"max_steps": "many"}, "max_steps must be an integer"),
     ],

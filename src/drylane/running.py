@@ -230,4 +230,6 @@ def _chosen(workgroups: Iterable[Size], grid: Triple) -> list[Triple]:
         if not 1 <= len(ids) <= 3 or not inside:
             raise DrylaneError(f"the grid {grid} has no workgroup {entry!r:.60}")
         chosen[x, y, z] = None
+    if not chosen:
+        raise DrylaneError("workgroups is empty, so nothing would run")
     return list(chosen)

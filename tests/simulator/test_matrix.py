@@ -173,6 +173,13 @@ def test_modifiers(chip, wave, name, flags):
     np.testing.assert_array_equal(found, product + c)
 
 
+@pytest.mark.parametrize(("cbsz", "abid", "words"), [(1, 0, "sources differ"), (1, 2, "a guess")])
+def test_a_disputed_or_undefined_broadcast_is_noted(cbsz, abid, words):
+    body = f"""%c = llvm.mlir.zero : vector<16xf32>
+        %d = llvm.call_intrinsic "llvm.amdgcn.mfma.f32.16x16x1f32"(%f1, %f1, %c, %i{cbsz}, %i{abid}, %i0) : (f32, f32, vector<16xf32>, i32, i32, i32) -> vector<16xf32>"""
+    assert words in run_clean(kernel("", body)).notes[-1]
+
+
 def test_blgp_negates_doubles_on_cdna3():
     found, product, c = check(row_named("mfma.f64.16x16x4f64", "gfx942"), "gfx942", 64, blgp=5)
     np.testing.assert_array_equal(found, -product - c)

@@ -86,6 +86,22 @@ def test_an_access_between_signal_and_wait_is_not_ordered(order):
     the_finding("race", text, chipset="gfx1201", block=128)
 
 
+@pytest.mark.parametrize("hasty", range(4))
+def test_one_reader_among_many_that_signals_too_early(hasty):
+    signal = "rocdl.s.barrier.signal id = -1"
+    body = f"""%wave = arith.divui %t, %c32 : index
+        %hasty = arith.cmpi eq, %wave, %c{hasty} : index
+        %writes = arith.cmpi eq, %wave, %c4 : index
+        scf.if %hasty {{ {signal} }}
+        %x = memref.load %tile[%c0] // here
+        scf.if %hasty {{ }} else {{ {signal} }}
+        rocdl.s.barrier.wait id = -1
+        scf.if %writes {{
+          memref.store %i1, %tile[%c0] // here
+        }}"""
+    the_finding("race", kernel("", body, TILE), chipset="gfx1201", block=160)
+
+
 def test_an_exchange_inside_a_wave_races_only_where_waves_are_narrower():
     body = """%m = arith.xori %t, %c32 : index
         memref.store %ti, %tile[%t] // here
@@ -318,6 +334,21 @@ def test_the_last_workgroup_may_read_what_all_have_published(barrier, batches):
         the_finding("race", *arguments, grid=4, block=128)
 
 
+@pytest.mark.parametrize("silent", range(4))
+@pytest.mark.parametrize(("grid", "block"), [(1, 320), (5, 64)])
+def test_one_reader_among_many_that_does_not_report_back(silent, grid, block):
+    body = f"""%x = memref.load %out[%c0] // here
+        %wave = arith.divui %gid, %c64 : index
+        %reports = arith.cmpi ne, %wave, %c{silent} : index
+        scf.if %reports {{ %old = memref.atomic_rmw addi %i1, %flag[%c0] }}
+        %writes = arith.cmpi eq, %wave, %c4 : index
+        scf.if %writes {{
+          {spin("%c0", until="%i256")}
+          memref.store %i1, %out[%c0] // here
+        }}"""
+    the_finding("race", kernel(SHARED, body), ints(1), ints(1), grid=grid, block=block)
+
+
 def locked(inside, after=""):
     body = f"""%lane = gpu.lane_id
         %leads = arith.cmpi eq, %lane, %c0 : index
@@ -354,9 +385,10 @@ def test_a_lock_may_look_before_it_swaps(batches):
     run_clean(text, ints(1), ints(1), grid=2, block=128)
 
 
-def test_a_flag_that_nobody_sets_ends_at_the_step_limit():
+@pytest.mark.parametrize("grid", [2, 1 << 20])
+def test_a_flag_that_nobody_sets_ends_at_the_step_limit(grid):
     with pytest.raises(DrylaneError, match="still running at the step limit"):
-        run(kernel(SHARED, spin("%c0")), ints(1), ints(1), grid=2, max_steps=2000)
+        run(kernel(SHARED, spin("%c0")), ints(1), ints(1), grid=grid, max_steps=10_000)
 
 
 def test_no_checks_no_findings():

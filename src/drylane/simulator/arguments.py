@@ -60,6 +60,8 @@ class Binding:
         self.slots: list[Pointer | bytes] = []
         self.notes: list[str] = []
         self._copies: list[Callable[[], None]] = []
+        self._bound: list[tuple[str, Array, Array]] = []
+        """The label, the caller's array, and that or its copy."""
         parameters = signature.parameters
         if len(arguments) != len(parameters):
             counts = f"{len(parameters)} argument{'s' * (len(parameters) != 1)}"
@@ -83,7 +85,7 @@ class Binding:
     def _bind(self, label: str, parameter: Parameter, array: Array) -> None:
         sizes: Sequence[int] = ()
         strides: Sequence[int] = ()
-        pitch = _pitch_bits(parameter)
+        pitch, given = _pitch_bits(parameter), array
         if takes_any_array(parameter):
             if not (array.flags.c_contiguous or array.flags.f_contiguous):
                 raise ValueError("a contiguous array")
@@ -94,10 +96,30 @@ class Binding:
             _check(parameter, array)
             sizes = array.shape[: len(parameter.shape)]
             array, strides = self._laid_out(label, parameter, array, pitch // 8)
-        pointer = Pointer(label, array, -((parameter.offset or 0) * pitch // 8))
+        pointer = Pointer(
+            label, self._shared(label, given, array), -((parameter.offset or 0) * pitch // 8)
+        )
         numbers = parameter.memref_slots(0, sizes, strides)[2:]
         self.slots += [pointer] * (1 + parameter.is_expanded)
         self.slots += [number.to_bytes(8, "little", signed=True) for number in numbers]
+
+    def _shared(self, label: str, given: Array, used: Array) -> Array:
+        """Arguments that are one array get one copy. Any other overlap a copy would lose."""
+        for other_label, other, other_used in self._bound:
+            if (used is given and other_used is other) or not _overlap(given, other):
+                continue
+            if given.__array_interface__ == other.__array_interface__ and (
+                (used.shape, used.strides) == (other_used.shape, other_used.strides)
+            ):
+                used = other_used
+            elif given.flags.writeable or other.flags.writeable:
+                raise DrylaneError(
+                    f"{label} overlaps {other_label}, but one of them is not laid out as its type"
+                    " says, and a copy of it would not overlap",
+                    notes=["pass separate arrays, or give the memref a strided<[?, ...]> layout"],
+                )
+        self._bound.append((label, given, used))
+        return used
 
     def _laid_out(
         self, label: str, parameter: Parameter, array: Array, pitch: int
@@ -159,6 +181,13 @@ class Binding:
                 array[...] = contents()
 
         self._copies.append(write_back)
+
+
+def _overlap(a: Array, b: Array) -> bool:
+    try:
+        return bool(np.shares_memory(a, b, max_work=100_000))  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True
 
 
 def _scalar(parameter: Parameter, value: Any) -> bytes:

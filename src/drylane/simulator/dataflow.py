@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import dropwhile
 
 from drylane.dialects.llvm_types import LDS, PRIVATE, PointerType
 from drylane.ir.core import Value
-from drylane.simulator.code import Code, Function
+from drylane.simulator.code import Code, Function, Segment
 from drylane.simulator.flow import Loop, enclosing
 from drylane.simulator.sites import Site
 
@@ -18,6 +19,7 @@ class Dataflow:
              is not among them needs no check for races.
     polling  The loops that may be waiting for another wave.
     retries  Whether a compare-and-swap is repeated until it wins, as in an emulated atomic.
+    splits   Whether memory may be touched between a barrier's signal and its wait.
     """
 
     def __init__(self, code: Code, accesses: list[Site]) -> None:
@@ -37,6 +39,7 @@ class Dataflow:
                 load.is_atomic = True
             if not any(load.may_poll for load in loads if load is not site):  # as a lock would
                 updates.append(site)
+        self.splits = any(_splits(s) for function in code.functions for s in function.segments)
         self.polling = _polling_loops(code, self._watchers(updates, accesses))
 
     def _link(self, function: Function) -> None:
@@ -105,6 +108,12 @@ def _place(site: Site) -> list[Value]:
 def _is_local_store(site: Site) -> bool:
     type = site.written[0].type if site.written and not site.is_atomic else None
     return isinstance(type, PointerType) and type.space in (LDS, PRIVATE)
+
+
+def _splits(segment: Segment) -> bool:
+    sites = [site for site, _ in segment.sites]
+    after = list(dropwhile(lambda site: ".barrier.signal" not in site.name, sites))
+    return bool(after) and (not after[-1].may_block or any(site.number >= 0 for site in after))
 
 
 def _polling_loops(code: Code, watchers: set[Site]) -> set[Loop]:

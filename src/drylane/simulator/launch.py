@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ _LANES = 1 << 16
 """In a batch: enough to hide Python's overhead, and few enough to stay in the CPU's cache."""
 _BATCH_BYTES = 64 << 20
 _FEW_LANES = 1 << 10
-"""The first batch, where an endless loop is cheap to find; and all, if lanes contend."""
+"""The first batch, where an endless loop is cheap to find; and all, if lanes wait or contend."""
 _RESIDENT_BATCHES = 8
 """Full batches that may be under way at once while workgroups wait for later ones."""
 _SHADOW_FACTOR = 8
@@ -77,6 +78,7 @@ class Launch:
         machine.order.expect_sites(len(machine.sites))
         if sanitize and geometry.groups * geometry.waves > 1:
             machine.synchronizes = any(site.acquires for site in machine.sites)
+            machine.orders_unevenly = machine.synchronizes or self._flow.splits
             self._watch_arguments()
 
     @property
@@ -103,7 +105,7 @@ class Launch:
         machine, total = self._machine, self._machine.geometry.groups
         few, size = max(1, _FEW_LANES // machine.geometry.width), self._batch_size()
         room = _RESIDENT_BATCHES * size
-        size = min(size, few) if self._flow.retries else size
+        size = min(size, few) if self._flow.retries or self._flow.polling else size
         paused: deque[Scheduler] = deque()
         started, may_start = 0, True
         while (done := machine.groups_done) < total:
@@ -159,22 +161,18 @@ class Launch:
 
     def _watch_arguments(self) -> None:
         """Give a shadow to each that may be written. Arrays that overlap share one."""
-        clusters: list[tuple[int, int, list[tuple[Region, int]], bool]] = []
-        spans = [
-            (*byte_bounds(array), r, uses) for r, array, uses in self._regions.values() if r.size
-        ]
-        for low, high, region, uses in sorted(spans, key=lambda span: span[0]):
-            members, is_written = [(region, low)], not self._flow.written.isdisjoint(uses)
-            if clusters and low < clusters[-1][1]:
-                low, end, earlier, was_written = clusters.pop()
-                high, members, is_written = (
-                    max(high, end),
-                    earlier + members,
-                    is_written or was_written,
-                )
-            clusters.append((low, high, members, is_written))
-        for low, high, members, is_written in clusters:
-            if is_written:
-                shadow = Shadow(high - low)
-                for region, start in members:
+        clusters: list[list[tuple[int, Region]]] = []
+        starts = [(byte_bounds(array)[0], region) for region, array, _ in self._regions.values()]
+        written = {r for r, _, uses in self._regions.values() if self._flow.written & set(uses)}
+        end = 0
+        for start, region in sorted(starts, key=itemgetter(0)):
+            if start >= end:
+                clusters.append([])
+            clusters[-1].append((start, region))
+            end = max(end, start + region.size)
+        for cluster in clusters:
+            if any(region in written for _, region in cluster):
+                low = cluster[0][0]
+                shadow = Shadow(max(start + region.size for start, region in cluster) - low)
+                for start, region in cluster:
                     region.shadow, region.shadow_offset = shadow, start - low

@@ -67,8 +67,12 @@ class Machine:
         self.static_lds = self.private_bytes = 0
         self.synchronizes = False
         """Whether any atomic orders other accesses."""
+        self.orders_unevenly = False
+        """Whether an access can be ordered after some waves of a workgroup and not all."""
         self.endings = 0
         """How often lanes have reached the end of the kernel."""
+        self.idle_steps = 0
+        """What all batches together have spent on waiting since a lane ended or an atomic wrote."""
         self.groups_done = 0
         self.progress: Callable[[int, int], None] | None = None
         self.mask = ALL

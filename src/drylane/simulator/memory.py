@@ -149,6 +149,8 @@ class Memory:
     def _store(self, access: Access, octets: Held) -> None:
         contents, data = access.contents, known(octets)
         self._check_stored(access, octets)
+        if access.site.is_atomic:
+            self._machine.idle_steps = 0
         if contents.shadow and access.site.is_atomic:
             self._visit(access, ATOMIC_WRITE, ALL)
         elif contents.shadow:
@@ -204,7 +206,9 @@ class Memory:
 
         values, given = memory[spans[firsts]], [sorted_by_place(known(x)) for x in operands]
         found = apply(values, firsts, *given)
-        memory[spans[firsts]] = values
+        if (values != memory[spans[firsts]]).any():
+            memory[spans[firsts]] = values
+            self._machine.idle_steps = 0
         octets = np.zeros((*shape[:2], size), np.uint8)
         octets.reshape(-1, size)[lanes] = found
         if contents.shadow:

@@ -2,6 +2,8 @@
 
 For each cell of memory and each kind of access, two stamps are kept: one, and a second from another
 wave, or better from another workgroup. Whatever wave comes next differs from one of them.
+That is enough while barriers order all waves alike. Where a kernel can order some and not others,
+the readers of a shared cell get a stamp each.
 """
 
 from __future__ import annotations
@@ -27,6 +29,8 @@ _CONFLICTS = {
     ATOMIC_READ: (WRITE,),
     ATOMIC_WRITE: (READ, WRITE),
 }
+_READERS = 32
+"""As many as a workgroup can have waves."""
 _NOWHERE = np.zeros(0, np.intp)
 
 
@@ -123,8 +127,10 @@ class Visit:
         displaced = slot.take(self.cells)
         slot[self.cells] = self.stamps
         kept = slot.take(self.cells)
-        self._keep_second(kind, displaced, kept)
-        self._keep_second(kind, self.stamps, kept)
+        for candidates in (displaced, self.stamps):
+            found = self._keep_second(kind, candidates, kept)
+            if kind == READ and self._machine.orders_unevenly:
+                self._keep_each(self.cells[found], candidates[found])
 
     def check_write(self, octets: Array, read_memory: Callable[[], Array]) -> None:
         """Before the write takes effect."""
@@ -228,7 +234,8 @@ class Visit:
                     conflicts.append((kind, earlier, found))
         return conflicts
 
-    def _keep_second(self, kind: str, candidates: Array, kept: Array) -> None:
+    def _keep_second(self, kind: str, candidates: Array, kept: Array) -> Array:
+        """Returns the positions at which the candidate is from another wave than the one kept."""
         order = self._order
         found = np.flatnonzero(order.other_wave(candidates, kept))
         if len(found):
@@ -238,6 +245,17 @@ class Visit:
             slot[cells[near]] = candidates[near]
             far = order.other_group(candidates, kept)
             slot[cells[far]] = candidates[far]
+        return found
+
+    def _keep_each(self, cells: Array, stamps: Array) -> None:
+        numbers = self._order.wave(stamps)
+        if self._access.region.data is not None:
+            numbers = (
+                numbers + self._order.group(stamps) * self._machine.geometry.waves
+            ) % _READERS
+        for number in np.flatnonzero(np.bincount(numbers)).tolist():
+            own = numbers == number
+            self._shadow.slot(READ, 2 + number)[cells[own]] = stamps[own]
 
     def _report(self, kind: str, other: str, earlier: Array, found: Array) -> None:
         machine, order, shadow = self._machine, self._order, self._shadow

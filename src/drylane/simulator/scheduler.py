@@ -17,15 +17,14 @@ from drylane.ir.core import Operation
 from drylane.simulator.code import Edge, Function, Segment, is_unverified, wrong_arguments
 from drylane.simulator.flow import Loop, enclosing
 from drylane.simulator.machine import Batch, Machine
+from drylane.simulator.sites import ATOMIC_STEPS
 from drylane.simulator.values import ALL, Array, Held, Partial, both, choose
 
 CALL_DEPTH = 256
 _TURNS_PER_NAP = 512
-"""A loop lets the other waves run this often."""
-_POLLS_PER_NAP = 4
-"""A loop that may be waiting for them does so sooner."""
-_NAPS_PER_PAUSE = 16
-"""After this many naps of that kind, the other batches get to run too."""
+"""A loop lets the other waves run this often, or at every turn if it may be waiting for them."""
+_POLLS_PER_PAUSE = 32
+"""After this many such turns in which no lane has ended, the other batches get to run too."""
 
 Caller = tuple[Segment, list[Held]]
 
@@ -107,7 +106,7 @@ class Scheduler:
                 self.batch.barriers.break_deadlock()
             else:
                 self._napping = None
-                if self._polls >= _NAPS_PER_PAUSE:
+                if self._polls >= _POLLS_PER_PAUSE:
                     return False
         self.batch.barriers.check_counts()
         return True
@@ -187,6 +186,7 @@ class Scheduler:
                 strand.registers[register] = value
         else:
             self._machine.endings += 1
+            self._machine.idle_steps = self._polls = 0
             if self._waiting:
                 masks = np.broadcast_arrays(*(other.mask for other in self._waiting.values()))
                 self.batch.barriers.end(np.any(masks, 0))
@@ -235,10 +235,10 @@ class Scheduler:
             self._entered = {loop: (0, op) for loop, (_, op) in self._entered.items()}
             for each in (strand, *self._waiting.values()):
                 each.steps = 0
+        machine.idle_steps += ATOMIC_STEPS * polls
         self._check_steps(strand)
-        self._turns += _TURNS_PER_NAP // _POLLS_PER_NAP if polls else 1
-        if self._turns >= _TURNS_PER_NAP:
-            self._turns = 0
+        self._turns += 1
+        if polls or self._turns % _TURNS_PER_NAP == 0:
             self._polls += polls
             waves = self._geometry.waves_in(strand.mask)
             self._napping = waves if self._napping is None else self._napping | waves
@@ -246,7 +246,7 @@ class Scheduler:
         strand.segment = strand.segment.edges[0].target
 
     def _check_steps(self, strand: Strand) -> None:
-        if strand.steps <= self._max_steps:
+        if max(strand.steps, self._machine.idle_steps) <= self._max_steps:
             return
         segments = [strand.segment, *(segment for segment, _ in reversed(strand.callers))]
         loops = [self._entered[loop] for s in segments for loop in enclosing(s.loop)]

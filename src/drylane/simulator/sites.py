@@ -21,6 +21,9 @@ Model: TypeAlias = Callable[..., Step | None]
 """From a `Site`, and the groups of its pattern, to its step; None if it has nothing to do."""
 M = TypeVar("M", bound=Model)
 
+ATOMIC_STEPS = 64
+_ACCESS_STEPS = 16
+
 MODELS: dict[str, Model] = {}
 _PATTERNS: list[tuple[re.Pattern[str], Model]] = []
 _TYPE_SUFFIX = re.compile(r"\.(v\d+)?([ifp]\d+|bf16)$")
@@ -61,7 +64,9 @@ class Site:
     @property
     def cost(self) -> int:
         """In steps, so that the step limit stands for about the same time in any loop."""
-        return 64 if self.is_atomic else 16 if self.number >= 0 or self.may_block else 1
+        if self.is_atomic:
+            return ATOMIC_STEPS
+        return _ACCESS_STEPS if self.number >= 0 or self.may_block else 1
 
     def constant(self, position: int) -> int | None:
         """The operand's value, unsigned, if it is a constant."""

@@ -156,7 +156,7 @@ def arithmetic(site: Site) -> Step:
     name, width = site.name.removeprefix("llvm."), site.operands[0].type.width
     function = operation(name, width, site.type.width)
     if name[1:] in ("div", "rem") and not site.constant(1):
-        function = partial(_dividing, site, function)
+        return partial(_dividing, site, function)
     if not site.machine.sanitize:
         return function
     if name not in _UNKNOWN_BITS or (width == 1 and name not in ("and", "or", "xor")):
@@ -173,10 +173,10 @@ def arithmetic(site: Site) -> Step:
     return step
 
 
-def _dividing(site: Site, divide: Callable[..., Array], a: Array, b: Array) -> Array:
+def _dividing(site: Site, divide: Callable[..., Array], a: Held, b: Held) -> Held:
     text = "an integer was divided by zero, which has no defined result"
-    site.machine.note_if(site.op, b == 0, text)
-    return divide(a, b)
+    site.machine.note_if(site.op, (known(b) | unknown_bits(b)) == 0, text)
+    return compute(divide, a, b)
 
 
 def _carried(_: Operation, a: Array, b: Array, x: Array, y: Array) -> Array:

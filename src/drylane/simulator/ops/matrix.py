@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -27,6 +28,7 @@ from drylane.simulator.values import (
     with_unknown,
     wrapped,
 )
+from drylane.target import Target
 from drylane.target.layouts import layout, undefined_modifier
 from drylane.target.matrix import MIXED, MIXED_FORMATS, MatrixInstruction, find_by_name
 
@@ -89,21 +91,12 @@ class _Product:
         self._dealt = np.full(site.machine.geometry.wave * result.count, -1)
         self._dealt[result.index.ravel()] = np.arange(result.index.size)
         self._has_spare = bool((self._dealt < 0).any())
-        modifiers.pop("opsel", None)
-        self._notes = [] if row.d == "i32" else [_ROUNDING]
-        if problem := undefined_modifier(row, site.machine.target.chip, **modifiers):
-            self._notes.append(f"{problem}, so the result is a guess")
-        elif "blgp" in flags and 0 < flags["cbsz"] < row.blocks.bit_length() - 1:
-            self._notes.append(
-                "cbsz below the block count follows AMD's calculator; sources differ"
-            )
-        negates = flags.get("blgp", 0) * (
-            row.a == "f64" and site.machine.target.has("gfx940-insts")
-        )
-        self._negates_product = (
-            negates & 1 ^ negates >> 1 & 1 ^ flags.get("a_negate", 0) ^ flags.get("b_negate", 0)
-        )
-        self._c_modifier = negates >> 2 | flags.get("c_modifier", 0)
+        self._notes = list(_caveats(row, site.machine.target, flags))
+        # CDNA3 made the f64 instructions' blgp negate A, B and C.
+        blgp = flags["blgp"] if row.a == "f64" and site.machine.target.has("gfx940-insts") else 0
+        negations = blgp & 1, blgp >> 1 & 1, flags.get("a_negate", 0), flags.get("b_negate", 0)
+        self._negates_product = sum(negations) % 2
+        self._c_modifier = blgp >> 2 | flags.get("c_modifier", 0)
 
     def __call__(self, *values: Held) -> Held:
         site, row = self._site, self._row
@@ -179,6 +172,16 @@ class _Product:
                 along = -2 if role[0] == "b" else -1
                 doubt = doubt | (unknown if role == "c" else unknown.any(along, keepdims=True))
         return doubt
+
+
+def _caveats(row: MatrixInstruction, target: Target, flags: dict[str, int]) -> Iterator[str]:
+    if row.d != "i32":
+        yield _ROUNDING
+    cbsz, abid, blgp = (flags.get(name, 0) for name in ("cbsz", "abid", "blgp"))
+    if problem := undefined_modifier(row, target.chip, cbsz, abid, blgp):
+        yield f"{problem}, so the result is a guess"
+    elif "blgp" in flags and 0 < cbsz < row.blocks.bit_length() - 1:
+        yield "cbsz below the block count follows AMD's calculator; sources differ"
 
 
 def _expanded(stored: Array, index: Array) -> Array:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 _EXCERPT_WIDTH = 160
+_MESSAGE_LENGTH = 1000
 
 
 class Source:
@@ -100,7 +101,10 @@ class Diagnostic:
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}:{self.column}" if self.file else "drylane"
-        lines = [f"{where}: {self.severity}: {self.message}", *self._excerpt_with_caret()]
+        message = self.message
+        if len(message) > _MESSAGE_LENGTH:  # it quotes an absurd name or type
+            message = f"{message[: _MESSAGE_LENGTH // 2]} ... {message[-_MESSAGE_LENGTH // 2 :]}"
+        lines = [f"{where}: {self.severity}: {message}", *self._excerpt_with_caret()]
         lines += [f"note: {note}" for note in self.notes]
         return "\n".join(map(printable, lines))
 

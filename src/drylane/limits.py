@@ -19,7 +19,7 @@ UNROLLED_OPS = 100_000
 UNROLLED_IN_ALL = 250_000
 """The same for a whole file, which may have two more for each of its characters."""
 CONSTANT_ELEMENTS = 1 << 20
-"""Elements that one value may be repeated to in a constant, unless it is zero."""
+"""Elements of the constants that repeat one value other than zero: of each, and of all globals."""
 LLVM_SECONDS = 60
 LLVM_BYTES = 2 << 30
 """LLVM's CPU time and memory for one module, and as much again for each MiB of its LLVM IR."""

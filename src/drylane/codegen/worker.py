@@ -123,10 +123,10 @@ def _limit(seconds: float, size: int) -> None:
 
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_PROF, seconds)
-        if sys.platform == "linux":  # elsewhere it does not count what malloc maps
-            most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        if sys.platform == "linux":  # macOS does not enforce it
+            most = resource.getrlimit(resource.RLIMIT_AS)[1]
             fits = size and (most == resource.RLIM_INFINITY or size < most)
-            resource.setrlimit(resource.RLIMIT_DATA, (size if fits else most, most))
+            resource.setrlimit(resource.RLIMIT_AS, (size if fits else most, most))
 
 
 def _keep_freed_memory() -> None:

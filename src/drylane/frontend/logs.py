@@ -12,7 +12,7 @@ _ALIASES = r"(?:[#!].*+\n)*+"
 # With `2>&1`, the tool's own output follows the last dump, with no banner.
 _BEFORE_OUTPUT = rf"^\}}.*+\n{_ALIASES}\n++(?={_ALIASES}{_MODULE})"
 _DIAGNOSTIC = r"^[^\s/].{0,999}?:\d++:\d++: (?:error|warning|remark|note): "
-_KERNEL = r"\bkernel\b|\bgpu\.launch\b|\bstream\.executable\b|amdgpu_kernelcc"
+_KERNEL = r"(?:gpu\.(?:func|launch|kernel)|rocdl\.kernel|stream\.executable|amdgpu_kernelcc)\b"
 
 
 def latest_ir(source: Source) -> tuple[Source, list[Diagnostic]]:

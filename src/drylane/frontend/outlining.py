@@ -93,7 +93,7 @@ def _kernel(launch: Operation, name: str, sink_constants: bool) -> tuple[Operati
 
 def _module_of(kernel: Operation, name: str, table: dict[str, Operation]) -> Operation:
     """It holds a copy of each function and global of the host that the kernel uses."""
-    used = sorted(reachable([kernel], table) - {kernel}, key=lambda op: op.loc.offset)
+    _, *used = reachable([kernel], table)
     kernel["sym_name"] = FreshNames({op["sym_name"] for op in used})(kernel["sym_name"])
     body = Block(ops=[kernel, *(op.clone() for op in used)])
     table[name] = build("gpu.module", loc=kernel.loc, regions=[Region([body])], sym_name=name)

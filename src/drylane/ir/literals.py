@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import accumulate
 from math import prod
 
 from drylane import limits
@@ -34,7 +35,7 @@ from drylane.ir.types import DYNAMIC, F64, I1, I64, FloatType, Type
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeAlias
+    from typing import Any, TypeAlias
 
 _Number: TypeAlias = "tuple[str, int]"
 """A number's spelling and position. It is read before the type that gives it meaning."""
@@ -45,6 +46,7 @@ _SCALARS: dict[str, Type] = {
 _LONGEST_SPELLING = 8
 """How many times longer than its text an attribute without aliases may print: `1.` as a float."""
 _BLOB = r'(?<![\w$.-])([\w$.-]++|"[^"]*+")\s*+:\s*+"0x\w{8}(\w*+)"'  # the first 4 bytes align it
+_SHORT_ALIAS = 1000
 _shaped_spelling = re.compile(r"\w+<(?:[^<>\n]++|<[^<>\n]*+>)*+>").match
 _dimension_list = re.compile(r"(?:(?:\d++|\?|\[\d++\]|\*)\s*+x\s*+)*+", re.ASCII).match
 
@@ -63,6 +65,7 @@ class LiteralParser(Scanner):
         self.known_types = dict(_SCALARS)
         """Types by their spelling in this file, aliases included."""
         self.aliases: dict[str, Attribute] = {}
+        self._long_aliases: dict[str, tuple[Type | Attribute, int]] = {}
         self._alias_growth = 0
         self._blobs: dict[str, re.Match[str]] | None = None
 
@@ -112,7 +115,7 @@ class LiteralParser(Scanner):
     def _named_type(self) -> Type:
         token, start = self.token, self.start
         if token[:1] == "!":
-            return self._dialect_type()
+            return self._long_alias() or self._dialect_type()
         sized = re.fullmatch(r"([su]?i)(\d+)", token, re.ASCII)
         if not sized:
             error = self.expected("a type")
@@ -231,7 +234,7 @@ class LiteralParser(Scanner):
         self.nest()
         found = reader(self)
         self.depth -= 1
-        if token[0] in "[{#":
+        if token[0] in "[{#" and token not in self._long_aliases:
             self._check_length(found.text, start)
         return found
 
@@ -311,6 +314,7 @@ class LiteralParser(Scanner):
         def spelling(found: re.Match[str]) -> str:
             nonlocal growth
             known = self.aliases.get(found[0]) or self.known_types.get(found[0])
+            known = known or self._long_aliases.get(found[0], (None,))[0]
             expanded = known.text if known else found[0]
             growth += len(expanded) - len(found[0])
             if growth > limits.SPELLING_LENGTH:
@@ -323,14 +327,32 @@ class LiteralParser(Scanner):
         self._add_growth(growth, self.previous_end)
         return expanded
 
-    def check_alias(self, spelling: str, start: int) -> None:
-        """Aliases that each wrap the one before nest deeply without looking so."""
-        depth = 0
-        if sum(map(spelling.count, "([{<")) > limits.NESTING:
-            for token in re.findall(rf"{ANY_STRING}|->|[<>]=|([][(){{}}<>])", spelling):
-                depth += (token in "([{<") - (token in ")]}>")
-                if depth > limits.NESTING:
-                    raise self.too_deep(start)
+    def is_alias(self, name: str) -> bool:
+        return name in self.aliases or name in self.known_types or name in self._long_aliases
+
+    def define_alias(self, name: str) -> None:
+        """Read what it stands for."""
+        start = self.start
+        value = self.type() if name[0] == "!" else self.attribute()
+        may_use_aliases = isinstance(value, Type | TypeAttr | ArrayAttr | DictAttr | DialectAttr)
+        spelling = value.text if may_use_aliases else self.text[start : self.previous_end]
+        # Aliases that each wrap the one before nest deeply without looking so.
+        if may_use_aliases and _depth_exceeds(spelling, limits.NESTING):
+            raise self.too_deep(start)
+        if len(spelling) > _SHORT_ALIAS:
+            self._long_aliases[name] = value, len(spelling)
+        elif isinstance(value, Type):
+            self.known_types[name] = value
+        else:
+            self.aliases[name] = value
+
+    def _long_alias(self) -> Any:
+        """What the token stands for, if it is one. Each use counts, before anything copies it."""
+        value, length = self._long_aliases.get(self.token, (None, 0))
+        if value is not None:
+            self._add_growth(length, self.start)
+            self.advance()
+        return value
 
     def _dialect_symbol(self, kind: str) -> tuple[str, str | None]:
         """The name and the body of `#dialect.name<body>` or `!dialect.name<body>`."""
@@ -473,6 +495,14 @@ class LiteralParser(Scanner):
         return self.error(message, start)
 
 
+def _depth_exceeds(spelling: str, limit: int) -> bool:
+    if sum(map(spelling.count, "([{<")) <= limit:
+        return False
+    brackets = re.findall(rf"{ANY_STRING}|->|[<>]=|([][(){{}}<>])", spelling)
+    steps = [1 if bracket in "([{<" else -1 for bracket in brackets if bracket]
+    return max(accumulate(steps), default=0) > limit
+
+
 _TYPE_READERS: dict[str, Callable[[LiteralParser], Type]] = {
     "vector": LiteralParser._vector_type,
     "memref": LiteralParser._memref_type,
@@ -484,7 +514,7 @@ _TYPE_READERS: dict[str, Callable[[LiteralParser], Type]] = {
 _ATTRIBUTE_READERS: dict[str, Callable[[LiteralParser], Attribute]] = {
     '"': lambda parser: StringAttr(parser.string()),
     "@": LiteralParser.symbol_reference,
-    "#": lambda parser: DialectAttr(*parser._dialect_symbol("attribute")),
+    "#": lambda parser: parser._long_alias() or DialectAttr(*parser._dialect_symbol("attribute")),
     "[": lambda parser: ArrayAttr(parser.enclosed("[", parser.attribute)),
     "{": lambda parser: DictAttr(parser.dictionary()),
     "true": LiteralParser._boolean,

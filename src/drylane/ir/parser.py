@@ -6,7 +6,6 @@ from types import MappingProxyType
 
 from drylane.diagnostics import Diagnostic, DrylaneError, Location, listed, nearest
 from drylane.ir import verifier
-from drylane.ir.attributes import TypeAttr
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
 from drylane.ir.literals import LiteralParser
 from drylane.ir.locations import Origin
@@ -437,6 +436,8 @@ class Parser(LiteralParser):
                 continue
             fields = {name: spec.slots[name].pick(vs) for name, vs in spec.group(old).items()}
             ops = upgrade(old, {**spec.defaults, **old.props, **fields}, warn)
+            if any(key in op.spec.props for op in ops for key in op.attrs):
+                continue  # today's property, with a value that today's form refused
             for op in ops:
                 op.loc = old.loc
                 verifier.verify_op(op, op.spec)
@@ -471,7 +472,7 @@ class Parser(LiteralParser):
         if self._unknown_ops != "skip" or "." not in name:
             raise error
         self._skipped_results += max(count, 0)
-        if self._skipped_results > len(self.text):  # so most of them can have no use
+        if self._skipped_results > 100 + len(self.text) // 8:  # more than it could ever use
             raise self.error(f"'{name}' op cannot have {count} results", position)
         from drylane.ir.skipping import skip_op
 
@@ -487,22 +488,16 @@ class Parser(LiteralParser):
 
     def _alias(self) -> None:
         name = self.token
-        if name in self.aliases or name in self.known_types or name in self._location_aliases:
+        if self.is_alias(name) or name in self._location_aliases:
             raise self.error(f"redefinition of alias '{name}'")
         if "." in name or len(name) < 2:
             raise self.expected("an operation, or an alias without a dot in its name")
         self.advance()
         self.expect("=")
-        start = self.start
-        if name[0] == "!":
-            self.known_types[name] = self.type()
-            self.check_alias(self.known_types[name].text, start)
-        elif origin := self.origin():
+        if name[0] == "#" and (origin := self.origin()):
             self._location_aliases[name] = origin.text
         else:
-            attribute = self.aliases[name] = self.attribute()
-            if self.text[start] in "[{#" or isinstance(attribute, TypeAttr):
-                self.check_alias(attribute.text, start)
+            self.define_alias(name)
 
     def _file_metadata(self) -> str:
         start = self.start

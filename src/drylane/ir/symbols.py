@@ -8,7 +8,7 @@ from drylane.ir.registry import find_spec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Iterable, Iterator, Mapping
+    from collections.abc import Container, Iterable, Iterator, Mapping, Set
 
     from drylane.ir.core import Operation
 
@@ -52,14 +52,14 @@ def references(root: Operation) -> Iterator[tuple[Operation, str]]:
                 yield op, name
 
 
-def reachable(roots: Iterable[Operation], table: Mapping[str, Operation]) -> set[Operation]:
-    """`roots`, and the ops of `table` that they refer to, directly or not."""
-    found = set(roots)
+def reachable(roots: Iterable[Operation], table: Mapping[str, Operation]) -> Set[Operation]:
+    """`roots`, and the ops of `table` that they refer to, directly or not, as they are met."""
+    found = dict.fromkeys(roots)
     pending = list(found)
     while pending:
         for op, name in references(pending.pop()):
             symbol = table.get(op.props[name])
             if symbol is not None and symbol not in found:
-                found.add(symbol)
+                found[symbol] = None
                 pending.append(symbol)
-    return found
+    return found.keys()

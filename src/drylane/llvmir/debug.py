@@ -21,7 +21,9 @@ class LineTables:
         # A debugger finds a relative path from the directory.
         is_relative = not os.path.isabs(file_name) and not file_name.startswith("<")
         directory = quoted(os.getcwd() if is_relative else "")
-        self._file = self._node(f"!DIFile(filename: {quoted(file_name)}, directory: {directory})")
+        # LLVM copies the name into comments of the assembly, where a line break would end one.
+        name = quoted(file_name.replace("\n", "\\n").replace("\r", "\\r"))
+        self._file = self._node(f"!DIFile(filename: {name}, directory: {directory})")
         # DWARF has no code for MLIR, and debuggers step through what claims to be C.
         self.unit = self._node(
             f'!DICompileUnit(language: DW_LANG_C, file: {self._file}, producer: "drylane", '

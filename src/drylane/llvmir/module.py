@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from drylane import limits
 from drylane.diagnostics import DrylaneError, listed
-from drylane.ir.attributes import IntegerAttr, StringAttr, quoted, split_outside_brackets
+from drylane.ir.attributes import DenseAttr, IntegerAttr, StringAttr, quoted, split_outside_brackets
 from drylane.ir.runtime import busy
 from drylane.llvmir.calls import untranslatable
 from drylane.llvmir.functions import write_function
@@ -89,10 +90,23 @@ def translate(
     return "\n\n".join(["\n".join(lines) for lines in sections if lines]) + "\n"
 
 
+def _check_splats(module: Operation) -> None:
+    """LLVM IR spells each element of an array, unless all are zero."""
+    total = 0
+    for op in module.body.ops:
+        value = op.props.get("value")
+        if isinstance(value, DenseAttr) and value.is_splat and value.values[0]:
+            total += value.type.count
+            if total > limits.CONSTANT_ELEMENTS:
+                message = f"the globals up to here repeat values to {total} elements"
+                raise DrylaneError(f"{message}; the limit is {limits.CONSTANT_ELEMENTS}", op.loc)
+
+
 def _write_symbols(module: Operation, w: Writer) -> tuple[list[str], dict[str, tuple[str, str]]]:
     """Functions go to the writer. Return the variables, and the module flags by their keys."""
     variables, own = [], []
     flags: dict[str, tuple[str, str]] = {}
+    _check_splats(module)
     for op in _without_unused_declarations(module) if w.target else module.body.ops:
         try:
             if op.name == "llvm.func":

@@ -14,13 +14,15 @@ if TYPE_CHECKING:
     from drylane.lowering.builder import Builder
     from drylane.target import Target
 
+_REGISTER_TUPLES = (*range(1, 13), 16, 32)
+
 
 def check_across_lanes(op: Operation) -> None:
     type = op.result.type
-    is_whole = not type.is_vector or (type.count > 1 and type.bits % 32 == 0)
+    is_whole = not type.is_vector or (type.count > 1 and type.bits / 32 in _REGISTER_TUPLES)
     if type is not I1 and not (type.width in (16, 32, 64) and is_whole):
         notes = [
-            "it takes 16, 32 or 64 bits, or a vector of those that fills its registers",
+            "it takes 16, 32 or 64 bits, or a vector of those in 1 to 12, 16 or 32 registers",
             "gpu.shuffle, gpu.subgroup_broadcast and amdgpu.dpp pad and split a value for it",
         ]
         raise op.error(f"cannot move {type} between lanes", notes)

@@ -122,6 +122,25 @@ def test_each_chip_gets_its_own_branch_from_few_passes(monkeypatch):
     assert len(passes) == 3
 
 
+@pytest.mark.parametrize(
+    ("header", "guard", "kind"),
+    [
+        (True, "#ifndef __HIP_PLATFORM_AMD__", "conditional"),
+        (True, "#if HIP_VERSION_MAJOR >= 6\n#else", "conditional"),
+        (False, "#ifndef __HIP_PLATFORM_AMD__", "unsupported"),
+        (True, "#if defined(__gfx942__) || defined(__CUDA_ARCH__)\n#else", "unsupported"),
+        (True, "#if __gfx942__\n#define XDL\n#endif\n#ifndef XDL", "unsupported"),
+        (True, "#if !__has_builtin(__builtin_amdgcn_mfma_f32_4x4x1f32)", "unsupported"),
+        (True, "#ifdef __HIPCC__", "unsupported"),
+    ],
+)
+def test_an_error_that_a_missing_header_may_have_caused_is_conditional(header, guard, kind):
+    source = "#include <hip/hip_runtime.h>\n" * header + f"{guard}\n#error no\n#endif"
+    chip = drylane.check(source, "gfx1100", language="hip")["chips"]["gfx1100"]
+    assert [reason["kind"] for reason in chip["reasons"]] == [kind]
+    assert chip["status"] == ("ok" if kind == "conditional" else "unsupported")
+
+
 def test_headers_are_read_and_a_missing_one_is_a_note(tmp_path):
     (tmp_path / "lib.h").write_text(f"#if FAST > 1\nvoid f() {{ {MFMA}; }}\n#endif")
     (tmp_path / "k.cpp").write_text("#include <hip/hip_runtime.h>\n#include <lib.h>\n")

@@ -54,7 +54,10 @@ class _Pass:
             for name, constant in self._forms
         }
         if (key := repr(faults)) not in self._by_faults:
-            found = [Finding(UNSUPPORTED, error) for error in self.output.errors]
+            found = [
+                Finding(UNSUPPORTED if error.severity == "error" else CONDITIONAL, error)
+                for error in self.output.errors
+            ]
             for use in self._uses:
                 if fault := faults[use.name.text, use.constant]:
                     found.append(_finding(use, *fault))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from drylane import limits
 from drylane.diagnostics import Diagnostic, DrylaneError, Source
@@ -13,7 +14,7 @@ from drylane.files import read_source
 from drylane.portability.c_source.conditions import Undecidable, evaluate
 from drylane.portability.c_source.macros import Expander, Macro, read_definition
 from drylane.portability.c_source.tokens import Directive, Piece, Token, pieces_of
-from drylane.target import Target
+from drylane.target import CHIPS, Target
 from drylane.target.builtins import BUILTINS, clang_accepts
 from drylane.target.macros import chip_macros, language_macros
 
@@ -53,6 +54,12 @@ class Project:
             self._pieces[source] = pieces_of(source)
         return self._pieces[source]
 
+    @cached_property
+    def chip_tests(self) -> set[str]:
+        """The names by which a condition can tell chips apart."""
+        targets = (Target(chip, wave) for chip in CHIPS.values() for wave in chip.wave_sizes)
+        return {"__has_builtin"}.union(*(chip_macros(each, self.language) for each in targets))
+
     def find_header(self, spelling: str, includer: Source, after: bool) -> str | None:
         """`after` goes on from the includer's folder, as `#include_next` does."""
         if len(spelling) < 3 or spelling[0] + spelling[-1] not in ('""', "<>"):
@@ -68,13 +75,18 @@ class Project:
 @dataclass
 class _Conditional:
     opening: Token
-    active: bool
     settled: bool
     """Whether no later branch can be taken."""
+    active: bool = False
+    names: set[str] = field(default_factory=set)
+    """Those in its conditions so far."""
 
 
 class Preprocessed:
-    """One pass. `tokens` is the output, `errors` has each #error, and `notes` what was skipped."""
+    """One pass. `tokens` is the output, `errors` has each #error, and `notes` what was skipped.
+
+    An #error that a missing header may have caused has the severity of a warning.
+    """
 
     def __init__(self, project: Project, source: Source, target: Target) -> None:
         self.tokens: list[Token] = []
@@ -90,6 +102,8 @@ class Preprocessed:
         self._unexpanded: list[Token] = []
         self._included_once: set[Source] = set()
         self._includes_left = limits.INCLUDES
+        self._lacks_header = False
+        self._skipped_definitions: set[str] = set()
         self._read(project.command_line, 0)
         self._read(source, 0)
 
@@ -116,12 +130,16 @@ class Preprocessed:
             if isinstance(piece, list):
                 self._unexpanded += piece if active else ()
             elif piece.name.text in ("if", "ifdef", "ifndef"):
-                taken = active and self._is_taken(piece)
-                open_ones.append(_Conditional(piece.name, taken, taken or not active))
+                open_ones.append(_Conditional(piece.name, settled=not active))
+                self._next_branch(piece, open_ones)
             elif piece.name.text in ("elif", "elifdef", "elifndef", "else", "endif"):
                 self._next_branch(piece, open_ones)
+            elif active and piece.name.text == "error":
+                self._error(piece, open_ones[-1].names if open_ones else set())
             elif active:
                 self._obey(piece, depth)
+            elif piece.name.text == "define" and piece.operands:
+                self._skipped_definitions.add(piece.operands[0].text)
         if open_ones:
             opening = open_ones[-1].opening
             raise DrylaneError(f"#{opening.text} without #endif", opening.location)
@@ -140,15 +158,20 @@ class Preprocessed:
             open_ones.pop()
             return
         last = open_ones[-1]
-        last.active = not last.settled and (name.text == "else" or self._is_taken(directive))
+        last.active = not last.settled and (
+            name.text == "else" or self._is_taken(directive, last.names)
+        )
         last.settled |= last.active
 
-    def _is_taken(self, directive: Directive) -> bool:
+    def _is_taken(self, directive: Directive, names: set[str]) -> bool:
+        """Adds to `names` those that the condition uses."""
         name, operands = directive
+        names.update(token.text for token in operands if token.is_name)
         if name.text.endswith("def"):
             defined = self._is_defined(operands[0].text if operands else "")
             return defined != name.text.endswith("ndef")
         words = [token.text for token in self._expander.expand(operands, in_condition=True)]
+        names.update(filter(str.isidentifier, words))
         try:
             return evaluate(words, lambda word, text: self._ask(word, text, name)) != 0
         except Undecidable as fault:
@@ -174,11 +197,24 @@ class Preprocessed:
             return clang_accepts(argument, self._target)
         return argument.startswith("__") and not _OTHER_TARGETS.match(argument)
 
+    def _error(self, directive: Directive, names: set[str]) -> None:
+        """`names` are those in the conditions that led here."""
+        message, location = f"#error {directive.text}".strip(), directive.name.location
+        undefined = {name for name in names if not self._is_defined(name)} - {"defined"}
+        if (
+            self._lacks_header
+            and undefined
+            and undefined.isdisjoint(self._skipped_definitions)
+            and names.isdisjoint(self._project.chip_tests)
+        ):
+            message += f" (conditional: a missing header may define {min(undefined)})"
+            self.errors.append(Diagnostic(message, location, severity="warning"))
+        else:
+            self.errors.append(Diagnostic(message, location))
+
     def _obey(self, directive: Directive, depth: int) -> None:
         name, operands = directive
-        if name.text == "error":
-            self.errors.append(Diagnostic(f"#error {directive.text}".strip(), name.location))
-        elif name.text == "pragma":
+        if name.text == "pragma":
             self._pragma(directive)
         elif name.text in ("include", "include_next", "import"):
             self._include(directive, depth)
@@ -207,6 +243,7 @@ class Preprocessed:
             spelling = "".join(token.text for token in self._expander.expand(directive.operands))
         path = self._project.find_header(spelling, name.source, name.text == "include_next")
         if path is None:
+            self._lacks_header = True
             self._note(f"{spelling} was not found, so its macros and builtins are not seen", name)
             return
         self._includes_left -= 1

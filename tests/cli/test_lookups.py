@@ -158,6 +158,8 @@ def test_a_terminal_gets_colour_unless_told_not_to(output, monkeypatch, no_color
     ("arguments", "message"),
     [
         ("chips --has mai-inst", "unknown feature 'mai-inst'\nnote: did you mean mai-insts"),
+        ("chips --has fp8", "did you mean .*fp8-fnuz, fp8-insts or fp8-ocp"),
+        ("explain mfma", "did you mean amdgpu.mfma"),
         ("chips --has dpp,,", "not a feature expression"),
         ("features gfx924", "Invalid chipset name: gfx924\nnote: did you mean"),
         ("features gfx000", "stands for no chip"),

@@ -69,6 +69,10 @@ def test_gfx000_has_nothing_and_is_not_listed():
         ("RX 7900 XTX", "gfx1100"),
         ("radeon-rx-7900-xtx", "gfx1100"),
         ("9070XT", "gfx1201"),
+        ("W7900", "gfx1100"),
+        ("R9700", "gfx1201"),
+        ("Radeon AI PRO R9700", "gfx1201"),
+        ("Radeon Pro VII", "gfx906"),
         ("GFX11-Generic", "gfx11-generic"),
     ],
 )

@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from drylane.cli.styled import show, table
-from drylane.diagnostics import DrylaneError, nearest
+from drylane.diagnostics import DrylaneError, listed, nearest
 from drylane.target import CHIPS, FEATURES, Chip, Target
 from drylane.target.requirements import names_in
 
@@ -45,7 +45,10 @@ def _checked(expression: str) -> str:
     except (ValueError, RecursionError):
         raise DrylaneError(f"'{expression}' is not a feature expression") from None
     if unknown:
-        raise DrylaneError(f"unknown feature '{unknown[0]}'", notes=nearest(unknown[0], FEATURES))
+        name = unknown[0]
+        kin = sorted(feature for feature in FEATURES if name in feature.split("-"))
+        notes = [f"did you mean {listed(kin, 'or')}?"] if kin else nearest(name, FEATURES)
+        raise DrylaneError(f"unknown feature '{name}'", notes=notes)
     return expression
 
 

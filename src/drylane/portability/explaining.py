@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import cache
@@ -92,7 +93,11 @@ def _hints(name: str) -> list[str]:
     # A long shared prefix would make all names of a kind seem near.
     prefix = next((p for p in (BUILTIN_PREFIX, intrinsics.PREFIX) if name.startswith(p)), "")
     rests = [known.removeprefix(prefix) for known in _explainers() if known.startswith(prefix)]
-    close = [prefix + rest for rest in get_close_matches(name.removeprefix(prefix)[:200], rests)]
+    close = sorted((known for known in _explainers() if name in re.split("[-._]", known)), key=len)
+    close = close[:3] if name else []
+    close = close or [
+        prefix + rest for rest in get_close_matches(name.removeprefix(prefix)[:200], rests)
+    ]
     close = close or [known for known in reversed(_explainers()) if name and name in known][:3]
     return [f"did you mean {listed(close, 'or')}?"] if close else []
 

@@ -11,7 +11,7 @@ PRODUCTS = {
     "gfx805": "FirePro S7150, FirePro W7100",
     "gfx900": "MI25, RX Vega 64, RX Vega 56",
     "gfx902": "Ryzen 5 2400G, Ryzen 3 2200G",
-    "gfx906": "MI50, MI60, Radeon VII, Pro VII",
+    "gfx906": "MI50, MI60, Radeon VII",
     "gfx908": "MI100",
     "gfx90a": "MI250X, MI250, MI210",
     "gfx90c": "Ryzen 7 5700G, Ryzen 5 5600G, Ryzen 7 4700G",
@@ -46,6 +46,6 @@ def products_of(chip_name: str) -> tuple[str, ...]:
 def plain(product: str) -> str:
     """`product` without what people write in many ways: case, spacing and brand names."""
     key = "".join(filter(str.isalnum, product.lower()))
-    for brand in ("amd", "radeon", "instinct", "rx", "graphics"):
+    for brand in ("amd", "radeon", "instinct", "rx", "graphics", "aipro", "pro"):
         key = key.replace(brand, "")
     return key

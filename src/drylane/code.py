@@ -113,7 +113,9 @@ class Code:
 
             for name, data in zip(self.chipsets, code_objects(self.output), strict=True):
                 infos = {info.name: info for info in read_code_object(data).kernels}
-                self._kernels[name] = {s.name: Kernel(s, infos[s.name]) for s in self._signatures}
+                self._kernels[name] = {
+                    s.name: Kernel(s, infos[_as_read(s.name)]) for s in self._signatures
+                }
         if chipset not in self._kernels:
             raise DrylaneError(f"this code is for {listed(self.chipsets)}, not {chipset}")
         return self._kernels[chipset]
@@ -125,3 +127,8 @@ class Code:
 
     def __repr__(self) -> str:
         return f"<Code {self.emit} for {listed(self.chipsets)}, {len(self.output)} bytes>"
+
+
+def _as_read(name: str) -> str:
+    """The metadata's reader spells out the bytes that are not UTF-8."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -154,7 +154,8 @@ def printable(text: str) -> str:
     """Escape what would drive a terminal, since names in the input can hold anything."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    # A surrogate stands for a byte that is not UTF-8.
+    return "".join(c if c.isprintable() else ascii(c)[1:-1].replace("\\udc", "\\x") for c in text)
 
 
 def listed(words: Iterable[str], conjunction: str = "and") -> str:

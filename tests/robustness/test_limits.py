@@ -62,7 +62,7 @@ def test_llvm_is_stopped_at_its_limits(limit, value, what, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(limits, limit, value)
         with pytest.raises(DrylaneError, match=f":2:1: error: LLVM needed more {what} than"):
-            drylane.compile(wide_kernel("4096"), "gfx942", cache=False)
+            drylane.compile(wide_kernel("16x4096"), "gfx942", cache=False)
         patch.setenv("DRYLANE_UNLIMITED_LLVM", "1")
-        assert drylane.compile(wide_kernel("128"), "gfx942", cache=False).hsaco
+        assert drylane.compile(wide_kernel("16"), "gfx942", cache=False).hsaco
     assert drylane.compile(KERNEL, cache=False).hsaco

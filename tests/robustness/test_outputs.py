@@ -85,7 +85,9 @@ def test_a_name_is_escaped_wherever_it_is_written(name, tmp_path, capsys):
     assert not drylane.run(source, np.zeros(64, np.int32), kernel=name, grid=1).findings
 
     assert main(["inspect", str(output), "--json"]) == 0
-    assert json.dumps(name) in json.dumps(json.loads(capsys.readouterr().out))
+    assert json.dumps(name.replace("\udcff", "\\xff")) in json.dumps(
+        json.loads(capsys.readouterr().out)
+    )
     source.write_text(text.replace("array<i32: 64", "array<i32: 6400"))
     statuses = main(["inspect", str(output)]), main(["compile", str(source), "-o", str(output)])
     main(["check", str(source), "--chipset=gfx942"])

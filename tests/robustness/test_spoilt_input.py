@@ -77,6 +77,10 @@ def test_a_line_like_an_earlier_one_reads_as_it_would_alone(then):
         ),
         in_kernel("").replace("{gpu.kernel}", "{gpu.kernel, passthrough = 1}"),
         in_kernel("", beside="memref.global @g : memref<i8> = uninitialized {gpu.kernel}"),
+        in_kernel(
+            "%r = llvm.intr.lround(%x) : (f32) -> i2\nmemref.store %r, %m[] : memref<i2>",
+            "%x: f32, %m: memref<i2>",
+        ),
         "func.func private @k() attributes {gpu.kernel}",
         KERNEL.replace("@step", '@"\\FF"'),
     ],

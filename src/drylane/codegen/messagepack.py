@@ -55,7 +55,7 @@ def _value(data: bytes, at: int, depth: int) -> tuple[object, int]:
 
     if kind in ("string", "bytes"):
         field, at = _take(data, at, count)
-        return field.decode(errors="surrogateescape") if kind == "string" else field, at
+        return field.decode(errors="backslashreplace") if kind == "string" else field, at
     if depth >= limits.NESTING:
         raise damaged("the metadata is nested too deeply")
     items = []

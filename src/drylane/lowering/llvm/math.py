@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from drylane.dialects.llvm_types import struct
-from drylane.ir.types import BF16, F32, F64
+from drylane.ir.types import BF16, F32, F64, I64
 from drylane.lowering.arith.floats import convert, float_to_integer
 from drylane.lowering.llvm import MATH, TO_INTEGER
 from drylane.lowering.math import expand
@@ -41,13 +41,15 @@ def function(op: Operation, b: Builder) -> Value:
 
 @lowers(*TO_INTEGER)
 def to_integer(op: Operation, b: Builder) -> Value:
-    """The back end lacks some of these on bf16, which an f32 holds exactly."""
+    """The back end lacks some of these from bf16, which an f32 holds, and to other widths."""
     value, type = b[op.operands[0]], op.result.type
     if op.name.startswith("llvm.fpto"):
         return float_to_integer(b, op.name, value, type)
     if value.type.element is BF16:
         value = convert(b, value, BF16, F32)
-    return b.emit(op.name, (value,), type)
+    if type.width in (32, 64):
+        return b.emit(op.name, (value,), type)
+    return b.resize(b.emit(op.name, (value,), type.with_element(I64)), type, signed=True)
 
 
 @lowers("rocdl.exp")

@@ -4,9 +4,9 @@
     python tools/fuzz/mlir.py FAULTS --atheris       # after `pip install atheris`
 
 It swaps the types, numbers, operands and attributes of valid files: the tests' samples of every op,
-and the ops of each FILE. With --atheris, coverage guides changes to the bytes instead. The shortest
-input for each kind of fault goes to the folder FAULTS, with the traceback beside it. Run again, it
-first tries what is there, and removes what no longer fails.
+and the ops of each FILE. With --atheris, the reader's coverage guides changes to the bytes.
+The shortest input for each kind of fault goes to the folder FAULTS, with the traceback beside it.
+Run again without --atheris, it first tries what is there, and removes what no longer fails.
 """
 
 import argparse
@@ -108,9 +108,9 @@ def by_coverage(args, faults):
     with tempfile.TemporaryDirectory() as seeds:
         for i, text in enumerate(texts):
             Path(seeds, str(i)).write_text(text)
-        flags = [f"-max_total_time={args.seconds}", "-max_len=3000", "-verbosity=0"]
+        flags = f"-max_total_time={args.seconds} -max_len=3000 -verbosity=0 -print_final_stats=1"
         atheris.Setup(
-            [sys.argv[0], seeds, *flags],
+            [sys.argv[0], seeds, *flags.split()],
             lambda data: faults.attempt(decode(data), zlib.crc32(data)),
         )
         atheris.Fuzz()

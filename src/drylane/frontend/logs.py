@@ -35,7 +35,8 @@ def latest_ir(source: Source) -> tuple[Source, list[Diagnostic]]:
     # A function that calls a kernel does not verify outside its module.
     parts = {_subject(body): span for span, body in bodies.items() if "gpu.launch_func" not in body}
     chosen = whole[-1:] or sorted(parts.values()) or dumps[-1:]
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in chosen:
         pieces += "\n" * text.count("\n", done, start), text[start:end]
         done = end

@@ -74,7 +74,7 @@ class _Parser:
         self._span = span or _EXTENT.match(scanner.text, scanner.start).span()  # type: ignore[union-attr]
         tokens = _TOKEN.findall(scanner.text, *self._span)
         has_comment = scanner.text.find("//", *self._span) >= 0
-        self._tokens = [t for t in tokens if t[:2] != "//"] if has_comment else tokens
+        self._tokens: list[str] = [t for t in tokens if t[:2] != "//"] if has_comment else tokens
         self._tokens.append("")
         self._next = 0
         self._variables: dict[str, Expr] = {}

@@ -123,7 +123,7 @@ class Signature(_Plain):
         from drylane.ir.affine import evaluate
 
         try:
-            return self.grid and tuple(evaluate(expr, {"s": arguments}) for expr in self.grid)
+            return tuple(evaluate(expr, {"s": arguments}) for expr in self.grid or ()) or None
         except (ZeroDivisionError, TypeError, IndexError):
             raise DrylaneError(
                 f"the grid of @{self.name} has no value for these arguments"

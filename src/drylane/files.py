@@ -94,7 +94,7 @@ def write_output(path: str | os.PathLike[str], data: bytes | str | Iterable[byte
     """
     if isinstance(data, str):
         data = data.encode("utf-8", "surrogateescape")
-    chunks = [data] if isinstance(data, bytes | bytearray | memoryview) else data
+    chunks = [bytes(data)] if isinstance(data, bytes | bytearray | memoryview) else data
     if path == "-":
         sys.stdout.flush()
         for chunk in chunks:

@@ -10,6 +10,7 @@ from drylane.ir.runtime import busy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from os import PathLike
 
     from drylane.diagnostics import Diagnostic, Source
@@ -36,12 +37,14 @@ def parse(
     return read_module(as_source(source), "generic" if allow_unregistered_dialects else "refuse")[0]
 
 
-def read_module(source: Source, unknown_ops: str = "refuse") -> tuple[Operation, list[Diagnostic]]:
-    """The module, and the warnings about it. `Parser` describes `unknown_ops`."""
+def read_module(
+    source: Source, unknown_ops: str = "refuse", carried: Container[str] = ()
+) -> tuple[Operation, list[Diagnostic]]:
+    """The module, and the warnings about it. `Parser` describes the options."""
     for magic, (what, note) in _OTHER_FORMATS.items():
         if source.text.startswith(magic):
             message = f"this is {what}; drylane reads only MLIR text"
             raise DrylaneError(message, start_of(source.name), [note])
     with busy():
-        parser = Parser(source, unknown_ops)
+        parser = Parser(source, unknown_ops, carried)
         return parser.file(), parser.warnings

@@ -95,7 +95,7 @@ def _pieces(path):
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("path", corpus_files("**/*.mlir", without="*.wave.mlir"))
-def test_the_corpus_round_trips_through_upstream(path):
+def test_the_corpus_round_trips_through_upstream(path, tmp_path, capsys):
     """What upstream reads we print as the same IR. What its verifier refuses, we refuse."""
     for piece in _pieces(path):
         theirs = run_oracle("mlir-opt-22", "--allow-unregistered-dialect", input=piece, check=False)
@@ -105,5 +105,9 @@ def test_the_corpus_round_trips_through_upstream(path):
             with pytest.raises(drylane.DrylaneError):
                 drylane.parse(piece, allow_unregistered_dialects=True)
             continue
-        ours = upstream_reprint(str(drylane.parse(piece, allow_unregistered_dialects=True)))
+        (tmp_path / "piece.mlir").write_text(piece)
+        needs_flag = run_oracle("mlir-opt-22", input=piece, check=False).returncode != 0
+        flags = ["--allow-unregistered-dialect"] * needs_flag
+        assert main(["opt", str(tmp_path / "piece.mlir"), *flags]) == 0
+        ours = upstream_reprint(capsys.readouterr().out)
         assert theirs.returncode or ours == theirs.stdout

@@ -81,6 +81,10 @@ def test_a_line_like_an_earlier_one_reads_as_it_would_alone(then):
             "%r = llvm.intr.lround(%x) : (f32) -> i2\nmemref.store %r, %m[] : memref<i2>",
             "%x: f32, %m: memref<i2>",
         ),
+        in_kernel(
+            'scf.parallel (%i) = (%n) to (%n) step (%n) {\n"scf.reduce"() {a} : () -> ()\n}',
+            "%n: index",
+        ),
         "func.func private @k() attributes {gpu.kernel}",
         KERNEL.replace("@step", '@"\\FF"'),
     ],

@@ -14,6 +14,12 @@ from drylane.passes.pipelines import OTHER_PASSES, Nest, Step, parse_pipeline, p
 from drylane.passes.table import PASSES
 from drylane.reading import read_module
 
+_CARRIED_DIALECTS = """
+    acc amx arm_neon arm_sme arm_sve async bufferization complex dlti emitc irdl linalg
+    ml_program mpi nvgpu nvvm omp pdl pdl_interp ptr quant shape shard smt sparse_tensor spirv
+    tensor test test_dyn test_irdl_to_cpp tosa transform wasmssa x86vector xegpu xevm
+"""
+"""The others that mlir-opt knows, whose ops pass through as they are."""
 _SWITCHES = {
     "mlir-print-op-generic": "print every op in the generic form",
     "mlir-print-debuginfo": "print each op's location",
@@ -71,7 +77,9 @@ def run(args: Namespace) -> int:
 
     def convert(source: Source, warnings: list[Diagnostic]) -> str:
         module, found = read_module(
-            source, "generic" if args.allow_unregistered_dialect else "refuse"
+            source,
+            "generic" if args.allow_unregistered_dialect else "refuse",
+            _CARRIED_DIALECTS.split(),
         )
         warnings += found
         if pipeline.steps:

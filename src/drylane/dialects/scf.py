@@ -146,7 +146,7 @@ def _parallel_problem(op: Operation) -> str | None:
 
 
 def _parse_reductions(parser: Parser, draft: Draft) -> None:
-    if parser.token == "{":
+    if parser.token == "{" and draft.operands.get("values"):
         draft.regions["reductions"] = parser.separated(lambda: parser.region(draft))
 
 

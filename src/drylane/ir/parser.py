@@ -16,7 +16,7 @@ from drylane.ir.spec import SEGMENTS, UNDECLARED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Container, Mapping, Sequence
     from typing import Any, TypeAlias
 
     from drylane.diagnostics import Source
@@ -53,12 +53,17 @@ class Parser(LiteralParser):
     - `generic`: it is kept if it is in the generic form, and of an unknown dialect.
     - `skip`: in any form it is kept without a meaning, for whoever needs it to refuse. So is the
       body of a function that cannot be read, if it has nothing to do with a GPU.
+
+    The ops of the `carried` dialects are kept in any case, as far as they can be printed again.
     """
 
-    def __init__(self, source: Source, unknown_ops: str = "refuse") -> None:
+    def __init__(
+        self, source: Source, unknown_ops: str = "refuse", carried: Container[str] = ()
+    ) -> None:
         super().__init__(source)
         self.warnings: list[Diagnostic] = []
         self._unknown_ops = unknown_ops
+        self._carried = carried
         self._names = Names(self)
         self._repeats = Repeats(self)
         self._location_aliases: dict[str, str] = {}
@@ -468,14 +473,19 @@ class Parser(LiteralParser):
             self._unknown_ops == "skip" or (self._unknown_ops == "generic" and foreign)
         ):
             return self._generic(name, Draft(UNDECLARED, position))
+        is_carried = name.partition(".")[0] in self._carried
+        if generic and is_carried:
+            return self._generic(name, Draft(UNDECLARED, position))
         count = sum(count for _, count in results)
-        if self._unknown_ops != "skip" or "." not in name:
+        if not (self._unknown_ops == "skip" or is_carried) or "." not in name:
             raise error
         self._skipped_results += max(count, 0)
         if self._skipped_results > 100 + len(self.text) // 8:  # more than it could ever use
             raise self.error(f"'{name}' op cannot have {count} results", position)
-        from drylane.ir.skipping import skip_op
+        from drylane.ir.skipping import carry_op, skip_op
 
+        if is_carried:
+            return carry_op(self, name, position, count, self._names.values)
         regions = skip_op(self, Draft(UNDECLARED, position), self._names.values)
         return Operation(name, (), [ANY_TYPE] * count, loc=self.location(position), regions=regions)
 

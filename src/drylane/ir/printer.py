@@ -135,6 +135,9 @@ class Printer:
         )
 
     def _generic_form(self, op: Operation) -> str:
+        if pieces := op.annotations.get("verbatim"):  # it has no other form than the one it came in
+            names = [*map(self.value, op.operands), ""]
+            return op.name + "".join(map("{}{}".format, pieces, names))
         spec = op.spec
         text = f"{quoted(op.name)}({self.values(op.operands)})"
         if op.successors:

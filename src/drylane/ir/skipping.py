@@ -7,12 +7,16 @@ import re
 from drylane.diagnostics import DrylaneError
 from drylane.ir.core import Block, Operation, Region
 from drylane.ir.names import ANY_TYPE
+from drylane.ir.parser import Draft
+from drylane.ir.scanner import ANY_STRING
+from drylane.ir.spec import UNDECLARED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Sequence
+    from collections.abc import Container, Mapping, Sequence
 
-    from drylane.ir.parser import Argument, Draft, Parser
+    from drylane.ir.core import Value
+    from drylane.ir.parser import Argument, Parser
 
 _FOR_A_GPU = r"gpu\.launch|(?:gpu|rocdl)\.kernel|amdgpu_kernelcc"
 _NAME = r"%[\w$.-]++"
@@ -28,7 +32,7 @@ def skip_op(parser: Parser, draft: Draft, defined: Container[str]) -> list[Regio
     """Go on to the next op. A region with a kernel in it is read all the same, and returned."""
     regions = []
     header = parser.start
-    while parser.token and parser.token != "}" and not _at_next(parser):
+    while parser.token and parser.token not in ("}", "loc") and not _at_next(parser):
         opened = parser.start
         if parser.token not in ("(", "[", "{"):
             if parser.token == '"':
@@ -44,6 +48,28 @@ def skip_op(parser: Parser, draft: Draft, defined: Container[str]) -> list[Regio
             regions.append(parser.region(draft, arguments))
             header = parser.start
     return regions
+
+
+def carry_op(
+    parser: Parser, name: str, position: int, result_count: int, defined: Mapping[str, Value]
+) -> Operation:
+    """The op with its operands, and the text around them in the annotation `verbatim`."""
+    start = parser.previous_end
+    skip_op(parser, Draft(UNDECLARED, position), defined)
+    text = parser.expand_aliases(parser.text[start : parser.previous_end])
+    pieces, operands, done = [], [], 0
+    for found in re.finditer(rf"{ANY_STRING}|//.*|({_NAME}(?:#\d++)?|\^)", text, re.ASCII):
+        if found[1]:
+            if (value := defined.get(found[1].removesuffix("#0"))) is None:
+                message = f"'{name}' is of a dialect that drylane lacks, and names '{found[1]}'"
+                note = "in the generic form it passes through: mlir-opt --mlir-print-op-generic"
+                raise parser.error(f"{message}, which is not defined before it", position, [note])
+            pieces.append(text[done : found.start()])
+            operands.append(value)
+            done = found.end()
+    op = Operation(name, operands, [ANY_TYPE] * result_count, loc=parser.location(position))
+    op.annotations = {"verbatim": [*pieces, text[done:]]}
+    return op
 
 
 def unread_body(

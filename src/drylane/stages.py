@@ -24,6 +24,8 @@ def run_stages(source: Source, request: Request) -> Code:
         unit = pipeline.load(source)
         named = [unit.target_for(name, request.wave) for name in request.chipsets]
         targets = list(dict.fromkeys(named or unit.own_targets(request.wave)))
+        if request.emit not in MACHINE_CODE:  # no wait for LLVM, so the collector can stay paused
+            return build(unit, targets, request)
     return build(unit, targets, request)
 
 

@@ -3,13 +3,13 @@ import json
 import random
 
 import pytest
-from llvm_ir import build, kernel
 
 from drylane import DrylaneError
 from drylane.cli import main
 from drylane.codegen.bundle import write_bundle
 from drylane.codegen.report import describe
 
+from llvm_ir import build, kernel
 from support import run_oracle
 
 TILED = "@lds = internal addrspace(3) global [4096 x i32] poison\n" + kernel(

@@ -3,11 +3,11 @@
 import tracemalloc
 
 import pytest
-from mc_support import drylane_mc
 
 from drylane.cli import main
 from drylane.isa import source
 
+from mc_support import drylane_mc
 from support import run_drylane
 
 TEXT = "; café\nx = 4\n\nbuffer_load_dword v1, off, s[4:7], 0 offset:x // é\nbuffer_wbinvl1\n"

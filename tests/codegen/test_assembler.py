@@ -1,10 +1,10 @@
 import pytest
-from llvm_ir import build, kernel
 
 from drylane import DrylaneError
 from drylane.codegen.elf import ElfFile
 from drylane.codegen.metadata import read_code_object
 
+from llvm_ir import build, kernel
 from support import oracle, run_oracle
 
 

@@ -2,11 +2,11 @@ import struct
 import zlib
 
 import pytest
-from llvm_ir import build
 
 from drylane import DrylaneError
 from drylane.codegen.bundle import code_objects, write_bundle
 
+from llvm_ir import build
 from support import run_oracle
 
 IDS = ["gfx90a:xnack+", "gfx90a:xnack-", "gfx1100", "gfx9-4-generic"]

@@ -1,11 +1,11 @@
 import pytest
-from llvm_ir import HEADER, build, kernel
 
 from drylane import DrylaneError
 from drylane.codegen import device_libs
 from drylane.codegen.elf import ElfFile
 from drylane.codegen.metadata import read_code_object
 
+from llvm_ir import HEADER, build, kernel
 from support import lacking, run_oracle
 
 TANGENT = "declare double @__ocml_tan_f64(double)\n" + kernel("""

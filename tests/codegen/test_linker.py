@@ -2,13 +2,13 @@ import io
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from llvm_ir import HEADER, build, kernel, module
 
 from drylane import DrylaneError
 from drylane.codegen.generate import generate
 from drylane.codegen.linker import link
 from drylane.target import Target
 
+from llvm_ir import HEADER, build, kernel, module
 from support import run_oracle
 
 

@@ -6,12 +6,12 @@ import pytest
 from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from llvm_ir import build, kernel
 
 from drylane import DrylaneError
 from drylane.codegen.messagepack import unpack
 from drylane.codegen.metadata import read_code_object
 
+from llvm_ir import build, kernel
 from support import run_oracle
 
 BUSY = """

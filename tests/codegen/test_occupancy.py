@@ -1,12 +1,12 @@
 import re
 
 import pytest
-from llvm_ir import build, kernel, module
 
 from drylane.codegen.metadata import read_code_object
 from drylane.codegen.occupancy import occupancy
 from drylane.target import CHIPS
 
+from llvm_ir import build, kernel, module
 from support import run_oracle
 
 FAMILIES = ["gfx700", "gfx906", "gfx908", "gfx942", "gfx950", "gfx1010", "gfx1100", "gfx1250"]

@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from llvm_ir import build, kernel, long_kernel
 
 from drylane import DrylaneError
 from drylane.codegen import pool
 from drylane.codegen.metadata import read_code_object
 from drylane.target import Target
 
+from llvm_ir import build, kernel, long_kernel
 from support import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

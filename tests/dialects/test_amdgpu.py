@@ -1,6 +1,13 @@
 """The syntax and the verifier of the amdgpu dialect, against mlir-opt's."""
 
 import pytest
+
+import drylane
+from drylane.diagnostics import Source
+from drylane.dialects.amdgpu.examples import EXAMPLES
+from drylane.ir.parser import Parser
+from drylane.ir.registry import find_spec, op_names
+
 from amdgpu_support import (
     FAT,
     cast,
@@ -16,13 +23,6 @@ from amdgpu_support import (
     sparse,
     wmma,
 )
-
-import drylane
-from drylane.diagnostics import Source
-from drylane.dialects.amdgpu.examples import EXAMPLES
-from drylane.ir.parser import Parser
-from drylane.ir.registry import find_spec, op_names
-
 from mlir_support import assert_agrees_with_upstream, parse_error, upstream_reprint
 from support import run_oracle
 

@@ -1,5 +1,7 @@
 import pytest
 
+import drylane
+
 from mlir_support import assert_agrees_with_upstream
 
 TYPES = """
@@ -56,3 +58,16 @@ module @outer attributes {t.x = 1} {
 @pytest.mark.parametrize("text", [TYPES, ATTRIBUTES, STRUCTURE], ids=["types", "attrs", "ops"])
 def test_upstream_reads_what_we_print_as_the_same_ir(text):
     assert_agrees_with_upstream(text)
+
+
+def test_repeated_lines_keep_their_own_locations():
+    origins = ["#a", '"k.py":3:4', "unknown", None, 'fused["x", #a]', "#a"]
+    lines = [
+        f"%{i} = arith.addi %x, %x : i32{f' loc({o})' if o else ''}" for i, o in enumerate(origins)
+    ]
+    text = "func.func @f(%x: i32) {\n" + "\n".join(lines) + '\nreturn\n}\n#a = loc("a.py":1:2)'
+    ops = drylane.parse(text).body.ops[0].body.ops[:-1]
+    assert [op.loc.origin and str(op.loc.origin) for op in ops] == [
+        origin and origin.replace("#a", '"a.py":1:2') for origin in origins
+    ]
+    assert [op.loc.line for op in ops] == [2, 3, 4, 5, 6, 7]

@@ -4,6 +4,10 @@ import random
 import re
 
 import pytest
+
+from drylane.isa.instruction_set import instruction_set
+from drylane.target import CHIPS
+
 from mc_support import (
     DISTINCT_CHIPS,
     OTHER_CHIPS,
@@ -13,10 +17,6 @@ from mc_support import (
     varied_lines,
     varied_words,
 )
-
-from drylane.isa.instruction_set import instruction_set
-from drylane.target import CHIPS
-
 from support import corpus_files
 
 

@@ -7,7 +7,6 @@ import warnings
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mc_support import DISTINCT_CHIPS, varied_lines, varied_words
 
 from drylane import DrylaneError
 from drylane.diagnostics import Source
@@ -16,6 +15,8 @@ from drylane.isa.assembler import Assembler
 from drylane.isa.instruction_set import instruction_set
 from drylane.isa.survey import survey
 from drylane.target import CHIPS
+
+from mc_support import DISTINCT_CHIPS, varied_lines, varied_words
 
 LOAD = "buffer_load_dword v1, off, s[4:7], s0"
 

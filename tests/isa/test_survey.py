@@ -2,13 +2,13 @@
 
 import random
 
-from mc_support import varied_lines
-
 from drylane.diagnostics import Source
 from drylane.isa.assembler import Assembler
 from drylane.isa.instruction_set import instruction_set
 from drylane.isa.survey import survey
 from drylane.target import CHIPS
+
+from mc_support import varied_lines
 
 KERNEL = """\
     .amdgcn_target "amdgcn-amd-amdhsa--gfx90a"

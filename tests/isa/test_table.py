@@ -4,7 +4,6 @@ import random
 from itertools import combinations
 
 import pytest
-from mc_support import DISTINCT_CHIPS, varied_lines, varied_words
 
 from drylane.isa.assembler import Assembler
 from drylane.isa.decoder import Decoder
@@ -13,6 +12,8 @@ from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.registers import SCALARS
 from drylane.isa.table import ROWS
 from drylane.target import CHIPS
+
+from mc_support import DISTINCT_CHIPS, varied_lines, varied_words
 
 
 def rows_on(chip):

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 import pytest
-from amdgpu_support import FAT, function, source
 
 import drylane
 from drylane.cli import main
 
+from amdgpu_support import FAT, function, source
 from mlir_support import upstream_reprint
 from support import corpus_files
 

@@ -8,7 +8,7 @@ from probes import all_probes
 from sweep import instructions_in, target_groups, unassemblable
 
 from drylane.target import CHIPS, Target, chips_with
-from drylane.target.intrinsics import names, requirement, variants, varies
+from drylane.target.intrinsics import names, requirement, variants
 from drylane.target.matrix import MATRIX_INSTRUCTIONS, MIXED
 
 from support import lacking, oracle, run_oracle
@@ -27,7 +27,6 @@ def test_a_row_names_the_missing_feature():
     assert requirement(PREFIX + "mfma.f32.4x4x1f32") == "mai-insts"
     assert requirement(PREFIX + "workitem.id.x") == ""
     assert having("mfma.f32.16x16x8bf16") == {"gfx908", "gfx90a"}
-    assert not varies(PREFIX + "workitem.id.x")
 
 
 @pytest.mark.parametrize("name", ["buffer.load", "mfma.f32.8x8x8f32", ""])
@@ -39,7 +38,6 @@ def test_a_name_that_llvm_lacks_has_no_requirement(name):
 @pytest.mark.parametrize("flavour", ["raw.ptr", "raw", "struct.ptr", "struct"])
 def test_gfx908_adds_floats_atomically_only_without_a_result(flavour):
     name, operands = f"{flavour}.buffer.atomic.fadd", ("float", *BUFFER)
-    assert varies(PREFIX + name)
     assert requirement(PREFIX + name, "float", operands) == "atomic-fadd-rtn-insts"
     without_result = having(name, "float", operands, used=False)
     assert without_result - having(name, "float", operands) == {"gfx908"}

@@ -65,8 +65,8 @@ class Parser(LiteralParser):
         self._unknown_ops = unknown_ops
         self._carried = carried
         self._names = Names(self)
-        self._repeats = Repeats(self)
         self._location_aliases: dict[str, str] = {}
+        self._repeats = Repeats(self, self._location_aliases)
         self._skipped_results = 0
         self._in_host_code = unknown_ops == "skip"
         self._uses: list[Use] = []

@@ -10,6 +10,7 @@ import re
 
 from drylane.diagnostics import Location
 from drylane.ir.core import EMPTY, Operation
+from drylane.ir.locations import Origin
 from drylane.ir.registry import SPECS
 
 TYPE_CHECKING = False
@@ -46,22 +47,26 @@ _match_line = re.compile(
     rf"((?:%[^=\n]*+= *+)?+().{{0,2000}}+)\n\s*+(?://.*+\s*+)*+(?={_OP_START})", re.ASCII
 ).match
 _split_at_names = re.compile(r"(%(?:[-\w$.]++(?:#\d++)?+)?+)", re.ASCII).split
+_PLAIN_ORIGIN = r'#\w+\)|unknown\)|"[^"\\%]*":\d+:\d+\)'
 _allocate = object.__new__
 
 
 class Repeats:
-    def __init__(self, parser: LiteralParser) -> None:
+    def __init__(self, parser: LiteralParser, location_aliases: dict[str, str]) -> None:
         self._parser = parser
+        self._location_aliases = location_aliases
         self._patterns: dict[str, _Pattern] = {}
         """By a line without its names."""
-        self._missed: tuple[re.Match[str], str] | None = None
-        """The line at which `replay` last stopped because it was new, and its key."""
+        self._missed: tuple[re.Match[str], str, Origin | None] | None = None
+        """The line at which `replay` last stopped because it was new, its key and its origin."""
 
     def learn(self, start: int, end: int, op: Operation, uses: list[Use]) -> None:
         """Remember the op that was read from `start` to `end`, if that is exactly one line."""
-        if not self._missed or op.regions or op.successors or op.loc.origin:
+        if not self._missed or op.regions or op.successors:
             return
-        found, key = self._missed
+        found, key, origin = self._missed
+        if bool(origin) != bool(op.loc.origin):
+            return
         results = len(op.results)
         if found.span(1) != (start, end) or key.count("%") != results + len(uses):
             return
@@ -79,10 +84,13 @@ class Repeats:
         while found := _match_line(text, position):
             parts = _split_at_names(found[1])
             key = "%".join(parts[::2])
-            pattern = pattern_of(key) or self._by_shortcut(key)
+            pattern, origin = pattern_of(key), None
             if pattern is None:
-                self._missed = found, key
-                break
+                key, origin = self._without_origin(key)
+                pattern = pattern_of(key) or self._by_shortcut(key)
+                if pattern is None:
+                    self._missed = found, key, origin
+                    break
             name, props, attrs, places, types = pattern
             operands = []
             for place, type in places:
@@ -93,7 +101,7 @@ class Repeats:
             location = _allocate(Location)
             location.source = source
             location.offset = found.end(2)
-            location.origin = None
+            location.origin = origin
             op = Operation(name, tuple(operands), types, props, location, attrs)
             if len(types) == 1:
                 name = parts[1]
@@ -108,6 +116,20 @@ class Repeats:
             ops.append(op)
             position = found.end()
         return position
+
+    def _without_origin(self, key: str) -> tuple[str, Origin | None]:
+        """In a file with debug locations, each line ends in one of its own."""
+        line, _, rest = key.rpartition(" loc(")
+        if (
+            not line
+            or "//" in line
+            or " loc(" in line
+            or not re.fullmatch(_PLAIN_ORIGIN, rest, re.ASCII)
+        ):
+            return key, None
+        if self._parser.is_alias(rest[:-1]):
+            return key, None
+        return line, Origin(rest[:-1], self._location_aliases)
 
     def _by_shortcut(self, key: str) -> _Pattern | None:
         name, _, rest = key[4:].partition(" ")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import shrink
 from drylane.ir.spec import UNDECLARED, build
@@ -106,7 +108,7 @@ class PartialBuilder(Builder):
                 self._enclose(op, block, start)
                 shrink(self.known, size)
             # Like upstream, leave merging to `cse`: each op's code stays whole, to be read.
-            for key in [*self.known][size:] if len(self.known) > size else ():
+            for key in list(islice(reversed(self.known), max(len(self.known) - size, 0))):
                 if key[0] != CAST:
                     del self.known[key]
 

@@ -16,17 +16,14 @@ class Capacity(NamedTuple):
     """Of those with several waves, since each of them takes a barrier."""
     lds_bytes_per_unit: int
     vgprs_per_simd: int
+    """Where AGPRs share the file, this counts them too."""
     vgpr_granule: int
-    vgprs_per_wave: int
-    """Where AGPRs share the file (`unified_agprs`), this and `vgprs_per_simd` count them too."""
-    unified_agprs: bool
     waves_by_sgprs: tuple[tuple[int, int], ...]
     """(most SGPRs, waves) from the fewest SGPRs up. Empty where SGPRs never limit the waves."""
 
 
 # In each table, the first row whose requirement holds decides.
 _WAVES_PER_SIMD = (("gfx90a-insts", 8), ("gfx10-3-insts", 16), ("gfx10-insts", 20), ("", 10))
-_VGPRS_PER_WAVE = (("1024-addressable-vgprs", 1024), ("gfx90a-insts", 512), ("", 256))
 # The file's size and granule in wave64. A wave32 has twice as many registers of half the width.
 _VGPR_FILE = (
     ("gfx90a-insts", (512, 8)),
@@ -55,7 +52,5 @@ def capacity(target: Target, cu_mode: bool = False) -> Capacity:
         lds_bytes_per_unit=target.chip.lds_bytes * (2 if pairs else 1),
         vgprs_per_simd=vgprs * scale,
         vgpr_granule=granule * scale,
-        vgprs_per_wave=target.choose(_VGPRS_PER_WAVE),
-        unified_agprs=target.has("gfx90a-insts"),
         waves_by_sgprs=target.choose(_WAVES_BY_SGPRS),
     )

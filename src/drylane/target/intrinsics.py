@@ -33,11 +33,6 @@ def requirement(
     return next((needed for needed, members in groups.items() if variant in members), None)
 
 
-def varies(name: str) -> bool:
-    """Whether `requirement` needs more than the name."""
-    return _row_name(name) in VARIED
-
-
 def variants(name: str) -> dict[str, tuple[str, ...]]:
     """Each requirement with the forms that have it: "" for an intrinsic that has one form."""
     short = _row_name(name)

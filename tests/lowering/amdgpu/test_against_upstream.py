@@ -5,6 +5,14 @@ from functools import cache
 from itertools import product as combinations
 
 import pytest
+
+import drylane
+from drylane import pipeline
+from drylane.dialects.amdgpu.examples import EXAMPLES
+from drylane.ir.attributes import split_outside_brackets
+from drylane.target import Target, find_chip
+from drylane.target.matrix import instructions_of
+
 from amdgpu_support import (
     FAT,
     body_of,
@@ -22,14 +30,6 @@ from amdgpu_support import (
     sparse,
     to_rocdl,
 )
-
-import drylane
-from drylane import pipeline
-from drylane.dialects.amdgpu.examples import EXAMPLES
-from drylane.ir.attributes import split_outside_brackets
-from drylane.target import Target, find_chip
-from drylane.target.matrix import instructions_of
-
 from support import run_oracle
 
 CHIPS = [

@@ -5,9 +5,10 @@ import re
 import ml_dtypes
 import numpy as np
 import pytest
-from amdgpu_support import FAT, cast, function, gpu_module, kernel, refusal, run, source, to_rocdl
 
 import drylane
+
+from amdgpu_support import FAT, cast, function, gpu_module, kernel, refusal, run, source, to_rocdl
 
 FAMILIES = ["gfx942", "gfx1030", "gfx1201", "gfx1250"]
 DYNAMIC = "memref<?x?xi32, strided<[?, ?], offset: ?>>"

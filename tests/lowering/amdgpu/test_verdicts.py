@@ -3,6 +3,9 @@
 import re
 
 import pytest
+
+import drylane
+
 from amdgpu_support import (
     dpp,
     ext_matrix,
@@ -15,9 +18,6 @@ from amdgpu_support import (
     to_rocdl,
     wmma,
 )
-
-import drylane
-
 from support import corpus_files
 
 F32X4 = "vector<4xf32>"

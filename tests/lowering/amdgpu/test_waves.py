@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+
 from amdgpu_support import run
 
 LANES = np.arange(64)

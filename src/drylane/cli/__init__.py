@@ -31,7 +31,10 @@ def run_and_exit() -> None:
     import gc
     import os
 
+    from drylane.cli import finder
+
     gc.disable()
+    finder.install()
     status = main()
     atexit._run_exitfuncs()
     sys.stderr.flush()  # `main` has flushed the output, or reported why it could not

@@ -6,6 +6,7 @@ import os
 import sys
 
 from drylane.cli.dispatch import UsageError
+from drylane.cli.plain_flags import PlainFlags
 from drylane.compiler import serve
 from drylane.diagnostics import DrylaneError, printable
 from drylane.files import read_source, write_output
@@ -21,7 +22,7 @@ _SUFFIXES = {"hsaco": ".hsaco", "obj": ".o", "asm": ".s", "llvm": ".ll", "mlir":
 _BINARY = ("hsaco", "obj")
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: ArgumentParser | PlainFlags) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="MLIR text; - is standard input")
     add(
@@ -65,6 +66,12 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--device-libs", metavar="PATH", help="ocml.bc, or its folder, for f64 and rare math")
     add("--no-cache", action="store_true", help="neither read nor write the compile cache")
+
+
+def parse_plainly(arguments: list[str]) -> object:
+    flags = PlainFlags()
+    configure(flags)
+    return flags.parse(arguments)
 
 
 def run(args: Namespace) -> int:

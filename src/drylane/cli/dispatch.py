@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
 
 from drylane.diagnostics import DrylaneError, nearest, printable
-
-# Our messages are in English only, and looking for translations of its own takes argparse 2 ms.
-argparse._ = str  # type: ignore[attr-defined]
 
 COMMANDS = {
     "compile": "compile MLIR kernels to a code object",
@@ -30,12 +26,6 @@ COMMANDS = {
 
 class UsageError(Exception):
     """A wrong command line that argparse cannot see. It exits with status 2."""
-
-
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str) -> None:
-        # Left to find the width itself, argparse imports shutil for every run.
-        super().__init__(prog, max_help_position=30, width=100)
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -73,25 +63,17 @@ def dispatch(arguments: list[str]) -> int:
 
 def _run(name: str, arguments: list[str]) -> int:
     command = __import__(f"drylane.cli.{name}", fromlist=["run"])
-    parser = argparse.ArgumentParser(
-        f"drylane {name}",
-        description=command.__doc__,
-        formatter_class=_Formatter,
-        allow_abbrev=False,
-    )
-    command.configure(parser)
-    # A command whose flags are open-ended, as opt's passes are, sorts them out itself.
-    parse = getattr(command, "parse", _parse)
+    args = command.parse_plainly(arguments) if hasattr(command, "parse_plainly") else None
+    if args is None:
+        from drylane.cli.parsing import parse
+
+        args = parse(name, command, arguments)
     try:
-        return int(command.run(parse(parser, arguments)))
+        return int(command.run(args))
     except UsageError as error:
-        parser.error(str(error))
+        from drylane.cli.parsing import parser_for
 
-
-def _parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
-    """Files may stand between flags, but reading them that way is slow, so it is the second try."""
-    args, left_over = parser.parse_known_args(arguments)
-    return parser.parse_intermixed_args(arguments) if left_over else args
+        parser_for(name, command).error(str(error))
 
 
 def _abandon_output(reason: str) -> None:

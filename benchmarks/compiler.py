@@ -147,10 +147,15 @@ class Benchmark:
             if ops < LARGE_OPS:
                 chosen.append(kernel)
                 ops += kernels.op_count(kernel)
+        self.large_module(f"{ops:,} ops in {len(chosen)} GEMMs", kernels.module_of(chosen), ops)
+        scalar = kernels.scalar_module(LARGE_OPS)
+        self.large_module(f"{LARGE_OPS:,} scalar ops in one kernel", scalar, LARGE_OPS)
+
+    def large_module(self, what, text, ops):
         path = self.folder / "large.mlir"
-        path.write_text(kernels.module_of(chosen))
+        path.write_text(text)
         commands, times = self.to_llvm_ir(path, kernels.CHIP, threads=True)
-        self.report(f"The same on {ops:,} ops in {len(chosen)} kernels", "2x", times[:1], times[1:])
+        self.report(f"The same on {what}", "2x", times[:1], times[1:])
         theirs, ours = (peak_mib(*piped, folder=self.folder) for piped in commands)
         self.row(
             "- peak memory", f"{theirs:.0f} MiB", f"{ours:.0f} MiB", f"{theirs / ours:.2f}x", "1x"

@@ -165,3 +165,20 @@ def module_of(kernels):
 
 def op_count(kernel):
     return sum(line != "}" for line in kernel.lines())
+
+
+def scalar_module(ops):
+    """One kernel of straight-line loads and arithmetic, each step with a constant of its own."""
+    steps = ops // 5
+    lines = ["%t = gpu.thread_id x", f"%v0 = memref.load %m[%t] : memref<{steps + 256}xf32>"]
+    for i in range(steps):
+        lines += [
+            f"%c{i} = arith.constant {i} : index",
+            f"%i{i} = arith.addi %t, %c{i} : index",
+            f"%x{i} = memref.load %m[%i{i}] : memref<{steps + 256}xf32>",
+            f"%p{i} = arith.mulf %x{i}, %v{i} : f32",
+            f"%v{i + 1} = arith.addf %p{i}, %v{i} : f32",
+        ]
+    lines += [f"memref.store %v{steps}, %out[%t] : memref<256xf32>", "gpu.return"]
+    header = f"gpu.func @chain(%m: memref<{steps + 256}xf32>, %out: memref<256xf32>) kernel {{"
+    return "\n".join(["gpu.module @kernels {", header, *lines, "}", "}", ""])

@@ -317,6 +317,29 @@ class Enum(Prop):
         return text[len(before) : len(text) - len(after)].strip('"')
 
 
+class BracketedEnum(Enum):
+    """Spelled `<case>` in syntax, where the whole attribute may stand too."""
+
+    def starts(self, parser: LiteralParser) -> bool:
+        return parser.token[:1] in ("<", "#")
+
+    def parse(self, parser: LiteralParser) -> Any:
+        if parser.token[:1] == "#":
+            return Prop.parse(self, parser)
+        parser.expect("<")
+        if parser.token not in self.cases:
+            raise parser.expected(self.description)
+        case = parser.advance()
+        parser.expect(">")
+        return case
+
+    def write(self, value: Any) -> Attribute:
+        return Enum(self.cases, self._stored).write(value)
+
+    def spell(self, value: Any) -> str:
+        return f"<{value}>"
+
+
 class Flags(Enum):
     """A tuple of the names that are set, in the order of `cases`; by default none.
 

@@ -7,7 +7,6 @@ from functools import cache
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.functions import NO_ATTRIBUTES
 from drylane.dialects.intrinsics import immediate, intrinsic_call
-from drylane.dialects.llvm.intr import bundles
 from drylane.dialects.llvm_types import FAT_BUFFER, FLAT, VOID, pointer
 from drylane.dialects.rocdl.waves import SIZE_QUERIES
 from drylane.dialects.signatures import checked_form, fixed_result, type_suffix
@@ -175,6 +174,8 @@ def _inline_assembly(op: Operation, w: Writer) -> str:
 
 @spells("intr.assume")
 def _assume(op: Operation, w: Writer) -> str:
+    from drylane.dialects.llvm.intr import bundles
+
     spelled = [f"{quoted(tag)}({w.listed(values)})" for tag, values in bundles(op)]
     text = call_intrinsic(op, w, "llvm.assume", op.operands[:1])
     return f"{text} [ {', '.join(spelled)} ]" if spelled else text

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from drylane.dialects.shared import element_of, unmixed
-from drylane.dialects.vector.combining import KIND_PATTERN, KINDS, BracketedEnum
+from drylane.dialects.vector.combining import KIND_PATTERN, KINDS
 from drylane.dialects.vector.shapes import interleaved, part_at
 from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.older import older_form
-from drylane.ir.props import ArrayOf, Bool, Int, Ints, Prop
+from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Int, Ints, Prop
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
 from drylane.ir.types import I32, I64, INDEX

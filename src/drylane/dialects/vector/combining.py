@@ -6,7 +6,7 @@ from drylane.dialects.shared import FAST_MATH
 from drylane.dialects.vector.checks import element_problem, is_value, shaped, type_problem
 from drylane.ir.affine import AffineMap
 from drylane.ir.attributes import DictAttr, StringAttr, spell_entries
-from drylane.ir.props import ArrayOf, Bool, Enum, Int, Ints, Prop
+from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Enum, Int, Ints, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I64, vector
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
-    from drylane.ir.literals import LiteralParser
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
     from drylane.ir.types import Type
@@ -26,29 +25,6 @@ INTEGER_KINDS = "minui minsi maxui maxsi and or xor"
 FLOAT_KINDS = "minnumf maxnumf minimumf maximumf"
 KINDS = f"add mul {INTEGER_KINDS} {FLOAT_KINDS}"
 KIND_PATTERN = "#vector.kind<{}>"
-
-
-class BracketedEnum(Enum):
-    """Spelled `<case>` in syntax, where the whole attribute may stand too."""
-
-    def starts(self, parser: LiteralParser) -> bool:
-        return parser.token[:1] in ("<", "#")
-
-    def parse(self, parser: LiteralParser) -> Any:
-        if parser.token[:1] == "#":
-            return Prop.parse(self, parser)
-        parser.expect("<")
-        if parser.token not in self.cases:
-            raise parser.expected(self.description)
-        case = parser.advance()
-        parser.expect(">")
-        return case
-
-    def write(self, value: Any) -> Attribute:
-        return Enum(self.cases, self._stored).write(value)
-
-    def spell(self, value: Any) -> str:
-        return f"<{value}>"
 
 
 class _IteratorType(Enum):

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from drylane.dialects.shared import ALIGNMENT, indices_problem
 from drylane.dialects.vector.checks import type_problem
-from drylane.dialects.vector.combining import BracketedEnum
-from drylane.ir.props import Bool, Str
+from drylane.ir.props import Bool, BracketedEnum, Str
 from drylane.ir.spec import declare
 from drylane.ir.types import MemRefType, row_major_strides, vector
 

@@ -12,7 +12,7 @@ from generating import main
 from probes import all_probes, same_as
 from sweep import compiling, target_groups
 
-from drylane.target.matrix import MATRIX_INSTRUCTIONS
+from drylane.target.matrix import matrix_instructions
 from drylane.target.requirements import names_in
 
 # Features that name the reason for an intrinsic whose builtin names none, or a wrong one. They
@@ -55,7 +55,7 @@ def preferred_words(name):
     gates = {builtin.name: builtin.features for builtin in builtins()}
     reaching = [b for b, calls in intrinsic_calls().items() if name in (c.name for c in calls)]
     clangs = sorted(gates[builtin] for builtin in reaching)
-    rows = [row.requires for row in MATRIX_INSTRUCTIONS if row.name == name]
+    rows = [row.requires for row in matrix_instructions() if row.name == name]
     rows += [f"{row},{wave}" for row in rows for wave in WAVES]
     listed = [words.split() for pattern, words in REASONS.items() if re.search(pattern, name)]
     features = sorted({f for gate in clangs for f in names_in(gate) if "wavefrontsize" not in f})

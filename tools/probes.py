@@ -9,7 +9,7 @@ from builtin_uses import intrinsic_calls
 from calls import Call
 from signatures import signatures
 
-from drylane.target.matrix import MATRIX_INSTRUCTIONS, MIXED, MIXED_FORMATS, RDNA3, RDNA4
+from drylane.target.matrix import MIXED, MIXED_FORMATS, RDNA3, RDNA4, matrix_instructions
 from drylane.target.variants import DPP_CONTROLS, variant_of
 
 
@@ -110,7 +110,7 @@ def all_probes():
     reached = [call for calls in intrinsic_calls().values() for call in calls]
     found = {}
     for name, signature in sorted(signatures().items()):
-        if rows := [row for row in MATRIX_INSTRUCTIONS if row.name == name]:
+        if rows := [row for row in matrix_instructions() if row.name == name]:
             found[name] = _matrix_probes(signature, rows)
         elif re.match(r"image\.(?!bvh)", name):
             if calls := [call for call in dict.fromkeys(reached) if call.name == name]:

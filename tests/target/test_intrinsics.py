@@ -9,7 +9,7 @@ from sweep import instructions_in, target_groups, unassemblable
 
 from drylane.target import CHIPS, Target, chips_with
 from drylane.target.intrinsics import names, requirement, variants
-from drylane.target.matrix import MATRIX_INSTRUCTIONS, MIXED
+from drylane.target.matrix import MIXED, matrix_instructions
 
 from support import lacking, oracle, run_oracle
 
@@ -61,7 +61,7 @@ def test_what_llvm_turns_into_poison_is_refused():
 @pytest.mark.parametrize("name", ["gfx908", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"])
 def test_the_matrix_rows_agree_with_the_compiled_table(name):
     for target in (Target(CHIPS[name], wave) for wave in CHIPS[name].wave_sizes):
-        for row in MATRIX_INSTRUCTIONS:
+        for row in matrix_instructions():
             row = row.with_types("fp8", "fp4") if row.a == MIXED else row
             wave = target.wave if "wmma" in row.kind else 64
             if row.scheme in ("gfx1250", "cdna") or target.has(row.requires):

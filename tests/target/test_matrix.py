@@ -6,14 +6,14 @@ from probes import all_probes
 
 from drylane.target import CHIPS, Target
 from drylane.target.intrinsics import names, requirement
-from drylane.target.matrix import MATRIX_INSTRUCTIONS, find_by_name, find_by_shape, instructions_of
+from drylane.target.matrix import find_by_name, find_by_shape, instructions_of, matrix_instructions
 
 from support import oracle, run_oracle
 
 
 def test_every_matrix_intrinsic_has_a_row():
     theirs = {name for name in names() if re.match(r"llvm\.amdgcn\.s?(mfma|wmma)", name)}
-    assert {row.intrinsic for row in MATRIX_INSTRUCTIONS} == theirs
+    assert {row.intrinsic for row in matrix_instructions()} == theirs
 
 
 def test_a_shape_and_types_find_the_rows_of_every_generation():

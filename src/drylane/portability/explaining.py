@@ -20,7 +20,7 @@ from drylane.target.builtin_table import GENERIC_IR
 from drylane.target.builtins import BUILTINS, chips_compiling, clang_accepts
 from drylane.target.builtins import PREFIX as BUILTIN_PREFIX
 from drylane.target.corrections import OWN_FEATURES
-from drylane.target.matrix import MATRIX_INSTRUCTIONS, MatrixInstruction
+from drylane.target.matrix import MatrixInstruction, matrix_instructions
 from drylane.target.requirements import all_of, terms
 
 # By a matrix instruction's kind, and whether it is scaled
@@ -76,7 +76,7 @@ def _is_type_suffix(word: str) -> bool:
 
 @cache
 def _explainers() -> dict[str, Callable[[str], Explanation]]:
-    mnemonics = (name for row in MATRIX_INSTRUCTIONS for name in spellings_of(row)[1:])
+    mnemonics = (name for row in matrix_instructions() for name in spellings_of(row)[1:])
     return {
         **dict.fromkeys(op_names(), _op),
         **dict.fromkeys(mnemonics, _matrix_instruction),
@@ -190,7 +190,7 @@ def _op(name: str) -> Explanation:
 
 def _amdgpu_op(name: str) -> Explanation:
     reference = describe(name)
-    rows = [row for row in MATRIX_INSTRUCTIONS if _matrix_op(row) == name and not row.is_tied]
+    rows = [row for row in matrix_instructions() if _matrix_op(row) == name and not row.is_tied]
     if rows:
         by_need = {row.requires: [r for r in rows if r.requires == row.requires] for row in rows}
         forms = [_form(_shapes(alike), requires) for requires, alike in by_need.items()]
@@ -240,7 +240,7 @@ def _buffer_instruction(name: str) -> Explanation:
 
 def _about(intrinsic: str) -> tuple[str, dict[str, list[str]]]:
     """An intrinsic's summary, and its names at every level."""
-    rows = [row for row in MATRIX_INSTRUCTIONS if row.intrinsic == intrinsic]
+    rows = [row for row in matrix_instructions() if row.intrinsic == intrinsic]
     ops = _rocdl_ops(intrinsic)
     if rows:
         above = [op] if (op := _matrix_op(rows[0])) else []

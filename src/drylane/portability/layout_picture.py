@@ -14,10 +14,10 @@ from drylane.target.builtins import BUILTINS, compiles
 from drylane.target.layouts import Layout, layout, undefined_modifier
 from drylane.target.matrix import (
     GFX1250,
-    MATRIX_INSTRUCTIONS,
     MIXED,
     MatrixInstruction,
     instructions_of,
+    matrix_instructions,
 )
 
 # The operand, and the letters of its row and column
@@ -170,7 +170,7 @@ def _check_modifiers(row: MatrixInstruction, target: Target, modifiers: Mapping[
 def matrix_rows_named(name: str) -> list[MatrixInstruction]:
     """The instructions of any chip with this mnemonic, builtin, intrinsic or rocdl op."""
     key = _plain(BUILTINS[name].intrinsic if name in BUILTINS else name)
-    return [row for row in MATRIX_INSTRUCTIONS if key in map(_plain, spellings_of(row))]
+    return [row for row in matrix_instructions() if key in map(_plain, spellings_of(row))]
 
 
 def spellings_of(row: MatrixInstruction) -> list[str]:
@@ -197,7 +197,7 @@ def _instruction(name: str, target: Target) -> MatrixInstruction:
         return usable[0]
     offered = dict.fromkeys(row.mnemonic(target.chip) for row in instructions_of(target.chip))
     if not rows:
-        every = (spelling for row in MATRIX_INSTRUCTIONS for spelling in spellings_of(row))
+        every = (spelling for row in matrix_instructions() for spelling in spellings_of(row))
         notes = nearest(name, offered) or nearest(name, dict.fromkeys(every))
         raise DrylaneError(f"unknown matrix instruction '{name}'", notes=notes)
     notes = target.why_not("|".join(dict.fromkeys(row.requires for row in rows)))

@@ -7,6 +7,7 @@ fp6 (E2M3), bf6 (E3M2) and fp4. Whether fp8 and bf8 are FNUZ or OCP is a feature
 from __future__ import annotations
 
 import re
+from functools import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -191,12 +192,21 @@ class MatrixInstruction:
         return f"<MatrixInstruction {self.name} of {self.scheme}>"
 
 
-MATRIX_INSTRUCTIONS = tuple(
-    MatrixInstruction(pattern.replace("*", pair), scheme, requires, tuple(operands.split()))
-    for (scheme, requires, operands), patterns in _GROUPS.items()
-    for pattern in patterns.split()
-    for pair in (_FP8_PAIRS if "*" in pattern else [""])
-)
+@cache
+def matrix_instructions(shape: str = "") -> tuple[MatrixInstruction, ...]:
+    """All rows, or those with `shape` in their name. A compile needs few, so each is made late."""
+    return tuple(
+        _row(pattern.replace("*", pair), *group)
+        for group, patterns in _GROUPS.items()
+        for pattern in patterns.split()
+        if shape in pattern
+        for pair in (_FP8_PAIRS if "*" in pattern else [""])
+    )
+
+
+@cache
+def _row(name: str, scheme: str, requires: str, operands: str) -> MatrixInstruction:
+    return MatrixInstruction(name, scheme, requires, tuple(operands.split()))
 
 
 def find_by_shape(
@@ -209,9 +219,8 @@ def find_by_shape(
     shape = (kind, m, n, k, d, blocks, scale_block)
     rows = [
         row
-        for row in MATRIX_INSTRUCTIONS
-        if row.k == k
-        and (row.kind, row.m, row.n, row.k, row.d, row.blocks, row.scale_block) == shape
+        for row in matrix_instructions(f"{m}x{n}x{k}")
+        if (row.kind, row.m, row.n, row.k, row.d, row.blocks, row.scale_block) == shape
         and not row.is_tied
     ]
     found = [row for row in rows if (row.a, row.b) == (a, b)]
@@ -223,9 +232,9 @@ def find_by_shape(
 def find_by_name(name: str, target: Target) -> MatrixInstruction | None:
     """The target's instruction for an intrinsic, with or without `llvm.amdgcn.` or `rocdl.`."""
     name = name.removeprefix("llvm.amdgcn.").removeprefix("rocdl.")
-    rows = (row for row in MATRIX_INSTRUCTIONS if row.name == name and target.has(row.requires))
+    rows = (row for row in matrix_instructions() if row.name == name and target.has(row.requires))
     return next(rows, None)
 
 
 def instructions_of(chip: Chip) -> list[MatrixInstruction]:
-    return [row for row in MATRIX_INSTRUCTIONS if chip.has(row.requires)]
+    return [row for row in matrix_instructions() if chip.has(row.requires)]

@@ -2,4 +2,4 @@
 
 from drylane.ir.registry import declared_in
 
-declared_in(__name__, "waves memory mfma wmma math conversions")
+declared_in(__name__, "waves mfma memory wmma math conversions")

@@ -1,9 +1,8 @@
 """The amdgpu dialect to rocdl, a module for each family of ops. Each is imported when needed."""
 
-from drylane.ir.types import I32, vector
+from drylane.ir.types import I32, Type, vector
 from drylane.lowering.representation import DIALECT_TYPE_PARTS
 from drylane.lowering.rules import defer
-from drylane.target.tensor_descriptor import GROUP_WORDS
 
 _FAMILIES = {
     "atomics": "raw_buffer_atomic_cmpswap raw_buffer_atomic_fadd raw_buffer_atomic_fmax"
@@ -22,10 +21,14 @@ _FAMILIES = {
 for _family, _names in _FAMILIES.items():
     defer(f"{__name__}.{_family}", " ".join([f"amdgpu.{name}" for name in _names.split()]))
 
-DIALECT_TYPE_PARTS.update(
-    {
-        "!amdgpu.tdm_base": lambda type: [vector(GROUP_WORDS[0], I32)],
-        "!amdgpu.tdm_gather_base": lambda type: [vector(GROUP_WORDS[0], I32)],
-        "!amdgpu.tdm_descriptor": lambda type: [vector(count, I32) for count in GROUP_WORDS],
-    }
-)
+
+def _tensor_groups(type: Type) -> list[Type]:
+    """A base is the first group of words of a descriptor."""
+    from drylane.target.tensor_descriptor import GROUP_WORDS
+
+    counts = GROUP_WORDS if type.text == "!amdgpu.tdm_descriptor" else GROUP_WORDS[:1]
+    return [vector(count, I32) for count in counts]
+
+
+for _name in ("tdm_base", "tdm_gather_base", "tdm_descriptor"):
+    DIALECT_TYPE_PARTS[f"!amdgpu.{_name}"] = _tensor_groups

@@ -192,3 +192,9 @@ def test_a_batch_keeps_its_order_and_survives_failures(own_executor, tmp_path):
     ):
         assert isinstance(results[i], drylane.DrylaneError)
         assert words in str(results[i])
+
+
+def test_the_public_subpackages_need_no_import_of_their_own():
+    assert {"drylane.ir", "drylane.isa"} <= {
+        *modules_after("drylane.isa.assemble, drylane.ir.build")
+    }

@@ -44,6 +44,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
+        if name in ("ir", "isa"):  # the public subpackages
+            return __import__(f"drylane.{name}", fromlist=[name])
         if name not in _HOME:
             raise AttributeError(f"module 'drylane' has no attribute {name!r}")
         value = globals()[name] = getattr(__import__(_HOME[name], fromlist=[name]), name)

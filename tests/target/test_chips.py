@@ -206,3 +206,9 @@ def test_the_generators_reproduce_the_tables(table):
     command = [sys.executable, ROOT / "tools" / f"generate_{table}.py", "--check"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_every_name_and_product_resolves_to_its_own_chip():
+    for chip in CHIPS.values():
+        for spelling in (chip.name, *chip.old_names, *chip.products):
+            assert find_chip(spelling.upper()) is chip, spelling

@@ -167,6 +167,9 @@ def find_chip(name: str) -> Chip:
         return CHIPS[key]
     if key == NO_CHIP.name:
         return NO_CHIP
+    for chip in CHIPS.values():  # exactly, since the loose match below takes tongapro for tonga
+        if key in chip.old_names:
+            return chip
 
     from difflib import get_close_matches
 

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import drylane
+from drylane.codegen import device_libs
 
+from support import lacking
 from vector_support import CHIPS, kernel_and_arguments, numbered
 
 
@@ -29,5 +31,6 @@ def test_print(line, value, printed):
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_print_compiles(chip):
+    device_libs.find("ockl") or lacking("rocm-device-libs")
     text, _ = kernel_and_arguments("vector.print %v : $v", None, {"v": numbered(2)})
     assert drylane.compile(text, chipset=chip).hsaco.startswith(b"\x7fELF")

@@ -11,7 +11,7 @@ from pathlib import Path
 from processes import install, run
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-import upstream
+from support import upstream
 
 
 def main():

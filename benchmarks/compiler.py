@@ -24,9 +24,7 @@ import drylane
 from drylane.codegen import metadata, pool
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-import corpus_support
-import support
-import upstream
+from support import CORPUS, corpus, upstream
 
 ROWS = ("version", "llvm", "large", "command", "library", "hit", "batch", "code")
 LARGE_OPS = 50_000
@@ -55,9 +53,9 @@ def span(seconds):
 
 def has_right_values(path):
     entry = json.loads((path.parent / "index.json").read_text())[path.stem]
-    arguments, wants = corpus_support.arrays(entry | {"stem": f"wave/{path.stem}"})
-    drylane.run(path, *arguments, sanitize=False, **corpus_support.launch(entry))
-    return corpus_support.agree(entry, arguments, wants)
+    arguments, wants = corpus.arrays(entry | {"stem": f"wave/{path.stem}"})
+    drylane.run(path, *arguments, sanitize=False, **corpus.launch(entry))
+    return corpus.agree(entry, arguments, wants)
 
 
 class Benchmark:
@@ -267,7 +265,7 @@ def main():
     args = parser.parse_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no such row: {min(unknown)}")
-    if not support.CORPUS.is_dir():
+    if not CORPUS.is_dir():
         parser.error("this needs the corpus; set DRYLANE_CORPUS")
 
     with tempfile.TemporaryDirectory() as name:

@@ -21,7 +21,7 @@ from drylane.passes.manager import Manager
 from drylane.passes.pipelines import parse_pipeline
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-from extremes_support import ACCEPTED, REFUSED
+from support.extremes import ACCEPTED, REFUSED
 
 PASSES = (
     "builtin.module(gpu-kernel-outlining, canonicalize, cse, convert-scf-to-cf, "

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("support", "mlir_support")
+pytest.register_assert_rewrite("support")
 
 settings.register_profile(
     "seeded",

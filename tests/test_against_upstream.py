@@ -7,8 +7,7 @@ import pytest
 import drylane
 from drylane.codegen.metadata import read_code_object
 
-import upstream
-from support import ROOT, run_oracle
+from support import ROOT, run_oracle, upstream
 
 
 def compare(jobs, folder):

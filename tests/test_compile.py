@@ -10,8 +10,8 @@ import pytest
 
 import drylane
 
-from kernel_support import kernel
 from support import ROOT, run_oracle
+from support.kernels import kernel
 
 GEMM, VADD = ROOT / "examples/gemm.mlir", ROOT / "examples/vadd.mlir"
 ARGUMENTS = kernel(

@@ -13,7 +13,7 @@ import drylane
 from drylane import DrylaneError
 from drylane.simulator.dlpack import tensor_in
 
-from simulator_support import ints, kernel, marked_lines, run, run_clean
+from support.simulator import ints, kernel, marked_lines, run, run_clean
 
 
 def doubling(type, element="i32"):

@@ -12,8 +12,8 @@ import drylane
 from drylane import spreading
 from drylane.cli import main
 
-from kernel_support import kernel
 from support import lacking
+from support.kernels import kernel
 
 
 def storing(number):

@@ -7,7 +7,7 @@ import drylane
 from drylane.cli import main
 from drylane.ir.printer import print_ir
 
-from mlir_support import assert_agrees_with_upstream, upstream_reprint
+from support.mlir import assert_agrees_with_upstream, upstream_reprint
 
 
 def kernel(arguments, body, before=""):

@@ -9,8 +9,8 @@ from drylane.cli import main
 from drylane.codegen.bundle import write_bundle
 from drylane.codegen.report import describe
 
-from llvm_ir import build, kernel
 from support import run_oracle
+from support.llvm_ir import build, kernel
 
 TILED = "@lds = internal addrspace(3) global [4096 x i32] poison\n" + kernel(
     'store volatile i32 %n, ptr addrspace(3) @lds\ncall void asm sideeffect "", "~{v19},~{s19}"()',

@@ -7,8 +7,8 @@ import pytest
 from drylane.cli import main
 from drylane.isa import source
 
-from mc_support import drylane_mc
 from support import run_drylane
+from support.mc import drylane_mc
 
 TEXT = "; café\nx = 4\n\nbuffer_load_dword v1, off, s[4:7], 0 offset:x // é\nbuffer_wbinvl1\n"
 LISTING = ".set x, 4\n\n\tbuffer_load_dword v1, off, s[4:7], 0 offset:4\n\tbuffer_wbinvl1\n"

@@ -3,8 +3,8 @@ import pytest
 import drylane
 from drylane.cli import main
 
-from mlir_support import upstream_reprint
 from support import corpus_files, run_oracle
+from support.mlir import upstream_reprint
 
 FUNCTION = "func.func @f(%x: i32) -> i32 {\n  %y = arith.addi %x, %x : i32\n  %z = arith.addi %x, %x : i32\n  %s = arith.muli %y, %z : i32\n  return %s : i32\n}\n"
 BROKEN = "func.func @f() {\n  // COMMENT\n  %x = arith.addi %a, %a : i32\n  return\n}\n"

@@ -8,7 +8,7 @@ import pytest
 from drylane.cli import main
 from drylane.cli import run as command
 
-from simulator_support import kernel
+from support.simulator import kernel
 
 SCALE = kernel(
     "%a: memref<?xf32>, %b: memref<128xf32>, %by: f32",

@@ -4,8 +4,8 @@ import pytest
 
 from drylane.cli import main
 
-from llvm_support import function
 from support import corpus_path, run_drylane, run_oracle
+from support.llvm_dialect import function
 
 KERNEL = function("rocdl.workitem.id.x range <i32, 0, 64> : i32", attributes="rocdl.kernel")
 

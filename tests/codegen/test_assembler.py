@@ -4,8 +4,8 @@ from drylane import DrylaneError
 from drylane.codegen.elf import ElfFile
 from drylane.codegen.metadata import read_code_object
 
-from llvm_ir import build, kernel
 from support import oracle, run_oracle
+from support.llvm_ir import build, kernel
 
 
 def with_assembly(text):

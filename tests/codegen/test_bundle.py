@@ -6,8 +6,8 @@ import pytest
 from drylane import DrylaneError
 from drylane.codegen.bundle import code_objects, write_bundle
 
-from llvm_ir import build
 from support import run_oracle
+from support.llvm_ir import build
 
 IDS = ["gfx90a:xnack+", "gfx90a:xnack-", "gfx1100", "gfx9-4-generic"]
 HOST = "host-x86_64-unknown-linux-gnu-"

@@ -5,8 +5,8 @@ from drylane.codegen import device_libs
 from drylane.codegen.elf import ElfFile
 from drylane.codegen.metadata import read_code_object
 
-from llvm_ir import HEADER, build, kernel
 from support import lacking, run_oracle
+from support.llvm_ir import HEADER, build, kernel
 
 TANGENT = "declare double @__ocml_tan_f64(double)\n" + kernel("""
   %x = load double, ptr addrspace(1) %out

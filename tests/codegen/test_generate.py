@@ -12,8 +12,8 @@ from drylane.codegen.metadata import read_code_object
 from drylane.codegen.optimize import SEARCH_LIMITS
 from drylane.target import CHIPS, Target
 
-from llvm_ir import build, kernel, long_kernel, module
 from support import ROOT, run_oracle
+from support.llvm_ir import build, kernel, long_kernel, module
 
 LOOP = kernel("""
 entry:

@@ -8,8 +8,8 @@ from drylane.codegen.generate import generate
 from drylane.codegen.linker import link
 from drylane.target import Target
 
-from llvm_ir import HEADER, build, kernel, module
 from support import run_oracle
+from support.llvm_ir import HEADER, build, kernel, module
 
 
 def lookup(table):

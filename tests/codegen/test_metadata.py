@@ -11,8 +11,8 @@ from drylane import DrylaneError
 from drylane.codegen.messagepack import unpack
 from drylane.codegen.metadata import read_code_object
 
-from llvm_ir import build, kernel
 from support import run_oracle
+from support.llvm_ir import build, kernel
 
 BUSY = """
 @lds = internal addrspace(3) global [100 x i32] poison

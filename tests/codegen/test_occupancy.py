@@ -6,8 +6,8 @@ from drylane.codegen.metadata import read_code_object
 from drylane.codegen.occupancy import occupancy
 from drylane.target import CHIPS
 
-from llvm_ir import build, kernel, module
 from support import run_oracle
+from support.llvm_ir import build, kernel, module
 
 FAMILIES = ["gfx700", "gfx906", "gfx908", "gfx942", "gfx950", "gfx1010", "gfx1100", "gfx1250"]
 OTHERS = [name for name, chip in CHIPS.items() if chip.has_backend and name not in FAMILIES]

@@ -15,8 +15,8 @@ from drylane.codegen import pool
 from drylane.codegen.metadata import read_code_object
 from drylane.target import Target
 
-from llvm_ir import build, kernel, long_kernel
 from support import ROOT
+from support.llvm_ir import build, kernel, long_kernel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -25,7 +25,7 @@ PRELUDE = f"""
 import os, sys
 sys.path.append({str(ROOT / "tests")!r})
 from drylane.codegen import pool
-from llvm_ir import *
+from support.llvm_ir import *
 def pids():
     return [worker.pid for worker in pool._pool.workers]
 """

@@ -8,7 +8,8 @@ from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.ir.parser import Parser
 from drylane.ir.registry import find_spec, op_names
 
-from amdgpu_support import (
+from support import run_oracle
+from support.amdgpu import (
     FAT,
     cast,
     descriptor,
@@ -23,8 +24,7 @@ from amdgpu_support import (
     sparse,
     wmma,
 )
-from mlir_support import assert_agrees_with_upstream, parse_error, upstream_reprint
-from support import run_oracle
+from support.mlir import assert_agrees_with_upstream, parse_error, upstream_reprint
 
 VALID = [
     cast("8xi8", f"8xi8, {FAT}", "resetOffset boundsCheck(false) cacheSwizzleStride(%s{i14})"),

@@ -9,8 +9,8 @@ import drylane
 import drylane.dialects
 from drylane.ir.registry import find_spec, op_names
 
-from mlir_support import assert_agrees_with_upstream, assert_refused_like_upstream
 from support import lacking
+from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream
 
 ARGUMENTS = (
     "%i: i32, %n: index, %f: f32, %h: f16, %c: i1, %vi: vector<2x3xi32>, %vf: vector<2x3xf32>, "

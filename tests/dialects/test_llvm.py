@@ -3,9 +3,9 @@ import pytest
 import drylane
 from drylane.ir.registry import op_names
 
-from llvm_support import ARGUMENTS, LLVM_OPS, STORED_CONSTANTS, SYMBOLS, function
-from mlir_support import assert_agrees_with_upstream, assert_refused_like_upstream, parse_error
 from support import run_oracle
+from support.llvm_dialect import ARGUMENTS, LLVM_OPS, STORED_CONSTANTS, SYMBOLS, function
+from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream, parse_error
 
 SAMPLES = [function("\n".join(LLVM_OPS), ARGUMENTS), STORED_CONSTANTS, SYMBOLS]
 

@@ -8,14 +8,14 @@ import drylane.dialects
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.ir.registry import find_spec, op_names
 
-from llvm_support import function, rocdl_sample
-from mlir_support import (
+from support import corpus_path, lacking, run_oracle
+from support.llvm_dialect import function, rocdl_sample
+from support.mlir import (
     assert_agrees_with_upstream,
     assert_refused_like_upstream,
     parse_error,
     upstream_reprint,
 )
-from support import corpus_path, lacking, run_oracle
 
 REMOVED = {"rocdl.buffer.load", "rocdl.buffer.store"}
 NAMES = sorted(set(op_names("rocdl")) - REMOVED)

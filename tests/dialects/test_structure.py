@@ -4,7 +4,7 @@ import pytest
 
 import drylane
 
-from mlir_support import assert_agrees_with_upstream, assert_refused_like_upstream
+from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream
 
 SCF = """
 func.func @scf(%n: index, %c: i1, %x: f32, %w: i32) -> f32 {

@@ -7,7 +7,7 @@ import pytest
 import drylane
 from drylane.ir.registry import op_names
 
-from mlir_support import (
+from support.mlir import (
     assert_agrees_with_upstream,
     assert_refused_like_upstream,
     parse_error,

@@ -12,9 +12,9 @@ from drylane.codegen.metadata import read_code_object
 from drylane.diagnostics import Source
 from drylane.ir.scanner import Scanner
 
-from mlir_support import upstream_reprint
-from samples_support import HOST_MODULE, KERNEL
 from support import corpus_files, run_oracle
+from support.mlir import upstream_reprint
+from support.samples import HOST_MODULE, KERNEL
 
 LAUNCH = HOST_MODULE[HOST_MODULE.index("  gpu.launch") : HOST_MODULE.rindex("  return")]
 

@@ -9,9 +9,9 @@ import pytest
 import drylane
 from drylane import DrylaneError
 
-from mlir_support import upstream_reprint
-from samples_support import HOST_MODULE, KERNEL
 from support import run_drylane, run_oracle
+from support.mlir import upstream_reprint
+from support.samples import HOST_MODULE, KERNEL
 
 BANNER = "// -----// IR Dump After CSE (cse) //----- //\n"
 WINDOWS = KERNEL.replace("\n", "\r\n")

@@ -11,8 +11,8 @@ from drylane.files import source_of
 from drylane.ir.printer import print_ir
 from drylane.reading import read_module
 
-from samples_support import WAVE_DUMP
 from support import corpus_files, run_oracle
+from support.samples import WAVE_DUMP
 
 HOST = WAVE_DUMP[WAVE_DUMP.index("  func.func @isolated") : -len("}\n")]
 DEVICE_ONLY = WAVE_DUMP.replace(HOST, "")

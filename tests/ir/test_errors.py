@@ -2,8 +2,8 @@
 
 import pytest
 
-from mlir_support import parse_error
 from support import run_oracle
+from support.mlir import parse_error
 
 
 def body(text):

@@ -2,7 +2,7 @@ import pytest
 
 import drylane
 
-from mlir_support import assert_agrees_with_upstream
+from support.mlir import assert_agrees_with_upstream
 
 TYPES = """
 !pair = !llvm.struct<(i32, array<4 x vector<2xf16>>, ptr<3>)>

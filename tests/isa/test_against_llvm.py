@@ -8,7 +8,8 @@ import pytest
 from drylane.isa.instruction_set import instruction_set
 from drylane.target import CHIPS
 
-from mc_support import (
+from support import corpus_files
+from support.mc import (
     DISTINCT_CHIPS,
     OTHER_CHIPS,
     as_text,
@@ -17,7 +18,6 @@ from mc_support import (
     varied_lines,
     varied_words,
 )
-from support import corpus_files
 
 
 def sweep(requirement=""):

@@ -16,7 +16,7 @@ from drylane.isa.instruction_set import instruction_set
 from drylane.isa.survey import survey
 from drylane.target import CHIPS
 
-from mc_support import DISTINCT_CHIPS, varied_lines, varied_words
+from support.mc import DISTINCT_CHIPS, varied_lines, varied_words
 
 LOAD = "buffer_load_dword v1, off, s[4:7], s0"
 

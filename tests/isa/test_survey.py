@@ -8,7 +8,7 @@ from drylane.isa.instruction_set import instruction_set
 from drylane.isa.survey import survey
 from drylane.target import CHIPS
 
-from mc_support import varied_lines
+from support.mc import varied_lines
 
 KERNEL = """\
     .amdgcn_target "amdgcn-amd-amdhsa--gfx90a"

@@ -13,7 +13,7 @@ from drylane.isa.registers import SCALARS
 from drylane.isa.table import ROWS
 from drylane.target import CHIPS
 
-from mc_support import DISTINCT_CHIPS, varied_lines, varied_words
+from support.mc import DISTINCT_CHIPS, varied_lines, varied_words
 
 
 def rows_on(chip):

@@ -5,8 +5,8 @@ import pytest
 
 import drylane
 
-from llvm_support import ARGUMENTS, LLVM_OPS, SYMBOLS, function, translated
 from support import run_oracle
+from support.llvm_dialect import ARGUMENTS, LLVM_OPS, SYMBOLS, function, translated
 
 KERNELS = """\
 gpu.module @m {

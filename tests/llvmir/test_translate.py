@@ -13,7 +13,8 @@ import drylane.dialects
 from drylane.ir.registry import op_names
 from drylane.target import Target
 
-from llvm_support import (
+from support import ROOT, corpus_path, oracle, run_oracle
+from support.llvm_dialect import (
     ARGUMENTS,
     LLVM_OPS,
     STORED_CONSTANTS,
@@ -25,7 +26,6 @@ from llvm_support import (
     translated,
     translation_error,
 )
-from support import ROOT, corpus_path, oracle, run_oracle
 
 ROCDL = [name for name in op_names("rocdl") if not name.startswith("rocdl.buffer.")]
 ALL_OPS = function("\n".join(LLVM_OPS), ARGUMENTS)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import drylane
 
-from kernel_support import BY_PASSES, kernel, run, values
+from support.kernels import BY_PASSES, kernel, run, values
 
 T = np.arange(8)
 both_ways = pytest.mark.parametrize("passes", [None, BY_PASSES], ids=["compile", "passes"])

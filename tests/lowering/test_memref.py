@@ -6,7 +6,7 @@ import pytest
 
 import drylane
 
-from kernel_support import BY_PASSES, after, kernel, run, values
+from support.kernels import BY_PASSES, after, kernel, run, values
 
 A = np.arange(48, dtype=np.float32).reshape(6, 8)
 STATIC, DYNAMIC = "memref<6x8xf32>", "memref<?x?xf32>"

@@ -6,8 +6,8 @@ import pytest
 import drylane
 from drylane.cli import main
 
-from mlir_support import assert_agrees_with_upstream, assert_refused_like_upstream
 from support import run_oracle
+from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream
 
 
 def kernel(arguments, body):

@@ -8,9 +8,9 @@ import pytest
 import drylane
 from drylane.cli import main
 
-from amdgpu_support import FAT, function, source
-from mlir_support import upstream_reprint
 from support import corpus_files
+from support.amdgpu import FAT, function, source
+from support.mlir import upstream_reprint
 
 LDS = "#gpu.address_space<workgroup>"
 

@@ -8,8 +8,8 @@ import pytest
 import drylane
 from drylane.cli import main
 
-import arith_support
-from arith_support import (
+from support import arith, corpus_files, run_oracle
+from support.arith import (
     all_pairs,
     as_type,
     assert_same_floats,
@@ -20,8 +20,7 @@ from arith_support import (
     module_text,
     run_op,
 )
-from mlir_support import upstream_reprint
-from support import corpus_files, run_oracle
+from support.mlir import upstream_reprint
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -50,7 +49,7 @@ def run_after(opt, monkeypatch):
             return text
 
         with monkeypatch.context() as patch:
-            patch.setattr(arith_support, "module_text", converted)
+            patch.setattr(arith, "module_text", converted)
             return run_op(*arguments, **options)
 
     return run
@@ -84,7 +83,7 @@ def test_halves_are_rounded_toward_zero_if_allowed(run_after, shape):
     a = np.random.default_rng(0).normal(0, 100, 99).astype("f4")
     flag = to_amdgpu("gfx90a", "allow-packed-f16-round-to-zero=true")
     found = run_after(flag, "arith.truncf", TRUNCF, "f32 -> f16", a, shape=shape)
-    assert_same_floats(found, arith_support.rounded(exact(a), "f16", "toward_zero"), a)
+    assert_same_floats(found, arith.rounded(exact(a), "f16", "toward_zero"), a)
 
 
 @pytest.mark.parametrize("small", ["f8E4M3FN", "f4E2M1FN"])
@@ -98,7 +97,7 @@ def test_scaling_keeps_its_values(run_after, small, shape, scale_shape):
     scales = as_type(2.0 ** rng.integers(-3, 4, a.shape), "f8E8M0FNU")
     used = scales
     if shape != scale_shape:
-        part, ones = arith_support.shaped("f8E8M0FNU", scale_shape), [1] * len(shape)
+        part, ones = arith.shaped("f8E8M0FNU", scale_shape), [1] * len(shape)
         slicing = f"offsets = {[0] * len(shape)}, sizes = {list(scale_shape)}, strides = {ones}"
         prefix = f"%part = vector.extract_strided_slice %b {{{{{slicing}}}}} : {{1}} to {part}\n"
         prefix, scale = f"{prefix}%s = vector.broadcast %part : {part} to {{1}}\n", "%s"
@@ -267,7 +266,7 @@ def test_folding_floats_changes_no_value(opt, type, name):
     folded, results = opt(source, "--canonicalize"), []
     assert folded.count(f"arith.{name}") < len(pairs)
     for text in (source, folded):
-        dtype = np.dtype(arith_support.FLOATS[type])
+        dtype = np.dtype(arith.FLOATS[type])
         out = np.zeros((1, len(pairs)), f"i{dtype.itemsize}")
         drylane.run(text, np.zeros(out.shape, "i1"), out, chipset="gfx90a", block=(1, 1, 1))
         results.append(out.ravel().view(dtype))

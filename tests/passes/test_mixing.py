@@ -5,9 +5,9 @@ import pytest
 
 import drylane
 
-from kernel_support import after
-from mlir_support import upstream_reprint
 from support import ROOT, corpus_files
+from support.kernels import after
+from support.mlir import upstream_reprint
 
 STEPS = [
     "convert-amdgpu-to-rocdl{chipset=gfx942}",

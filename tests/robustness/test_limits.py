@@ -8,8 +8,8 @@ import drylane
 from drylane import DrylaneError, limits
 from drylane.codegen import pool
 
-from extremes_support import ACCEPTED, REFUSED, in_kernel, wide_kernel
-from samples_support import KERNEL
+from support.extremes import ACCEPTED, REFUSED, in_kernel, wide_kernel
+from support.samples import KERNEL
 
 
 @pytest.mark.parametrize("name", REFUSED)

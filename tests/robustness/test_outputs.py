@@ -10,8 +10,8 @@ import drylane
 from drylane.cli import main
 from drylane.ir.attributes import quoted
 
-from samples_support import KERNEL
 from support import run_oracle
+from support.samples import KERNEL
 
 NAMES = ["a b", 'q"\\', "line\n.globl x", "\x1b[31m", "größe", "\udcff", "1st", "a;b,c"]
 

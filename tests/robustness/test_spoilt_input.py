@@ -6,9 +6,9 @@ import pytest
 
 import drylane
 
-from extremes_support import in_kernel
-from fuzzing_support import check_everything, check_reading, may_be_refused, mutate
-from samples_support import KERNEL, WHOLE_FILES, samples
+from support.extremes import in_kernel
+from support.fuzzing import check_everything, check_reading, may_be_refused, mutate
+from support.samples import KERNEL, WHOLE_FILES, samples
 
 
 def fuzz(count, llvm_share):

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from codegen.test_pool import has_ended, wait_until, wait_until_compiling
 
-from extremes_support import ACCEPTED, wide_kernel
-from samples_support import KERNEL, WHOLE_FILES
 from support import run_drylane
+from support.extremes import ACCEPTED, wide_kernel
+from support.samples import KERNEL, WHOLE_FILES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

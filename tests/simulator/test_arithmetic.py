@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from simulator_support import each_lane, ints, kernel, run_clean
+from support.simulator import each_lane, ints, kernel, run_clean
 
 LANES = 256
 FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator_support import ints, kernel, run, run_clean, the_finding
+from support.simulator import ints, kernel, run, run_clean, the_finding
 
 GFX9, RDNA, RDNA_UNCHECKED, RDNA_BY_INDEX = 0x27000, 0x31027000, 0x21027000, 0x11027000
 PARAMETERS = "%p: !llvm.ptr, %out: memref<?xi32>"

@@ -7,9 +7,9 @@ import pytest
 import drylane
 from drylane import pipeline
 
-from corpus_support import agree, arrays, launch
-from simulator_support import marked_lines
 from support import CORPUS, corpus_path, run_oracle
+from support.corpus import agree, arrays, launch
+from support.simulator import marked_lines
 
 UPSTREAM_MISCOMPILES = (
     "shuffle_up_valid", "all_reduce_160", "all_reduce_160_gfx1100", "shuffle_wave64_gfx1100_wave64",

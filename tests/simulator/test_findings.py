@@ -5,7 +5,7 @@ import pytest
 
 from drylane import DrylaneError
 
-from simulator_support import ints, kernel, run, run_clean, the_finding
+from support.simulator import ints, kernel, run, run_clean, the_finding
 
 OUT = "%out: memref<?xi32>"
 TILE = "%tile: memref<64xi32, LDS>"

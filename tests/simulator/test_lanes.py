@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator_support import each_lane
+from support.simulator import each_lane
 
 OLD = -7
 

@@ -11,7 +11,7 @@ from drylane.target import CHIPS
 from drylane.target.layouts import layout
 from drylane.target.matrix import GFX1250, MIXED, MIXED_FORMATS, instructions_of
 
-from simulator_support import each_lane, kernel, run, run_clean
+from support.simulator import each_lane, kernel, run, run_clean
 
 DTYPES = {
     "f64": np.float64, "f32": np.float32, "xf32": np.float32, "f16": np.float16,

@@ -5,7 +5,7 @@ import pytest
 
 from drylane import DrylaneError
 
-from simulator_support import each_lane, ints, kernel, run, run_clean
+from support.simulator import each_lane, ints, kernel, run, run_clean
 
 ONES = (1 << 32) - 1
 

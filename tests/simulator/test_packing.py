@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from simulator_support import each_lane
+from support.simulator import each_lane
 
 FORMATS = [
     ("gfx942", "fp8", ml_dtypes.float8_e4m3fnuz),

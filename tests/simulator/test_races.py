@@ -4,7 +4,7 @@ import pytest
 from drylane import DrylaneError
 from drylane.simulator import launch
 
-from simulator_support import ints, kernel, run, run_clean, the_finding
+from support.simulator import ints, kernel, run, run_clean, the_finding
 
 OUT = "%out: memref<?xi32>"
 SHARED = "%out: memref<?xi32>, %flag: memref<?xi32>"

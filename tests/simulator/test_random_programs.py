@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from drylane.simulator import launch
 
-from simulator_support import ints, kernel, run, run_clean
+from support.simulator import ints, kernel, run, run_clean
 
 seeds = st.integers(0, 1 << 32)
 CHIPS = [("gfx942", 64), ("gfx1100", 32), ("gfx1201", 32)]

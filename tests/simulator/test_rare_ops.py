@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from drylane import DrylaneError
 
-from simulator_support import each_lane, ints, kernel, run, run_clean, the_finding
+from support.simulator import each_lane, ints, kernel, run, run_clean, the_finding
 
 X = np.array([1 + 2**-12, -1 - 2**-12, 2.5, -70000], np.float32)
 PAIR = "!llvm.struct<(f32, i32)>"

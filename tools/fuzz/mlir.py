@@ -44,7 +44,7 @@ class Faults:
             self.attempt(text, seed, through_llvm)
 
     def attempt(self, text, seed, through_llvm=False):
-        from fuzzing_support import check_everything
+        from support.fuzzing import check_everything
 
         signal.setitimer(signal.ITIMER_PROF, SLOW_SECONDS)
         try:
@@ -77,8 +77,8 @@ def too_slow(*_):
 def by_structure(args, faults):
     from drylane import DrylaneError
 
-    from fuzzing_support import mutate
-    from samples_support import one_op_kernels, samples
+    from support.fuzzing import mutate
+    from support.samples import one_op_kernels, samples
 
     groups = {name: dict.fromkeys(texts) for name, texts in samples().items()}
     for path in args.files:
@@ -102,7 +102,7 @@ def by_coverage(args, faults):
     with atheris.instrument_imports(include=["drylane"]):
         from drylane.files import decode
 
-        from samples_support import samples
+        from support.samples import samples
 
         texts = [text for group in samples().values() for text in group[:: len(group) // 40 + 1]]
     with tempfile.TemporaryDirectory() as seeds:

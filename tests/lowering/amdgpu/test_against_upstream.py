@@ -13,7 +13,8 @@ from drylane.ir.attributes import split_outside_brackets
 from drylane.target import Target, find_chip
 from drylane.target.matrix import instructions_of
 
-from amdgpu_support import (
+from support import run_oracle
+from support.amdgpu import (
     FAT,
     body_of,
     cast,
@@ -30,7 +31,6 @@ from amdgpu_support import (
     sparse,
     to_rocdl,
 )
-from support import run_oracle
 
 CHIPS = [
     "gfx900",

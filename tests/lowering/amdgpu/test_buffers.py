@@ -8,7 +8,7 @@ import pytest
 
 import drylane
 
-from amdgpu_support import FAT, cast, function, gpu_module, kernel, refusal, run, source, to_rocdl
+from support.amdgpu import FAT, cast, function, gpu_module, kernel, refusal, run, source, to_rocdl
 
 FAMILIES = ["gfx942", "gfx1030", "gfx1201", "gfx1250"]
 DYNAMIC = "memref<?x?xi32, strided<[?, ?], offset: ?>>"

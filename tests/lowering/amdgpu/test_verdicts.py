@@ -6,7 +6,8 @@ import pytest
 
 import drylane
 
-from amdgpu_support import (
+from support import corpus_files
+from support.amdgpu import (
     dpp,
     ext_matrix,
     function,
@@ -18,7 +19,6 @@ from amdgpu_support import (
     to_rocdl,
     wmma,
 )
-from support import corpus_files
 
 F32X4 = "vector<4xf32>"
 FP8 = "vector<8xf8E4M3FNUZ>"

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from amdgpu_support import run
+from support.amdgpu import run
 
 LANES = np.arange(64)
 

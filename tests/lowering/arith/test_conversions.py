@@ -9,7 +9,7 @@ import drylane
 from drylane import pipeline
 from drylane.target import Target
 
-from arith_support import (
+from support.arith import (
     ROUNDING_MODES,
     SIGNED_SMALL_FLOATS,
     SMALL_FLOATS,

@@ -10,8 +10,8 @@ from drylane.cli import main
 from drylane.codegen import device_libs
 from drylane.ir.registry import find_spec, op_names
 
-from arith_support import FLOATS, kernel_text, module_text, width_of
 from support import lacking, run_oracle
+from support.arith import FLOATS, kernel_text, module_text, width_of
 
 INTEGERS = ["i1", "i5", "i16", "i32", "i64", "i100", "index"]
 SOME_FLOATS = ["f4E2M1FN", "f8E4M3FN", "bf16", "f16", "f32", "f64"]

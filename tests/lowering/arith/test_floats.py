@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from arith_support import (
+from support.arith import (
     FLOATS,
     SMALL_FLOATS,
     all_pairs,

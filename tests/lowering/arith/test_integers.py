@@ -10,7 +10,7 @@ import pytest
 import drylane
 from drylane.dialects.index import AS_ARITH
 
-from arith_support import kernel_text, module_text, run_op, width_of
+from support.arith import kernel_text, module_text, run_op, width_of
 
 TYPES = ["i1", "i5", "i8", "i32", "i64", "index"]
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from arith_support import FLOATS, as_type, assert_same_floats, run_op
+from support.arith import FLOATS, as_type, assert_same_floats, run_op
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

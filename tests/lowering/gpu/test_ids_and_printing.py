@@ -3,7 +3,7 @@ import pytest
 
 import drylane
 
-from kernel_support import BY_PASSES, after, kernel, run
+from support.kernels import BY_PASSES, after, kernel, run
 
 IDS = [
     f"{name} {axis}"

@@ -5,7 +5,7 @@ import pytest
 
 import drylane
 
-from wave_support import TARGETS, compile_for, kernel, run_on
+from support.lanes import TARGETS, compile_for, kernel, run_on
 
 SOURCES = {
     "xor": np.bitwise_xor,

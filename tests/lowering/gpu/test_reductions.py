@@ -5,8 +5,8 @@ import pytest
 
 import drylane
 
-from vector_support import KINDS, element_of, small
-from wave_support import TARGETS, compile_for, kernel, run_on
+from support.lanes import TARGETS, compile_for, kernel, run_on
+from support.vector import KINDS, element_of, small
 
 
 def by_group(x, groups, function=np.add):

@@ -5,8 +5,8 @@ import pytest
 
 from drylane.cli import main
 
-from mlir_support import upstream_reprint
-from wave_support import kernel, run_on
+from support.lanes import kernel, run_on
+from support.mlir import upstream_reprint
 
 LINES = """
     %c5 = arith.constant 5 : i32

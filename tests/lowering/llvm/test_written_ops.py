@@ -7,8 +7,8 @@ import pytest
 
 import drylane
 
-from llvm_support import ARGUMENTS, LLVM_OPS, function
 from support import run_oracle
+from support.llvm_dialect import ARGUMENTS, LLVM_OPS, function
 
 SCALARS = "%g: !llvm.ptr<1>, %i: i32, %l: i64, %f: f32, %h: i16, %w: vector<4xi32>"
 ZERO = "%zero = llvm.mlir.constant(0 : i32) : i32 "

@@ -10,7 +10,8 @@ import pytest
 import drylane
 from drylane.codegen import device_libs
 
-from arith_support import (
+from support import ROOT, lacking
+from support.arith import (
     all_pairs,
     as_type,
     assert_same_floats,
@@ -20,8 +21,7 @@ from arith_support import (
     module_text,
     run_op,
 )
-from math_accuracy import FUNCTIONS, arguments, run_function, ulp_errors, worst_error
-from support import ROOT, lacking
+from support.math_accuracy import FUNCTIONS, arguments, run_function, ulp_errors, worst_error
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

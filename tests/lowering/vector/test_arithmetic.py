@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vector_support import KINDS, bits, check, nd_shapes, numbered, refusal, simulate, small
+from support.vector import KINDS, bits, check, nd_shapes, numbered, refusal, simulate, small
 
 few = settings(max_examples=25)
 kinds = st.sampled_from(KINDS)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import drylane
 
-from vector_support import Memory, bits, check, nd_shapes, numbered, refusal, shapes, simulate
+from support.vector import Memory, bits, check, nd_shapes, numbered, refusal, shapes, simulate
 
 few = settings(max_examples=15)
 LOAD = "%r = vector.maskedload %m[%i], %k, %v : $m, $k, $v into $r"

@@ -8,7 +8,7 @@ import drylane
 from drylane.codegen import device_libs
 
 from support import lacking
-from vector_support import CHIPS, kernel_and_arguments, numbered
+from support.vector import CHIPS, kernel_and_arguments, numbered
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vector_support import check, nd_shapes, numbered, shapes, simulate, spelled
+from support.vector import check, nd_shapes, numbered, shapes, simulate, spelled
 
 few = settings(max_examples=20)
 DTYPES = [np.bool_, np.int8, ml_dtypes.float8_e4m3fn, ml_dtypes.bfloat16, np.float64, np.int64]

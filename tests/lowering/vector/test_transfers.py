@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vector_support import Memory, bits, check, numbered, refusal, shapes, simulate, spelled
+from support.vector import Memory, bits, check, numbered, refusal, shapes, simulate, spelled
 
 
 class Transfer:

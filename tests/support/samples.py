@@ -22,8 +22,8 @@ from drylane.ir.registry import op_names
 from drylane.ir.symbols import reachable, symbol_table
 from drylane.ir.types import function, memref
 
-from llvm_support import function as llvm_function
-from llvm_support import rocdl_sample
+from support.llvm_dialect import function as llvm_function
+from support.llvm_dialect import rocdl_sample
 
 # out[i] = in[i] + bias, for as many groups of 64 as the last argument asks for.
 WAVE_DUMP = """\

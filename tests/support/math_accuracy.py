@@ -14,7 +14,7 @@ import numpy as np
 
 from drylane.simulator.ops import floating
 
-from arith_support import (
+from support.arith import (
     FLOATS,
     all_pairs,
     as_type,

@@ -21,7 +21,8 @@ import numpy as np
 from processes import install, peak_mib, run
 
 import drylane
-from drylane.codegen import metadata, pool
+from drylane.codegen import pool
+from drylane.codegen.objects import metadata
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 from support import CORPUS, corpus, upstream

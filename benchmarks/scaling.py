@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import drylane
-import drylane.stages
+import drylane.driver.stages
 from drylane.passes.manager import Manager
 from drylane.passes.pipelines import parse_pipeline
 

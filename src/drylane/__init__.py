@@ -4,12 +4,12 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOME = {
-    "Code": "drylane.code",
+    "Code": "drylane.driver.code",
     "Finding": "drylane.simulator.findings",
-    "Kernel": "drylane.code",
+    "Kernel": "drylane.driver.code",
     "Report": "drylane.simulator.findings",
-    "compile": "drylane.compiler",
-    "compile_many": "drylane.batch",
+    "compile": "drylane.driver.compiler",
+    "compile_many": "drylane.driver.batch",
     "Diagnostic": "drylane.diagnostics",
     "DrylaneError": "drylane.diagnostics",
     "check": "drylane.portability.checking",
@@ -33,10 +33,10 @@ __all__ = [
 
 TYPE_CHECKING = False  # spares importing `typing`
 if TYPE_CHECKING:
-    from drylane.batch import compile_many
-    from drylane.code import Code, Kernel
-    from drylane.compiler import compile
     from drylane.diagnostics import Diagnostic, DrylaneError
+    from drylane.driver.batch import compile_many
+    from drylane.driver.code import Code, Kernel
+    from drylane.driver.compiler import compile
     from drylane.portability.checking import check
     from drylane.reading import parse
     from drylane.running import run

@@ -23,6 +23,8 @@ CONSTANT_ELEMENTS = 1 << 20
 LLVM_SECONDS = 60
 LLVM_BYTES = 2 << 30
 """LLVM's CPU time and memory for one module, and as much again for each MiB of its LLVM IR."""
+UNLIMITED_LLVM = "DRYLANE_UNLIMITED_LLVM"
+"""The environment variable that lifts those two."""
 MACRO_TOKENS = 2_000_000
 """Tokens that the macros of OpenCL or HIP source may expand to, for one chip."""
 INCLUDES = 20_000

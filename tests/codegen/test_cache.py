@@ -51,7 +51,10 @@ def test_the_key_follows_our_code_and_llvm(tmp_path):
 
     keys = [printed("key(b'', ())")]
     assert printed("key(b'', ())") == keys[0]
-    for path in (site / "drylane" / "codegen" / "optimize.py", printed("llvm_library()")):
+    for path in (
+        site / "drylane" / "codegen" / "worker" / "optimize.py",
+        printed("llvm_library()"),
+    ):
         assert Path(path).resolve().is_relative_to(site.resolve())
         with open(path, "a") as file:
             file.write("# changed\n")

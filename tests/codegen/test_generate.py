@@ -8,8 +8,8 @@ import pytest
 from drylane import DrylaneError
 from drylane.codegen import pool
 from drylane.codegen.generate import generate
-from drylane.codegen.metadata import read_code_object
-from drylane.codegen.optimize import SEARCH_LIMITS
+from drylane.codegen.objects.metadata import read_code_object
+from drylane.codegen.worker.optimize import SEARCH_LIMITS
 from drylane.target import CHIPS, Target
 
 from support import ROOT, run_oracle
@@ -187,7 +187,7 @@ def test_the_bytes_do_not_depend_on_earlier_jobs():
 def test_our_signatures_are_those_of_llvmlite():
     from llvmlite.binding import ffi
 
-    from drylane.codegen.llvm import SIGNATURES
+    from drylane.codegen.worker.llvm import SIGNATURES
 
     def shape(kind):
         is_pointer = kind in (ctypes.c_void_p, ctypes.c_char_p) or hasattr(kind, "contents")
@@ -202,7 +202,8 @@ def test_our_signatures_are_those_of_llvmlite():
 
 def test_the_parent_imports_little():
     script = (
-        "import sys; from drylane.codegen import bundle, cache, generate, metadata, pool;"
+        "import sys; from drylane.codegen import cache, generate, pool;"
+        "from drylane.codegen.objects import bundle, metadata;"
         "cache.key(b'', ()); print(*sys.modules)"
     )
     path = {"PYTHONPATH": str(ROOT / "src")}

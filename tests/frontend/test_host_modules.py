@@ -8,7 +8,7 @@ import pytest
 import drylane
 from drylane import DrylaneError
 from drylane.cli import main
-from drylane.codegen.metadata import read_code_object
+from drylane.codegen.objects.metadata import read_code_object
 from drylane.diagnostics import Source
 from drylane.ir.scanner import Scanner
 

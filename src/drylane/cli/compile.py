@@ -7,16 +7,16 @@ import sys
 
 from drylane.cli.dispatch import UsageError
 from drylane.cli.plain_flags import PlainFlags
-from drylane.compiler import serve
 from drylane.diagnostics import DrylaneError, printable
+from drylane.driver.compiler import serve
+from drylane.driver.request import CHOICES, Request
 from drylane.files import read_source, write_output
-from drylane.request import CHOICES, Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from drylane.code import Code
+    from drylane.driver.code import Code
 
 _SUFFIXES = {"hsaco": ".hsaco", "obj": ".o", "asm": ".s", "llvm": ".ll", "mlir": ".llvm.mlir"}
 _BINARY = ("hsaco", "obj")

@@ -6,11 +6,11 @@ import gc
 import sys
 
 from drylane.cli.compile import deliver
-from drylane.compiler import serve
 from drylane.diagnostics import DrylaneError
+from drylane.driver.compiler import serve
+from drylane.driver.request import Request
+from drylane.driver.spreading import spread
 from drylane.files import read_source
-from drylane.request import Request
-from drylane.spreading import spread
 
 _ERASE_LINE = "\r\x1b[K"
 

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from drylane.codegen.report import describe
+from drylane.codegen.objects.report import describe
 from drylane.diagnostics import DrylaneError, listed, printable
 from drylane.files import display_name, read_bytes, start_of
 

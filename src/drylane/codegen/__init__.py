@@ -1,7 +1,8 @@
 """From LLVM IR text to a code object, and reading code objects back.
 
-generate -> pool ~~pipe~~> worker -> backend -> optimize -> llvm
-         -> assembler (only for inline assembly) -> linker
+generate -> pool -> process ~~messages~~> worker/
+         -> assembler (only for inline assembly) -> linker/
 
-The worker and all that follows it run in another process, since LLVM aborts on input it dislikes.
+`worker/` runs in another process, since LLVM aborts on input that it dislikes. `objects/` reads the
+results, and `cache` keeps them.
 """

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from drylane.codegen.pool import failure
+from drylane.codegen.failures import failure
 from drylane.diagnostics import DrylaneError
 
 TYPE_CHECKING = False

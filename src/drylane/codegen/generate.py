@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from drylane.codegen import pool
 from drylane.codegen.device_libs import constants_for, needed_by
+from drylane.codegen.failures import warnings_in
 from drylane.codegen.linker import link, refuse_undefined, undefined_symbols
 from drylane.diagnostics import DrylaneError
 
@@ -64,8 +65,7 @@ def generate(
         library_constants=constants_for(target, code_object_version) if libraries else b"",
     )
     (data, is_object), printed = pool.run(job)
-    if any("error: " in line and not line.startswith("warning: ") for line in printed):
-        raise pool.failure("LLVM failed: " + "\n".join(printed))
+    warnings = warnings_in(printed)
     if not is_object and emit != "bitcode":
         from drylane.codegen import assembler
 
@@ -77,7 +77,4 @@ def generate(
         refuse_undefined(undefined_symbols(data))
     elif emit == "hsaco":
         data = link(data)
-    prefix = "<unknown>:0:0: "
-    return Generated(
-        data, [line.removeprefix("warning: ").removeprefix(prefix) for line in printed]
-    )
+    return Generated(data, warnings)

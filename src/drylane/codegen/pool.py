@@ -8,8 +8,9 @@ from _queue import SimpleQueue
 from _thread import RLock
 
 from drylane import limits
+from drylane.codegen.failures import death, failure, lines_of
+from drylane.codegen.messages import send
 from drylane.codegen.process import WorkerProcess
-from drylane.codegen.worker import send
 from drylane.diagnostics import DrylaneError
 
 TYPE_CHECKING = False
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from drylane.target import Target
 
 _JOBS_PER_WORKER = 1000  # LLVM leaks a little in each
-_NOTE_LINES = 12
-_UNLIMITED = "DRYLANE_UNLIMITED_LLVM"
 
 # Compiling this builds the chip's tables and pages in most of what a real kernel needs.
 _REHEARSAL = b"""
@@ -70,7 +69,7 @@ def warm_up(target: Target | None = None, *, count: int = 1, fork: bool = False)
 def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]:
     """The arguments of `backend.compile_module`, and the seconds and bytes that it may take."""
     machine = {"chip": target.chip.name, "features": target.llvm_features}
-    share = 0 if os.environ.get(_UNLIMITED) else 1 + len(text) / (1 << 20)
+    share = 0 if os.environ.get(limits.UNLIMITED_LLVM) else 1 + len(text) / (1 << 20)
     budget = limits.LLVM_SECONDS * share, int(limits.LLVM_BYTES * share)
     return {"text": text, **machine, "opt_level": 2, "as_object": True, "budget": budget, **options}
 
@@ -95,22 +94,16 @@ def run(job: dict[str, object]) -> tuple[Any, list[str]]:
                 status = _pool.end(worker)
                 if was_idle and not taken:
                     continue  # it died before this job, which is not to blame
-                raise _death(status, bytes(worker.replies.unread)) from None
+                raise death(status, bytes(worker.replies.unread)) from None
             except BaseException:  # Ctrl-C, most likely
                 _pool.end(worker)
                 raise
             _pool.put_back(worker)
             if error:
                 raise failure(error)
-            return result, _lines(printed.decode(errors="replace"))
+            return result, lines_of(printed)
     finally:
         turns.put(None)
-
-
-def failure(words: str, *notes: str) -> DrylaneError:
-    """An error from another program's `words`: its first line, with the next few as notes."""
-    first, *rest = _lines(words)
-    return DrylaneError(first, notes=[*rest[:_NOTE_LINES], *notes])
 
 
 def _hand_over(worker: WorkerProcess, marker: bytes, job: dict[str, object]) -> None:
@@ -119,39 +112,6 @@ def _hand_over(worker: WorkerProcess, marker: bytes, job: dict[str, object]) -> 
     except OSError:  # it is dead, and reading will find its last words
         pass
     worker.replies.until(marker)
-
-
-def _lines(words: str) -> list[str]:
-    return [line.rstrip() for line in words.split("\n") if line.strip()]
-
-
-def _death(status: int, printed: bytes) -> DrylaneError:
-    import signal
-
-    name = {known.value: known.name for known in signal.Signals}.get(-status, f"signal {-status}")
-    if name == "SIGPROF" or b"out of memory" in printed or b"bad_alloc" in printed:
-        cause = "long vectors and large unrolled loops are the usual cause"
-        return DrylaneError(
-            f"LLVM needed more {'time' if name == 'SIGPROF' else 'memory'} than its limit",
-            notes=[cause, f"{_UNLIMITED}=1 in the environment lifts the limit"],
-        )
-    if lines := _lines(printed.decode(errors="replace")):
-        # Warnings may come before the cause.
-        prefixes = ("LLVM ERROR: ", "error: ")
-        first = next((i for i, line in enumerate(lines) if line.startswith(prefixes)), 0)
-        words = "\n".join(lines[first:])
-        for prefix in (*prefixes, "<unknown>:0:0: ", "<unknown>:0: "):
-            words = words.removeprefix(prefix)
-        if (assertion := words.find("Assertion")) >= 0:  # after a path on llvmlite's build machine
-            words = words[assertion:]
-        return failure(f"LLVM failed: {words}")
-    if status >= 0:
-        return DrylaneError(f"the LLVM worker process ended with status {status}")
-    if name == "SIGKILL":
-        note = "the system does that when it runs out of memory"
-        return DrylaneError("the LLVM worker process was killed (SIGKILL)", notes=[note])
-    verb = "crashed" if name in ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE") else "was killed"
-    return DrylaneError(f"the LLVM worker process {verb} ({name})")
 
 
 class _Pool:

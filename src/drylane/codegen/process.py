@@ -11,7 +11,7 @@ import os
 import sys
 
 from drylane.codegen.library import llvm_library
-from drylane.codegen.worker import Receiver, serve
+from drylane.codegen.messages import Receiver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ OWN_GROUP: dict[str, Any] = (
 )
 _BOOTSTRAP = (
     "import sys; sys.path.insert(0, sys.argv[1]); import drylane; del sys.path[0];"
-    "from drylane.codegen.worker import serve; serve(sys.argv[2])"
+    "from drylane.codegen.worker.serving import serve; serve(sys.argv[2])"
 )
 
 
@@ -101,6 +101,8 @@ def _fork(library: str, stdin: int, stdout: int) -> int:
         for pipe, standard in ((stdin, 0), (stdout, 1), (stdout, 2)):
             os.dup2(pipe, standard)
         os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+        from drylane.codegen.worker.serving import serve
+
         serve(library)
     finally:
         if os.getpid() != parent:

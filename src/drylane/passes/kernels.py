@@ -7,6 +7,8 @@ import re
 
 from drylane.codegen.generate import generate
 from drylane.diagnostics import DrylaneError
+from drylane.driver.request import Request
+from drylane.driver.stages import build
 from drylane.frontend.outlining import outline_launches
 from drylane.frontend.targets import rocdl_targets, target_of
 from drylane.frontend.unit import Unit
@@ -15,8 +17,6 @@ from drylane.ir.core import Operation
 from drylane.ir.spec import build as build_op
 from drylane.passes.manager import Run
 from drylane.passes.table import PASSES
-from drylane.request import Request
-from drylane.stages import build
 from drylane.target import Target
 
 # For each option of rocdl-attach-target, the flag that says it differs from its default.

@@ -60,8 +60,8 @@ class _Lowerings:
         lowering = next(earlier, None) or self._lower(target)
         yield from _in_words(lowering.reasons, target)
         if lowering.is_for_llvm_to_judge and target.chip.has_backend:
-            from drylane.request import Request
-            from drylane.stages import build
+            from drylane.driver.request import Request
+            from drylane.driver.stages import build
 
             build(self._unit, [target], Request())
 

@@ -16,7 +16,7 @@ from contextlib import suppress
 from drylane.codegen.pool import cores
 from drylane.codegen.process import OWN_GROUP
 from drylane.diagnostics import DrylaneError
-from drylane.threads import as_finished
+from drylane.driver.threads import as_finished
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _LEAST_JOBS = 32
 
 _BOOTSTRAP = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer);"
-    "from drylane.spreading import serve; serve()"
+    "from drylane.driver.spreading import serve; serve()"
 )
 
 

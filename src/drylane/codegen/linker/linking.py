@@ -1,10 +1,10 @@
-"""Links one AMDGPU object file into the shared object that the loader takes."""
+"""Gathers an object file's sections, resolves its symbols and applies its relocations."""
 
 from __future__ import annotations
 
-from drylane.codegen import elf
-from drylane.codegen.dynamic import R_ABS64, DynamicTables, is_exported
-from drylane.codegen.image import Image, OutputSection
+from drylane.codegen.linker.dynamic import R_ABS64, DynamicTables, is_exported
+from drylane.codegen.linker.image import Image, OutputSection
+from drylane.codegen.objects import elf
 from drylane.diagnostics import DrylaneError, listed
 
 # What a relocation measures: an address, its distance from the place, or that of its GOT slot.

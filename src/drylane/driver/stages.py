@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from drylane import pipeline
-from drylane.code import Code
 from drylane.diagnostics import Diagnostic, DrylaneError
+from drylane.driver.code import Code
+from drylane.driver.request import MACHINE_CODE
 from drylane.ir.runtime import busy
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
-from drylane.request import MACHINE_CODE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.diagnostics import Location, Source
+    from drylane.driver.request import Request
     from drylane.frontend.unit import Unit
     from drylane.pipeline import Program
-    from drylane.request import Request
     from drylane.target import Target
 
 
@@ -54,7 +54,7 @@ def build(unit: Unit, targets: list[Target], request: Request) -> Code:
 
 def _check_targets(targets: list[Target], request: Request) -> None:
     if len(targets) > 1:
-        from drylane.codegen.bundle import check_target_ids
+        from drylane.codegen.objects.bundle import check_target_ids
 
         if request.emit != "hsaco":
             raise DrylaneError(
@@ -122,8 +122,8 @@ def _generate(program: Program, text: str, request: Request, warnings: list[Diag
 def _bundle(
     programs: list[Program], texts: list[str], request: Request, warnings: list[Diagnostic]
 ) -> bytes:
-    from drylane.codegen.bundle import write_bundle
-    from drylane.threads import as_finished
+    from drylane.codegen.objects.bundle import write_bundle
+    from drylane.driver.threads import as_finished
 
     def generate(i: int) -> tuple[bytes, list[Diagnostic]]:
         own: list[Diagnostic] = []

@@ -9,8 +9,8 @@ import time
 import pytest
 
 import drylane
-from drylane import spreading
 from drylane.cli import main
+from drylane.driver import spreading
 
 from support import lacking
 from support.kernels import kernel
@@ -89,7 +89,7 @@ def test_leaving_early_does_not_wait_for_the_rest(large_machine):
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "tune.py"
     script.write_text(
-        "import drylane, drylane.spreading as s\n"
+        "import drylane, drylane.driver.spreading as s\n"
         "s._LEAST_CORES = s._LEAST_JOBS = 1\n"
         "print('once')\n"
         f"print(*[c.emit for c in drylane.compile_many([{storing(1)!r}] * 2, 'gfx942', emit='llvm')])\n"

@@ -9,7 +9,7 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.codegen.llvm import Llvm
+    from drylane.codegen.worker.llvm import Llvm
 
 has_narrow_integers = re.compile(rb" i[2-7]\b").search
 _TRUNCATION = rb"(?m)^  (%.+?) = trunc (?:n[su]w )*(<(\d+) x i8> .+) to (<\d+ x (i[2-7])>)"

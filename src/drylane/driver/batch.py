@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from drylane.compiler import compile
 from drylane.diagnostics import DrylaneError
+from drylane.driver.compiler import compile
 from drylane.files import as_source
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from drylane.code import Code
+    from drylane.driver.code import Code
 
 
 def compile_many(
@@ -59,7 +59,7 @@ def _with_text(job: dict[str, Any]) -> dict[str, Any]:
 
 
 def _on_cores(jobs: list[dict[str, Any]]) -> Iterator[tuple[int, Code | DrylaneError]]:
-    from drylane.spreading import spread
+    from drylane.driver.spreading import spread
 
     return spread(_attempt, lambda number: (_with_text(jobs[number]),), len(jobs))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from struct import Struct
 
 from drylane import limits
-from drylane.codegen import elf
+from drylane.codegen.objects import elf
 from drylane.diagnostics import DrylaneError
 
 TYPE_CHECKING = False

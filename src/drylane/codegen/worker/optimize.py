@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.codegen.llvm import Llvm
+    from drylane.codegen.worker.llvm import Llvm
 
 # How far a pass searches: below -O3, and by LLVM's default. A tile's hundreds of stores, each with
 # its own sum for an address, make these searches a tenth of the job, and they find nothing there.

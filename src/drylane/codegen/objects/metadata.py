@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from drylane.codegen import elf
-from drylane.codegen.messagepack import unpack
+from drylane.codegen.objects import elf
+from drylane.codegen.objects.messagepack import unpack
 from drylane.diagnostics import DrylaneError
 
 TYPE_CHECKING = False

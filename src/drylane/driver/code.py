@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.abi import Parameter, Signature
-    from drylane.codegen.metadata import KernelInfo
+    from drylane.codegen.objects.metadata import KernelInfo
     from drylane.diagnostics import Diagnostic
 
 
@@ -108,8 +108,8 @@ class Code:
         """The kernels of one of `chipsets`. Their arguments are the same on all."""
         self._require("kernels", "hsaco", "obj")
         if not self._kernels:
-            from drylane.codegen.bundle import code_objects
-            from drylane.codegen.metadata import read_code_object
+            from drylane.codegen.objects.bundle import code_objects
+            from drylane.codegen.objects.metadata import read_code_object
 
             for name, data in zip(self.chipsets, code_objects(self.output), strict=True):
                 infos = {info.name: info for info in read_code_object(data).kernels}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from drylane.codegen.llvm import Llvm, LlvmError
+from drylane.codegen.worker.llvm import Llvm, LlvmError
 
 _PLAIN = re.compile(rb"(?:[A-Za-z_.][\w.$]*)?")
 _STAND_IN = re.compile(rb"(?<![\w.$])([\w.$]*?)__drylane_name_(\d+)_([\w.$]*)")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from drylane.codegen.llvm import Llvm, LlvmError
-from drylane.codegen.optimize import optimize
-from drylane.codegen.truncations import has_narrow_integers, split_byte_truncations
+from drylane.codegen.worker.llvm import Llvm, LlvmError
+from drylane.codegen.worker.optimize import optimize
+from drylane.codegen.worker.truncations import has_narrow_integers, split_byte_truncations
 
 _UNEXPORTED = frozenset(
     b"private internal linkonce linkonce_odr available_externally hidden".split()
@@ -41,7 +41,7 @@ def compile_module(
     if direct:
         return _emit(llvm, machine, module, chip, as_object=True), True
 
-    from drylane.codegen.quoting import restore_names, swap_unusual_names
+    from drylane.codegen.worker.quoting import restore_names, swap_unusual_names
 
     spellings = swap_unusual_names(llvm, module, exact=as_object)
     return restore_names(_emit(llvm, machine, module, chip, as_object=False), spellings), False

@@ -6,10 +6,10 @@ import marshal
 import os
 
 from drylane.abi import Signature
-from drylane.code import Code
 from drylane.diagnostics import Diagnostic, DrylaneError, Location
+from drylane.driver.code import Code
+from drylane.driver.request import MACHINE_CODE, Request
 from drylane.files import as_source
-from drylane.request import MACHINE_CODE, Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def serve(source: Source, request: Request, use_cache: bool, may_fork: bool = Fa
     try:
         if request.emit in MACHINE_CODE:
             _start_llvm(request, may_fork)
-        from drylane.stages import run_stages
+        from drylane.driver.stages import run_stages
 
         code = run_stages(source, request)
     except DrylaneError as error:

@@ -1,0 +1,56 @@
+"""The worker's main loop.
+
+It ends as soon as its input closes, even within a job, and so never outlives its parent.
+"""
+
+from __future__ import annotations
+
+import os
+from _queue import SimpleQueue
+from _thread import start_new_thread
+
+from drylane.codegen.messages import Receiver, send
+from drylane.codegen.worker import resources
+from drylane.codegen.worker.backend import compile_module
+from drylane.codegen.worker.llvm import Llvm, LlvmError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+
+def serve(library: str) -> NoReturn:
+    """Answer each (marker, job) with (error, result). A job with no marker is only a rehearsal."""
+    resources.leave_no_core_file()
+    resources.keep_freed_memory()
+    try:
+        llvm = Llvm(library)
+    except LlvmError as error:
+        os.write(2, str(error).encode(errors="replace"))
+        os._exit(1)
+    requests: SimpleQueue[tuple[bytes, dict[str, Any]]] = SimpleQueue()
+    start_new_thread(_listen, (requests,))  # not sooner: on Windows a pending read can stall a load
+    while True:
+        marker, job = requests.get()
+        if not marker and not requests.empty():
+            continue  # real work is already waiting
+        resources.limit(*job.pop("budget"))
+        os.write(1, marker)
+        context = llvm.ContextCreate()  # a new one, so that no job shapes the next
+        reply: tuple[str, object]
+        try:
+            reply = "", compile_module(llvm, context, **job)
+        except LlvmError as error:
+            reply = str(error), None
+        if marker:
+            send(1, reply, prefix=marker)
+        llvm.ContextDispose(context)
+
+
+def _listen(requests: SimpleQueue[Any]) -> None:
+    receiver = Receiver(0)
+    try:
+        while True:
+            requests.put(receiver.message())
+    finally:
+        os._exit(0)

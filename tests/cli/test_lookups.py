@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from drylane.cli import main
-from drylane.portability.explaining import _explainers, explain
+from drylane.lookups.explain import _explainers, explain
 from drylane.target import CHIPS
 from drylane.target.matrix import GFX1250, instructions_of
 

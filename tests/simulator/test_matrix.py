@@ -8,8 +8,8 @@ import pytest
 
 from drylane import DrylaneError
 from drylane.target import CHIPS
-from drylane.target.layouts import layout
 from drylane.target.matrix import GFX1250, MIXED, MIXED_FORMATS, instructions_of
+from drylane.target.matrix_layouts import layout
 
 from support.simulator import each_lane, kernel, run, run_clean
 

@@ -11,6 +11,8 @@ from drylane import DrylaneError
 from drylane.target import CHIPS
 from drylane.target.bitfields import BitFields
 from drylane.target.descriptor import LAYOUTS, layout_of
+from drylane.target.descriptor_problems import descriptor_problems, operand_problems
+from drylane.target.range_check import RangeCheck
 
 from support import run_oracle
 
@@ -119,12 +121,12 @@ def test_the_largest_buffer():
     ],
 )
 def test_how_a_descriptor_is_checked(name, fields, indexed, mode):
-    assert layout(name).range_check(words_of(name, **fields), indexed).mode == mode
+    assert RangeCheck(layout(name), words_of(name, **fields), indexed).mode == mode
 
 
 def beyond(name, offsets, index=0, soffset=0, indexed=False, **fields):
     words = words_of(name, **fields)
-    check, offsets = layout(name).range_check(words, indexed), np.array(offsets, "uint32")
+    check, offsets = RangeCheck(layout(name), words, indexed), np.array(offsets, "uint32")
     found = check.out_of_range(words, offsets, 4, index, soffset)
     return np.broadcast_to(found, offsets.shape).astype(int).tolist()
 
@@ -147,7 +149,7 @@ def test_what_is_out_of_range():
 def test_a_disputed_outcome_is_marked_where_it_matters():
     def doubts(name, **options):
         words = words_of(name, num_records=16)
-        check, offsets = layout(name).range_check(words), np.array([0, 12, 14, 16], "uint32")
+        check, offsets = RangeCheck(layout(name), words), np.array([0, 12, 14, 16], "uint32")
         found = check.doubts(words, offsets, 4, **options)
         return {
             note.split()[1]: np.flatnonzero(mask).tolist() for note, mask in found if mask.any()
@@ -162,9 +164,13 @@ def test_a_disputed_outcome_is_marked_where_it_matters():
 def test_a_chips_own_descriptors_have_no_problems(checked):
     for name in CHIPS:
         found, words = layout(name), words_of(name, checked, base=0x1000, num_records=64)
-        assert found.problems(words) == found.problems([None, None, None, words[3]]) == []
-        assert found.operand_problems(found.raw_flags(checked), found.cache_swizzle) == []
-        assert found.problems([0, 0, 0, 0]) == []
+        assert (
+            descriptor_problems(found, words)
+            == descriptor_problems(found, [None, None, None, words[3]])
+            == []
+        )
+        assert operand_problems(found, found.raw_flags(checked), found.cache_swizzle) == []
+        assert descriptor_problems(found, [0, 0, 0, 0]) == []
 
 
 @pytest.mark.parametrize(
@@ -182,19 +188,19 @@ def test_a_chips_own_descriptors_have_no_problems(checked):
     ],
 )
 def test_wrong_bits_from_word_3_alone(name, word3, first, meant_for):
-    found = layout(name).problems([None, None, None, word3], indexed=False)
+    found = descriptor_problems(layout(name), [None, None, None, word3], indexed=False)
     assert first in found[0]
     assert re.findall("meant for (.*);", found[-1]) == [meant_for] * bool(meant_for)
 
 
 def test_wrong_operands():
-    assert "drops the rest" in layout("gfx1250").operand_problems(0x27000, 0)[0]
-    assert "meant for gfx9" in layout("gfx1100").operand_problems(0x27000)[-1]
-    assert layout("gfx1100").operand_problems(0x01027000, stride=16) == []
+    assert "drops the rest" in operand_problems(layout("gfx1250"), 0x27000, 0)[0]
+    assert "meant for gfx9" in operand_problems(layout("gfx1100"), 0x27000)[-1]
+    assert operand_problems(layout("gfx1100"), 0x01027000, stride=16) == []
 
 
 def test_the_import_is_light():
-    script = "import sys, drylane.target.descriptor; print(*sys.modules)"
+    script = "import sys, drylane.target.descriptor_problems; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "drylane.target.descriptor" in loaded.split()
     assert not {"numpy", "dataclasses", "typing", "json"} & set(loaded.split())

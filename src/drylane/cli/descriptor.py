@@ -18,28 +18,21 @@ from drylane.cli.dispatch import UsageError
 from drylane.diagnostics import Diagnostic
 from drylane.isa.formats import Formats
 from drylane.target import Chip, Target
-from drylane.target.descriptor import Layout, layout_of
+from drylane.target.descriptor import FIELD_MEANINGS, WORDS, DescriptorLayout, layout_of
+from drylane.target.descriptor_problems import descriptor_problems, looks_indexed
+from drylane.target.range_check import RangeCheck
 
 _WORD_BITS = 32
-_MEANINGS = {
-    **dict.fromkeys(
-        ("dst_sel_x", "dst_sel_y", "dst_sel_z", "dst_sel_w"),
-        ("zero", "one", "reserved", "reserved", "x", "y", "z", "w"),
-    ),
-    "index_stride": ("8", "16", "32", "64"),
-    "stride_scale": ("times 1", "times 4", "times 8", "times 32"),
-    "type": ("buffer",),
-}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("values", nargs="+", metavar="WORD|FIELD=VALUE", help="four words, lowest first, or fields")
-    add("--chipset", required=True, metavar="CHIP")
+    add("--chipset", required=True, metavar="CHIP", help="a chip or product")
     add("--unchecked", action="store_true", help="encode a buffer with no range check")
     add("--indexed", action=argparse.BooleanOptionalAction,
         help="whether accesses use idxen (default: if there is a stride)")  # fmt: skip
-    add("--json", action="store_true")
+    add("--json", action="store_true", help="print JSON")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     values = " ".join(args.values).replace(",", " ").split()
     if values and all("=" in value for value in values):
         words = _encode(layout, values, checked=not args.unchecked)
-    elif len(values) != 4 or any("=" in value for value in values):
+    elif len(values) != WORDS or any("=" in value for value in values):
         raise UsageError("give either the four words of a descriptor, or FIELD=VALUE pairs")
     elif args.unchecked:
         raise UsageError("--unchecked is for encoding fields, not for decoding words")
@@ -79,7 +72,7 @@ def _word(text: str) -> int:
     return value % (1 << _WORD_BITS)
 
 
-def _encode(layout: Layout, pairs: list[str], checked: bool) -> list[int]:
+def _encode(layout: DescriptorLayout, pairs: list[str], checked: bool) -> list[int]:
     fields = layout.fields.unpack(layout.operands.pack(flags=layout.raw_flags(checked)))
     if not checked and layout.unchecked_num_records is not None:
         fields["num_records"] = layout.unchecked_num_records
@@ -91,13 +84,15 @@ def _encode(layout: Layout, pairs: list[str], checked: bool) -> list[int]:
             raise UsageError(f"{name!r} is given twice")
         given[name] = _number(value)
     bits = layout.fields.pack(**fields | given)
-    return [bits >> _WORD_BITS * word & (1 << _WORD_BITS) - 1 for word in range(4)]
+    return [bits >> _WORD_BITS * word & (1 << _WORD_BITS) - 1 for word in range(WORDS)]
 
 
-def _report(chip: Chip, layout: Layout, words: list[int], indexed: bool | None) -> dict[str, Any]:
+def _report(
+    chip: Chip, layout: DescriptorLayout, words: list[int], indexed: bool | None
+) -> dict[str, Any]:
     if indexed is None:
-        indexed = layout.looks_indexed(words)
-    check = layout.range_check(words, indexed)
+        indexed = looks_indexed(layout, words)
+    check = RangeCheck(layout, words, indexed)
     in_order = sorted(layout.fields.spans, key=layout.fields.spans.__getitem__)
     return {
         "chipset": chip.name,
@@ -110,11 +105,11 @@ def _report(chip: Chip, layout: Layout, words: list[int], indexed: bool | None) 
             "soffset_counts": check.soffset_counts,
             "disputed": check.disputed,
         },
-        "warnings": layout.problems(words, indexed),
+        "warnings": descriptor_problems(layout, words, indexed),
     }
 
 
-def _lines(chip: Chip, layout: Layout, report: dict[str, Any]) -> list[str]:
+def _lines(chip: Chip, layout: DescriptorLayout, report: dict[str, Any]) -> list[str]:
     lines = [" ".join(f"{word:#010x}" for word in report["words"]), ""]
     lines.append(f"{'field':<20}{'bits':<9}value")
     formats = Formats(chip.has)
@@ -134,5 +129,5 @@ def _value_text(name: str, value: int, formats: Formats) -> str:
     if name == "base":
         return hex(value)
     named = {"format": formats.unified, "data_format": formats.data, "num_format": formats.number}
-    meanings = list(named.get(name) or _MEANINGS.get(name, ()))
+    meanings = list(named.get(name) or FIELD_MEANINGS.get(name, ()))
     return f"{value} ({meanings[value]})" if value < len(meanings) else str(value)

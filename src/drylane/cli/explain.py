@@ -12,7 +12,7 @@ import textwrap
 from collections.abc import Iterator
 
 from drylane.cli.styled import Line, show
-from drylane.portability.explaining import Explanation, explain
+from drylane.lookups.explain import Explanation, explain
 from drylane.target import CHIPS
 from drylane.target.wording import describe_requirement
 

@@ -1,1 +1,1 @@
-"""Which chips a kernel runs on and why not the others, and look-ups in the same tables."""
+"""Which chips a kernel runs on, and why not the others."""

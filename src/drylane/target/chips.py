@@ -79,6 +79,11 @@ class Chip:
         return int(next(sizes, 1 << 16))
 
     @property
+    def isa_version(self) -> int:
+        """The number by which AMD's device libraries know the chip."""
+        return self.major * 1000 + self.minor * 100 + self.stepping
+
+    @property
     def is_generic(self) -> bool:
         return self.name in GENERIC_COVERS
 

@@ -27,7 +27,9 @@ from drylane.simulator.values import (
     wrapped,
     zero_outside,
 )
-from drylane.target.descriptor import RangeCheck, layout_of
+from drylane.target.descriptor import layout_of
+from drylane.target.descriptor_problems import descriptor_problems
+from drylane.target.range_check import RangeCheck
 
 FAMILY = r"llvm\.amdgcn\.(raw|struct)\.(?:ptr\.)?"
 _ZERO: Array = np.zeros((1, 1, 1), np.uint64)
@@ -179,7 +181,7 @@ class Buffer:
             if key not in self._checks:
                 index = first_lane(lanes)
                 sample = [at(word, index) for word in words]
-                self._checks[key] = self._layout.range_check(sample, self._indexed)
+                self._checks[key] = RangeCheck(self._layout, sample, self._indexed)
                 self._report_problems(sample, lanes)
             yield self._checks[key], lanes
 
@@ -192,7 +194,9 @@ class Buffer:
 
     def _report_problems(self, words: list[int], lanes: Array) -> None:
         machine = self._machine
-        if machine.sanitize and (problems := self._layout.problems(words, self._indexed)):
+        if machine.sanitize and (
+            problems := descriptor_problems(self._layout, words, self._indexed)
+        ):
             who = machine.culprits(lanes)
             spelled = " ".join(f"{word:08x}" for word in words)
             message = (

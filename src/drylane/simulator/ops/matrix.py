@@ -29,8 +29,8 @@ from drylane.simulator.values import (
     wrapped,
 )
 from drylane.target import Target
-from drylane.target.layouts import layout, undefined_modifier
 from drylane.target.matrix import MIXED, MIXED_FORMATS, MatrixInstruction, find_by_name
+from drylane.target.matrix_layouts import layout, undefined_modifier
 
 _MATRICES = ("a", "b", "c", "index", "a_scale", "b_scale")
 _XF32_BITS = 0xFFFFE000

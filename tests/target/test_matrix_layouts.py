@@ -5,7 +5,6 @@ import pytest
 
 from drylane import DrylaneError
 from drylane.target import CHIPS, Target
-from drylane.target.layouts import layout, undefined_modifier
 from drylane.target.matrix import (
     ELEMENT_BITS,
     GFX1250,
@@ -14,6 +13,7 @@ from drylane.target.matrix import (
     find_by_name,
     instructions_of,
 )
+from drylane.target.matrix_layouts import layout, undefined_modifier
 
 from support import corpus_path
 

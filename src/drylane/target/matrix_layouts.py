@@ -20,7 +20,7 @@ _B_LANE_PATTERNS = (
 )  # fmt: skip
 
 
-class Layout(NamedTuple):
+class MatrixLayout(NamedTuple):
     """Element (block, row, column) is entry `(block * rows + row) * columns + column`.
 
     It takes `bits` bits from `offsets[entry]` on, in the registers of `lanes[entry]`: its register
@@ -43,7 +43,7 @@ def layout(
     abid: int = 0,
     blgp: int = 0,
     opsel: int = 0,
-) -> Layout:
+) -> MatrixLayout:
     """Where the instruction finds `a`, `b`, `c`, `index`, `a_scale` or `b_scale`, or puts `d`.
 
     A sparse A is given as stored, m by k/2: its element (row, j) belongs in column
@@ -99,13 +99,15 @@ def _broadcasts(instruction: MatrixInstruction) -> bool:
     return "blgp" in instruction.operands and instruction.a != "f64"
 
 
-def _table(shape: tuple[int, int, int], bits: int, place: Place, pitch: int = 0) -> Layout:
+def _table(shape: tuple[int, int, int], bits: int, place: Place, pitch: int = 0) -> MatrixLayout:
     places = [place(*element) for element in product(*map(range, shape))]
     lanes, positions = zip(*places, strict=True)
-    return Layout(shape, bits, lanes, tuple(position * (pitch or bits) for position in positions))
+    return MatrixLayout(
+        shape, bits, lanes, tuple(position * (pitch or bits) for position in positions)
+    )
 
 
-def _shifted(found: Layout, bits: int) -> Layout:
+def _shifted(found: MatrixLayout, bits: int) -> MatrixLayout:
     return found._replace(offsets=tuple(offset + bits for offset in found.offsets))
 
 
@@ -115,7 +117,7 @@ def _deal(index: int, run: int, width: int, lanes: int) -> tuple[int, int]:
     return group * width, rounds * run + index % run
 
 
-def _folded(found: Layout) -> Layout:
+def _folded(found: MatrixLayout) -> MatrixLayout:
     """RDNA4's wave64 layout from its wave32 one: the upper registers move to the upper lanes."""
     half = max(32, (max(found.offsets) + found.bits) // 2)
     places = zip(found.lanes, found.offsets, strict=True)
@@ -134,7 +136,7 @@ def _run_along_k(instruction: MatrixInstruction, bits: int, depth: int, groups: 
     return min(depth // groups, 32 if bits < 8 else 128 // bits)
 
 
-def _source(instruction: MatrixInstruction, operand: str, wave: int) -> Layout:
+def _source(instruction: MatrixInstruction, operand: str, wave: int) -> MatrixLayout:
     bits = ELEMENT_BITS[getattr(instruction, operand)]
     blocks, m, n, k = instruction.blocks, instruction.m, instruction.n, instruction.k
     depth = k // 2 if operand == "a" and instruction.is_sparse else k
@@ -156,7 +158,7 @@ def _source(instruction: MatrixInstruction, operand: str, wave: int) -> Layout:
     return _folded(found) if wave > lanes else found
 
 
-def _accumulator(instruction: MatrixInstruction, bits: int, wave: int, opsel: int) -> Layout:
+def _accumulator(instruction: MatrixInstruction, bits: int, wave: int, opsel: int) -> MatrixLayout:
     blocks, m, n = shape = instruction.blocks, instruction.m, instruction.n
     run = 1 if bits == 64 else {CDNA: 4, RDNA3: 1}.get(instruction.scheme, 8)
     lanes = 32 if instruction.scheme == RDNA4 else wave
@@ -176,7 +178,7 @@ def _accumulator(instruction: MatrixInstruction, bits: int, wave: int, opsel: in
 
 def _sparse_indices(
     instruction: MatrixInstruction, wave: int, cbsz: int, abid: int, opsel: int
-) -> Layout:
+) -> MatrixLayout:
     """Two bits for each stored element of A, in A's lane and order. A register has several sets."""
     a = _source(instruction, "a", wave)
     found = a._replace(bits=2, offsets=tuple(offset // a.bits * 2 for offset in a.offsets))
@@ -185,14 +187,14 @@ def _sparse_indices(
     return _shifted(found, chosen * set_bits % 32)
 
 
-def _scales(instruction: MatrixInstruction, operand: str, byte: int) -> Layout:
+def _scales(instruction: MatrixInstruction, operand: str, byte: int) -> MatrixLayout:
     side, count = instruction.m, instruction.k // instruction.scale_block
     if operand == "a_scale":
         return _table((1, side, count), 8, lambda _, row, column: (column * side + row, byte))
     return _table((1, count, side), 8, lambda _, row, column: (row * side + column, byte))
 
 
-def _from_one_block(a: Layout, cbsz: int, abid: int) -> Layout:
+def _from_one_block(a: MatrixLayout, cbsz: int, abid: int) -> MatrixLayout:
     """Each group of 2^cbsz blocks reads the A of its block number `abid`."""
     blocks, rows, columns = a.shape
     size = rows * columns

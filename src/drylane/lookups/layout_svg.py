@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from drylane.portability.layout_picture import Panel, Picture
+from drylane.lookups.layout_picture import Panel, Picture
 
 _CELL, _LINE, _LETTER, _GAP = 22, 18, 7, 28
 _PAGE_WIDTH = 1500

@@ -13,8 +13,8 @@ from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.ir.registry import find_spec, op_names
 from drylane.isa.table import ROWS as BUFFER_ROWS
-from drylane.lowering.amdgpu.reference import describe
-from drylane.portability.layout_picture import matrix_rows_named, spellings_of
+from drylane.lookups.layout_picture import matrix_rows_named, spellings_of
+from drylane.lowering.amdgpu_reference import describe
 from drylane.target import CHIPS, FEATURES, Chip, Target, chips_with, intrinsics
 from drylane.target.builtin_table import GENERIC_IR
 from drylane.target.builtins import BUILTINS, chips_compiling, clang_accepts

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from drylane.diagnostics import DrylaneError, listed, nearest
 from drylane.target import CHIPS, Target
 from drylane.target.builtins import BUILTINS, compiles
-from drylane.target.layouts import Layout, layout, undefined_modifier
 from drylane.target.matrix import (
     GFX1250,
     MIXED,
@@ -19,6 +18,7 @@ from drylane.target.matrix import (
     instructions_of,
     matrix_instructions,
 )
+from drylane.target.matrix_layouts import MatrixLayout, layout, undefined_modifier
 
 # The operand, and the letters of its row and column
 MATRICES = {
@@ -62,7 +62,7 @@ class Picture:
     instruction: MatrixInstruction
     target: Target
     modifiers: Mapping[str, int]
-    layouts: dict[str, Layout]
+    layouts: dict[str, MatrixLayout]
 
     @property
     def title(self) -> str:
@@ -207,7 +207,7 @@ def _instruction(name: str, target: Target) -> MatrixInstruction:
 
 
 def _panels(
-    title: str, found: Layout, block: int, shown: range, down: str, across: str
+    title: str, found: MatrixLayout, block: int, shown: range, down: str, across: str
 ) -> Iterator[Panel]:
     """A register belongs to a whole row or a whole column; rows that disagree get a new panel."""
     _, rows, columns = found.shape

@@ -4,8 +4,9 @@ Each polynomial is the minimax one that Remez's exchange finds on a grid. Its co
 rounded to f32 one at a time, lowest first, and the rest fitted again to make up for that.
 """
 
-import generating
 from mpmath import mp, mpf
+
+from generating import tables
 
 mp.prec = 300
 GRID_POINTS = 400
@@ -180,4 +181,4 @@ def render():
 
 
 if __name__ == "__main__":
-    generating.main(__doc__, "../lowering/math/coefficients.py", render, source="mpmath")
+    tables.main(__doc__, "lowering/rules/math/coefficients.py", render, source="mpmath")

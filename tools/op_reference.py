@@ -10,7 +10,7 @@ from pathlib import Path
 from drylane.dialects import DIALECTS
 from drylane.ir.attributes import split_outside_brackets
 from drylane.ir.registry import find_spec, op_names
-from drylane.lowering.amdgpu.reference import describe
+from drylane.lowering.amdgpu_reference import describe
 from drylane.lowering.rules import find_rule
 from drylane.target.wording import describe_chips
 

@@ -1,6 +1,6 @@
 import op_reference
 
-from drylane.lowering.amdgpu.reference import Outcome, describe
+from drylane.lowering.amdgpu_reference import Outcome, describe
 from drylane.target import find_chip
 
 

@@ -1,5 +1,28 @@
 """Everything to the llvm and rocdl dialects, in one forward walk.
 
-`rules` says how a rule is written, and `builder` what it has to work with. The rules themselves
-are in a module or package named after their dialect.
+`rules/` has the rules, in a module or package named after their dialect, and says how to write one.
+The modules here are what they work with.
+
+The builder, each class on top of the one before:
+
+    emitter          appends llvm ops and constants, and reuses equal ones
+    folding          the common ops, folded
+    representation   what a value of each source type becomes
+    builder          the walk, lowered operands, and questions about the chip
+    partial          the builder of a named pass, which lowers only some ops
+
+What it holds: `options`, `symbols` (what it adds to the module), and `verdicts` (what the chip
+answered, and what was refused or emulated).
+
+Functions that the rules of several dialects share:
+
+    bits             any value as an integer or as dwords
+    calls            calls, helper functions and globals
+    combining        the kinds of reduction, and their neutral values
+    control          branches and loops
+    memory           addresses, loads and stores; `narrow_memory` has elements under a byte
+    terms            values with Python's operators, for numerical code
+
+After the walk, `resources` holds each kernel to the chip's limits, and `finishing` tidies the IR for
+printing. `amdgpu_reference` lowers the examples of the op reference.
 """

@@ -192,7 +192,7 @@ class Builder(Representation):
             form.append(value if value.__class__ is Constant else value.type)
         # A pass keeps the input's constants as ops, which the form would not tell apart.
         if self.has_chip and (self.is_partial or tuple(form) not in self._admitted):
-            from drylane.lowering.rocdl import check_intrinsic
+            from drylane.lowering.rules.rocdl import check_intrinsic
 
             check_intrinsic(op, self, used)
             self._admitted.add(tuple(form))

@@ -14,9 +14,9 @@ from drylane.ir.attributes import UNIT, IntegerAttr
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import DYNAMIC, INDEX, integer, memref, vector
-from drylane.lowering.amdgpu.atomics import PREFIX, native_requirement
 from drylane.lowering.builder import Builder
 from drylane.lowering.rules import as_rule
+from drylane.lowering.rules.amdgpu.atomics import PREFIX, native_requirement
 from drylane.passes.manager import Run
 
 _COMBINERS = {"fadd": "arith.addf", "fmax": "arith.maximumf"}

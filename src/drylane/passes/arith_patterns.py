@@ -10,10 +10,10 @@ from drylane.dialects.index import AS_ARITH
 from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr, wrap
 from drylane.ir.core import Block, Operation, Region, Value
 from drylane.ir.types import FloatType, Type
-from drylane.lowering.arith.integers import AS_LLVM
 from drylane.lowering.builder import Builder
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.options import Options
+from drylane.lowering.rules.arith.integers import AS_LLVM
 from drylane.passes.patterns import Emit, constant_in, integer_in, simplifies
 from drylane.target import NO_CHIP, Target
 

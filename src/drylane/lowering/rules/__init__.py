@@ -1,0 +1,85 @@
+"""The table of rules. A dialect's rules are imported when one of its ops is first met.
+
+A rule is a function of the op and the builder, of one of two kinds:
+
+    @lowers("arith.addi")                       # works on lowered values, emits llvm and rocdl
+    def add(op, b):
+        return b.add(b[op.operands[0]], b[op.operands[1]])
+
+    @rewrites("affine.max")                     # works on source values, emits any ops
+    def maximum(op, b):
+        return b.op("arith.maxsi", *op.operands).result
+
+What a rewrite emits is lowered at once if it has a rule, and kept if the pass leaves it alone. A
+rule returns nothing, its result, or a tuple of results. A lowered result is a `Value`, a `MemRef`,
+or a list of the rows of a vector.
+
+A rule raises `b.refusal(...)` or calls `b.require(...)` for what depends on the chip: the walk
+records that and goes on. It raises `op.error(...)` for what no chip could do, which ends the walk.
+"""
+
+from __future__ import annotations
+
+from drylane.dialects import DIALECTS
+from drylane.ir.core import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import TypeAlias, TypeVar
+
+    from drylane.ir.core import Operation
+    from drylane.lowering.builder import Builder
+    from drylane.lowering.representation import Lowered
+
+    Rule: TypeAlias = Callable[[Operation, Builder], Lowered | tuple[Lowered, ...] | None]
+    Rewrite: TypeAlias = Callable[[Operation, Builder], Value | Sequence[Value] | None]
+    AnyRule = TypeVar("AnyRule", bound=Rule)
+    AnyRewrite = TypeVar("AnyRewrite", bound=Rewrite)
+
+RULES: dict[str, Rule] = {}
+"""By op name. `dialect.*` serves the ops of that dialect that have no rule of their own."""
+_DEFERRED: dict[str, str] = {}
+
+
+def lowers(*names: str) -> Callable[[AnyRule], AnyRule]:
+    def register(rule: AnyRule) -> AnyRule:
+        RULES.update(dict.fromkeys(names, rule))
+        return rule
+
+    return register
+
+
+def rewrites(*names: str) -> Callable[[AnyRewrite], AnyRewrite]:
+    def register(rewrite: AnyRewrite) -> AnyRewrite:
+        RULES.update(dict.fromkeys(names, as_rule(rewrite)))
+        return rewrite
+
+    return register
+
+
+def as_rule(rewrite: Rewrite) -> Rule:
+    def rule(op: Operation, b: Builder) -> None:
+        results = rewrite(op, b)
+        if results is not None:
+            b.alias(op.results, (results,) if isinstance(results, Value) else results)
+
+    return rule
+
+
+def defer(module: str, names: str) -> None:
+    """Say that `module` has the rules for these ops, so that it is imported only for them."""
+    _DEFERRED.update(dict.fromkeys(names.split(), module))
+
+
+def load_rules(dialect: str) -> None:
+    if dialect in DIALECTS:
+        __import__(f"{__name__}.{dialect}")
+
+
+def find_rule(name: str) -> Rule | None:
+    dialect = name.partition(".")[0]
+    load_rules(dialect)
+    if name in _DEFERRED:
+        __import__(_DEFERRED[name])
+    return RULES.get(name) or RULES.get(f"{dialect}.*")

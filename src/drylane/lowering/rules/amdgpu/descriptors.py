@@ -1,0 +1,124 @@
+"""The buffer descriptor of a memref, and the cast that hides one in a fat pointer."""
+
+from __future__ import annotations
+
+from drylane.dialects import llvm_types as llvm
+from drylane.ir.types import I16, I64
+from drylane.lowering import memory
+from drylane.lowering.emitter import constant_of
+from drylane.lowering.rules import lowers
+from drylane.lowering.rules.amdgpu.shared import byte_address, descriptor_words, require_chip
+from drylane.target.descriptor import LAYOUTS, layout_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation, Value
+    from drylane.lowering.builder import Builder
+    from drylane.lowering.representation import MemRef
+    from drylane.target import Target
+    from drylane.target.descriptor import DescriptorLayout
+
+_REACH = 1 << 32
+
+
+def _layout(target: Target) -> DescriptorLayout:
+    return layout_of(target.chip)
+
+
+def extent(b: Builder, memref: MemRef) -> Value:
+    """The elements that a buffer over the memref spans, as an i64: the largest size * stride."""
+    type = memref.type
+    if any(
+        size != 1 and (constant_of(s) or 0) < 0
+        for size, s in zip(type.shape, memref.strides, strict=True)
+    ):
+        note = "a buffer starts at the first element, and reaches nothing before it"
+        raise b.current.error(f"cannot describe {type}, which has a negative stride", [note])
+    longest, known = b.zero(I64), 0 if type.rank else 1
+    for size, stride in zip(memref.sizes, memref.strides, strict=True):
+        count, step = constant_of(size), constant_of(stride)
+        if count is not None and step is not None:
+            known = max(known, count * abs(step))
+        else:
+            longest = b.umax(longest, b.mul(b.resize(size, I64), b.resize(stride, I64)))
+    return b.umax(longest, min(known, (1 << 63) - 1))
+
+
+def _size_in_bytes(b: Builder, memref: MemRef, elements: Value) -> Value:
+    width = memory.element_bits(b, memref.type)
+    if (known := constant_of(elements)) is not None:
+        return _static_size(b, -(-known * width // 8))
+    most = b.ask(_layout).max_num_records
+    elements = b.umin(elements, 8 * most // width + 1)  # so that the product cannot wrap
+    if width % 8:
+        return b.umin(b.lshr(b.add(b.mul(elements, width), 7), 3), most)
+    return b.umin(b.mul(elements, width // 8), most)
+
+
+def _static_size(b: Builder, size: int) -> Value:
+    most = b.ask(_layout).max_num_records
+    if size > most:
+        needs = "|".join([layout.requires for layout in LAYOUTS if size <= layout.max_num_records])
+        raise b.refusal(
+            f"'{b.current.name}' needs a buffer of {size} bytes, "
+            f"and a descriptor on {{chip}} holds at most {most}",
+            ["take a memref.subview of the part that the workgroup needs"],
+            needs,
+        )
+    if size > _REACH:
+        b.warn(
+            f"'{b.current.name}' reaches only the first 4 GiB of {size} bytes: offsets have 32 bits"
+        )
+    return b.const(I64, size)
+
+
+def _operands(b: Builder, base: Value, size: Value, checked: bool) -> dict[str, Value]:
+    """Those of `make.buffer.rsrc`, in its order."""
+    layout = b.ask(_layout)
+    if not checked and layout.unchecked_num_records:
+        size = b.const(I64, layout.unchecked_num_records)
+    flags = b.i32(layout.raw_flags(checked))
+    return {"base": base, "stride": b.zero(I16), "num_records": size, "flags": flags}
+
+
+def raw_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
+    """A `ptr<8>`, or four words if the options say so, that starts at the first element."""
+    key = ("descriptor", memref, checked)
+    if key not in b.known:
+        b.known[key] = _new_descriptor(b, memref, checked)
+    return b.known[key]  # type: ignore[no-any-return]
+
+
+def _new_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
+    base = memory.address_at(b, memref, memref.offset)
+    operands = _operands(b, base, _size_in_bytes(b, memref, extent(b, memref)), checked)
+    if b.options.descriptor == "words":
+        return descriptor_words(b, b.ask(_layout).operands, 4, operands)
+    return b.rocdl("make.buffer.rsrc", *operands.values(), to=llvm.pointer(llvm.BUFFER_RESOURCE))
+
+
+@lowers("amdgpu.fat_raw_buffer_cast")
+def fat_raw_buffer_cast(op: Operation, b: Builder) -> MemRef:
+    require_chip(b)
+    source = b.memref(op.operands[0])
+    if source.space not in (llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT):
+        raise op.error(f"needs a memref in global memory, not {source.type}")
+    base, offset = source.base, source.offset
+    if op["resetOffset"]:
+        base, offset = byte_address(b, source, offset), b.index(0)
+    operands = _operands(b, base, _valid_bytes(op, b, source, offset), op["boundsCheck"])
+    swizzle = b.ask(_layout).cache_swizzle
+    if swizzle and (stride := op["cacheSwizzleStride"]):
+        operands["stride"] = b.or_(b.resize(b[stride], I16), swizzle)
+    pointer = b.rocdl("make.buffer.rsrc", *operands.values(), to=llvm.pointer(llvm.FAT_BUFFER))
+    return b.memref_of(op.result.type, pointer, offset, source.sizes, source.strides)  # type: ignore[arg-type]
+
+
+def _valid_bytes(op: Operation, b: Builder, source: MemRef, offset: Value) -> Value:
+    """An offset that stays in the memref lies inside the buffer, which must be that much longer."""
+    if op["validBytes"] is None:
+        return _size_in_bytes(b, source, b.add(extent(b, source), b.resize(offset, I64)))
+    size = b[op["validBytes"]]
+    if (known := constant_of(size)) is not None and known >= 0:
+        return _static_size(b, known)
+    return b.umin(size, b.ask(_layout).max_num_records)

@@ -1,0 +1,131 @@
+"""Matrix products. `matrix_choice` picks the instruction, and these rules fill in its operands."""
+
+from __future__ import annotations
+
+from drylane.dialects.amdgpu.matrix import LANE_PATTERNS, unpacked
+from drylane.ir.types import F32, I32, vector
+from drylane.lowering import bits
+from drylane.lowering.rules import lowers
+from drylane.lowering.rules.amdgpu.matrix_choice import product
+from drylane.lowering.rules.amdgpu.shared import bounded
+from drylane.target.matrix import MIXED_FORMATS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from drylane.ir.core import Operation, Value
+    from drylane.lowering.builder import Builder
+    from drylane.lowering.rules.amdgpu.matrix_choice import Choice
+
+_NEGATING_MFMA = "gfx940-insts"
+_HALF_REGISTER_RESULTS = "wmma-256b-insts"
+_WMMA_SCALE_FORMATS = {"f8E8M0FNU": 0, "f8E4M3FN": 2}
+
+
+def _prepare(
+    op: Operation,
+    b: Builder,
+    kind: str,
+    blocks: int = 1,
+    scale_block: int = 0,
+    reduced: bool = False,
+) -> tuple[Choice, list[Value]]:
+    """The instruction, and A, B and C in the types that it takes."""
+    first, second, addend = op.operands[:3]
+    props = op.props
+    shape = props["m"], props["n"], props["k"]
+    types = unpacked(first.type), unpacked(second.type), addend.type
+    choice = product(kind, shape, types, blocks, scale_block, reduced).choose(b)
+    return choice, [
+        b.bitcast(value, type) if value.type.bits == type.bits else bits.to_integer(b, value, 32)
+        for value, type in zip(b.each(op.operands[:3]), choice.types, strict=True)
+    ]
+
+
+def _mfma(b: Builder, choice: Choice, operands: list[Value]) -> Value:
+    return b.rocdl(choice.op_name, operands, to=choice.types[2])
+
+
+def _formats(choice: Choice) -> tuple[int, int]:
+    return MIXED_FORMATS.index(choice.row.a), MIXED_FORMATS.index(choice.row.b)
+
+
+@lowers("amdgpu.mfma")
+def mfma(op: Operation, b: Builder) -> Value:
+    source = op.operands[0].type
+    is_plain = len(op.props) == 3  # only m, n and k, as nearly always
+    if source.count == 32:  # only the scaled instructions take so many, and a scale of 0 is none
+        if not is_plain and (op["cbsz"] or op["blgp"] != "none"):
+            raise op.error("of this shape has no cbsz, abid or blgp: those fields hold its types")
+        choice, operands = _prepare(op, b, "mfma", op["blocks"], scale_block=32)
+        return _mfma(b, choice, [*operands, *map(b.i32, (*_formats(choice), 0, 0, 0, 0))])
+    if is_plain:
+        choice, operands = _prepare(op, b, "mfma")
+        return _mfma(b, choice, operands + [b.i32(0)] * 3)
+    reduced = op["reducePrecision"] and source is vector(2, F32)
+    choice, operands = _prepare(op, b, "mfma", op["blocks"], reduced=reduced)
+    # The f64 instructions cannot permute B, and take the negations in that field.
+    negations = op["negateA"] | op["negateB"] << 1 | op["negateC"] << 2
+    if negations:
+        b.require(_NEGATING_MFMA, "with a negated operand", ["negate it with arith.negf"])
+    modifiers = *_broadcast(op), negations or LANE_PATTERNS.cases[op["blgp"]]
+    return _mfma(b, choice, [*operands, *map(b.i32, modifiers)])
+
+
+def _broadcast(op: Operation) -> tuple[int, int]:
+    return bounded(op, "cbsz", 8), bounded(op, "abid", 16)
+
+
+@lowers("amdgpu.sparse_mfma")
+def sparse_mfma(op: Operation, b: Builder) -> Value:
+    choice, operands = _prepare(op, b, "smfmac")
+    places = b.bitcast(b[op["sparseIdx"]], I32)
+    return _mfma(b, choice, [*operands, places, *map(b.i32, _broadcast(op))])
+
+
+@lowers("amdgpu.scaled_mfma")
+def scaled_mfma(op: Operation, b: Builder) -> Value:
+    choice, operands = _prepare(op, b, "mfma", scale_block=32)
+    operands += map(b.i32, _formats(choice))
+    for scales, name in zip(b.each(op.operands[3:]), ("scalesIdxA", "scalesIdxB"), strict=True):
+        byte, word = op[name], bits.to_integer(b, scales, 32)
+        # A lone scale goes into the byte that is asked for.
+        operands += b.i32(byte), word if scales.type.is_vector else b.shl(word, 8 * byte)
+    return _mfma(b, choice, operands)
+
+
+@lowers("amdgpu.wmma")
+def wmma(op: Operation, b: Builder) -> Value:
+    choice, operands = _prepare(op, b, "wmma")
+    roles = choice.row.operands
+    settings: dict[str, Any] = {}
+    if op["subwordOffset"]:
+        b.require(_HALF_REGISTER_RESULTS, "with subwordOffset", ["leave it out: results are dense"])
+        if "opsel" in roles:
+            settings["opsel"] = True
+    if "clamp" in roles:
+        settings["clamp"] = op["clamp"]
+        for side in "AB":
+            is_unsigned = op[f"unsigned{side}"] or op[f"source{side}"].type.element.text[0] == "u"
+            settings[f"sign{side}"] = not is_unsigned
+    return b.bitcast(
+        b.rocdl(choice.op_name, *operands, to=choice.types[2], **settings), op.result.type
+    )
+
+
+@lowers("amdgpu.scaled_wmma")
+def scaled_wmma(op: Operation, b: Builder) -> Value:
+    count = op["scaleA"].type.count
+    if count != op["scaleB"].type.count:
+        raise op.error("scaleA and scaleB must have equal vector length")
+    choice, operands = _prepare(op, b, "wmma", scale_block=op["k"] // count)
+    settings: dict[str, Any] = {}
+    if "a_format" in choice.row.operands:
+        settings["fmtA"], settings["fmtB"] = _formats(choice)
+    for side in "AB":
+        scales = op[f"scale{side}"]
+        operands.append(bits.to_integer(b, b[scales]))
+        settings[f"scale{side}Type"] = op[f"{side.lower()}_first_scale_lane"] // 16
+        settings[f"fmtScale{side}"] = _WMMA_SCALE_FORMATS[scales.type.element.text]
+    return b.rocdl(choice.op_name, *operands, to=choice.types[2], **settings)

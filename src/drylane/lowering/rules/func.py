@@ -1,0 +1,188 @@
+"""Functions, calls and returns of the func and gpu dialects, and how arguments are passed."""
+
+from __future__ import annotations
+
+from drylane.dialects import llvm_types as llvm
+from drylane.dialects.functions import NO_ATTRIBUTES
+from drylane.dialects.gpu.kernels import attributions, is_kernel, known_size
+from drylane.ir.attributes import UNIT, DenseArrayAttr, DictAttr, StringAttr
+from drylane.ir.core import Block, Region, Value, types_of
+from drylane.ir.spec import build
+from drylane.ir.types import I32, MemRefType
+from drylane.ir.verifier import wrong_property
+from drylane.lowering.representation import MemRef, parts_of
+from drylane.lowering.rules import lowers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from drylane.ir.attributes import Attribute
+    from drylane.ir.core import Operation
+    from drylane.ir.types import Type
+    from drylane.lowering.builder import Builder
+    from drylane.lowering.options import Options
+    from drylane.lowering.representation import Lowered
+
+_IN_REGISTER = DictAttr({"llvm.inreg": UNIT})
+
+
+def is_one_pointer(type: Type, options: Options, in_kernel: bool) -> bool:
+    """Whether a memref is passed as its base alone."""
+    abi = options.memref_abi
+    is_static = isinstance(type, MemRefType) and type.is_static
+    return is_static and (abi == "bare" or (abi == "auto" and in_kernel))
+
+
+def _passed_types(b: Builder, type: Type, in_kernel: bool = False) -> list[Type]:
+    if not isinstance(type, MemRefType):
+        return [b.packed_type(type)]
+    if is_one_pointer(type, b.options, in_kernel):
+        return [b.pointer_type(type)]
+    if b.options.memref_abi == "bare":
+        raise b.current.error(f"cannot pass {type} as a bare pointer: it is not static")
+    return b.part_types(type)
+
+
+def _pass(b: Builder, value: Value) -> list[Value]:
+    lowered = b.lowered(value)
+    if not isinstance(lowered, MemRef):
+        return [b.pack(value.type, lowered)]
+    return [lowered.base] if len(_passed_types(b, value.type)) == 1 else parts_of(lowered)
+
+
+def _receive(b: Builder, type: Type, passed: Sequence[Value]) -> Lowered:
+    if len(passed) > 1:
+        return b.from_parts(type, passed)
+    if isinstance(type, MemRefType) and isinstance(passed[0].type, llvm.PointerType):
+        return b.memref_of(type, passed[0])
+    return b.unpack(type, passed[0])
+
+
+def _returned_type(b: Builder, types: Sequence[Type]) -> Type:
+    """Each result is one llvm value, and several are a struct."""
+    fields = [
+        _passed_types(b, type)[0] if is_one_pointer(type, b.options, False) else b.packed_type(type)
+        for type in types
+    ]
+    return llvm.struct(fields) if len(fields) > 1 else fields[0] if fields else llvm.VOID
+
+
+def _kernel_attributes(op: Operation) -> dict[str, Attribute]:
+    attrs: dict[str, Attribute] = {"gpu.kernel": UNIT, "rocdl.kernel": UNIT}
+    for level in ("block", "grid", "cluster"):
+        if size := known_size(op, level):
+            attrs[f"gpu.known_{level}_size"] = DenseArrayAttr(I32, size)
+    if block := known_size(op, "block"):
+        threads = block[0] * block[1] * block[2]
+        attrs["rocdl.reqd_work_group_size"] = DenseArrayAttr(I32, block)
+        attrs["rocdl.flat_work_group_size"] = StringAttr(f"{threads},{threads}")
+    return attrs
+
+
+def _argument_attributes(op: Operation, groups: list[list[Value]]) -> tuple[DictAttr, ...] | None:
+    """What is said of an expanded memref holds for its second part, the pointer in use.
+
+    Only `llvm.inreg` holds for all its parts, since preloading ends at the first without it.
+    """
+    if not op["arg_attrs"]:
+        return None
+    return tuple(
+        attributes
+        if i == min(len(group) - 1, 1)
+        else _IN_REGISTER
+        if "llvm.inreg" in attributes.entries
+        else NO_ATTRIBUTES
+        for attributes, group in zip(op["arg_attrs"], groups, strict=True)
+        for i in range(len(group))
+    )
+
+
+@lowers("func.func", "gpu.func")
+def function(op: Operation, b: Builder) -> None:
+    type, kernel = op["function_type"], is_kernel(op)
+    if kernel and type.results:
+        raise op.error("is a kernel, so it cannot return a value")
+    groups = [[Value(part) for part in _passed_types(b, given, kernel)] for given in type.inputs]
+    entry = Block()
+    entry.arguments = [value for group in groups for value in group]
+
+    def body() -> None:
+        for argument, group in zip(op.body.arguments, groups, strict=False):
+            b.bind(argument, _receive(b, argument.type, group))
+        if len(op.body.arguments) > len(groups):
+            _allocate_attributions(op, b)
+        b.lower_blocks(op.regions[0])
+
+    is_defined = bool(op.regions[0].blocks)
+    lowered = build(
+        "llvm.func",
+        loc=op.loc,
+        sym_name=op["sym_name"],
+        sym_visibility=op["sym_visibility"],
+        function_type=llvm.llvm_function(
+            _returned_type(b, type.results), types_of(entry.arguments)
+        ),
+        arg_attrs=_argument_attributes(op, groups),
+        no_inline=op.props.get("no_inline", False),
+        # Nothing outside a code object can call into it, so LLVM may inline a function and drop it.
+        linkage="internal" if is_defined and not kernel and not b.is_partial else "external",
+        regions=[b.fill(op, entry, body) if is_defined else Region()],
+    )
+    lowered.attrs = attrs = _kernel_attributes(op) if kernel else {}
+    for name, attribute in op.attrs.items():
+        kind = lowered.spec.props.get(name)
+        if kind is None:
+            attrs[name] = attribute
+        elif (value := kind.read(attribute)) is not None and kind.allows(value):
+            lowered[name] = value  # as upstream does, for `passthrough` and its like
+        else:
+            raise op.error(wrong_property(name, kind, attribute.text))
+    b.ops.append(lowered)
+
+
+def _allocate_attributions(op: Operation, b: Builder) -> None:
+    from drylane.lowering.rules.memref.storage import allocate
+
+    for kind, values in attributions(op, len(op["function_type"].inputs)).items():
+        given = op[f"{kind}_attrib_attrs"] or [NO_ATTRIBUTES] * len(values)
+        for i, (value, attributes) in enumerate(zip(values, given, strict=False)):
+            alignment = getattr(attributes.entries.get("llvm.align"), "value", None)
+            space = llvm.LDS if kind == "workgroup" else llvm.PRIVATE
+            label = f"{kind} attribution {i}"
+            b.bind(value, allocate(b, value.type, space, label, alignment))
+
+
+@lowers("func.return", "gpu.return")
+def return_values(op: Operation, b: Builder) -> None:
+    values = [
+        _pass(b, value)[0]
+        if is_one_pointer(value.type, b.options, False)
+        else b.pack(value.type, b.lowered(value))
+        for value in op.operands
+    ]
+    if len(values) > 1:
+        packed = b.poison(_returned_type(b, types_of(op.operands)))
+        for i, value in enumerate(values):
+            packed = b.insert_value(packed, value, (i,))
+        values = [packed]
+    b.effect("llvm.return", values)
+
+
+@lowers("func.call")
+def call(op: Operation, b: Builder) -> tuple[Lowered, ...]:
+    callee = b.symbols.source.get(op["callee"])
+    if callee and is_kernel(callee):
+        raise op.error(f"calls the kernel @{op['callee']}, which only the host can launch")
+    arguments = [b.source(part.type, part) for value in op.operands for part in _pass(b, value)]
+    type = _returned_type(b, types_of(op.results))
+    # As an op of the input, so that the rule of `llvm.call` sees calls to library functions.
+    made = b.op("llvm.call", arguments, to=() if type is llvm.VOID else type, callee=op["callee"])
+    returned = b.each(made.results)
+    if len(op.results) > 1 and isinstance(type, llvm.StructType):
+        returned = [
+            b.extract_value(returned[0], (i,), field) for i, field in enumerate(type.fields)
+        ]
+    return tuple(
+        _receive(b, r.type, [value]) for r, value in zip(op.results, returned, strict=True)
+    )

@@ -1,0 +1,78 @@
+"""The math of the llvm dialect, sent to the code that serves the math dialect."""
+
+from __future__ import annotations
+
+from drylane.dialects.llvm_types import struct
+from drylane.ir.types import BF16, F32, F64, I64
+from drylane.lowering.rules import lowers
+from drylane.lowering.rules.arith.floats import convert, float_to_integer
+from drylane.lowering.rules.llvm import MATH, TO_INTEGER
+from drylane.lowering.rules.math import expand
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from drylane.ir.core import Operation, Value
+    from drylane.lowering.builder import Builder
+
+_ROUNDING_MODES = {
+    "tonearest": "to_nearest_even",
+    "dynamic": "to_nearest_even",
+    "towardzero": "toward_zero",
+    "tonearestaway": "to_nearest_away",
+    "upward": "upward",
+    "downward": "downward",
+}
+
+
+def accurate(b: Builder, name: str, arguments: Sequence[Value], flags: tuple[str, ...]) -> Value:
+    """What the op of that name, one of `MATH`, stands for."""
+    type = b.type(arguments[0].type)
+    is_native = name == "llvm.intr.exp10" and type.element is not F64
+    value = None if is_native else expand(b, name, arguments, flags)
+    return value or b.emit(name, arguments, type, **({"fastmathFlags": flags} if flags else {}))
+
+
+@lowers(*MATH)
+def function(op: Operation, b: Builder) -> Value:
+    return accurate(b, op.name, b.each(op.operands), op["fastmathFlags"])
+
+
+@lowers(*TO_INTEGER)
+def to_integer(op: Operation, b: Builder) -> Value:
+    """The back end lacks some of these from bf16, which an f32 holds, and to other widths."""
+    value, type = b[op.operands[0]], op.result.type
+    if op.name.startswith("llvm.fpto"):
+        return float_to_integer(b, op.name, value, type)
+    if value.type.element is BF16:
+        value = convert(b, value, BF16, F32)
+    if type.width in (32, 64):
+        return b.emit(op.name, (value,), type)
+    return b.resize(b.emit(op.name, (value,), type.with_element(I64)), type, signed=True)
+
+
+@lowers("rocdl.exp")
+def fast_exponential(op: Operation, b: Builder) -> Value:
+    """No instruction does it; like its fellows, it trades accuracy for speed."""
+    return accurate(b, "llvm.intr.exp", b.each(op.operands), ("afn",))
+
+
+@lowers("llvm.intr.sincos")
+def sine_and_cosine(op: Operation, b: Builder) -> Value:
+    pair = b.poison(struct([op.operands[0].type] * 2))
+    if op.result.type is not pair.type:
+        raise op.error(f"gives {pair.type}, not {op.result.type}")
+    for i, name in enumerate(("llvm.intr.sin", "llvm.intr.cos")):
+        pair = b.insert_value(
+            pair, accurate(b, name, b.each(op.operands), op["fastmathFlags"]), (i,)
+        )
+    return pair
+
+
+@lowers("llvm.intr.experimental.constrained.fptrunc")
+def rounded_truncation(op: Operation, b: Builder) -> Value:
+    """The back end would round to nearest, whatever the op asks for."""
+    source, result = b.type(op.operands[0].type), op.result.type
+    mode = _ROUNDING_MODES[op["roundingmode"]]
+    return convert(b, b[op.operands[0]], source.element, result.element, mode)

@@ -1,0 +1,104 @@
+"""x^y in f32, as e^(y log |x|).
+
+The exponential magnifies the product's error up to a hundredfold, so the logarithm and the product
+are each carried as the sum of two floats. That also makes small whole powers come out exact.
+"""
+
+from __future__ import annotations
+
+import math
+
+from drylane.ir.types import F64, I32
+from drylane.lowering.rules.math import coefficients as c
+from drylane.lowering.rules.math import primitives
+from drylane.lowering.rules.math.exponentials import exponent_from
+from drylane.lowering.rules.math.functions import evaluate
+from drylane.lowering.terms import Term
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Value
+    from drylane.ir.types import Type
+    from drylane.lowering.builder import Builder
+
+_HUGE_EXPONENT = 2.0**40
+"""An even number, at which every base but 1 overflows or underflows."""
+
+
+def pow(x: Term, y: Term) -> Term:
+    bounded = y.clamp(-_HUGE_EXPONENT, _HUGE_EXPONENT)
+    is_whole, half = bounded.rounded().equals(bounded), bounded * 0.5
+    result = _signed(_unsigned_power(abs(x), bounded), x, is_whole & half.rounded().differs(half))
+    has_no_root = (x < 0.0) & (x > -math.inf) & ~is_whole
+    return result.where(has_no_root | x.is_nan(y), math.nan).where(
+        x.equals(1.0) | y.equals(0.0), 1.0
+    )
+
+
+def pown(x: Term, n: Term) -> Term:
+    high, low = (n & ~0xFF).to_float(), (n & 0xFF).to_float()
+    y = high + low
+    result = _signed(_unsigned_power(abs(x), y, (high - y) + low), x, (n & 1).differs(0))
+    return result.where(x.is_nan(), x).where(n.equals(0), 1.0)
+
+
+def with_any_exponent(b: Builder, element: Type, base: Value, exponent: Value) -> Value:
+    """`pown` of rows, where the exponent is not of 32 bits."""
+    n = Term(b, exponent)
+    if n.element.width > 32:
+        if element is F64:
+            x = Term(b, base)
+            size = evaluate(b, "pow", F64, (abs(x).value, n.to_float(F64).value), {})
+            return _signed(Term(b, size), x, (n & 1).differs(0)).value
+        # In f32 and below, only the sign and the parity of a larger exponent matter.
+        n = n.clamp(-(1 << 31), (1 << 31) - 2) | n & 1
+    return evaluate(b, "pown", element, (base, n.resized(I32, signed=True).value), {})
+
+
+def _signed(size: Term, base: Term, is_odd: Term) -> Term:
+    return size.where(is_odd, size.with_sign_of(base))
+
+
+def _unsigned_power(x: Term, y: Term, y_low: Term | None = None) -> Term:
+    log, log_low = _log_in_two_parts(x)
+    product = y * log
+    product_low = y.fma(log_low, y.fma(log, -product))
+    if y_low is not None:
+        product_low = y_low.fma(log, product_low)
+    result = _exp_of_two_parts(product.clamp(-110.0, 110.0), product_low.clamp(-0.001, 0.001))
+    is_zero = x.equals(0.0)
+    limit = x.lift(math.inf).where(is_zero ^ (y < 0.0), 0.0)
+    return result.where(is_zero | x.equals(math.inf), limit)
+
+
+def _log_in_two_parts(x: Term) -> tuple[Term, Term]:
+    """k log 2 + log((1 + s) / (1 - s)), where x = 2^k m and s = (m - 1) / (m + 1)."""
+    is_subnormal = x < primitives.SMALLEST_NORMAL
+    normal = x.where(is_subnormal, x * 2.0**24)
+    exponent = exponent_from(normal, math.sqrt(0.5))
+    m = normal.ldexp(-exponent)
+    k = exponent.where(is_subnormal, exponent - 24).to_float()
+
+    numerator, denominator = m - 1.0, m + 1.0
+    inverse = primitives.reciprocal(denominator)
+    s = numerator * inverse
+    remainder = (-s).fma(m - (denominator - 1.0), (-s).fma(denominator, numerator))
+    square = s * s
+    correction = remainder * inverse * square.fma(2.0, 2.0)  # s's error, times the slope there
+    tail = (s * square).fma(square.polynomial(c.LOG_RATIO), correction)
+
+    head, head_error = _sum_in_two_parts(k * c.SHORT_LN_2[0], s + s)
+    return _sum_in_two_parts(head, k.fma(c.SHORT_LN_2[1], tail) + head_error)
+
+
+def _exp_of_two_parts(high: Term, low: Term) -> Term:
+    n = (high * c.LOG2_E[0]).rounded()
+    r_high, r_low = n.fma(-c.SHORT_LN_2[0], high), n.fma(-c.SHORT_LN_2[1], low)
+    r = r_high + r_low
+    return (r_high + (r * r).fma(r.polynomial(c.EXP), r_low) + 1.0).ldexp(n.to_integer())
+
+
+def _sum_in_two_parts(larger: Term, smaller: Term) -> tuple[Term, Term]:
+    """The rounded sum and its error. `larger` may also be zero."""
+    total = larger + smaller
+    return total, smaller - (total - larger)

@@ -1,0 +1,90 @@
+"""`scf.forall` and `affine.parallel`, to `scf.parallel`: each thread runs all of the loop."""
+
+from __future__ import annotations
+
+from math import inf, nan
+
+from drylane.dialects.parallel import FORALL_LISTS, bound_operands, in_groups
+from drylane.dialects.shared import mixed
+from drylane.ir.attributes import FloatAttr, IntegerAttr, wrap
+from drylane.ir.core import Block, Region, Value, types_of
+from drylane.ir.spec import build
+from drylane.ir.types import INDEX, FloatType
+from drylane.lowering.rules import rewrites
+from drylane.lowering.rules.affine import apply_map, combine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from drylane.ir.core import Operation
+    from drylane.ir.types import Type
+    from drylane.lowering.builder import Builder
+
+_ARITH_NAMES = {"maxs": "maxsi", "maxu": "maxui", "mins": "minsi", "minu": "minui"}
+_FLOAT_IDENTITIES = {
+    "addf": 0.0,
+    "mulf": 1.0,
+    "maximumf": -inf,
+    "minimumf": inf,
+    "maxnumf": nan,
+    "minnumf": nan,
+}
+
+
+def _constant(b: Builder, value: Value | int) -> Value:
+    if isinstance(value, Value):
+        return value
+    return b.op("arith.constant", to=INDEX, value=IntegerAttr(value, INDEX)).result
+
+
+def _identity(b: Builder, kind: str, type: Type) -> Value:
+    value: FloatAttr | IntegerAttr
+    if isinstance(type, FloatType):
+        value = FloatAttr(type.format.encode(_FLOAT_IDENTITIES[kind]), type)
+    else:
+        half = 1 << type.width - 1
+        number = {"muli": 1, "andi": -1, "minu": -1, "maxs": half, "mins": half - 1}.get(kind, 0)
+        value = IntegerAttr(wrap(number, type), type)
+    return b.op("arith.constant", to=type, value=value).result
+
+
+def _reduction(b: Builder, kind: str, type: Type) -> Region:
+    block = Block([type, type])
+    step = build(f"arith.{_ARITH_NAMES.get(kind, kind)}", *block.arguments, loc=b.loc)
+    block.ops = [step, build("scf.reduce.return", step.result, loc=b.loc)]
+    return Region([block])
+
+
+def _loop(
+    op: Operation, b: Builder, bounds: list[list[Value]], kinds: Sequence[str] = ()
+) -> Sequence[Value]:
+    if not op.body.arguments:
+        return b.inline(op.body)
+    *ops, end = op.body.ops
+    types = types_of(op.results)
+    reduced = list(zip(kinds, types, strict=True))
+    regions = [_reduction(b, *pair) for pair in reduced]
+    body = Block(ops=[*ops, build("scf.reduce", end.operands, loc=end.loc, regions=regions)])
+    body.arguments = op.body.arguments
+    initial = [_identity(b, *pair) for pair in reduced]
+    return b.op("scf.parallel", *bounds, initial, to=types, regions=[Region([body])]).results
+
+
+@rewrites("scf.forall")
+def forall(op: Operation, b: Builder) -> None:
+    # As upstream, `convert-scf-to-cf` ignores the mapping. A kernel would then race with itself.
+    if op["mapping"] and op["mapping"].items and not b.is_partial:
+        note = "put gpu.thread_id or gpu.block_id in place of its counters, or drop the mapping"
+        raise op.error(f"has yet to be mapped to {op['mapping']}", [note])
+    lists = [mixed(op[dynamic], op[static]) for dynamic, static in FORALL_LISTS]
+    _loop(op, b, [[_constant(b, entry) for entry in entries] for entries in lists])
+
+
+@rewrites("affine.parallel")
+def parallel(op: Operation, b: Builder) -> Sequence[Value]:
+    bounds = []
+    for side, combiner in (("lower", "arith.maxsi"), ("upper", "arith.minsi")):
+        values = apply_map(b, op[f"{side}BoundsMap"], bound_operands(op, side))
+        bounds.append([combine(b, combiner, group) for group in in_groups(op, side, values)])
+    return _loop(op, b, [*bounds, [_constant(b, step) for step in op["steps"]]], op["reductions"])

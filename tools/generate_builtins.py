@@ -2,10 +2,10 @@
 
 import re
 
-from builtin_uses import bodies, builtins, intrinsic_calls
-from generating import main
-
 from drylane.target.intrinsics import requirement
+
+from generating.builtin_uses import bodies, builtins, intrinsic_calls
+from generating.tables import main
 
 
 def generic_operation(name):
@@ -41,4 +41,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "builtin_table.py", render)
+    main(__doc__, "target/builtin_table.py", render)

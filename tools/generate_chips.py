@@ -4,7 +4,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from generating import TRIPLE, attempt, include_folder, main, output_of, words_literal
+from generating.programs import TRIPLE, attempt, include_folder, output_of
+from generating.tables import main, words_literal
 
 # Settings of one compile, not facts about a chip.
 SETTINGS = {"wavefrontsize16", "wavefrontsize32", "wavefrontsize64", "xnack", "sramecc"}
@@ -15,7 +16,7 @@ def back_end_rows():
     flags = output_of("llvm-config-22", "--cxxflags", "--ldflags", "--libs").split()
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "subtarget_features"
-        source = Path(__file__).with_name("subtarget_features.cpp")
+        source = Path(__file__).parent / "generating" / "subtarget_features.cpp"
         output_of("clang++-22", source, *flags, "-o", program)
         return [line.split() for line in output_of(program).splitlines()]
 
@@ -95,4 +96,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "chip_table.py", render)
+    main(__doc__, "target/chip_table.py", render)

@@ -6,14 +6,14 @@ import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
-from builtin_uses import builtins, intrinsic_calls
-from fitting import WAVES, fit, mask_of, mask_where
-from generating import main
-from probes import all_probes, same_as
-from sweep import compiling, target_groups
-
 from drylane.target.matrix import matrix_instructions
 from drylane.target.requirements import names_in
+
+from generating.builtin_uses import builtins, intrinsic_calls
+from generating.fitting import WAVES, fit, mask_of, mask_where
+from generating.probes import all_probes, same_as
+from generating.sweep import compiling, target_groups
+from generating.tables import main
 
 # Features that name the reason for an intrinsic whose builtin names none, or a wrong one. They
 # only choose the words: the chips come from the compiler.
@@ -123,4 +123,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "intrinsic_table.py", render)
+    main(__doc__, "target/intrinsic_table.py", render)

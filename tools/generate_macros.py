@@ -2,10 +2,11 @@
 
 import re
 
-from generating import TRIPLE, main, output_of, words_literal
-
 from drylane.target import Target
 from drylane.target.macros import chip_macros
+
+from generating.programs import TRIPLE, output_of
+from generating.tables import main, words_literal
 
 # HIP's device pass sees the host's macros too, so the host is pinned.
 DEVICE_FLAGS = {
@@ -49,4 +50,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "macro_table.py", render)
+    main(__doc__, "target/macro_table.py", render)

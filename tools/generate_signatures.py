@@ -1,8 +1,7 @@
 """Write the table of the types that each intrinsic takes, from LLVM 22's TableGen files."""
 
-import json
-
-from generating import include_folder, main, output_of
+from generating.signatures import intrinsic_records
+from generating.tables import main
 
 # Of the intrinsics that belong to no target, those that mean something on an AMD GPU.
 GENERAL = """
@@ -21,15 +20,6 @@ GENERAL = """
 QUOTES = '"""'
 FAMILIES = ("amdgcn.", "vector.reduce.", "vp.reduce.")
 OPEN_TYPES = {"Any": "any", "iAny": "int", "fAny": "float", "pAny": "pointer", "vAny": "vector"}
-
-
-def intrinsic_records():
-    folder = include_folder()
-    lines = (folder / "llvm/IR/Intrinsics.td").read_text().splitlines()
-    kept = [line for line in lines if "AMDGPU" in line or '"llvm/IR/Intrinsics' not in line]
-    return json.loads(
-        output_of("llvm-tblgen-22", "-I", folder, "--dump-json", input="\n".join(kept))
-    )
 
 
 def spelling(record):
@@ -79,4 +69,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "../dialects/signature_table.py", render)
+    main(__doc__, "dialects/signature_table.py", render)

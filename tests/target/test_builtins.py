@@ -1,13 +1,13 @@
 import re
 
 import pytest
-from builtin_uses import CLANG, builtins, one_function_using
 from generate_macros import clang_macros
 
 from drylane.target import CHIPS, Target
 from drylane.target.builtins import BUILTINS, back_end_selects, clang_accepts, compiles
 from drylane.target.macros import chip_macros, language_macros
 
+from generating.builtin_uses import CLANG, builtins, one_function_using
 from support import oracle, run_oracle
 
 SAMPLE = {"gfx908", "gfx1100"}

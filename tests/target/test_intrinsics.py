@@ -2,15 +2,15 @@ import functools
 import re
 
 import pytest
-from calls import PREFIX, module_of
 from generate_intrinsics import MISCOMPILED
-from probes import all_probes
-from sweep import instructions_in, target_groups, unassemblable
 
 from drylane.target import CHIPS, Target, chips_with
-from drylane.target.intrinsics import names, requirement, variants
+from drylane.target.intrinsics import PREFIX, names, requirement, variants
 from drylane.target.matrix import MIXED, matrix_instructions
 
+from generating.calls import module_of
+from generating.probes import all_probes
+from generating.sweep import instructions_in, target_groups, unassemblable
 from support import lacking, oracle, run_oracle
 
 TARGETS = [target for group in target_groups() for target in group]

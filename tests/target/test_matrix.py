@@ -1,13 +1,13 @@
 import re
 
 import pytest
-from calls import module_of
-from probes import all_probes
 
 from drylane.target import CHIPS, Target
 from drylane.target.intrinsics import names, requirement
 from drylane.target.matrix import find_by_name, find_by_shape, instructions_of, matrix_instructions
 
+from generating.calls import module_of
+from generating.probes import all_probes
 from support import oracle, run_oracle
 
 

@@ -5,12 +5,12 @@ import itertools
 import re
 from typing import NamedTuple
 
-from builtin_uses import intrinsic_calls
-from calls import Call
-from signatures import signatures
-
 from drylane.target.matrix import MIXED, MIXED_FORMATS, RDNA3, RDNA4, matrix_instructions
 from drylane.target.variants import DPP_CONTROLS, variant_of
+
+from generating.builtin_uses import intrinsic_calls
+from generating.calls import Call
+from generating.signatures import signatures
 
 
 def vectors(elements, *counts):

@@ -4,25 +4,18 @@ import functools
 import re
 from typing import NamedTuple
 
-from calls import PREFIX, Call
-from generating import TRIPLE, include_folder, output_of
-from signatures import signatures
-
+from drylane.target.intrinsics import PREFIX
 from drylane.target.requirements import names_in
 
+from generating.calls import Call
+from generating.programs import TRIPLE, include_folder, output_of
+from generating.signatures import signatures
+
+# Without the verifier, since some prototypes fail to ask for the constants that LLVM needs
 CLANG = (
-    "clang-22",
-    "-cc1",
-    "-triple",
-    TRIPLE,
-    "-x",
-    "c",
-    "-std=c23",
-    "-w",
-    "-ferror-limit",
-    "0",
-    "-disable-llvm-verifier",  # some prototypes fail to ask for the constants that LLVM needs
-)
+    "clang-22", "-cc1", "-triple", TRIPLE, "-x", "c", "-std=c23", "-w", "-ferror-limit", "0",
+    "-disable-llvm-verifier",
+)  # fmt: skip
 
 SCALARS = {
     "v": "void", "b": "_Bool", "c": "char", "s": "short", "i": "int", "h": "__fp16",
@@ -30,6 +23,7 @@ SCALARS = {
     "Qb": "__amdgpu_buffer_rsrc_t", "Qt": "__amdgpu_texture_t",
 }  # fmt: skip
 MODIFIERS = {"U": "unsigned ", "S": "signed ", "L": "long ", "W": "long long ", "Z": "", "I": ""}
+# One type of a prototype: modifiers, vector kind and length, modifiers, base, qualifiers, pointer
 TYPE_CODE = re.compile(r"([IUSLWZ]*)(?:([VE])(\d+))?([IUSLWZ]*)(Q.|[a-z])([CD]*)(\*\d*)?")
 
 # Constant arguments for which 0 will not do, and others that must be constant though the type
@@ -49,6 +43,13 @@ ARGUMENTS = {
 }
 # Those that clang checks by hand have no prototype to go by.
 PROTOTYPES = {"mov_dpp": "iiIiIiIiIb", "update_dpp": "iiiIiIiIiIb", "mov_dpp8": "UiUiIUi"}
+
+PRELUDE = (
+    "#define EXT(T, N) typeof(({ typedef T V __attribute__((ext_vector_type(N))); (V){}; }))\n"
+)
+LLVM_TYPE = (
+    r"\{[^}]*\}|<[^>]*>|ptr addrspace\(\d+\)|ptr|void|i\d+|half|bfloat|float|double|metadata"
+)
 
 
 class Builtin(NamedTuple):
@@ -98,11 +99,6 @@ def builtins():
     return [Builtin(*fields) for fields in re.findall(row, table, re.MULTILINE)]
 
 
-PRELUDE = (
-    "#define EXT(T, N) typeof(({ typedef T V __attribute__((ext_vector_type(N))); (V){}; }))\n"
-)
-
-
 def one_function_using(chosen):
     """C source in which line N + 3 uses `chosen[N]`."""
     return "\n".join([PRELUDE + "void f(void *memory) {", *(b.use() for b in chosen), "}"])
@@ -135,16 +131,14 @@ def intrinsic_calls():
 
 
 def _calls_in(body):
-    pattern = rf"call (?:[a-z]+ (?:\d+ )?|\w+\([^)]*\) )*?({_TYPE}) @{PREFIX}([\w.]+)\((.*)\)"
+    attributes = r"(?:[a-z]+ (?:\d+ )?|\w+\([^)]*\) )*?"
+    pattern = rf"call {attributes}({LLVM_TYPE}) @{PREFIX}([\w.]+)\((.*)\)"
     for result, name, arguments in re.findall(pattern, body):
         while name not in signatures():  # drop the suffixes of overloaded types
             name = name.rsplit(".", 1)[0]
-        pairs = re.findall(rf"({_TYPE}) ([^,]+)", arguments)
+        pairs = re.findall(rf"({LLVM_TYPE}) ([^,]+)", arguments)
         values = {"true": "1", "false": "0"}
         constants = [(i, values.get(value, value)) for i, (_, value) in enumerate(pairs)]
         numbers = dict.fromkeys(signatures()[name].immediates, 0)
         numbers |= {i: int(value) for i, value in constants if re.fullmatch(r"-?\d+", value)}
         yield Call(name, result, tuple(kind for kind, _ in pairs), tuple(sorted(numbers.items())))
-
-
-_TYPE = r"\{[^}]*\}|<[^>]*>|ptr addrspace\(\d+\)|ptr|void|i\d+|half|bfloat|float|double|metadata"

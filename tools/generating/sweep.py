@@ -12,10 +12,11 @@ import resource
 import signal
 
 import llvmlite.binding as llvm
-from calls import module_of
-from generating import TRIPLE, attempt
 
 from drylane.target import CHIPS, Target
+
+from generating.calls import module_of
+from generating.programs import TRIPLE, attempt
 
 # Features that never decide whether an instruction exists.
 IRRELEVANT = re.compile(
@@ -43,7 +44,8 @@ def compiling(target, calls):
     machine = llvm.Target.from_triple(TRIPLE).create_target_machine(
         target.chip.name, target.llvm_features, opt=1, reloc="pic", codemodel="small"
     )
-    machine.emit_assembly(llvm.parse_assembly(module_of(calls[:0]) + "define void @f(){ret void}"))
+    # What LLVM sets up on first use is set up here, once, and not in each child.
+    machine.emit_assembly(llvm.parse_assembly(module_of([]) + "define void @f(){ret void}"))
     listings = {}
     while len(listings) < len(calls):
         rest = calls[len(listings) :]

@@ -18,6 +18,7 @@ MOST_LITERALS = 4
 
 
 def mask_where(holds):
+    """A set of targets as an int, with a bit for each of `TARGETS`."""
     return sum(1 << index for index, target in enumerate(TARGETS) if holds(target))
 
 
@@ -35,13 +36,13 @@ def fit(mask, preferred):
         return exact[0]
     named = [expression for expression in preferred if re.fullmatch(r"[\w-]+", expression)]
     literals = dict.fromkeys([*named, *GENERATIONS, *(f"!{g}" for g in GENERATIONS), *WAVES])
-    terms = {}
+    terms = {}  # by the targets that it covers, the shortest "and" that holds for no others
     for size in range(1, MOST_LITERALS + 1):
         for chosen in itertools.combinations(literals, size):
             covered = functools.reduce(int.__and__, map(mask_of, chosen))
             if covered and not covered & ~mask:
                 terms.setdefault(covered, ",".join(chosen))
-    found, left = [], mask
+    found, left = [], mask  # a greedy cover by those terms
     while left:
         best = max(terms, key=lambda covered: (covered & left).bit_count(), default=0)
         if not best & left:

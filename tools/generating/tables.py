@@ -1,30 +1,12 @@
-"""What the table generators share: running LLVM 22's programs, and writing or checking a table."""
+"""Writes a generated table, or checks that the one in the tree is up to date."""
 
 import argparse
 import difflib
-import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-TARGET = ROOT / "src" / "drylane" / "target"
-TRIPLE = "amdgcn-amd-amdhsa"
-
-
-def attempt(*command, input=""):
-    return subprocess.run(list(map(str, command)), input=input, capture_output=True, text=True)
-
-
-def output_of(*command, input=""):
-    done = attempt(*command, input=input)
-    if done.returncode:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr[:4000]}")
-    return done.stdout
-
-
-def include_folder():
-    return Path(output_of("llvm-config-22", "--includedir").strip())
+PACKAGE = Path(__file__).resolve().parents[2] / "src" / "drylane"
 
 
 def words_literal(words, indent):
@@ -38,11 +20,11 @@ def words_literal(words, indent):
 
 
 def main(description, table_name, render, source="LLVM 22's programs"):
-    """Write `render()` to the table, or with --check compare the two."""
+    """Write `render()` to the table, a path within the package, or with --check compare the two."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--check", action="store_true", help="fail if the table is out of date")
     check = parser.parse_args().check
-    path = TARGET / table_name
+    path = PACKAGE / table_name
     header = f"# Written by tools/{Path(sys.argv[0]).name} from {source}. Do not edit.\n"
     text = header + "# fmt: off\n" + render()
     if not check:

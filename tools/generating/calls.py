@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-PREFIX = "llvm.amdgcn."
+from drylane.target.intrinsics import PREFIX
+
+from generating.programs import TRIPLE
+
 # LLVM folds these away, or selects them differently, unless their first operand varies by lane.
 ACROSS_LANES = ("permlane", "wave.reduce", "wave.shuffle", "read", "ballot", "set.inactive")
 
@@ -50,4 +53,4 @@ class Call(NamedTuple):
 
 def module_of(calls):
     kernels = (call.kernel(f"k{number}") for number, call in enumerate(calls))
-    return 'target triple = "amdgcn-amd-amdhsa"\n' + "".join(kernels)
+    return f'target triple = "{TRIPLE}"\n' + "".join(kernels)

@@ -5,8 +5,8 @@ import json
 import re
 from typing import NamedTuple
 
-from calls import Call
-from generating import include_folder, output_of
+from generating.calls import Call
+from generating.programs import include_folder, output_of
 
 FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 OPEN_TYPES = {"Any": "i32", "iAny": "i32", "fAny": "float", "pAny": "ptr", "vAny": "<2 x half>"}
@@ -40,13 +40,18 @@ class Signature(NamedTuple):
         return Call(self.name, result, tuple(operands), tuple(sorted(values.items())), used)
 
 
-@functools.cache
-def signatures():
-    """By the name that follows `llvm.amdgcn.`."""
+def intrinsic_records():
+    """TableGen's records of the AMDGPU and the target-independent intrinsics."""
     folder = include_folder()
     source = (folder / "llvm/IR/Intrinsics.td").read_text()
     source = re.sub(r'include "llvm/IR/Intrinsics(?!AMDGPU)\w+\.td"', "", source)
-    records = json.loads(output_of("llvm-tblgen-22", "-I", folder, "--dump-json", input=source))
+    return json.loads(output_of("llvm-tblgen-22", "-I", folder, "--dump-json", input=source))
+
+
+@functools.cache
+def signatures():
+    """By the name that follows `llvm.amdgcn.`."""
+    records = intrinsic_records()
 
     def types(references):
         return tuple(_type(records[reference["def"]]) for reference in references)

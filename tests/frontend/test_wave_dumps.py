@@ -11,7 +11,7 @@ from drylane.files import source_of
 from drylane.ir.printer import print_ir
 from drylane.reading import read_module
 
-from support import corpus_files, run_oracle
+from support import corpus_files, run_drylane, run_oracle
 from support.samples import WAVE_DUMP
 
 HOST = WAVE_DUMP[WAVE_DUMP.index("  func.func @isolated") : -len("}\n")]
@@ -155,3 +155,9 @@ def test_a_grid_that_divides_by_zero():
 def test_every_public_dump_lowers(path):
     chips = drylane.check(path, "gfx942,gfx950,gfx1201")["chips"]
     assert {chip["status"] for chip in chips.values()} & {"ok", "emulated"}
+
+
+def test_opt_reads_a_dump_in_a_process_that_has_compiled_nothing():
+    printed = run_drylane("opt", "--cse", input=WAVE_DUMP)
+    assert (printed.returncode, printed.stderr) == (0, "")
+    assert shifted(printed.stdout).tolist() == [0.5] * 192

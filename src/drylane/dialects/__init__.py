@@ -16,6 +16,7 @@ DIALECTS = (
     "memref",
     "rocdl",
     "scf",
+    "stream",
     "ub",
     "vector",
 )

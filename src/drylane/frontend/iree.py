@@ -4,17 +4,11 @@ from __future__ import annotations
 
 import re
 
-from drylane.dialects import functions
 from drylane.dialects import llvm_types as llvm
 from drylane.frontend.launches import Launch, integer_constant
 from drylane.ir.attributes import UNIT, DenseArrayAttr, IntegerAttr
-from drylane.ir.props import Int, Str, Symbol, SymbolName
-from drylane.ir.spec import declare
 from drylane.ir.symbols import symbol_table
-from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import DYNAMIC, I8, I32, INDEX, function, opaque, spell
-from drylane.lowering import memory
-from drylane.lowering.rules import lowers, rewrites
+from drylane.ir.types import I32, function, opaque
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,17 +17,8 @@ if TYPE_CHECKING:
 
     from drylane.ir.affine import Expr
     from drylane.ir.core import Operation, Value
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
 
 _BINDING = opaque("!stream.binding")
-_DISPATCH_OPS = {
-    "stream.dispatch.workgroup.id": "gpu.block_id",
-    "stream.dispatch.workgroup.count": "gpu.grid_dim",
-    "stream.dispatch.workgroup.size": "gpu.block_dim",
-}
 _GRID_TERMS = 500
 """In one expression. Each op may use the one before twice, and expressions share nothing."""
 _OPERATORS = {
@@ -45,111 +30,6 @@ _OPERATORS = {
     "arith.divui": "floordiv",
     "arith.divsi": "floordiv",  # sizes are not negative
 }
-
-# The few ops of the stream dialect that stand around a kernel or in it
-
-
-def _parse_visibility(parser: Parser, draft: Draft) -> None:
-    if parser.token in functions.VISIBILITIES:
-        draft.props["sym_visibility"] = parser.advance()
-
-
-def _parse_export(parser: Parser, draft: Draft) -> None:
-    name = exported = parser.symbol()
-    if parser.accept("as"):
-        parser.expect("(")
-        exported = parser.string()
-        parser.expect(")")
-    draft.props.update(function_ref=name, sym_name=exported)
-    if parser.accept("workgroups"):
-        arguments = parser.enclosed("(", parser.argument)
-        parser.expect("->")
-        parser.result_types()
-        draft.regions["workgroup_count"] = [parser.region(draft, arguments)]
-
-
-def _spell_export(printer: Printer, op: Operation) -> str:
-    props, name = op.spec.props, op["function_ref"]
-    text = props["function_ref"].spell(name)
-    if op["sym_name"] != name:
-        text += f" as({Str().spell(op['sym_name'])})"
-    if op.regions[0].blocks:
-        counts = spell(value.type for value in op.body.ops[-1].operands)
-        text += f" workgroups({printer.arguments(op.body.arguments)}) -> ({counts}) "
-        text += printer.region(op, op.regions[0], entry_arguments=False)
-    return text
-
-
-def _parse_dimensions(parser: Parser, draft: Draft, name: str) -> None:
-    if parser.token == "{" and parser.text[parser.end : parser.end + 1] == "%":
-        draft.operands[name] = parser.enclosed("{", parser.use)
-
-
-def _subspan_problem(op: Operation) -> str | None:
-    wanted = op.result.type.shape.count(DYNAMIC)
-    return None if len(op["dynamic_dims"]) == wanted else f"needs {wanted} dynamic sizes"
-
-
-DIRECTIVES["visibility"] = Directive(
-    _parse_visibility, lambda printer, op: op["sym_visibility"] or "", hides="sym_visibility"
-)
-DIRECTIVES["export"] = Directive(_parse_export, _spell_export, hides="sym_name function_ref")
-DIRECTIVES["in_braces"] = Directive(
-    _parse_dimensions,
-    lambda printer, op, name: f"{{{printer.values(op[name])}}}" if op[name] else "",
-)
-_SYMBOL = {"sym_name": SymbolName(), "sym_visibility": Str(None)}
-
-declare(
-    "stream.executable",
-    "",
-    "@visibility() $sym_name attr-dict-with-keyword $body",
-    props=_SYMBOL,
-    regions="body",
-    traits="isolated symbol_table single_block no_terminator",
-)
-declare(
-    "stream.executable.export",
-    "",
-    "@visibility() @export() attr-dict-with-keyword",
-    props={**_SYMBOL, "function_ref": Symbol()},
-    regions="workgroup_count",
-    traits="isolated single_block",
-)
-declare("stream.return", "values*", "attr-dict {$values : type($values)}?", traits="terminator")
-declare(
-    "stream.binding.subspan",
-    "binding, byte_offset: index, dynamic_dims*: index -> result: memref",
-    "$binding[$byte_offset] : type($binding) -> type($result)@in_braces($dynamic_dims) attr-dict",
-    effect="none",
-    verify=_subspan_problem,
-)
-for _name in _DISPATCH_OPS:
-    declare(
-        _name,
-        "-> result: index",
-        "[$dimension] attr-dict : type($result)",
-        props={"dimension": Int(INDEX, among=range(3))},
-        effect="none",
-    )
-
-
-@lowers("stream.binding.subspan")
-def _subspan(op: Operation, b: Builder) -> MemRef:
-    type, binding = op["result"].type, b[op["binding"]]
-    if not isinstance(binding.type, llvm.PointerType):
-        raise op.error("needs one of the kernel's bindings")
-    start = memory.advance(b, binding, b[op["byte_offset"]], I8)
-    sizes = b.sizes_of(type, b.each(op["dynamic_dims"]))
-    return b.memref_of(type, memory.in_space(b, start, b.pointer_type(type)), sizes=sizes)
-
-
-@rewrites(*_DISPATCH_OPS)
-def _workgroup(op: Operation, b: Builder) -> Value:
-    return b.op(_DISPATCH_OPS[op.name], dimension="xyz"[op["dimension"]]).result
-
-
-# From an executable to kernels
 
 
 def adopt_executable(
@@ -183,8 +63,8 @@ def _adopt(kernel: Operation, export: Operation) -> Launch:
     attrs: dict[str, Any] = {"gpu.kernel": UNIT}
     if block:
         attrs["gpu.known_block_size"] = DenseArrayAttr(I32, block)
-    for name, value in re.findall(r'"amdgpu-(waves-per-eu)"\s*=\s*"(\d{1,2})"', info):
-        attrs[f"rocdl.{name.replace('-', '_')}"] = IntegerAttr(int(value), I32)
+    if waves := re.search(r'"amdgpu-waves-per-eu"\s*=\s*"(\d{1,2})"', info, re.ASCII):
+        attrs["rocdl.waves_per_eu"] = IntegerAttr(int(waves[1]), I32)
     kernel.attrs = {**kernel.attrs, **attrs}
     return Launch(_grid(export, arguments), block, wave=int(wave[1]) if wave else None)
 

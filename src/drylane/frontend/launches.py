@@ -6,6 +6,7 @@ from drylane.abi import DEFAULT_WORKGROUP_LIMIT
 from drylane.dialects.gpu.kernels import known_size
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.symbols import symbol_table
+from drylane.target import Chip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,4 +81,4 @@ def _allow_blocks(kernel: Operation, blocks: list[tuple[int, ...]]) -> None:
     threads = max((x * y * z for x, y, z in blocks), default=0)
     says = known_size(kernel, "block") or {_LIMIT, "rocdl.flat_work_group_size"} & {*kernel.attrs}
     if threads > DEFAULT_WORKGROUP_LIMIT and not says:
-        kernel.attrs = {**kernel.attrs, _LIMIT: IntegerAttr(min(threads, 1024))}
+        kernel.attrs = {**kernel.attrs, _LIMIT: IntegerAttr(min(threads, Chip.max_workgroup_size))}

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from drylane.diagnostics import Diagnostic, DrylaneError, Location, Source, listed
 from drylane.dialects.data_layout import index_bits_in
-from drylane.dialects.functions import FUNCTIONS
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.frontend.launches import Launch, host_launches
 from drylane.frontend.merging import merge
 from drylane.frontend.targets import attached_targets
-from drylane.ir.registry import DIALECT_MODULES
 from drylane.ir.runtime import busy
 from drylane.ir.spec import UNDECLARED
-from drylane.lowering.representation import BUFFERIZE_FIRST, TENSOR_DIALECTS
 from drylane.reading import read_module
 from drylane.target import Target
 
@@ -21,9 +18,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from drylane.ir.core import Operation
-
-_OTHER_STAGES = ("flow.executable", "hal.executable", "hal.executable.source")
-DIALECT_MODULES["stream"] = "drylane.frontend.iree"
 
 
 def read_unit(source: Source) -> Unit:
@@ -47,7 +41,9 @@ class Unit:
         self.module = merge(self._containers, root.loc)
         self.kernels = {op["sym_name"]: op for op in self.module.body.ops if is_kernel(op)}
         if not self.kernels:
-            raise _no_kernel(root)
+            from drylane.frontend.no_kernel import why_no_kernel
+
+            raise why_no_kernel(root)
         for name, kernel in self.kernels.items():
             if not kernel.regions[0].blocks:
                 raise DrylaneError(f"kernel @{name} has no body", kernel.loc)
@@ -114,30 +110,3 @@ class Unit:
                 yield from adopt_executable(op, self._launches)
             elif op.regions and op.spec is UNDECLARED:
                 yield from self._device_containers(op, index_bits)
-
-
-def _no_kernel(root: Operation) -> DrylaneError:
-    ops, text = root.walk(), root.loc.source.text
-    for op in ops:
-        if "error" in op.annotations:  # the kernel may be what could not be read
-            return op.annotations["error"]  # type: ignore[no-any-return]
-        if op.name.partition(".")[0] in TENSOR_DIALECTS:
-            message = f"the file has no kernel: '{op.name}' is above the level of kernels"
-            return DrylaneError(
-                message, op.loc, [BUFFERIZE_FIRST, "then map the loops to a gpu.launch"]
-            )
-    notes = ["a kernel is a gpu.func marked `kernel`, a gpu.launch, or the export of a Wave dump"]
-    for op in ops:
-        if op.name == "gpu.binary":
-            return DrylaneError("the file has no kernel: it is compiled already", op.loc, notes)
-        if op.name in _OTHER_STAGES:
-            message = f"the file has no kernel: '{op.name}' is from another stage of IREE"
-            return DrylaneError(message, op.loc, ["drylane reads a dump with a stream.executable"])
-    for op in ops:
-        if op.name in FUNCTIONS:
-            mark = "`kernel`" if op.name == "gpu.func" else "`attributes {gpu.kernel}`"
-            notes.append(f"if @{op['sym_name']} is one, put {mark} after its arguments")
-            return DrylaneError("the file has no kernel", op.loc, notes)
-    if text.endswith(".mlir") and "\n" not in text:
-        notes = ["a str is taken as the text itself; for a file, pass a pathlib.Path"]
-    return DrylaneError("the file has no kernel", Location(root.loc.source), notes)

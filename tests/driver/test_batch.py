@@ -1,10 +1,11 @@
-"""Batches on a machine of many cores, and on a Dask cluster."""
+"""`compile_many`: on threads, on a machine of many cores, and on a Dask cluster."""
 
 import os
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -12,8 +13,10 @@ import drylane
 from drylane.cli import main
 from drylane.driver import spreading
 
-from support import lacking
+from support import ROOT, lacking
 from support.kernels import kernel
+
+GEMM, VADD = ROOT / "examples/gemm.mlir", ROOT / "examples/vadd.mlir"
 
 
 def storing(number):
@@ -36,6 +39,30 @@ def assert_is_a_right_batch(tmp_path, **options):
     assert first.kernels["k"].vgprs > 0
     assert str(bad).startswith("<string>:1:1: error:")
     assert "missing.mlir" in str(missing)
+
+
+@pytest.mark.parametrize("own_executor", [False, True])
+def test_a_batch_keeps_its_order_and_survives_failures(own_executor, tmp_path):
+    sources = [VADD, "not mlir", {"source": GEMM, "chipset": "gfx90a"}, tmp_path / "absent", GEMM]
+    seen = []
+    with ThreadPoolExecutor(2) as executor:
+        results = drylane.compile_many(
+            sources,
+            "gfx1100",
+            executor=executor if own_executor else None,
+            progress=lambda i, result: seen.append(i),
+            cache=False,
+        )
+    assert sorted(seen) == [0, 1, 2, 3, 4]
+    assert results[0].hsaco == drylane.compile(VADD, "gfx1100").hsaco
+    assert results[2].chipsets == ["gfx90a"]
+    for i, words in (
+        (1, "expected an operation"),
+        (3, "cannot read"),
+        (4, "not available on gfx1100"),
+    ):
+        assert isinstance(results[i], drylane.DrylaneError)
+        assert words in str(results[i])
 
 
 def test_helpers_do_the_work_and_are_gone_afterwards(large_machine):

@@ -1,8 +1,9 @@
-"""What a kernel takes, as plain data, and how Python values become its arguments' bytes."""
+"""What a kernel takes, as plain data: the part of a compile that outlives the IR."""
 
 from __future__ import annotations
 
 import operator
+from types import SimpleNamespace
 
 from drylane.diagnostics import DrylaneError
 
@@ -15,41 +16,10 @@ if TYPE_CHECKING:
 
 DEFAULT_WORKGROUP_LIMIT = 256
 """The most threads in a workgroup that a kernel is compiled for, unless it says otherwise."""
-_POINTER_BYTES = 8
 
 
-class _Plain:
-    __slots__: tuple[str, ...] = ()
-
-    def __init__(self, **fields: Any) -> None:
-        for name in self.__slots__:
-            setattr(self, name, fields[name])
-
-    def fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self.fields() == other.fields()
-
-    def __repr__(self) -> str:
-        fields = ", ".join([f"{name}={value!r}" for name, value in self.fields().items()])
-        return f"{type(self).__name__}({fields})"
-
-
-class Parameter(_Plain):
+class Parameter(SimpleNamespace):
     """One argument of the kernel as the source has it. In a memref's layout, None is `?`."""
-
-    __slots__ = (
-        "element",
-        "element_bits",
-        "element_shape",
-        "is_expanded",
-        "kind",
-        "offset",
-        "shape",
-        "strides",
-        "type",
-    )
 
     kind: str
     """`memref`, `pointer` or `scalar`. A vector that is passed by value is a `scalar` too."""
@@ -103,10 +73,8 @@ class Parameter(_Plain):
         return number & (1 << bits) - 1
 
 
-class Signature(_Plain):
+class Signature(SimpleNamespace):
     """A kernel's parameters, and what the file says of its launch."""
-
-    __slots__ = ("block", "dynamic_lds", "grid", "known_block", "known_grid", "name", "parameters")
 
     name: str
     parameters: tuple[Parameter, ...]
@@ -130,66 +98,8 @@ class Signature(_Plain):
             ) from None
 
     def to_plain(self) -> dict[str, Any]:
-        return self.fields() | {"parameters": [parameter.fields() for parameter in self.parameters]}
+        return vars(self) | {"parameters": [vars(parameter) for parameter in self.parameters]}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Signature:
         return cls(**plain | {"parameters": tuple(Parameter(**p) for p in plain["parameters"])})
-
-    def slot_values(self, arguments: Sequence[Any]) -> list[int]:
-        """Each argument of the compiled kernel as an integer, from those of `Kernel.pack`."""
-        if len(arguments) != len(self.parameters):
-            counts = f"{len(self.parameters)} arguments, but got {len(arguments)}"
-            raise DrylaneError(f"kernel @{self.name} takes {counts}")
-        slots: list[int] = []
-        for i, (parameter, value) in enumerate(zip(self.parameters, arguments, strict=True)):
-            try:
-                if parameter.kind == "scalar":
-                    slots.append(parameter.number_bits(value))
-                else:
-                    slots += _buffer_slots(parameter, value)
-            except ValueError as error:
-                what = f"argument {i} of @{self.name} ({parameter.type})"
-                raise DrylaneError(f"{what} must be {error}, but got {value!r:.80}") from None
-        return slots
-
-
-def _buffer_slots(parameter: Parameter, value: Any) -> list[int]:
-    address, shape, strides = _describe(value)
-    if parameter.kind == "pointer" or not parameter.shape:
-        return parameter.memref_slots(address, (), ())
-    sizes = _agreed("shape", parameter.shape, shape)
-    if strides is None and None in parameter.strides:
-        strides = [1]
-        for size in reversed(sizes[1:]):
-            strides.insert(0, strides[0] * size)
-    elif strides is not None and len(strides) == len(sizes):  # no step is taken along a size of 1
-        steps = zip(strides, parameter.strides, sizes, strict=True)
-        strides = [given if static is None or size > 1 else static for given, static, size in steps]
-    return parameter.memref_slots(address, sizes, _agreed("strides", parameter.strides, strides))
-
-
-def _describe(value: Any) -> tuple[int, Sequence[int] | None, Sequence[int] | None]:
-    """The address, and the shape and the strides in elements where they are given."""
-    if hasattr(value, "data_ptr"):  # a PyTorch tensor
-        value = value.data_ptr(), value.shape, value.stride()
-    address, *layout = value if isinstance(value, tuple) and 1 < len(value) < 4 else (value,)
-    try:
-        address = operator.index(address)
-        shape, strides, *_ = [[*map(operator.index, sizes)] for sizes in layout] + [None, None]
-    except TypeError:
-        raise ValueError("an address, (address, shape[, strides]) or a tensor") from None
-    if not 0 <= address < 1 << 8 * _POINTER_BYTES:
-        raise ValueError("an address of 64 bits")
-    return address, shape, strides
-
-
-def _agreed(what: str, static: Sequence[int | None], given: Sequence[int] | None) -> list[int]:
-    if given is None:
-        if None in static:
-            raise ValueError(f"given with its {what}, as (address, shape[, strides])")
-        return [size for size in static if size is not None]
-    pairs = zip(static, given, strict=False)
-    if len(static) != len(given) or any(known not in (None, size) for known, size in pairs):
-        raise ValueError(f"of {what} [{', '.join('?' if n is None else str(n) for n in static)}]")
-    return list(given)

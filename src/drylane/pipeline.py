@@ -10,7 +10,7 @@ from drylane.frontend.unit import read_unit
 from drylane.ir.runtime import busy
 from drylane.ir.types import DYNAMIC, MemRefType
 from drylane.lowering.builder import Builder
-from drylane.lowering.func import is_one_pointer
+from drylane.lowering.rules.func import is_one_pointer
 from drylane.lowering.options import Options
 from drylane.lowering.resources import check_resources
 from drylane.lowering.verdicts import WARNING

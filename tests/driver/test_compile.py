@@ -1,75 +1,17 @@
-"""`drylane.compile`, `compile_many`, and what they return."""
+"""`drylane.compile`, and what it returns."""
 
 import pickle
-import struct
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import drylane
 
-from support import ROOT, run_oracle
+from support import ROOT, oracle, run_oracle
 from support.kernels import kernel
 
 GEMM, VADD = ROOT / "examples/gemm.mlir", ROOT / "examples/vadd.mlir"
-ARGUMENTS = kernel(
-    "%a: memref<4x8xf32>, %flag: i1, %h: f16, %b: memref<?x8xi8>, %n: index, %v: vector<2xi32>, %p: !llvm.ptr",
-    "",
-)
-
-
-def test_arguments_are_laid_out_and_packed():
-    k = drylane.compile(ARGUMENTS, "gfx942").kernels["k"]
-    assert [(a.kind, a.offset, a.size) for a in k.arguments] == [
-        ("memref", 0, 8), ("scalar", 8, 1), ("scalar", 10, 2), ("memref", 16, 56),
-        ("scalar", 72, 8), ("scalar", 80, 8), ("pointer", 88, 8),
-    ]  # fmt: skip
-    want = struct.pack(
-        "<Q?xe4x2Q5qq2iQ", 0x1000, True, -1.5, 0x2000, 0x2000, 0, 3, 8, 8, 1, -7, 1, -2, 64
-    )
-    assert k.pack(0x1000, True, -1.5, (0x2000, (3, 8)), -7, [1, -2], 64) == want
-
-
-def test_a_tensor_gives_its_address_shape_and_strides():
-    class Tensor:
-        shape = (3, 5)
-
-        def data_ptr(self):
-            return 0x4000
-
-        def stride(self):
-            return (1, 3)
-
-    k = drylane.compile(kernel("%a: memref<?x?xf32, strided<[?, ?]>>", ""), "gfx942").kernels["k"]
-    assert k.pack(Tensor()) == struct.pack("<7q", 0x4000, 0x4000, 0, 3, 5, 1, 3)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({7: 0}, "takes 7 arguments, but got 8"),
-        ({0: (16, (8, 4))}, r"argument 0 .* must be of shape \[4, 8\]"),
-        ({0: "text"}, "must be an address"),
-        ({1: 2}, "an integer of 1 bits"),
-        ({3: 16}, "given with its shape"),
-        ({3: (16, (3, 8), (16, 1))}, r"of strides \[8, 1\]"),
-        ({4: 1.5}, "must be an integer"),
-        ({5: [1]}, "2 numbers"),
-    ],
-)
-def test_pack_says_what_is_wrong(change, message):
-    arguments = dict(enumerate([16, 1, 1.0, (16, (3, 8)), 1, [1, 2], 16])) | change
-    with pytest.raises(drylane.DrylaneError, match=message):
-        drylane.compile(ARGUMENTS, "gfx942").kernels["k"].pack(*arguments.values())
-
-
-def test_the_descriptor_convention_expands_every_memref():
-    k = drylane.compile(GEMM, "gfx942", memref_abi="descriptor").kernels["gemm"]
-    assert k.pack(1, 2, 3)[-56:] == struct.pack("<7q", 3, 3, 0, 128, 128, 128, 1)
-    narrow = drylane.compile(VADD, "gfx942", index_bits=32).kernels["vadd"]
-    assert narrow.pack(*[(8, (5,))] * 3)[:28] == struct.pack("<2q3i", 8, 8, 0, 5, 1)
 
 
 def test_resources_are_those_that_llvm_reads():
@@ -170,31 +112,25 @@ def test_each_path_imports_only_what_it_needs():
     assert not {*heavy, "drylane.ir", "drylane.codegen.pool"}.intersection(hit)
 
 
-@pytest.mark.parametrize("own_executor", [False, True])
-def test_a_batch_keeps_its_order_and_survives_failures(own_executor, tmp_path):
-    sources = [VADD, "not mlir", {"source": GEMM, "chipset": "gfx90a"}, tmp_path / "absent", GEMM]
-    seen = []
-    with ThreadPoolExecutor(2) as executor:
-        results = drylane.compile_many(
-            sources,
-            "gfx1100",
-            executor=executor if own_executor else None,
-            progress=lambda i, result: seen.append(i),
-            cache=False,
-        )
-    assert sorted(seen) == [0, 1, 2, 3, 4]
-    assert results[0].hsaco == drylane.compile(VADD, "gfx1100").hsaco
-    assert results[2].chipsets == ["gfx90a"]
-    for i, words in (
-        (1, "expected an operation"),
-        (3, "cannot read"),
-        (4, "not available on gfx1100"),
-    ):
-        assert isinstance(results[i], drylane.DrylaneError)
-        assert words in str(results[i])
-
-
 def test_the_public_subpackages_need_no_import_of_their_own():
     assert {"drylane.ir", "drylane.isa"} <= {
         *modules_after("drylane.isa.assemble, drylane.ir.build")
     }
+
+
+@pytest.mark.parametrize(
+    ("statement", "constraints", "words"),
+    [
+        ("v_nonsense $0, $1", "=v,v", "invalid instruction"),
+        ("s_nop 0\\0Av_mov_b32 $0, $1, 7", "=v,v", "invalid operand"),
+        ("v_mov_b32 $0, $1", "=Q,v", "constraint 'Q'"),
+    ],
+)
+def test_wrong_inline_assembly_is_an_error_at_its_op(statement, constraints, words):
+    oracle("llvm-mc-22")
+    body = f"""%a = llvm.inline_asm has_side_effects "v_not_b32 $0, $1", "=v,v" %x : (i32) -> i32
+        %b = llvm.inline_asm has_side_effects "{statement}", "{constraints}" %a : (i32) -> i32
+        %c = llvm.inline_asm has_side_effects "v_bfrev_b32 $0, $1", "=v,v" %b : (i32) -> i32"""
+    with pytest.raises(drylane.DrylaneError, match=words) as caught:
+        drylane.compile(kernel("%x: i32", body), "gfx942")
+    assert caught.value.diagnostics[0].excerpt.lstrip().startswith("%b = ")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 
-from drylane.cli.compile import deliver
+from drylane.cli.compile_outputs import deliver
 from drylane.diagnostics import DrylaneError
 from drylane.driver.compiler import serve
 from drylane.driver.request import Request

@@ -27,7 +27,15 @@ def undefined_symbols(assembly: bytes) -> list[bytes]:
 def assemble(assembly: bytes, target: Target) -> bytes:
     import subprocess
 
-    program = _find_assembler()
+    program = find_assembler()
+    if program is None:
+        raise DrylaneError(
+            "a code object with inline assembly needs llvm-mc or clang, and neither was found",
+            notes=[
+                "put one from LLVM 22 on PATH, or set ROCM_PATH",
+                "--emit asm and --emit llvm need neither",
+            ],
+        )
     try:
         done = subprocess.run(
             [program, *_arguments(program, target), "-o", "-", "-"],
@@ -45,7 +53,7 @@ def assemble(assembly: bytes, target: Target) -> bytes:
     return done.stdout
 
 
-def _find_assembler() -> str:
+def find_assembler() -> str | None:
     from shutil import which
 
     folders = [None, os.path.join(os.environ.get("ROCM_PATH") or "/opt/rocm", "llvm", "bin")]
@@ -53,13 +61,7 @@ def _find_assembler() -> str:
         for name in _PROGRAMS:
             if program := which(name, path=folder):
                 return program
-    raise DrylaneError(
-        "a code object with inline assembly needs llvm-mc or clang, and neither was found",
-        notes=[
-            "put one from LLVM 22 on PATH, or set ROCM_PATH",
-            "--emit asm and --emit llvm need neither",
-        ],
-    )
+    return None
 
 
 def _arguments(program: str, target: Target) -> list[str]:

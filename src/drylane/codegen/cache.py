@@ -44,8 +44,12 @@ def key(source: bytes, options: tuple[object, ...], device_libs: Place = None) -
     """A name for all that shapes the output. The `repr` of `options` must say all about them."""
     global _installation
     _installation = _installation or _fingerprint_installation()
-    libraries = [_stamp(find(library, device_libs)) for library in LIBRARIES]
-    return _digest(_installation, ascii((options, libraries)).encode(), b"\n", source).hex()
+    tools = [_stamp(find(library, device_libs)) for library in LIBRARIES]
+    if b"_asm" in source:
+        from drylane.codegen.assembler import find_assembler
+
+        tools.append(_stamp(find_assembler()))
+    return _digest(_installation, ascii((options, tools)).encode(), b"\n", source).hex()
 
 
 def get(key: str) -> bytes | None:
@@ -151,7 +155,7 @@ def _fingerprint_installation() -> bytes:
     """Our version, each file of our code (which a checkout changes within a version), and LLVM."""
     try:
         stamps = [_stamp(llvm_library())]
-    except DrylaneError:  # LLVM IR can be made without it
+    except DrylaneError:  # the compile itself will say that it is missing
         stamps = []
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     for parent, folders, names in os.walk(package):

@@ -76,7 +76,6 @@ def needed_by(llvm_ir: str, device_libs: Place = None) -> tuple[str, ...]:
 
 def constants_for(target: Target, code_object_version: int) -> bytes:
     """LLVM IR that defines the libraries' switches: IEEE behaviour, on this chip."""
-    chip = target.chip
     values = {
         "finite_only_opt": "i8 0",
         "unsafe_math_opt": "i8 0",
@@ -84,7 +83,7 @@ def constants_for(target: Target, code_object_version: int) -> bytes:
         "correctly_rounded_sqrt32": "i8 1",
         "wavefrontsize64": f"i8 {int(target.wave == 64)}",
         "wavefrontsize_log2": f"i32 {target.wave.bit_length() - 1}",
-        "ISA_version": f"i32 {chip.major * 1000 + chip.minor * 100 + chip.stepping}",
+        "ISA_version": f"i32 {target.chip.isa_version}",
         "ABI_version": f"i32 {code_object_version * 100}",
     }
     return "".join(

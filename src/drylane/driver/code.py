@@ -56,7 +56,9 @@ class Kernel:
         A scalar takes a number. A memref or a pointer takes a device address or a PyTorch tensor;
         one with dynamic sizes takes a tensor, `(address, shape)` or `(address, shape, strides)`.
         """
-        values = self._signature.slot_values(arguments)
+        from drylane.driver.packing import slot_values
+
+        values = slot_values(self._signature, arguments)
         packed = bytearray()
         for (offset, size), value in zip(self._slots, values, strict=True):
             packed += bytes(offset - len(packed))

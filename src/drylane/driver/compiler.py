@@ -8,7 +8,7 @@ import os
 from drylane.abi import Signature
 from drylane.diagnostics import Diagnostic, DrylaneError, Location
 from drylane.driver.code import Code
-from drylane.driver.request import MACHINE_CODE, Request
+from drylane.driver.request import DEFAULT, MACHINE_CODE, Request
 from drylane.files import as_source
 
 TYPE_CHECKING = False
@@ -22,12 +22,12 @@ def compile(
     source: str | os.PathLike[str] | Source,
     chipset: str | Sequence[str] | None = None,
     *,
-    emit: str = "hsaco",
-    opt_level: int = 2,
+    emit: str = DEFAULT.emit,
+    opt_level: int = DEFAULT.opt_level,
     wave: int | None = None,
-    memref_abi: str = "auto",
-    index_bits: int = 64,
-    code_object_version: int = 6,
+    memref_abi: str = DEFAULT.memref_abi,
+    index_bits: int = DEFAULT.index_bits,
+    code_object_version: int = DEFAULT.code_object_version,
     device_libs: str | os.PathLike[str] | None = None,
     debug: bool = False,
     cache: bool = True,
@@ -58,7 +58,7 @@ def compile(
 def serve(source: Source, request: Request, use_cache: bool, may_fork: bool = False) -> Code:
     """`may_fork` is for a process that has one thread and ends soon."""
     key = None
-    if use_cache and request.emit in MACHINE_CODE:  # the rest takes no longer than a look-up
+    if use_cache and request.emit in MACHINE_CODE:  # text needs no LLVM, so a hit would save little
         from drylane.codegen import cache
 
         # Line tables hold the file's path.

@@ -56,3 +56,6 @@ class Request:
             if not any(value == choice and type(value) is type(choice) for choice in allowed):
                 choices = listed(map(repr, allowed), "or")
                 raise DrylaneError(f"{name} must be {choices}, not {value!r:.60}")
+
+
+DEFAULT = Request()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from drylane import pipeline
-from drylane.diagnostics import Diagnostic, DrylaneError
+from drylane.diagnostics import DrylaneError
 from drylane.driver.code import Code
 from drylane.driver.request import MACHINE_CODE
 from drylane.ir.runtime import busy
@@ -12,7 +12,7 @@ from drylane.lowering.options import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.diagnostics import Location, Source
+    from drylane.diagnostics import Source
     from drylane.driver.request import Request
     from drylane.frontend.unit import Unit
     from drylane.pipeline import Program
@@ -20,16 +20,24 @@ if TYPE_CHECKING:
 
 
 def run_stages(source: Source, request: Request) -> Code:
-    with busy():
+    with busy():  # throughout, so that the collector never scans the IR between two stages
         unit = pipeline.load(source)
         named = [unit.target_for(name, request.wave) for name in request.chipsets]
         targets = list(dict.fromkeys(named or unit.own_targets(request.wave)))
-        if request.emit not in MACHINE_CODE:  # no wait for LLVM, so the collector can stay paused
-            return build(unit, targets, request)
-    return build(unit, targets, request)
+        programs, texts = _lower_to_text(unit, targets, request)
+    return _finish(programs, texts, request)
 
 
 def build(unit: Unit, targets: list[Target], request: Request) -> Code:
+    """The same for kernels that are read already."""
+    with busy():
+        programs, texts = _lower_to_text(unit, targets, request)
+    return _finish(programs, texts, request)
+
+
+def _lower_to_text(
+    unit: Unit, targets: list[Target], request: Request
+) -> tuple[list[Program], list[str]]:
     _check_targets(targets, request)
     options = Options(
         index_bits=request.index_bits,
@@ -37,19 +45,21 @@ def build(unit: Unit, targets: list[Target], request: Request) -> Code:
         device_libs=request.device_libs,
         will_link=request.emit in MACHINE_CODE,
     )
-    with busy():
-        programs = _lower_for_all(unit, targets, options)
-        texts = [_text_of(program, request) for program in programs]
+    programs = _lower_for_all(unit, targets, options)
+    return programs, [_text_of(program, request) for program in programs]
+
+
+def _finish(programs: list[Program], texts: list[str], request: Request) -> Code:
     found = {str(warning): warning for program in programs for warning in program.warnings}
     warnings = list(found.values())
-    if request.emit not in MACHINE_CODE:
-        output = texts[0].encode("utf-8", "surrogateescape")
-    elif len(targets) == 1:
-        output = _generate(programs[0], texts[0], request, warnings)
+    if request.emit in MACHINE_CODE:
+        from drylane.driver.machine_code import machine_code
+
+        output = machine_code(programs, texts, request, warnings)
     else:
-        output = _bundle(programs, texts, request, warnings)
-    signatures = list(programs[0].kernels.values())
-    return Code(request.emit, output, [target.id for target in targets], signatures, warnings)
+        output = texts[0].encode("utf-8", "surrogateescape")
+    chipsets = [program.target.id for program in programs]
+    return Code(request.emit, output, chipsets, list(programs[0].kernels.values()), warnings)
 
 
 def _check_targets(targets: list[Target], request: Request) -> None:
@@ -94,51 +104,3 @@ def _text_of(program: Program, request: Request) -> str:
     return translate(
         program.module, target=program.target, code_object_version=version, debug=request.debug
     )
-
-
-def _generate(program: Program, text: str, request: Request, warnings: list[Diagnostic]) -> bytes:
-    from drylane.codegen.generate import generate
-
-    try:
-        generated = generate(
-            text,
-            program.target,
-            emit=request.emit,
-            opt_level=request.opt_level,
-            code_object_version=request.code_object_version,
-            device_libs=request.device_libs,
-        )
-    except DrylaneError as error:
-        raise error.located(_blame(program.unit, str(error))) from None
-    for message in generated.warnings:
-        warnings.append(Diagnostic(message, _blame(program.unit, message), severity="warning"))
-    if request.emit == "asm" and request.debug:
-        from drylane.codegen.listing import with_source_lines
-
-        return with_source_lines(generated.data, program.module.loc.source)
-    return generated.data
-
-
-def _bundle(
-    programs: list[Program], texts: list[str], request: Request, warnings: list[Diagnostic]
-) -> bytes:
-    from drylane.codegen.objects.bundle import write_bundle
-    from drylane.driver.threads import as_finished
-
-    def generate(i: int) -> tuple[bytes, list[Diagnostic]]:
-        own: list[Diagnostic] = []
-        return _generate(programs[i], texts[i], request, own), own
-
-    objects = {}
-    for i, outcome in sorted(as_finished(generate, len(programs))):
-        if isinstance(outcome, DrylaneError):
-            raise outcome
-        objects[programs[i].target.id] = outcome[0]
-        warnings += outcome[1]
-    return write_bundle(objects)
-
-
-def _blame(unit: Unit, message: str) -> Location:
-    """LLVM knows no lines, so point at the kernel that it names, or else at the first."""
-    named = [name for name in unit.kernels if name in message]
-    return unit.kernels[max(named, key=len, default=next(iter(unit.kernels)))].loc

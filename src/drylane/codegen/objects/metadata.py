@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from types import SimpleNamespace
+
 from drylane.codegen.objects import elf
 from drylane.codegen.objects.messagepack import unpack
 from drylane.diagnostics import DrylaneError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypeVar
+    from typing import TypeVar
 
     T = TypeVar("T")
 
@@ -16,21 +18,7 @@ _METADATA_NOTE = b"AMDGPU", 32
 _ELFOSABI_AMDGPU_HSA = 64
 
 
-class _Record:
-    """Plain data that compares and prints by its fields."""
-
-    def fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in type(self).__annotations__}
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self.fields() == other.fields()
-
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in self.fields().items())
-        return f"{type(self).__name__}({fields})"
-
-
-class Argument(_Record):
+class Slot(SimpleNamespace):
     """A piece of the kernarg segment. `kind` is `by_value`, `global_buffer`, `hidden_...` etc."""
 
     name: str
@@ -39,25 +27,18 @@ class Argument(_Record):
     kind: str
     address_space: str
 
-    def __init__(self, entry: dict[object, object]) -> None:
-        self.name = _field(entry, ".name", str, "")
-        self.offset = _field(entry, ".offset", int)
-        self.size = _field(entry, ".size", int)
-        self.kind = _field(entry, ".value_kind", str)
-        self.address_space = _field(entry, ".address_space", str, "")
-
     @property
     def hidden(self) -> bool:
         """Whether the runtime fills it in, rather than the caller."""
         return self.kind.startswith("hidden_")
 
 
-class KernelInfo(_Record):
+class KernelInfo(SimpleNamespace):
     """Sizes are in bytes: `lds` for a workgroup, `scratch` for a lane. `vgprs` covers `agprs`."""
 
     name: str
     symbol: str
-    arguments: list[Argument]
+    arguments: list[Slot]
     kernarg_size: int
     kernarg_align: int
     vgprs: int
@@ -73,39 +54,13 @@ class KernelInfo(_Record):
     max_workgroup_size: int
     required_workgroup_size: tuple[int, ...] | None
 
-    def __init__(self, entry: dict[object, object]) -> None:
-        self.name = _field(entry, ".name", str)
-        self.symbol = _field(entry, ".symbol", str)
-        self.arguments = [Argument(argument) for argument in _items(entry, ".args", dict)]
-        self.kernarg_size = _field(entry, ".kernarg_segment_size", int)
-        self.kernarg_align = _field(entry, ".kernarg_segment_align", int)
-        self.vgprs = _field(entry, ".vgpr_count", int)
-        self.agprs = _field(entry, ".agpr_count", int, 0)
-        self.sgprs = _field(entry, ".sgpr_count", int)
-        self.lds = _field(entry, ".group_segment_fixed_size", int)
-        self.scratch = _field(entry, ".private_segment_fixed_size", int)
-        self.dynamic_stack = bool(entry.get(".uses_dynamic_stack"))
-        self.vgpr_spills = _field(entry, ".vgpr_spill_count", int, 0)
-        self.sgpr_spills = _field(entry, ".sgpr_spill_count", int, 0)
-        self.wave = _field(entry, ".wavefront_size", int)
-        mode = entry.get(".workgroup_processor_mode")  # only RDNA has the choice
-        self.wgp_mode = None if mode is None else bool(mode)
-        self.max_workgroup_size = _field(entry, ".max_flat_workgroup_size", int)
-        required = tuple(_items(entry, ".reqd_workgroup_size", int))
-        if len(required) not in (0, 3):
-            raise elf.damaged("the required workgroup size does not have three dimensions")
-        self.required_workgroup_size = required or None
 
-
-class CodeObjectInfo(_Record):
+class CodeObjectInfo(SimpleNamespace):
     """`target` is a target ID such as `gfx90a:xnack-`, and `version` the code object version."""
 
     target: str
     version: int
     kernels: list[KernelInfo]
-
-    def __init__(self, target: str, version: int, kernels: list[KernelInfo]) -> None:
-        self.target, self.version, self.kernels = target, version, kernels
 
 
 def read_code_object(data: bytes) -> CodeObjectInfo:
@@ -121,9 +76,45 @@ def read_code_object(data: bytes) -> CodeObjectInfo:
     if not notes:
         raise DrylaneError("this code object has no metadata note")
     maps = [_checked(note, dict, "the note") for note in notes]
-    kernels = [KernelInfo(entry) for note in maps for entry in _items(note, "amdhsa.kernels", dict)]
+    kernels = [_kernel(entry) for note in maps for entry in _items(note, "amdhsa.kernels", dict)]
     target = _field(maps[0], "amdhsa.target", str)  # four parts of a triple, then the ID
-    return CodeObjectInfo(target.split("-", 4)[-1], version, kernels)
+    return CodeObjectInfo(target=target.split("-", 4)[-1], version=version, kernels=kernels)
+
+
+def _kernel(entry: dict[object, object]) -> KernelInfo:
+    required = tuple(_items(entry, ".reqd_workgroup_size", int))
+    if len(required) not in (0, 3):
+        raise elf.damaged("the required workgroup size does not have three dimensions")
+    mode = entry.get(".workgroup_processor_mode")  # only RDNA has the choice
+    return KernelInfo(
+        name=_field(entry, ".name", str),
+        symbol=_field(entry, ".symbol", str),
+        arguments=[_slot(argument) for argument in _items(entry, ".args", dict)],
+        kernarg_size=_field(entry, ".kernarg_segment_size", int),
+        kernarg_align=_field(entry, ".kernarg_segment_align", int),
+        vgprs=_field(entry, ".vgpr_count", int),
+        agprs=_field(entry, ".agpr_count", int, 0),
+        sgprs=_field(entry, ".sgpr_count", int),
+        lds=_field(entry, ".group_segment_fixed_size", int),
+        scratch=_field(entry, ".private_segment_fixed_size", int),
+        dynamic_stack=bool(entry.get(".uses_dynamic_stack")),
+        vgpr_spills=_field(entry, ".vgpr_spill_count", int, 0),
+        sgpr_spills=_field(entry, ".sgpr_spill_count", int, 0),
+        wave=_field(entry, ".wavefront_size", int),
+        wgp_mode=None if mode is None else bool(mode),
+        max_workgroup_size=_field(entry, ".max_flat_workgroup_size", int),
+        required_workgroup_size=required or None,
+    )
+
+
+def _slot(entry: dict[object, object]) -> Slot:
+    return Slot(
+        name=_field(entry, ".name", str, ""),
+        offset=_field(entry, ".offset", int),
+        size=_field(entry, ".size", int),
+        kind=_field(entry, ".value_kind", str),
+        address_space=_field(entry, ".address_space", str, ""),
+    )
 
 
 def _field(entry: dict[object, object], key: str, kind: type[T], default: T | None = None) -> T:

@@ -16,14 +16,14 @@ def describe(data: bytes) -> list[dict[str, Any]]:
     for info in map(read_code_object, code_objects(data)):
         chip = CHIPS.get(info.target.partition(":")[0])
         kernels = [_describe_kernel(kernel, chip) for kernel in info.kernels]
-        entries.append(info.fields() | {"kernels": kernels})
+        entries.append(vars(info) | {"kernels": kernels})
     return entries
 
 
 def _describe_kernel(kernel: KernelInfo, chip: Chip | None) -> dict[str, Any]:
     # A later compiler may build for a chip that we do not know.
     known = chip is not None and kernel.wave in chip.wave_sizes
-    return kernel.fields() | {
-        "arguments": [argument.fields() for argument in kernel.arguments],
+    return vars(kernel) | {
+        "arguments": [vars(argument) for argument in kernel.arguments],
         "occupancy": occupancy(kernel, chip)._asdict() if chip and known else None,
     }

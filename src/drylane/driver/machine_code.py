@@ -1,0 +1,69 @@
+"""Runs LLVM for each chip of a request, and places what it says in the source."""
+
+from __future__ import annotations
+
+from drylane.codegen.generate import generate
+from drylane.diagnostics import Diagnostic, DrylaneError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.diagnostics import Location
+    from drylane.driver.request import Request
+    from drylane.pipeline import Program
+
+
+def machine_code(
+    programs: list[Program], texts: list[str], request: Request, warnings: list[Diagnostic]
+) -> bytes:
+    """One chip's output, or a bundle. `texts` are LLVM IR. LLVM's warnings join `warnings`."""
+    if len(programs) == 1:
+        output, more = _for_one_chip(programs[0], texts[0], request)
+        warnings += more
+        return output
+
+    from drylane.codegen.objects.bundle import write_bundle
+    from drylane.driver.threads import as_finished
+
+    objects = {}
+    outcomes = as_finished(lambda i: _for_one_chip(programs[i], texts[i], request), len(programs))
+    for i, outcome in sorted(outcomes):
+        if isinstance(outcome, DrylaneError):
+            raise outcome
+        objects[programs[i].target.id], more = outcome
+        warnings += more
+    return write_bundle(objects)
+
+
+def _for_one_chip(program: Program, text: str, request: Request) -> tuple[bytes, list[Diagnostic]]:
+    try:
+        generated = generate(
+            text,
+            program.target,
+            emit=request.emit,
+            opt_level=request.opt_level,
+            code_object_version=request.code_object_version,
+            device_libs=request.device_libs,
+        )
+    except DrylaneError as error:
+        raise error.located(_blame(program, str(error))) from None
+    warnings = [
+        Diagnostic(message, _blame(program, message), severity="warning")
+        for message in generated.warnings
+    ]
+    if request.emit == "asm" and request.debug:
+        from drylane.codegen.listing import with_source_lines
+
+        return with_source_lines(generated.data, program.module.loc.source), warnings
+    return generated.data, warnings
+
+
+def _blame(program: Program, message: str) -> Location:
+    """LLVM knows no lines: take the inline assembly that it quotes, or the kernel that it names."""
+    if any(words in message for words in ("inline asm", "inline assembly", "constraint '")):
+        from drylane.driver.inline_assembly import quoted_in
+
+        if op := quoted_in(message, program.module):
+            return op.loc
+    kernels = program.unit.kernels
+    named = [name for name in kernels if name in message]
+    return kernels[max(named, key=len, default=next(iter(kernels)))].loc

@@ -4,9 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -17,6 +15,7 @@ from drylane.target import Target
 
 from support import ROOT
 from support.llvm_ir import build, kernel, long_kernel
+from support.processes import has_ended, status_of, wait_until, wait_until_compiling
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -30,34 +29,6 @@ def pids():
     return [worker.pid for worker in pool._pool.workers]
 """
 both_ways = pytest.mark.parametrize("fork", [False, True], ids=["spawned", "forked"])
-
-
-def status_of(pid):
-    """The fields of /proc/PID/stat from the state on, or None once the process is gone."""
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return None
-
-
-def has_ended(pid):
-    status = status_of(pid)
-    return status is None or status[0] == "Z"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def wait_until_compiling(pid):
-    def cpu_ticks():
-        return int(status_of(pid)[11])
-
-    start = cpu_ticks()
-    wait_until(lambda: cpu_ticks() > start + 10)
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from codegen.test_pool import has_ended, wait_until, wait_until_compiling
 
 from support import run_drylane
 from support.extremes import ACCEPTED, wide_kernel
+from support.processes import has_ended, wait_until, wait_until_compiling
 from support.samples import KERNEL, WHOLE_FILES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

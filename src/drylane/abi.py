@@ -54,7 +54,11 @@ class Parameter(SimpleNamespace):
             count *= size
         if not hasattr(value, "__len__") or len(value) != count:
             raise ValueError(f"{count} numbers")
-        return sum(self._one_number(item) << i * self.element_bits for i, item in enumerate(value))
+        length, row_bits = self.element_shape[-1], 8 * row_bytes(self)
+        return sum(
+            self._one_number(item) << i // length * row_bits + i % length * self.element_bits
+            for i, item in enumerate(value)
+        )
 
     def _one_number(self, value: Any) -> int:
         from drylane.ir.floats import FORMATS
@@ -71,6 +75,12 @@ class Parameter(SimpleNamespace):
         if not -(1 << bits - 1) <= number < 1 << bits:
             raise ValueError(f"an integer of {bits} bits")
         return number & (1 << bits) - 1
+
+
+def row_bytes(parameter: Parameter) -> int:
+    """What one number, or one row of a vector, takes in memory: LLVM pads it to a power of two."""
+    length = parameter.element_shape[-1] if parameter.element_shape else 1
+    return 1 << (-(-length * parameter.element_bits // 8) - 1).bit_length()
 
 
 class Signature(SimpleNamespace):

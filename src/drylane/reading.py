@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import drylane.dialects  # noqa: F401  (it tells the parser where each dialect is declared)
 from drylane.diagnostics import DrylaneError
 from drylane.files import as_source, start_of
 from drylane.ir.parser import Parser
-from drylane.ir.runtime import busy
+from drylane.ir.runtime import building_ir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +44,6 @@ def read_module(
         if source.text.startswith(magic):
             message = f"this is {what}; drylane reads only MLIR text"
             raise DrylaneError(message, start_of(source.name), [note])
-    with busy():
+    with building_ir():
         parser = Parser(source, unknown_ops, carried)
         return parser.file(), parser.warnings

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import drylane
-import drylane.dialects
 from drylane.ir.registry import find_spec, op_names
 
 from support import lacking

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 import drylane
-import drylane.dialects
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.ir.registry import find_spec, op_names
 

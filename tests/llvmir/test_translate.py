@@ -9,7 +9,6 @@ import sys
 import pytest
 
 import drylane
-import drylane.dialects
 from drylane.ir.registry import op_names
 from drylane.target import Target
 

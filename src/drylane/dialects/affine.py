@@ -1,15 +1,20 @@
-"""The affine dialect."""
+"""The affine dialect, but for `affine.parallel`."""
 
 from __future__ import annotations
 
 from types import MappingProxyType
 
 from drylane.dialects import structured
-from drylane.dialects.shared import element_of, mixed_problem
+from drylane.dialects.shared import (
+    PREFETCH_PROPS,
+    PREFETCH_SYNTAX,
+    declare_terminator,
+    element_of,
+    mixed_problem,
+)
 from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.affine_parser import subscripts
 from drylane.ir.props import Int, Ints, Prop, Unit
-from drylane.ir.registry import declared_in
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import DYNAMIC, INDEX
@@ -25,7 +30,6 @@ if TYPE_CHECKING:
     from drylane.ir.printer import Printer
     from drylane.ir.types import Type
 
-declared_in(__name__, "drylane.dialects.parallel")
 
 _MAP = Prop(AffineMap)
 _SYMBOL_ITSELF = AffineMap(0, 1, [("s", 0)])
@@ -68,7 +72,7 @@ def _aliased_map(
 ) -> tuple[Mapping[str, Any], list[Type], Type] | None:
     """`#map(%, %)[%]`, spelled as upstream prints it."""
     alias, _, operands = text.partition("(")
-    map = parser.aliases.get(alias)
+    map = parser.aliases.attributes.get(alias)
     if not isinstance(map, AffineMap) or len(map.results) != 1:
         return None
     dimensions, symbols = (", ".join("%" * count) for count in (map.dimensions, map.symbols))
@@ -87,13 +91,16 @@ def _spell_subscripts(printer: Printer, op: Operation, prop: str, operand: str) 
 
 
 def _access_problem(op: Operation) -> str | None:
-    memref = op["memref"].type
-    value = op.results[0] if op.results else op["value"]
-    if len(op["map"].results) != memref.rank:
+    if len(op["map"].results) != op["memref"].type.rank:
         return "affine map num results must equal memref rank"
-    if "vector" in op.name and value.type.element is not memref.element:
-        return "requires memref and vector types of the same elemental type"
     return _inputs_problem(op, "map", "indices")
+
+
+def _vector_access_problem(op: Operation) -> str | None:
+    vector = op.results[0] if op.results else op["value"]
+    if vector.type.element is not op["memref"].type.element:
+        return "requires memref and vector types of the same elemental type"
+    return _access_problem(op)
 
 
 def _parse_bound(parser: Parser, draft: Draft, side: str, combiner: str) -> None:
@@ -137,7 +144,7 @@ def _spell_for(printer: Printer, op: Operation) -> str:
     header = f"{printer.value(op.body.arguments[0])} = {low} to {high}"
     header += f" step {op['step']}" if op["step"] != 1 else ""
     header += structured.spell_iter_args(printer, op, op["inits"])
-    return f"{header} {printer.region(op, op.regions[0], entry_arguments=False)}"
+    return f"{header} {structured.spell_body(printer, op)}"
 
 
 def _for_problem(op: Operation) -> str | None:
@@ -188,8 +195,15 @@ for _name, _signature, _syntax, _derive in (
         props={"map": _MAP},
         derive=_derive,
         effect="read" if "load" in _name else "any",
-        verify=_access_problem,
+        verify=_vector_access_problem if "vector" in _name else _access_problem,
     )
+declare(
+    "affine.prefetch",
+    "memref: memref, indices*: index",
+    f"$memref@subscripts($map, $indices), {PREFETCH_SYNTAX}",
+    props={"map": _MAP, **PREFETCH_PROPS},
+    verify=_access_problem,
+)
 
 declare(
     "affine.for",
@@ -217,13 +231,7 @@ declare(
         _inputs_problem(op, "condition", "inputs") or structured.alternatives_problem(op)
     ),
 )
-declare(
-    "affine.yield",
-    "values*",
-    "attr-dict {$values : type($values)}?",
-    traits="terminator",
-    parents="affine.for affine.if affine.parallel",
-)
+declare_terminator("affine.yield", parents="affine.for affine.if affine.parallel")
 declare(
     "affine.delinearize_index",
     "linear_index: index, dynamic_basis*: index -> multi_index*: index",

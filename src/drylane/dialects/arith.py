@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS
+from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS, INTEGER_PREDICATES, booleans_like
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
 from drylane.ir.literals import parse_type
 from drylane.ir.props import Enum, Flags, Prop, Unit
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 INTEGERS = "like(int|index)"
 FLOATS = "like(float)"
 FAST_MATH_SYNTAX = "{fastmath<$fastmath>}?"
-INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
 FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
 
 _OVERFLOW = {"overflowFlags": Flags("nsw nuw", "#arith.overflow<{}>")}
@@ -40,11 +39,6 @@ _ROUNDING = {
     "roundingmode": Enum("to_nearest_even downward upward toward_zero to_nearest_away", I32, None)
 }
 _ROUNDING_SYNTAX = f"{{$roundingmode}}? {FAST_MATH_SYNTAX}"
-
-
-def booleans_like(name: str) -> Callable[[dict[str, Any]], Type]:
-    """For `derive`: an `i1` for each element of another operand."""
-    return lambda known: known[name].with_element(I1)
 
 
 def same_shape(a: Type, b: Type) -> bool:
@@ -97,7 +91,7 @@ def _constant_problem(op: Operation) -> str | None:
     type = op.results[0].type
     if _type_of(op.props["value"]) is not type:
         return f"requires its value and its result to have the same type, {type}"
-    if type.is_integer and type.text[0] != "i":
+    if type.is_integer and not type.is_signless:
         return "integer return type must be signless"
     return None
 
@@ -108,12 +102,11 @@ def _plain_integer(
     """`12 : i32`, which fits whatever its sign is taken to be."""
     digits, _, spelling = text.partition(" : ")
     type = parser.known_types.get(spelling)
-    if type and spelling[0] == "i" and digits.isascii() and digits.isdigit() and len(digits) < 19:
-        value = IntegerAttr(int(digits), type)
-        return (
-            (MappingProxyType({"value": value}), (), type) if value.value == int(digits) else None
-        )
-    return None
+    is_short_number = digits.isascii() and digits.isdigit() and len(digits) < 19
+    if not (type and (type.is_signless or type.is_index) and is_short_number):
+        return None
+    value = IntegerAttr(int(digits), type)
+    return (MappingProxyType({"value": value}), (), type) if value.value == int(digits) else None
 
 
 def _constant_name(op: Operation) -> list[tuple[str, int]]:
@@ -214,38 +207,38 @@ declare(
     effect="none",
 )
 
-# Casts. Each has a test of the two element types, and the words for what it asks.
-
-_CAST_RULES: dict[str, Callable[[Type, Type], bool]] = {
-    "": lambda a, b: True,
-    "the result must be wider than the operand": lambda a, b: b.width > a.width,
-    "the result must be shorter than the operand": lambda a, b: b.width < a.width,
-    "they must have the same width": lambda a, b: a.width == b.width,
-    "exactly one of them must be index": lambda a, b: a.is_index != b.is_index,
-}
-_ANY, _WIDER, _SHORTER, _SAME_WIDTH, _ONE_INDEX = _CAST_RULES
+# Casts
 
 
-def _cast_verifier(rule: str) -> Callable[[Operation], str | None]:
+def _cast_verifier(
+    fits: Callable[[Type, Type], bool], rule: str = ""
+) -> Callable[[Operation], str | None]:
+    """`fits` tests the two element types, and `rule` says in words what it asks."""
+
     def problem(op: Operation) -> str | None:
         source, result = op.operands[0].type, op.result.type
-        shaped_scales = [
-            scale.type for scale in op.operands[1:] if isinstance(scale.type, ShapedType)
-        ]
-        if not all(same_shape(type, result) for type in (source, *shaped_scales)):
+        scales = [scale.type for scale in op.operands[1:] if isinstance(scale.type, ShapedType)]
+        if not all(same_shape(type, result) for type in (source, *scales)):
             return "requires the same shape for all operands and results"
-        if not _CAST_RULES[rule](source.element, result.element):
-            return (
-                f"operand type '{source}' and result type '{result}' are cast incompatible: {rule}"
-            )
-        return None
+        if fits(source.element, result.element):
+            return None
+        return f"operand type '{source}' and result type '{result}' are cast incompatible: {rule}"
 
     return problem
 
 
+_ANY = _cast_verifier(lambda a, b: True)
+_WIDER = _cast_verifier(lambda a, b: b.width > a.width, "the result must be wider than the operand")
+_SHORTER = _cast_verifier(
+    lambda a, b: b.width < a.width, "the result must be shorter than the operand"
+)
+_SAME_WIDTH = _cast_verifier(lambda a, b: a.width == b.width, "they must have the same width")
+ONE_INDEX = _cast_verifier(
+    lambda a, b: a.is_index != b.is_index, "exactly one of them must be index"
+)
 _INDEX_CASTABLE = f"{INTEGERS}|memref(int|index)"
 _BITCASTABLE = "like(int|float)|memref(int|float)"
-for _name, _source, _result, _rule, _flags, _cast_props in (
+for _name, _source, _result, _verify, _flags, _cast_props in (
     ("extsi", "like(int)", "like(int)", _WIDER, "", {}),
     ("extui", "like(int)", "like(int)", _WIDER, "", {}),
     ("trunci", "like(int)", "like(int)", _SHORTER, _OVERFLOW_SYNTAX, _OVERFLOW),
@@ -255,8 +248,8 @@ for _name, _source, _result, _rule, _flags, _cast_props in (
     ("uitofp", "like(int)", FLOATS, _ANY, "", {}),
     ("fptosi", FLOATS, "like(int)", _ANY, "", {}),
     ("fptoui", FLOATS, "like(int)", _ANY, "", {}),
-    ("index_cast", _INDEX_CASTABLE, _INDEX_CASTABLE, _ONE_INDEX, "", {}),
-    ("index_castui", _INDEX_CASTABLE, _INDEX_CASTABLE, _ONE_INDEX, "", {}),
+    ("index_cast", _INDEX_CASTABLE, _INDEX_CASTABLE, ONE_INDEX, "", {}),
+    ("index_castui", _INDEX_CASTABLE, _INDEX_CASTABLE, ONE_INDEX, "", {}),
     ("bitcast", _BITCASTABLE, _BITCASTABLE, _SAME_WIDTH, "", {}),
 ):
     declare(
@@ -264,10 +257,10 @@ for _name, _source, _result, _rule, _flags, _cast_props in (
         f"in: {_source} -> out: {_result}",
         f"$in {_flags} attr-dict : type($in) to type($out)",
         props=_cast_props,
-        verify=_cast_verifier(_rule),
+        verify=_verify,
         effect="none",
     )
-for _name, _rule, _flags, _scaling_props in (
+for _name, _verify, _flags, _scaling_props in (
     ("scaling_extf", _WIDER, FAST_MATH_SYNTAX, _CAST_FAST_MATH),
     ("scaling_truncf", _SHORTER, _ROUNDING_SYNTAX, _ROUNDING | _CAST_FAST_MATH),
 ):
@@ -276,6 +269,6 @@ for _name, _rule, _flags, _scaling_props in (
         f"in: {FLOATS}, scale: {FLOATS} -> out: {FLOATS}",
         f"$in, $scale {_flags} attr-dict : type($in), type($scale) to type($out)",
         props=_scaling_props,
-        verify=_cast_verifier(_rule),
+        verify=_verify,
         effect="none",
     )

@@ -54,6 +54,13 @@ def switch_problem(op: Operation) -> str | None:
     return None
 
 
+def weights_problem(op: Operation) -> str | None:
+    weights = op["branch_weights"]
+    if weights and len(weights) != len(op.successors):
+        return "expects number of branch weights to match number of successors"
+    return None
+
+
 DIRECTIVES["cf_cases"] = Directive(
     lambda parser, draft: parse_cases(parser, draft, draft.types["flag"][0]),
     spell_cases,
@@ -74,6 +81,7 @@ declare(
     props={"branch_weights": Ints(I32, None)},
     successors="trueDest(trueDestOperands), falseDest(falseDestOperands)",
     traits="terminator",
+    verify=weights_problem,
 )
 declare(
     "cf.switch",

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from drylane.dialects import functions
+from drylane.dialects.shared import declare_terminator
 from drylane.ir import types
-from drylane.ir.attributes import spell_symbol
 from drylane.ir.core import types_of
 from drylane.ir.props import Symbol, TypeProp, Unit
 from drylane.ir.spec import declare
@@ -41,13 +41,11 @@ def _function_problem(op: Operation) -> str | None:
 
 
 def _call_problem(op: Operation, scope: Scope) -> str | None:
-    callee, name = scope.symbol(op["callee"]), spell_symbol(op["callee"])
+    callee = scope.symbol(op["callee"])
     if callee is None or callee.name not in ("func.func", "gpu.func"):
         return f"'{op['callee']}' does not reference a valid function"
     type = callee["function_type"]
-    return mismatch(f"the operands of {name}", type.inputs, types_of(op.operands)) or mismatch(
-        f"the results of {name}", type.results, types_of(op.results)
-    )
+    return functions.call_problem(op, type.inputs, type.results)
 
 
 def _constant_problem(op: Operation, scope: Scope) -> str | None:
@@ -75,20 +73,23 @@ declare(
     dialect="func",
     verify=_function_problem,
 )
-declare(
-    "func.return",
-    "values*",
-    "attr-dict {$values : type($values)}?",
-    traits="terminator",
-    parents="func.func",
-    verify_in=functions.return_problem,
-)
+declare_terminator("func.return", parents="func.func", verify_in=functions.return_problem)
 declare(
     "func.call",
     "arguments* -> returned*",
     "$callee($arguments) attr-dict : functional-type($arguments, results)",
     props={"callee": Symbol(), **functions.ATTRIBUTE_LISTS, "no_inline": Unit()},
     verify_in=_call_problem,
+)
+declare(
+    "func.call_indirect",
+    "callee: function, arguments* -> returned*",
+    "$callee($arguments) attr-dict : type($callee)",
+    props=functions.ATTRIBUTE_LISTS,
+    derive={
+        "arguments": lambda known: known["callee"].inputs,
+        "returned": lambda known: known["callee"].results,
+    },
 )
 declare(
     "func.constant",

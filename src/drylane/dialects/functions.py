@@ -47,8 +47,7 @@ def parse_signature(parser: Parser, draft: Draft, variadic: bool = False) -> Sig
     result_attributes: list[DictAttr] = []
 
     def argument() -> None:
-        if variadic and parser.text.startswith("...", parser.start):
-            parser.seek(parser.start + 3)
+        if variadic and parser.accept_ellipsis():
             signature.is_variadic = True
             return
         named = bool(signature.arguments) if signature.inputs else parser.token[:1] == "%"
@@ -135,6 +134,13 @@ def signature_problem(
         return None
     expected = [*inputs, *types_of(extra)]
     return mismatch("the arguments of the entry block", expected, types_of(op.body.arguments))
+
+
+def call_problem(op: Operation, inputs: Sequence[Type], results: Sequence[Type]) -> str | None:
+    """Of a call whose `callee` has these types."""
+    name = spell_symbol(op["callee"])
+    problem = mismatch(f"the operands of {name}", inputs, types_of(op.operands))
+    return problem or mismatch(f"the results of {name}", results, types_of(op.results))
 
 
 def return_problem(op: Operation, scope: Scope) -> str | None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from drylane.dialects.arith import INTEGER_PREDICATES
+from drylane.dialects.arith import ONE_INDEX
+from drylane.dialects.shared import INTEGER_PREDICATES
 from drylane.ir.props import Bool, Enum, Int
 from drylane.ir.spec import declare
 from drylane.ir.types import INDEX
@@ -36,16 +37,6 @@ AS_ARITH = {
 """The binary ops, each with the arith op that means the same."""
 
 
-def _cast_problem(op: Operation) -> str | None:
-    source, result = op.operands[0].type, op.result.type
-    if source.is_index != result.is_index:
-        return None
-    return (
-        f"operand type '{source}' and result type '{result}' are cast incompatible: "
-        "exactly one of them must be index"
-    )
-
-
 for _name in AS_ARITH:
     declare(_name, "lhs: index, rhs: index -> result: index", "$lhs, $rhs attr-dict", effect="none")
 for _name in ("index.casts", "index.castu"):
@@ -53,7 +44,7 @@ for _name in ("index.casts", "index.castu"):
         _name,
         "input: any_int|index -> output: any_int|index",
         "$input attr-dict : type($input) to type($output)",
-        verify=_cast_problem,
+        verify=ONE_INDEX,
         effect="none",
     )
 declare(

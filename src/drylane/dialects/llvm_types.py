@@ -1,28 +1,37 @@
-"""The types of the llvm dialect. They stand apart from its ops: most stages need only them."""
+"""The types of the llvm dialect, and their layout in memory.
+
+They stand apart from its ops, since most stages need only them.
+"""
 
 from __future__ import annotations
 
-from drylane import limits
 from drylane.ir.attributes import quoted
-from drylane.ir.constraints import CLASSES, Constraint
-from drylane.ir.registry import TYPE_PARSERS
-from drylane.ir.types import Type, opaque, unique, vector
+from drylane.ir.types import Type, opaque, unique
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Iterable
 
-    from drylane.ir.literals import LiteralParser
 
-# AMDGPU's address spaces.
-FLAT, GLOBAL, LDS, CONSTANT, PRIVATE, FAT_BUFFER, BUFFER_RESOURCE, STRUCTURED_BUFFER = (
-    0, 1, 3, 4, 5, 7, 8, 9,
-)  # fmt: skip
-_POINTER_BITS = {2: 32, LDS: 32, PRIVATE: 32, 6: 32} | {
+# AMDGPU's address spaces
+FLAT = 0
+GLOBAL = 1
+REGION = 2
+LDS = 3
+CONSTANT = 4
+PRIVATE = 5
+CONSTANT_32_BIT = 6
+FAT_BUFFER = 7
+BUFFER_RESOURCE = 8
+STRUCTURED_BUFFER = 9
+
+_POINTER_BITS = {
+    **dict.fromkeys((REGION, LDS, PRIVATE, CONSTANT_32_BIT), 32),
     FAT_BUFFER: 160,
     BUFFER_RESOURCE: 128,
     STRUCTURED_BUFFER: 192,
 }
+_FLOATS = ("bf16", "f16", "f32", "f64", "f80", "f128")
 
 
 class PointerType(Type):
@@ -98,16 +107,7 @@ def is_llvm_value_type(type: Type) -> bool:
         return is_llvm_value_type(type.item)
     if isinstance(type, StructType):
         return all(map(is_llvm_value_type, type.fields))
-    if type.is_integer:
-        return type.text[0] == "i"
-    return isinstance(type, PointerType) or type.text in (
-        "bf16",
-        "f16",
-        "f32",
-        "f64",
-        "f80",
-        "f128",
-    )
+    return type.is_signless or type.text in _FLOATS or isinstance(type, PointerType)
 
 
 def size_and_alignment(type: Type) -> tuple[int, int]:
@@ -143,105 +143,3 @@ def align(offset: int, alignment: int) -> int:
 def _inner(type: Type) -> str:
     """Inside another llvm type the prefix is left out."""
     return type.text.removeprefix("!llvm.")
-
-
-def parse_llvm_type(parser: LiteralParser) -> Type:
-    """Any type, where those of this dialect may lack their prefix."""
-    reader = _READERS.get(parser.token.removeprefix("!llvm."))
-    if reader is None:
-        if parser.token.startswith("!llvm"):
-            raise parser.error(f"unknown or unsupported type '{parser.token}'")
-        return parser.type()
-    parser.nest()
-    parser.advance()
-    type = reader(parser)
-    parser.depth -= 1
-    return type
-
-
-def _member(parser: LiteralParser) -> Type:
-    start = parser.start
-    type = parse_llvm_type(parser)
-    if type is VOID or isinstance(type, LLVMFunctionType):
-        raise parser.error(f"{type} cannot be part of another type", start)
-    return type
-
-
-def parse_pointer(parser: LiteralParser) -> Type:
-    """What follows `!llvm.ptr`."""
-    if not parser.accept("<"):
-        return pointer()
-    start = parser.start
-    if not parser.at_integer():  # up to MLIR 17 it named what it points to, which means nothing
-        parse_llvm_type(parser)
-        space = parser.integer() if parser.accept(",") else FLAT
-    else:
-        space = parser.integer()
-    if not 0 <= space < 1 << 24:
-        raise parser.error("the address space is out of range", start)
-    parser.expect(">")
-    return pointer(space)
-
-
-def _array(parser: LiteralParser) -> ArrayType:
-    parser.expect("<")
-    start = parser.start
-    sizes = parser.dimensions()
-    if len(sizes) != 1 or not sizes[0].isdigit() or len(sizes[0]) > 18:
-        raise parser.error("expected a length and 'x'", start)
-    item = _member(parser)
-    parser.expect(">")
-    return array(int(sizes[0]), item)
-
-
-def _vector(parser: LiteralParser) -> Type:
-    """Up to MLIR 20, a vector of pointers was `!llvm.vec<4 x ptr>`."""
-    start = parser.start
-    listed = _array(parser)
-    item = listed.item
-    if not (0 < listed.length <= limits.VECTOR_ELEMENTS and item.width and not item.is_vector):
-        raise parser.error(f"there is no vector of {listed.length} x {item}", start)
-    return vector(listed.length, item)
-
-
-def parse_struct(parser: LiteralParser) -> Type:
-    """What follows `!llvm.struct`."""
-    parser.expect("<")
-    name = None
-    if parser.token[:1] == '"':
-        name = parser.string()
-        parser.expect(",")
-    packed = parser.accept("packed")
-    fields = parser.enclosed("(", lambda: _member(parser))
-    parser.expect(">")
-    return struct(fields, packed, name)
-
-
-def _function(parser: LiteralParser) -> Type:
-    def parameter() -> Type | None:
-        if not parser.text.startswith("...", parser.start):
-            return _member(parser)
-        parser.seek(parser.start + 3)
-        return None
-
-    parser.expect("<")
-    result = parse_llvm_type(parser)
-    inputs = parser.enclosed("(", parameter)
-    parser.expect(">")
-    return llvm_function(result, filter(None, inputs), variadic=None in inputs)
-
-
-_READERS: dict[str, Callable[[LiteralParser], Type]] = {
-    "ptr": parse_pointer,
-    "array": _array,
-    "vec": _vector,
-    "struct": parse_struct,
-    "func": _function,
-    "void": lambda parser: VOID,
-    "token": lambda parser: opaque("!llvm.token"),
-    "metadata": lambda parser: opaque("!llvm.metadata"),
-}
-
-TYPE_PARSERS["llvm"] = parse_llvm_type
-CLASSES["llvm"] = Constraint("LLVM dialect-compatible type", is_llvm_value_type)
-CLASSES["pointer"] = Constraint("LLVM pointer", lambda type: isinstance(type, PointerType))

@@ -6,11 +6,10 @@ from drylane.dialects.arith import (
     FAST_MATH_SYNTAX,
     FLOATS,
     INTEGERS,
-    booleans_like,
     declare_elementwise,
     same_shape,
 )
-from drylane.dialects.shared import FAST_MATH
+from drylane.dialects.shared import FAST_MATH, booleans_like
 from drylane.ir.spec import declare
 
 TYPE_CHECKING = False

@@ -1,23 +1,21 @@
-"""The scf dialect."""
+"""The scf dialect, but for its parallel loops."""
 
 from __future__ import annotations
 
 from drylane.dialects import structured
+from drylane.dialects.shared import declare_terminator
 from drylane.ir.core import types_of
 from drylane.ir.props import Ints, Unit
-from drylane.ir.registry import declared_in
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import INDEX, function, spell_results
-from drylane.ir.verifier import mismatch
+from drylane.ir.types import INDEX, function
+from drylane.ir.verifier import first_problem, mismatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
-
-declared_in(__name__, "drylane.dialects.parallel")
 
 
 def _parse_for(parser: Parser, draft: Draft) -> None:
@@ -37,7 +35,7 @@ def _spell_for(printer: Printer, op: Operation) -> str:
     header = f"{printer.value(counter)} = {low} to {high} step {step}"
     header += structured.spell_iter_args(printer, op, op["initArgs"])
     header += "" if counter.type is INDEX else f" : {counter.type}"
-    return f"{header} {printer.region(op, op.regions[0], entry_arguments=False)}"
+    return f"{header} {structured.spell_body(printer, op)}"
 
 
 def _parse_while(parser: Parser, draft: Draft) -> None:
@@ -52,7 +50,7 @@ def _parse_while(parser: Parser, draft: Draft) -> None:
 def _spell_while(printer: Printer, op: Operation) -> str:
     inits = structured.spell_assignments(printer, op.body.arguments, op.operands)
     type = function(types_of(op.operands), types_of(op.results))
-    before = printer.region(op, op.regions[0], entry_arguments=False)
+    before = structured.spell_body(printer, op)
     return f"{inits} : {type} {before}" if op.operands else f": {type} {before}"
 
 
@@ -98,77 +96,13 @@ def _execute_problem(op: Operation) -> str | None:
     if not op.regions[0].blocks or op.body.arguments:
         return "needs a block, without arguments"
     ends = [block.ops[-1] for block in op.regions[0].blocks if block.ops[-1].name == "scf.yield"]
-    problems = (
-        mismatch("what it yields", types_of(op.results), types_of(e.operands)) for e in ends
-    )
-    return next(filter(None, problems), None)
-
-
-def _parse_parallel(parser: Parser, draft: Draft) -> None:
-    counters = parser.enclosed("(", parser.use)
-    for keyword, name in (("=", "lowerBound"), ("to", "upperBound"), ("step", "step")):
-        parser.expect(keyword)
-        draft.operands[name] = parser.enclosed("(", parser.use)
-    if parser.accept("init"):
-        draft.operands["initVals"] = parser.enclosed("(", parser.use)
-    draft.types["initVals"] = draft.types["results"] = structured.parse_arrow_types(parser)
-    draft.regions["region"] = [parser.region(draft, [(name, INDEX) for name in counters])]
-    body = draft.regions["region"][0].blocks[-1]
-    if body.ops[-1].name == "scf.yield" and not body.ops[-1].operands:
-        from drylane.dialects.older.scf import merge_reductions
-
-        merge_reductions(body)
-
-
-def _spell_parallel(printer: Printer, op: Operation) -> str:
-    counters = ", ".join(map(printer.value, op.body.arguments))
-    low, high, step = (printer.values(op[name]) for name in ("lowerBound", "upperBound", "step"))
-    header = f"({counters}) = ({low}) to ({high}) step ({step})"
-    if op.results:
-        header += (
-            f" init ({printer.values(op['initVals'])}) -> {spell_results(types_of(op.results))}"
-        )
-    return f"{header} {printer.region(op, op.regions[0], entry_arguments=False)}"
-
-
-def _parallel_problem(op: Operation) -> str | None:
-    rank = len(op["step"])
-    if not (
-        op.regions[0].blocks and rank and len(op["lowerBound"]) == len(op["upperBound"]) == rank
-    ):
-        return "needs a body, and as many lower bounds and upper bounds as steps"
     results = types_of(op.results)
-    return (
-        mismatch("the arguments of its body", [INDEX] * rank, types_of(op.body.arguments))
-        or mismatch("the initial values", results, types_of(op["initVals"]))
-        or mismatch("what it reduces", results, types_of(op.body.ops[-1].operands))
-    )
-
-
-def _parse_reductions(parser: Parser, draft: Draft) -> None:
-    if parser.token == "{" and draft.operands.get("values"):
-        draft.regions["reductions"] = parser.separated(lambda: parser.region(draft))
-
-
-def _reduce_problem(op: Operation) -> str | None:
-    if len(op.regions) != len(op.operands) or not all(region.blocks for region in op.regions):
-        return "needs a region for each operand"
-    for value, region in zip(op.operands, op.regions, strict=True):
-        block = region.blocks[0]
-        found = types_of([*block.arguments, *block.ops[-1].operands])
-        if problem := mismatch("a reduction's arguments and result", [value.type] * 3, found):
-            return problem
-    return None
+    return first_problem(mismatch("what it yields", results, types_of(e.operands)) for e in ends)
 
 
 DIRECTIVES["scf_for"] = Directive(_parse_for, _spell_for)
 DIRECTIVES["scf_while"] = Directive(_parse_while, _spell_while)
 DIRECTIVES["scf_cases"] = Directive(_parse_cases, _spell_cases, hides="cases")
-DIRECTIVES["scf_parallel"] = Directive(_parse_parallel, _spell_parallel)
-DIRECTIVES["scf_reductions"] = Directive(
-    _parse_reductions,
-    lambda printer, op: ", ".join([printer.region(op, region) for region in op.regions]),
-)
 
 declare(
     "scf.for",
@@ -223,36 +157,6 @@ declare(
     regions="region",
     verify=_execute_problem,
 )
-declare(
-    "scf.parallel",
-    "lowerBound*: index, upperBound*: index, step*: index, initVals* -> results*",
-    "@scf_parallel() attr-dict",
-    regions="region",
-    traits="single_block",
-    ends_with="~scf.reduce",
-    verify=_parallel_problem,
-)
-declare(
-    "scf.reduce",
-    "values*",
-    "{($values : type($values))}? @scf_reductions() attr-dict",
-    regions="reductions*",
-    traits="terminator single_block",
-    parents="scf.parallel",
-    ends_with="scf.reduce.return",
-    verify=_reduce_problem,
-)
-declare(
-    "scf.reduce.return",
-    "value",
-    "$value attr-dict : type($value)",
-    traits="terminator",
-    parents="scf.reduce",
-)
-declare(
-    "scf.yield",
-    "values*",
-    "attr-dict {$values : type($values)}?",
-    traits="terminator",
-    parents="scf.execute_region scf.for scf.if scf.index_switch scf.while",
+declare_terminator(
+    "scf.yield", parents="scf.execute_region scf.for scf.if scf.index_switch scf.while"
 )

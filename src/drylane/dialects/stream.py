@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from drylane.dialects import functions
+from drylane.dialects.shared import declare_terminator
 from drylane.ir.props import Int, Str, Symbol, SymbolName
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
@@ -82,7 +83,9 @@ declare(
     regions="workgroup_count",
     traits="isolated single_block",
 )
-declare("stream.return", "values*", "attr-dict {$values : type($values)}?", traits="terminator")
+declare_terminator(
+    "stream.return",
+)
 declare(
     "stream.binding.subspan",
     "binding, byte_offset: index, dynamic_dims*: index -> result: memref",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from drylane.ir.affine import spell_expr
 from drylane.ir.core import types_of
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import spell
+from drylane.ir.types import INDEX, spell
 from drylane.ir.verifier import mismatch
 
 TYPE_CHECKING = False
@@ -18,10 +18,6 @@ if TYPE_CHECKING:
     from drylane.ir.parser import Argument, Draft, Parser
     from drylane.ir.printer import Printer
     from drylane.ir.types import Type
-
-
-def parse_arrow_types(parser: Parser) -> list[Type]:
-    return parser.result_types() if parser.accept("->") else []
 
 
 def parse_assignments(parser: Parser, draft: Draft, operand: str) -> list[Use]:
@@ -75,6 +71,20 @@ def spell_exprs(printer: Printer, map: AffineMap, operands: Sequence[Value]) -> 
     return [spell_expr(result, name) for result in map.results]
 
 
+def parse_body(parser: Parser, draft: Draft, counters: Sequence[Use]) -> None:
+    """The region of a loop over several counters."""
+    draft.regions["region"] = [parser.region(draft, [(name, INDEX) for name in counters])]
+
+
+def spell_body(printer: Printer, op: Operation) -> str:
+    """The first region, whose arguments the loop's header has declared."""
+    return printer.region(op, op.regions[0], entry_arguments=False)
+
+
+def counters_problem(op: Operation, count: int) -> str | None:
+    return mismatch("the arguments of its body", [INDEX] * count, types_of(op.body.arguments))
+
+
 def loop_problem(op: Operation, counter: Type, initial: Sequence[Value]) -> str | None:
     if not op.regions[0].blocks:
         return "needs a body"
@@ -87,7 +97,7 @@ def loop_problem(op: Operation, counter: Type, initial: Sequence[Value]) -> str 
 
 
 def alternatives_problem(op: Operation, all_needed: bool = False) -> str | None:
-    """Of an op that runs one of its regions."""
+    """Of an op that runs one of its regions. Unless `all_needed`, an `else` may be empty."""
     for i, region in enumerate(op.regions):
         if not region.blocks:
             if i and not all_needed and not op.results:
@@ -103,6 +113,6 @@ def alternatives_problem(op: Operation, all_needed: bool = False) -> str | None:
 
 
 DIRECTIVES["arrow_types"] = Directive(
-    lambda parser, draft: parser.distribute(draft, "results", parse_arrow_types(parser)),
+    lambda parser, draft: parser.distribute(draft, "results", parser.optional_result_types()),
     lambda printer, op: f"-> ({spell(types_of(op.results))})" if op.results else "",
 )

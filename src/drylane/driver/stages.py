@@ -6,7 +6,7 @@ from drylane import pipeline
 from drylane.diagnostics import DrylaneError
 from drylane.driver.code import Code
 from drylane.driver.request import MACHINE_CODE
-from drylane.ir.runtime import busy
+from drylane.ir.runtime import building_ir
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def run_stages(source: Source, request: Request) -> Code:
-    with busy():  # throughout, so that the collector never scans the IR between two stages
+    with building_ir():  # throughout, so that the collector never scans the IR between two stages
         unit = pipeline.load(source)
         named = [unit.target_for(name, request.wave) for name in request.chipsets]
         targets = list(dict.fromkeys(named or unit.own_targets(request.wave)))
@@ -30,7 +30,7 @@ def run_stages(source: Source, request: Request) -> Code:
 
 def build(unit: Unit, targets: list[Target], request: Request) -> Code:
     """The same for kernels that are read already."""
-    with busy():
+    with building_ir():
         programs, texts = _lower_to_text(unit, targets, request)
     return _finish(programs, texts, request)
 

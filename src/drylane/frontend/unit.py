@@ -8,7 +8,7 @@ from drylane.dialects.gpu.kernels import is_kernel
 from drylane.frontend.launches import Launch, host_launches
 from drylane.frontend.merging import merge
 from drylane.frontend.targets import attached_targets
-from drylane.ir.runtime import busy
+from drylane.ir.runtime import building_ir
 from drylane.ir.spec import UNDECLARED
 from drylane.reading import read_module
 from drylane.target import Target
@@ -26,7 +26,7 @@ def read_unit(source: Source) -> Unit:
         from drylane.frontend.logs import latest_ir
 
         source, warnings = latest_ir(source)
-    with busy():
+    with building_ir():
         root, more = read_module(source, unknown_ops="skip")
         return Unit(root, warnings + more)
 

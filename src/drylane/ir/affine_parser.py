@@ -1,12 +1,13 @@
 """Reads affine maps, sets and subscripts.
 
-A generated kernel has hundreds of maps, so each is cut into tokens in one step. The position of a
-token is looked for only to report it.
+A generated kernel has hundreds of maps, so each is cut into tokens in one step, which is quicker
+than the scanner is.
 """
 
 from __future__ import annotations
 
 import re
+import sys
 
 from drylane import limits
 from drylane.ir.affine import OPERATORS, AffineMap, IntegerSet, uses_dimension
@@ -23,34 +24,38 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-# It stops at the first character that no map has, or after the bracket that ends one.
-_EXTENT = re.compile(
-    r"(?:[\w\s,()\[*+:%$.#]++|->|-|[<>=]=|\](?=\s*+(?:->|:\s*+\())|//.*+)*+.?", re.ASCII
-)
 _TOKEN = re.compile(r"\w++|->|[<>=]=|%[\w$.#-]++|//.*+|\S", re.ASCII)
 _PRODUCTS = frozenset(("*", "floordiv", "ceildiv", "mod"))
 _LIMIT = 1 << 63
+_LONGEST_NUMBER = 40
 
 
 def affine_map(scanner: Scanner) -> AffineMap:
-    parser = _Parser(scanner)
+    """`(d0)[s0] -> (d0 + s0)`."""
+    parser = _Parser(scanner, ">")
     dimensions, symbols = parser.inputs()
     parser.expect("->")
-    return AffineMap(dimensions, symbols, parser.last(parser.enclosed("()", parser.expression)))
+    results = parser.enclosed("()", parser.expression)
+    parser.finish()
+    return AffineMap(dimensions, symbols, results)
 
 
 def integer_set(scanner: Scanner) -> IntegerSet:
-    parser = _Parser(scanner)
+    """`(d0)[s0] : (d0 >= s0)`."""
+    parser = _Parser(scanner, ">")
     dimensions, symbols = parser.inputs()
     parser.expect(":")
-    return IntegerSet(dimensions, symbols, parser.last(parser.enclosed("()", parser.constraint)))
+    constraints = parser.enclosed("()", parser.constraint)
+    parser.finish()
+    return IntegerSet(dimensions, symbols, constraints)
 
 
 def subscripts(scanner: Scanner) -> tuple[AffineMap, list[Use]]:
     """`[%i + 1, symbol(%n) * 2]`: a map, written with its operands in place."""
-    parser = _Parser(scanner)
+    parser = _Parser(scanner, "]")
     dimensions, symbols = parser.operands()
-    results = parser.last(parser.enclosed("[]", parser.expression))
+    results = parser.enclosed("[]", parser.expression)
+    parser.finish()
     return AffineMap(len(dimensions), len(symbols), results), dimensions + symbols
 
 
@@ -60,21 +65,30 @@ def bound_groups(scanner: Scanner, combiner: str) -> tuple[AffineMap, list[Use],
         raise scanner.expected("'('")
     start = scanner.start
     scanner.bracketed_text(angles=False)
-    parser = _Parser(scanner, (start, scanner.previous_end))
+    end = scanner.previous_end
+    scanner.seek(start)
+    parser = _Parser(scanner, "]", end)
     dimensions, symbols = parser.operands()
     groups = parser.enclosed("()", lambda: parser.group(combiner))
+    parser.finish()
     results = [expr for group in groups for expr in group]
     map = AffineMap(len(dimensions), len(symbols), results)
     return map, dimensions + symbols, [len(group) for group in groups]
 
 
 class _Parser:
-    def __init__(self, scanner: Scanner, span: tuple[int, int] | None = None) -> None:
+    def __init__(self, scanner: Scanner, last: str, end: int = sys.maxsize) -> None:
+        """Take the tokens from the scanner's place up to `last`, or up to the position `end`."""
         self._scanner = scanner
-        self._span = span or _EXTENT.match(scanner.text, scanner.start).span()  # type: ignore[union-attr]
-        tokens = _TOKEN.findall(scanner.text, *self._span)
-        has_comment = scanner.text.find("//", *self._span) >= 0
-        self._tokens: list[str] = [t for t in tokens if t[:2] != "//"] if has_comment else tokens
+        self._matches: list[re.Match[str]] = []
+        self._tokens: list[str] = []
+        stops = (last, "{", "}")  # no map has a brace, so a broken one ends with its function
+        for found in _TOKEN.finditer(scanner.text, scanner.start, end):
+            if (token := found[0])[:2] != "//":
+                self._matches.append(found)
+                self._tokens.append(token)
+                if token in stops:
+                    break
         self._tokens.append("")
         self._next = 0
         self._variables: dict[str, Expr] = {}
@@ -94,11 +108,9 @@ class _Parser:
         self.expect(brackets[1])
         return items
 
-    def last(self, read: T) -> T:
-        """Give the scanner back, after what has been read."""
-        is_whole = self._next == len(self._tokens) - 2 and self._tokens[-2] == ">"
-        self._scanner.seek(self._span[1] - 1 if is_whole else self._positions()[self._next - 1] + 1)
-        return read
+    def finish(self) -> None:
+        """Move the scanner past what has been read."""
+        self._scanner.seek(self._matches[self._next - 1].end())
 
     def inputs(self) -> tuple[int, int]:
         dimensions = self.enclosed("()", self._name)
@@ -113,13 +125,11 @@ class _Parser:
         """Make each `%value` a dimension, and each `symbol(%value)` a symbol."""
         found: dict[str, list[Use]] = {"d": [], "s": []}
         tokens = self._tokens
-        for i, position in enumerate(self._positions()):
-            if tokens[i] == "]":
-                break
+        for i, match in enumerate(self._matches):
             if tokens[i][0] == "%":
-                use = tokens[i], position
+                use = tokens[i], match.start()
                 kind = "s" if tokens[max(i - 2, 0) : i + 2] == ["symbol", "(", use[0], ")"] else "d"
-                tokens[i] = kind + use[0]
+                tokens[i] = kind + use[0]  # a value may serve as both kinds
                 if tokens[i] not in self._variables:
                     self._variables[tokens[i]] = kind, len(found[kind])
                     found[kind].append(use)
@@ -180,7 +190,7 @@ class _Parser:
         if token != "(" and token != "-" and not is_symbol:
             raise self._expected("a number, a dimension or a symbol")
         if depth >= limits.NESTING:
-            raise self._scanner.too_deep(self._positions()[self._next])
+            raise self._scanner.too_deep(self._matches[self._next].start())
         self._next += 1 + is_symbol
         if token == "-":
             return self._combine("*", self._factor(depth + 1), -1)
@@ -190,10 +200,10 @@ class _Parser:
 
     def _number(self, token: str) -> int:
         try:
-            value = int(token[:40], 16 if token[:2] == "0x" else 10)
+            value = int(token[:_LONGEST_NUMBER], 16 if token[:2] == "0x" else 10)
         except ValueError:
             raise self._expected("a number") from None
-        if value >= _LIMIT or len(token) > 40:
+        if value >= _LIMIT or len(token) > _LONGEST_NUMBER:
             raise self._error("the constant is too large for an index")
         self._next += 1
         return value
@@ -205,7 +215,7 @@ class _Parser:
         return self._tokens[self._next - 1]
 
     def _combine(self, kind: str, left: Expr, right: Expr) -> Expr:
-        if isinstance(left, int) and isinstance(right, int) and (kind in "+*" or right > 0):
+        if isinstance(left, int) and isinstance(right, int) and (kind in ("+", "*") or right > 0):
             folded = OPERATORS[kind](left, right)
             if -_LIMIT < folded < _LIMIT:
                 return folded
@@ -224,13 +234,12 @@ class _Parser:
                 f"non-affine expression: {which} of '{kind}' must be free of dimensions", at
             )
 
-    def _positions(self) -> list[int]:
-        found = _TOKEN.finditer(self._scanner.text, *self._span)
-        return [token.start() for token in found if token[0][:2] != "//"]
-
     def _error(self, message: str, at: int | None = None) -> DrylaneError:
-        positions = [*self._positions(), self._span[1]]
-        return self._scanner.error(message, positions[self._next if at is None else at])
+        """At the token of that number, by default the next."""
+        at = self._next if at is None else at
+        if at < len(self._matches):
+            return self._scanner.error(message, self._matches[at].start())
+        return self._scanner.error(message, self._matches[-1].end() if self._matches else None)
 
     def _expected(self, what: str) -> DrylaneError:
         token = self._tokens[self._next][:40]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 
-from drylane.ir.types import F64, I1, I64, FloatType, Type, spell_size
+from drylane.ir.types import F64, I1, I64, INDEX_ATTRIBUTE_BITS, FloatType, Type, spell_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -249,13 +249,13 @@ class DialectAttr(_Spelled):
 
 def wrap(value: int, type: Type) -> int:
     """`value` as the integer type holds it: signed, except for `i1` and the unsigned types."""
-    width = type.width or 64
+    width = type.width or INDEX_ATTRIBUTE_BITS
     if value >= 0 and not value >> width - 1:
         return value
     if width == 1 or type.text[0] == "u":
         return value & (1 << width) - 1
     half = 1 << width - 1
-    return (value + half & 2 * half - 1) - half
+    return (value + half) % (2 * half) - half
 
 
 def spell_number(value: int, type: Type) -> str:
@@ -305,6 +305,7 @@ def spell_entries(entries: Mapping[str, str]) -> str:
 
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """The stripped pieces between the `,`, `|` or `;` that are in no bracket and no string."""
     pieces, depth, start = [], 0, 0
     for found in re.finditer(r'"(?:[^"\\]++|\\.)*+"?|->|[][(){}<>,|;]', text):
         token = found[0]

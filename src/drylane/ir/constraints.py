@@ -1,6 +1,6 @@
 """What types an operand or a result may have, in the notation of op signatures.
 
-    i32, vector<4xf16>, !llvm.ptr<3>   exactly that type, so the syntax may leave it out
+    i32, vector<4xf16>, !llvm.ptr<3>   that type, spelled as it prints; the syntax may leave it out
     any, int, float, vector, memref    a class of types; `int` is the signless integers
     a|b                                either
     like(c)                            c, or a vector or tensor of c
@@ -12,21 +12,21 @@ A dialect adds classes of its own to `CLASSES`.
 
 from __future__ import annotations
 
-from drylane.ir.attributes import split_outside_brackets
-from drylane.ir.literals import parse_type
-from drylane.ir.types import MemRefType, TensorType, Type, UnrankedMemRefType
+from drylane.ir.types import FunctionType, MemRefType, TensorType, UnrankedMemRefType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from drylane.ir.types import Type
+
 
 class Constraint:
+    """`exact` is the spelling of the one type that it accepts, if there is only one."""
+
     __slots__ = ("accepts", "description", "exact")
 
-    def __init__(
-        self, description: str, accepts: Callable[[Type], bool], exact: Type | None = None
-    ) -> None:
+    def __init__(self, description: str, accepts: Callable[[Type], bool], exact: str = "") -> None:
         self.description = description
         self.accepts = accepts
         self.exact = exact
@@ -34,12 +34,13 @@ class Constraint:
 
 CLASSES = {
     "any": Constraint("any type", lambda t: True),
-    "int": Constraint("signless integer", lambda t: t.is_integer and t.text[0] == "i"),
+    "int": Constraint("signless integer", lambda t: t.is_signless),
     "any_int": Constraint("integer", lambda t: t.is_integer),
     "float": Constraint("floating-point", lambda t: t.is_float),
     "vector": Constraint("vector", lambda t: t.is_vector),
     "memref": Constraint("ranked memref", lambda t: isinstance(t, MemRefType)),
     "unranked_memref": Constraint("unranked memref", lambda t: isinstance(t, UnrankedMemRefType)),
+    "function": Constraint("function type", lambda t: isinstance(t, FunctionType)),
     "tensor": Constraint("tensor", lambda t: t.text.startswith("tensor<")),
 }
 _PARSED: dict[str, Constraint] = {}
@@ -53,16 +54,31 @@ def constraint(text: str) -> Constraint:
 
 
 def _parse(text: str) -> Constraint:
-    if "|" in text and len(spellings := split_outside_brackets(text, "|")) > 1:
-        options = [constraint(spelling) for spelling in spellings]
-        description = " or ".join(option.description for option in options)
-        return Constraint(description, lambda t: any(option.accepts(t) for option in options))
+    if "|" in text and len(spellings := split_outside_parentheses(text, "|")) > 1:
+        return _either([constraint(spelling) for spelling in spellings])
     form, _, rest = text.partition("(")
     if form not in _FORMS:
-        exact = parse_type(text)
-        return Constraint(exact.text, lambda t: t is exact, exact)
-    element, *more = split_outside_brackets(rest[:-1], ",")
+        return Constraint(text, lambda t: t.text == text, text)
+    element, *more = split_outside_parentheses(rest[:-1], ", ")
     return _FORMS[form](constraint(element), *more)
+
+
+def split_outside_parentheses(text: str, separator: str) -> list[str]:
+    if "(" not in text:
+        return text.split(separator)
+    pieces: list[str] = []
+    depth = 0
+    for piece in text.split(separator):
+        pieces.append(pieces.pop() + separator + piece if depth else piece)
+        depth += piece.count("(") - piece.count(")")
+    return pieces
+
+
+def _either(options: list[Constraint]) -> Constraint:
+    def accepts(t: Type) -> bool:
+        return any(option.accepts(t) for option in options)
+
+    return Constraint(" or ".join([option.description for option in options]), accepts)
 
 
 def _like(element: Constraint) -> Constraint:
@@ -73,7 +89,7 @@ def _like(element: Constraint) -> Constraint:
 
 
 def _vector(element: Constraint, lengths: str = "") -> Constraint:
-    allowed = [length.strip() for length in lengths.split("|")]
+    allowed = lengths.split("|")
     sized = {"": "", "*": " in one dimension"}.get(lengths, f" of length {'/'.join(allowed)}")
 
     def accepts(t: Type) -> bool:

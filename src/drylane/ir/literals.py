@@ -1,19 +1,16 @@
-"""Reads types and attributes, and keeps their aliases."""
+"""Reads types and attributes. What is particular to one kind is in the modules that it calls."""
 
 from __future__ import annotations
 
 import re
-from itertools import accumulate
-from math import prod
 
 from drylane import limits
-from drylane.diagnostics import DrylaneError, Source, nearest
+from drylane.diagnostics import Source, nearest
 from drylane.ir import affine_parser, types
-from drylane.ir.affine import AffineMap
+from drylane.ir.aliases import Aliases
 from drylane.ir.attributes import (
     UNIT,
     ArrayAttr,
-    Attribute,
     DenseArrayAttr,
     DenseAttr,
     DialectAttr,
@@ -21,7 +18,6 @@ from drylane.ir.attributes import (
     FloatAttr,
     IntegerAttr,
     OpaqueAttr,
-    ResourceAttr,
     StridedLayout,
     StringAttr,
     SymbolRefAttr,
@@ -29,13 +25,19 @@ from drylane.ir.attributes import (
     wrap,
 )
 from drylane.ir.registry import find_type_parser
-from drylane.ir.scanner import ANY_STRING, Scanner
-from drylane.ir.types import DYNAMIC, F64, I1, I64, FloatType, Type
+from drylane.ir.scanner import Scanner
+from drylane.ir.type_readers import TYPE_READERS
+from drylane.ir.types import DYNAMIC, F64, I1, I64, INDEX_ATTRIBUTE_BITS, FloatType, Type
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, TypeAlias
+    from typing import TypeAlias, TypeVar
+
+    from drylane.ir.attributes import Attribute
+    from drylane.ir.blobs import Resources
+
+    T = TypeVar("T")
 
 _Number: TypeAlias = "tuple[str, int]"
 """A number's spelling and position. It is read before the type that gives it meaning."""
@@ -43,20 +45,27 @@ _Number: TypeAlias = "tuple[str, int]"
 _SCALARS: dict[str, Type] = {
     type.text: type for type in (I1, types.I8, types.I16, types.I32, I64, types.INDEX, types.NONE)
 } | dict(types.FLOATS)
-_LONGEST_SPELLING = 8
-"""How many times longer than its text an attribute without aliases may print: `1.` as a float."""
-_BLOB = r'(?<![\w$.-])([\w$.-]++|"[^"]*+")\s*+:\s*+"0x\w{8}(\w*+)"'  # the first 4 bytes align it
-_SHORT_ALIAS = 1000
+_INTEGER_TYPE = r"([su]?i)([0-9]+)"
 _shaped_spelling = re.compile(r"\w+<(?:[^<>\n]++|<[^<>\n]*+>)*+>").match
 _dimension_list = re.compile(r"(?:(?:\d++|\?|\[\d++\]|\*)\s*+x\s*+)*+", re.ASCII).match
 
 
 def parse_type(text: str) -> Type:
-    return _SCALARS.get(text) or LiteralParser(Source("<type>", text)).type()
+    """The type that `text` spells. Raises a `DrylaneError` if it is anything else."""
+    return types.existing_type(text) or _parse_whole("type", text, LiteralParser.type)
 
 
 def parse_attribute(text: str) -> Attribute:
-    return LiteralParser(Source("<attribute>", text)).attribute()
+    """The attribute that `text` spells. Raises a `DrylaneError` if it is anything else."""
+    return _parse_whole("attribute", text, LiteralParser.attribute)
+
+
+def _parse_whole(what: str, text: str, read: Callable[[LiteralParser], T]) -> T:
+    parser = LiteralParser(Source(f"<{what}>", text))
+    found = read(parser)
+    if parser.token:
+        raise parser.expected(f"the end of the {what}")
+    return found
 
 
 class LiteralParser(Scanner):
@@ -64,18 +73,16 @@ class LiteralParser(Scanner):
         super().__init__(source)
         self.known_types = dict(_SCALARS)
         """Types by their spelling in this file, aliases included."""
-        self.aliases: dict[str, Attribute] = {}
-        self._long_aliases: dict[str, tuple[Type | Attribute, int]] = {}
-        self._alias_growth = 0
-        self._blobs: dict[str, re.Match[str]] | None = None
+        self.aliases = Aliases(self, self.known_types)
+        self._resources: Resources | None = None
 
     # Types
 
     def at_type(self) -> bool:
         token = self.token
-        if token in self.known_types or token in _TYPE_READERS or token[:1] == "!":
+        if token in self.known_types or token in TYPE_READERS or token[:1] == "!":
             return True
-        return re.fullmatch(r"[su]?i\d+", token, re.ASCII) is not None
+        return re.fullmatch(_INTEGER_TYPE, token) is not None
 
     def type(self) -> Type:
         token = self.token
@@ -88,9 +95,12 @@ class LiteralParser(Scanner):
             return found
         start = self.start
         self.nest()
-        found = _TYPE_READERS.get(token, LiteralParser._named_type)(self)
+        if token[:1] == "!":
+            found = self.aliases.accept_long() or self._dialect_type()
+        else:
+            found = TYPE_READERS[token](self) if token in TYPE_READERS else self._integer_type()
         self.depth -= 1
-        self._check_length(found.text, start)
+        self.aliases.check_length(found.text, start)
         if shaped and shaped.end() == self.previous_end:
             self.known_types[shaped[0]] = found
         return found
@@ -104,6 +114,10 @@ class LiteralParser(Scanner):
         """What follows `->`."""
         return self.enclosed("(", self.type) if self.token == "(" else [self.type()]
 
+    def optional_result_types(self) -> list[Type]:
+        """`-> types`, or nothing."""
+        return self.result_types() if self.accept("->") else []
+
     def dimensions(self) -> list[str]:
         """The sizes of `4x?x`, as spelled. They are not tokens: `0xf32` would be a number."""
         found = _dimension_list(self.text, self.start)
@@ -112,15 +126,11 @@ class LiteralParser(Scanner):
         self.seek(found.end())
         return "".join(found[0].split()).split("x")[:-1]
 
-    def _named_type(self) -> Type:
+    def _integer_type(self) -> Type:
         token, start = self.token, self.start
-        if token[:1] == "!":
-            return self._long_alias() or self._dialect_type()
-        sized = re.fullmatch(r"([su]?i)(\d+)", token, re.ASCII)
+        sized = re.fullmatch(_INTEGER_TYPE, token)
         if not sized:
-            error = self.expected("a type")
-            error.diagnostics[0].notes = tuple(nearest(token, [*_SCALARS, *_TYPE_READERS]))
-            raise error
+            raise self.expected("a type", nearest(token, [*_SCALARS, *TYPE_READERS]))
         width = self.to_integer(sized[2])
         if not 0 < width <= limits.INTEGER_BITS:
             raise self.error(f"an integer type has 1 to {limits.INTEGER_BITS} bits", start)
@@ -134,92 +144,11 @@ class LiteralParser(Scanner):
         name, body = self._dialect_symbol("type")
         return types.opaque(f"!{name}" if body is None else f"!{name}<{body}>")
 
-    def _shape(self, sizes: list[str], start: int) -> tuple[int, ...]:
-        if not all(size == "?" or size.isdigit() for size in sizes):
-            raise self.error("a size here is a number or '?'", start)
-        shape = tuple([DYNAMIC if size == "?" else self.to_integer(size) for size in sizes])
-        if len(shape) > limits.RANK:
-            raise self.error(f"the rank is above the limit of {limits.RANK}", start)
-        if any(size >= -DYNAMIC for size in shape):
-            raise self.error("a size does not fit in 64 bits", start)
-        return shape
-
-    def _vector_type(self) -> Type:
-        start = self.start
-        self.advance()
-        self.expect("<")
-        sizes = self.dimensions()
-        element = self.type()
-        self.expect(">")
-        if any(size[0] == "[" for size in sizes):  # scalable: no GPU has them, but host code may
-            return types.opaque(f"vector<{'x'.join(sizes)}x{element}>")
-        shape = self._shape(sizes, start)
-        if any(size <= 0 for size in shape):
-            raise self.error("vector types must have positive constant sizes", start)
-        if prod(shape) > limits.VECTOR_ELEMENTS:
-            message = f"the vector has more than the limit of {limits.VECTOR_ELEMENTS} elements"
-            raise self.error(message, start)
-        if element.element is not element or not (element.is_index or element.width):
-            raise self.error(f"a vector cannot hold {element}", start)
-        return types.vector(shape, element)
-
-    def _tensor_type(self) -> Type:
-        start = self.start
-        self.advance()
-        self.expect("<")
-        sizes = self.dimensions()
-        element = self.type()
-        encoding = f", {self.attribute()}" if self.accept(",") else ""
-        self.expect(">")
-        if encoding or sizes == ["*"]:
-            return types.opaque(f"tensor<{'x'.join([*sizes, element.text])}{encoding}>")
-        return types.tensor(self._shape(sizes, start), element)
-
-    def _memref_type(self) -> Type:
-        start = self.start
-        self.advance()
-        self.expect("<")
-        sizes = self.dimensions()
-        element = self.type()
-        extras = self.separated(self._memref_attribute) if self.accept(",") else []
-        self.expect(">")
-        if isinstance(element, types.FunctionType | types.TensorType) or element is types.NONE:
-            raise self.error(f"a memref cannot hold {element}", start)
-        layout = extras[0] if extras and isinstance(extras[0], AffineMap | StridedLayout) else None
-        spaces = extras[layout is not None :]
-        space = spaces[0] if spaces else None
-        if len(spaces) > 1 or isinstance(space, AffineMap | StridedLayout):
-            raise self.error("a memref takes a layout and then a memory space", start)
-        if isinstance(space, IntegerAttr) and space.value == 0:
-            space = None
-        if sizes == ["*"] and not layout:
-            return types.unranked_memref(element, space)
-        if layout:
-            rank = layout.dimensions if isinstance(layout, AffineMap) else len(layout.strides)
-            if rank != len(sizes):
-                raise self.error(f"the layout has rank {rank}, the memref {len(sizes)}", start)
-        if isinstance(layout, AffineMap) and layout.is_identity:
-            layout = None
-        return types.memref(self._shape(sizes, start), element, layout, space)
-
-    def _memref_attribute(self) -> Attribute:
-        if not self.accept("offset"):
-            return self.attribute()
-        self.expect(":")  # MLIR 15's strided layout: `offset: ?, strides: [4, 1]`
-        offset = self.size()
-        for token in (",", "strides", ":"):
-            self.expect(token)
-        return StridedLayout(self.enclosed("[", self.size), offset)
-
-    def _composite_type(self) -> Type:
-        name = self.advance()
-        return types.opaque(f"{name}<{types.spell(self.enclosed('<', self.type))}>")
-
     # Attributes
 
     def attribute(self) -> Attribute:
         token, start = self.token, self.start
-        if found := self.aliases.get(token):
+        if found := self.aliases.attributes.get(token):
             self.advance()
             return found
         if "0" <= token[:1] <= "9" or token == "-":
@@ -232,10 +161,11 @@ class LiteralParser(Scanner):
                 raise self.expected("an attribute")
             return TypeAttr(self.type())
         self.nest()
-        found = reader(self)
+        if token[0] != "#" or not (found := self.aliases.accept_long()):
+            found = reader(self)
+            if token[0] in "[{#":  # the others hold no alias, and spelling them takes time
+                self.aliases.check_length(found.text, start)
         self.depth -= 1
-        if token[0] in "[{#" and token not in self._long_aliases:
-            self._check_length(found.text, start)
         return found
 
     def dictionary(self) -> dict[str, Attribute]:
@@ -278,18 +208,20 @@ class LiteralParser(Scanner):
         if type is None:
             self.expect(":")
             type = self.type()
-        element = type.element
-        if not isinstance(type, types.VectorType | types.TensorType) or type.count < 0:
+        if not isinstance(type, (types.VectorType, types.TensorType)) or type.count < 0:
             raise self.error(f"a dense constant needs a type of static shape, not {type}", start)
         if blob is not None:
-            return DenseAttr(type, self._unpack(blob, type, start))
-        if type.count if shape is None else shape not in ((), type.shape):
+            from drylane.ir.blobs import unpack
+
+            return DenseAttr(type, unpack(self, blob, type, start))
+        fits = type.count == 0 if shape is None else shape in ((), type.shape)
+        if not fits:
             message = f"the constant has shape {list(shape or (0,))}, its type {list(type.shape)}"
             raise self.error(message, start)
-        return DenseAttr(type, [self._bits(number, element) for number in numbers])
+        return DenseAttr(type, [self._bits(number, type.element) for number in numbers])
 
     def resource(self, type: Type | None = None) -> Attribute:
-        """`dense_resource<name>`, typed like `dense`. It is opaque if the file lacks its bytes."""
+        """`dense_resource<name>`, with `: type` after it unless the type is given."""
         self.expect("dense_resource")
         if self.token != "<":
             raise self.expected("'<'")
@@ -297,62 +229,11 @@ class LiteralParser(Scanner):
         if type is None:
             self.expect(":")
             type = self.type()
-        if self._blobs is None:
-            metadata = self.text.rfind("{-#")
-            entries = re.compile(_BLOB).finditer(self.text, metadata) if metadata >= 0 else ()
-            self._blobs = {entry[1]: entry for entry in entries}
-        blob = self._blobs.get(name)
-        has_numbers = type.element.width or type.element.is_index
-        if blob is None or not has_numbers or type.element is type or type.count < 0:
-            return OpaqueAttr(f"dense_resource<{name}> : {type}")
-        return ResourceAttr(name, type, self._unpack(f"0x{blob[2]}", type, blob.start()))
+        if self._resources is None:
+            from drylane.ir.blobs import Resources
 
-    def expand_aliases(self, text: str) -> str:
-        """`text` with each alias that is known by now written out."""
-        growth = 0
-
-        def spelling(found: re.Match[str]) -> str:
-            nonlocal growth
-            known = self.aliases.get(found[0]) or self.known_types.get(found[0])
-            known = known or self._long_aliases.get(found[0], (None,))[0]
-            expanded = known.text if known else found[0]
-            growth += len(expanded) - len(found[0])
-            if growth > limits.SPELLING_LENGTH:
-                raise self._too_long(self.previous_end)
-            return expanded
-
-        if "#" not in text and "!" not in text:
-            return text
-        expanded = re.sub(rf"{ANY_STRING}|[#!][\w$.]+", spelling, text)
-        self._add_growth(growth, self.previous_end)
-        return expanded
-
-    def is_alias(self, name: str) -> bool:
-        return name in self.aliases or name in self.known_types or name in self._long_aliases
-
-    def define_alias(self, name: str) -> None:
-        """Read what it stands for."""
-        start = self.start
-        value = self.type() if name[0] == "!" else self.attribute()
-        may_use_aliases = isinstance(value, Type | TypeAttr | ArrayAttr | DictAttr | DialectAttr)
-        spelling = value.text if may_use_aliases else self.text[start : self.previous_end]
-        # Aliases that each wrap the one before nest deeply without looking so.
-        if may_use_aliases and _depth_exceeds(spelling, limits.NESTING):
-            raise self.too_deep(start)
-        if len(spelling) > _SHORT_ALIAS:
-            self._long_aliases[name] = value, len(spelling)
-        elif isinstance(value, Type):
-            self.known_types[name] = value
-        else:
-            self.aliases[name] = value
-
-    def _long_alias(self) -> Any:
-        """What the token stands for, if it is one. Each use counts, before anything copies it."""
-        value, length = self._long_aliases.get(self.token, (None, 0))
-        if value is not None:
-            self._add_growth(length, self.start)
-            self.advance()
-        return value
+            self._resources = Resources(self)
+        return self._resources.constant(name, type)
 
     def _dialect_symbol(self, kind: str) -> tuple[str, str | None]:
         """The name and the body of `#dialect.name<body>` or `!dialect.name<body>`."""
@@ -362,7 +243,8 @@ class LiteralParser(Scanner):
             if "." not in name:
                 raise self.error(f"undefined {kind} alias '{sigil}{name}'", start)
             return name, None
-        body = self.expand_aliases(self.bracketed_text()).strip()
+        body = self.aliases.expand(self.bracketed_text()).strip()
+        # `#gpu<address_space<global>>` is another spelling of `#gpu.address_space<global>`.
         if "." not in name and (inner := re.fullmatch(r"(\w[\w.]*)\s*<([^<>]*)>", body)):
             return f"{name}.{inner[1]}", inner[2].strip()
         return name, body
@@ -393,10 +275,11 @@ class LiteralParser(Scanner):
                 raise self.error(f"{text} is not a literal of type {type}", start)
             return int(text == "true")
         value = -self.to_integer(text[1:]) if text[0] == "-" else self.to_integer(text)
-        width = type.width or 64
-        low = 0 if type.text[0] == "u" else -(1 << width - 1)
-        signed = type.is_index or type.text[0] == "s"
-        if not low <= value < 1 << width - signed:
+        # A signless integer may be spelled as a signed or as an unsigned one.
+        half = 1 << (type.width or INDEX_ATTRIBUTE_BITS) - 1
+        low = 0 if type.text[0] == "u" else -half
+        high = half if type.is_index or type.text[0] == "s" else 2 * half
+        if not low <= value < high:
             raise self.error(f"{text[:40]} is out of range for {type}", start)
         return value if type.is_float else wrap(value, type)
 
@@ -412,24 +295,6 @@ class LiteralParser(Scanner):
         if len(set(shapes)) > 1:
             raise self.error("the rows of this constant differ in shape", start)
         return (len(shapes), *(shapes[0] if shapes else ()))
-
-    def _unpack(self, blob: str, type: Type, start: int) -> list[int]:
-        element = type.element
-        try:
-            data = bytes.fromhex(blob[2:] if blob[:2] == "0x" else "?")
-        except ValueError:
-            raise self.error('expected bytes in hexadecimal, as in "0x0100"', start) from None
-        if element is I1 and data in (b"\0", b"\xff"):
-            return [data[0] & 1]
-        if element is I1 and len(data) == (type.count + 7) // 8:
-            return [data[i // 8] >> i % 8 & 1 for i in range(type.count)]
-        size = (element.width + 7) // 8 or 8
-        if len(data) not in (size, size * type.count) or element.element is not element:
-            raise self.error(f"{len(data)} bytes are no constant of type {type}", start)
-        values = [int.from_bytes(data[i : i + size], "little") for i in range(0, len(data), size)]
-        if element.is_float:
-            return [value & (1 << element.width) - 1 for value in values]
-        return [wrap(value, element) for value in values]
 
     def _boolean(self) -> Attribute:
         return IntegerAttr(self.advance() == "true", I1)
@@ -474,47 +339,13 @@ class LiteralParser(Scanner):
             self.bracketed_text()
         elif name != "loc" and self.accept(":"):
             self.type()
-        return OpaqueAttr(self.expand_aliases(self.text[start : self.previous_end]))
-
-    def _check_length(self, spelling: str, start: int) -> None:
-        # Aliases that each use the one before twice would otherwise fill the memory.
-        growth = len(spelling) - _LONGEST_SPELLING * (self.previous_end - start)
-        if growth > limits.SPELLING_LENGTH:
-            raise self._too_long(start)
-        if growth > 0:
-            self._add_growth(growth, start)
-
-    def _add_growth(self, growth: int, start: int) -> None:
-        self._alias_growth += growth
-        if self._alias_growth > limits.ALIAS_GROWTH + len(self.text):
-            limit = f"{limits.ALIAS_GROWTH >> 20} MiB"
-            raise self.error(f"the file's aliases expand past the limit of {limit}", start)
-
-    def _too_long(self, start: int) -> DrylaneError:
-        message = f"the aliases here expand past the limit of {limits.SPELLING_LENGTH} characters"
-        return self.error(message, start)
+        return OpaqueAttr(self.aliases.expand(self.text[start : self.previous_end]))
 
 
-def _depth_exceeds(spelling: str, limit: int) -> bool:
-    if sum(map(spelling.count, "([{<")) <= limit:
-        return False
-    brackets = re.findall(rf"{ANY_STRING}|->|[<>]=|([][(){{}}<>])", spelling)
-    steps = [1 if bracket in "([{<" else -1 for bracket in brackets if bracket]
-    return max(accumulate(steps), default=0) > limit
-
-
-_TYPE_READERS: dict[str, Callable[[LiteralParser], Type]] = {
-    "vector": LiteralParser._vector_type,
-    "memref": LiteralParser._memref_type,
-    "tensor": LiteralParser._tensor_type,
-    "complex": LiteralParser._composite_type,
-    "tuple": LiteralParser._composite_type,
-    "(": LiteralParser.function_type,
-}
 _ATTRIBUTE_READERS: dict[str, Callable[[LiteralParser], Attribute]] = {
     '"': lambda parser: StringAttr(parser.string()),
     "@": LiteralParser.symbol_reference,
-    "#": lambda parser: parser._long_alias() or DialectAttr(*parser._dialect_symbol("attribute")),
+    "#": lambda parser: DialectAttr(*parser._dialect_symbol("attribute")),
     "[": lambda parser: ArrayAttr(parser.enclosed("[", parser.attribute)),
     "{": lambda parser: DictAttr(parser.dictionary()),
     "true": LiteralParser._boolean,

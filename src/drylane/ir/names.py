@@ -20,6 +20,8 @@ Use: TypeAlias = "tuple[str, int]"
 
 ANY_TYPE = opaque("!drylane.unknown")
 """The type of a skipped op's result, until a use says what it is."""
+_MOST_TO_SEARCH = 5000
+"""Among more names than this, looking for the one that was meant takes too long."""
 
 
 class _Frame:
@@ -37,6 +39,8 @@ class _Frame:
 
 
 class Names:
+    """The values and blocks in scope. A use may come before its definition."""
+
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
         self._frames = [_Frame(0, None)]
@@ -133,18 +137,13 @@ class Names:
         self._check_blocks(self._frames[0])
         self._check_values()
 
-    def mark(self) -> int:
-        return len(self.awaited)
-
-    def forget_since(self, mark: int) -> None:
-        """Take back the forward references of an op that is to be read again."""
-        shrink(self.awaited, mark)
-
     def _check_blocks(self, frame: _Frame) -> None:
-        for name, position in frame.awaited_blocks.items():
+        if frame.awaited_blocks:
+            name, position = next(iter(frame.awaited_blocks.items()))
             raise self._scanner.error(f"reference to an undefined block '{name}'", position)
 
     def _check_values(self) -> None:
-        for name, (_, position) in self.awaited.items():
-            notes = nearest(name, self.values) if len(self.values) < 5000 else []
+        if self.awaited:
+            name, (_, position) = next(iter(self.awaited.items()))
+            notes = nearest(name, self.values) if len(self.values) < _MOST_TO_SEARCH else []
             raise self._scanner.error(f"use of undeclared SSA value name '{name}'", position, notes)

@@ -1,40 +1,94 @@
-"""The means of reading an earlier release's spelling of an op into today's form."""
+"""Reads an earlier release's spelling of an op into today's form."""
 
 from __future__ import annotations
 
-from drylane.ir.registry import OLDER_FORM_MODULES
+from functools import cache, partial
+
+from drylane.diagnostics import Diagnostic, DrylaneError
+from drylane.dialect_index import OLDER_FORM_MODULES
+from drylane.ir.core import EMPTY, types_of
 from drylane.ir.spec import OpSpec
+from drylane.ir.verifier import verify_op
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias
 
     from drylane.ir.core import Operation
+    from drylane.ir.parser import Head, Parser
 
-Upgrade: TypeAlias = "Callable[[Operation, dict[str, Any], Callable[[str], None]], list[Operation]]"
+    Fields: TypeAlias = dict[str, Any]
+    """An op's operands, results and properties, by the names that its older form gives them."""
+    Upgrade: TypeAlias = Callable[[Operation, Fields], list[Operation]]
 
-_FORMS: dict[str, list[tuple[OpSpec, Upgrade]]] = {}
+_FORMS: dict[str, list[tuple[Callable[[], OpSpec], Upgrade, Mapping[str, str]]]] = {}
 
 
 def older_form(
-    name: str, signature: str = "", syntax: str | None = None, **details: Any
+    name: str,
+    signature: str = "",
+    syntax: str | None = None,
+    *,
+    ignored: Mapping[str, str] = EMPTY,
+    **details: Any,
 ) -> Callable[[Upgrade], Upgrade]:
     """Declare an op as it once was, on the function that upgrades it.
 
     The form is tried when today's fails to parse or verify, or leaves over an attribute that the
-    form declares. The function gets the op, its operands, results and properties by their old
-    names, and a function to warn with. It returns today's ops; the last gives the results.
+    form declares. The function returns today's ops, of which the last gives the results.
+    `ignored` has the properties that draw a warning, each with the reason why it means nothing.
     """
 
     def register(upgrade: Upgrade) -> Upgrade:
-        _FORMS.setdefault(name, []).append((OpSpec(name, signature, syntax, **details), upgrade))
+        make_spec = cache(partial(OpSpec, name, signature, syntax, **details))
+        _FORMS.setdefault(name, []).append((make_spec, upgrade, ignored))
         return upgrade
 
     return register
 
 
-def older_forms(name: str) -> list[tuple[OpSpec, Upgrade]]:
-    for module in OLDER_FORM_MODULES:
+def upgrade(
+    parser: Parser, head: Head, op: Operation | None
+) -> tuple[Operation | None, list[Operation]]:
+    """Read an op again in each of its older forms. `op` is what today's form made of it, if any.
+
+    If one fits better, return None and today's ops for it. Otherwise return `op` and nothing, with
+    the parser after `op`, or after the name where there is none.
+    """
+    if module := OLDER_FORM_MODULES.get(head.name.partition(".")[0]):
         __import__(module)
-    return _FORMS.get(name, [])
+    forms = _FORMS.get(head.name)
+    if not forms:
+        return op, []
+    reached = parser.previous_end if op else head.end
+    left_over = op.attrs if op else EMPTY
+    for make_spec, make_ops, ignored in forms:
+        spec = make_spec()
+        parser.rewind(head)
+        try:
+            old = parser.operation_as(spec, head)
+        except DrylaneError:
+            continue
+        if parser.previous_end <= reached and not any(name in spec.props for name in left_over):
+            continue
+        if ops := _todays_ops(spec, old, make_ops):
+            for name in ignored.keys() & old.props.keys():
+                message = f"'{name}' is ignored: {ignored[name]}"
+                parser.warnings.append(Diagnostic(message, old.loc, severity="warning"))
+            return None, ops
+    parser.rewind(head)
+    # Rewinding took back the uses that `op` makes of values defined later, so read it once more.
+    return op and parser.operation_as(op.spec, head), []
+
+
+def _todays_ops(spec: OpSpec, old: Operation, make_ops: Upgrade) -> list[Operation]:
+    """Nothing if they turn out not to mean what `old` says."""
+    values = {name: spec.slots[name].pick(group) for name, group in spec.group(old).items()}
+    ops = make_ops(old, {**spec.defaults, **old.props, **values})
+    if any(name in op.spec.props for op in ops for name in op.attrs):
+        return []  # today's property, with a value that today's form refused
+    for op in ops:
+        op.loc = old.loc
+        verify_op(op, op.spec)
+    return ops if types_of(ops[-1].results) == types_of(old.results) else []

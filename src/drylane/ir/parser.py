@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from drylane.diagnostics import Diagnostic, DrylaneError, Location, listed, nearest
+from drylane.diagnostics import DrylaneError, Location
 from drylane.ir import verifier
-from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
+from drylane.ir.aliases import Origin
+from drylane.ir.core import EMPTY, Block, Operation, Region, Value
+from drylane.ir.dominance import shrink
 from drylane.ir.literals import LiteralParser
-from drylane.ir.locations import Origin
-from drylane.ir.names import ANY_TYPE, Names
-from drylane.ir.registry import DIALECT_MODULES, find_spec, op_names
+from drylane.ir.names import Names
+from drylane.ir.registry import find_spec
 from drylane.ir.repeats import Repeats, starts_op
-from drylane.ir.spec import SEGMENTS, UNDECLARED
+from drylane.ir.spec import SEGMENTS, UNDECLARED, slot_sizes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Mapping, Sequence
     from typing import Any, TypeAlias
 
-    from drylane.diagnostics import Source
+    from drylane.diagnostics import Diagnostic, Source
     from drylane.ir.attributes import Attribute
     from drylane.ir.names import Use
     from drylane.ir.spec import OpSpec
@@ -28,6 +29,21 @@ if TYPE_CHECKING:
 Argument: TypeAlias = "tuple[Use, Type]"
 
 _SEGMENTS_BEFORE_17 = "operand_segment_sizes"
+
+
+class Head:
+    """The name of an op that is being read, and the parser's state after it, to go back to."""
+
+    __slots__ = ("awaited", "depth", "end", "is_generic", "name", "position")
+
+    def __init__(self, parser: Parser) -> None:
+        self.position = parser.start
+        self.is_generic = parser.token[:1] == '"'
+        name = parser.string() if self.is_generic else parser.keyword("an operation")
+        self.name = name if self.is_generic or "." in name else _with_dialect(name)
+        self.end = parser.previous_end
+        self.depth = parser.depth
+        self.awaited = len(parser.names.awaited)
 
 
 class Draft:
@@ -62,12 +78,12 @@ class Parser(LiteralParser):
     ) -> None:
         super().__init__(source)
         self.warnings: list[Diagnostic] = []
-        self._unknown_ops = unknown_ops
-        self._carried = carried
-        self._names = Names(self)
-        self._location_aliases: dict[str, str] = {}
-        self._repeats = Repeats(self, self._location_aliases)
-        self._skipped_results = 0
+        self.unknown_ops = unknown_ops
+        self.carried = carried
+        self.names = Names(self)
+        self.skipped_results = 0
+        """How many results the ops that were passed over have claimed."""
+        self._repeats = Repeats(self)
         self._in_host_code = unknown_ops == "skip"
         self._uses: list[Use] = []
         """The operands of the op that was read last."""
@@ -83,7 +99,7 @@ class Parser(LiteralParser):
                 resources = self._file_metadata()
             else:
                 self._operation(ops)
-        self._names.finish()
+        self.names.finish()
         if len(ops) == 1 and ops[0].name == "builtin.module":
             module = ops[0]
         else:
@@ -91,19 +107,17 @@ class Parser(LiteralParser):
             module = Operation("builtin.module", loc=self.location(0), regions=regions)
         if resources:
             module.annotations = {"resources": resources}
-        verifier.verify_structure(module, dominance=self._names.may_break_dominance)
+        verifier.verify_structure(module, dominance=self.names.may_break_dominance)
         return module
 
     # What an op's syntax is made of
 
     def at_use(self) -> bool:
         """Whether an operand is next, and not the name of the next op's result."""
-        if self.token[:1] != "%":
-            return False
-        return not self.at_next_op()
+        return self.token[:1] == "%" and not self.at_next_op()
 
     def at_next_op(self) -> bool:
-        return self._on_later_line() and starts_op(self.text, self.start) is not None
+        return self._on_later_line() and starts_op(self.text, self.start)
 
     def use(self) -> Use:
         if self.token[:1] != "%" or len(self.token) < 2:
@@ -149,7 +163,7 @@ class Parser(LiteralParser):
         self.advance()
         if self.token != "(":
             raise self.expected("'('")
-        return Origin(self.expand_aliases(self.bracketed_text()), self._location_aliases)
+        return Origin(self.aliases.expand(self.bracketed_text()), self.aliases.locations)
 
     def attributes(self, draft: Draft) -> None:
         """A dictionary. The entries that the op declares become its properties."""
@@ -187,22 +201,20 @@ class Parser(LiteralParser):
     ) -> Region:
         """`{ ... }`. The op's syntax may have declared the `arguments` of its entry block."""
         name = draft.spec.name
-        if (
-            not self._in_host_code
-            or "isolated" not in draft.spec.traits
-            or name == "builtin.module"
-        ):
+        is_function = "isolated" in draft.spec.traits and name != "builtin.module"
+        if not (self._in_host_code and is_function):
             return self._region(draft, arguments, generic)
+        # The outermost function, or a module of kernels. Only a host function may go unread.
         self._in_host_code = False
-        opened, depth, frames = self.start, self.depth, self._names.open_regions()
+        opened, depth, frames = self.start, self.depth, self.names.open_regions()
         try:
             return self._region(draft, arguments, generic)
         except DrylaneError as error:
             if generic or name not in ("func.func", "llvm.func"):
                 raise
             self.depth = depth
-            self._names.abandon_regions(frames)
-            from drylane.ir.skipping import unread_body
+            self.names.abandon_regions(frames)
+            from drylane.ir.undeclared import unread_body
 
             return unread_body(self, draft, opened, arguments, error)
         finally:
@@ -212,13 +224,13 @@ class Parser(LiteralParser):
         spec = draft.spec
         self.nest()
         self.expect("{")
-        self._names.enter_region(isolated="isolated" in spec.traits)
+        self.names.enter_region(isolated="isolated" in spec.traits)
         region = Region()
         always_has_block = not generic and (spec.end_is_implicit or "no_terminator" in spec.traits)
         if arguments or self.token[:1] not in "}^" or (self.token == "}" and always_has_block):
             region.blocks.append(self._block(Block(), arguments))
         while self.token[:1] == "^":
-            block = self._names.define_block(self.token, self.start)
+            block = self.names.define_block(self.token, self.start)
             self.advance()
             declared = self.enclosed("(", self.argument) if self.token == "(" else []
             self.expect(":")
@@ -226,12 +238,8 @@ class Parser(LiteralParser):
         if spec.end_is_implicit and not generic:
             ops = region.blocks[-1].ops
             if not ops or "terminator" not in ops[-1].spec.traits:
-                empty = [
-                    Region([Block()]) for r in find_spec(spec.ends_with).regions if "*" not in r
-                ]
-                place = self.location(draft.position)
-                ops.append(Operation(spec.ends_with, loc=place, regions=empty or ()))
-        self._names.leave_region(region)
+                ops.append(_bare_op(spec.ends_with, self.location(draft.position)))
+        self.names.leave_region(region)
         self.expect("}")
         self.depth -= 1
         return region
@@ -244,7 +252,7 @@ class Parser(LiteralParser):
             sizes = [len(draft.operands.get(slot.name, ())) for slot in slots]
         else:
             slots = spec.results
-            sizes = [max(len(types) - len(slots) + 1, 0) if slot.arity else 1 for slot in slots]
+            sizes = [max(size, 0) for size in slot_sizes(slots, len(types))]
         if sum(sizes) != len(types):
             message = f"'{spec.name}' op has {sum(sizes)} {side}, but {len(types)} types for them"
             raise self.error(message, draft.position)
@@ -254,8 +262,8 @@ class Parser(LiteralParser):
     # Blocks and operations
 
     def _block(self, block: Block, arguments: Sequence[Argument]) -> Block:
-        block.arguments = [self._names.define(name, Value(type)) for name, type in arguments]
-        ops, names, repeats = block.ops, self._names, self._repeats
+        block.arguments = [self.names.define(name, Value(type)) for name, type in arguments]
+        ops, names, repeats = block.ops, self.names, self._repeats
         while True:
             start = self.start if names.awaited else repeats.replay(self.start, names.values, ops)
             if start != self.start:
@@ -270,74 +278,81 @@ class Parser(LiteralParser):
         if self.token[:1] != "^" or len(self.token) < 2:
             raise self.expected("a block such as ^name")
         position = self.start
-        return self._names.use_block(self.advance(), position)
+        return self.names.use_block(self.advance(), position)
 
     def _operation(self, ops: list[Operation]) -> bool:
         """Add the next op to `ops`. Return whether it is in today's form, with a declaration."""
-        names = []
+        results = []
         if self.token[:1] == "%":
-            names = self.separated(self._result_name)
+            results = self.separated(self._result_name)
             self.expect("=")
-        position = self.start
-        generic = self.token[:1] == '"'
-        name = self.string() if generic else self.keyword("an operation")
-        if not generic and "." not in name:
-            name = self._with_dialect(name)
-        spec = find_spec(name)
-        state = self.start, self.depth, self._names.mark()
-        try:
-            if spec is UNDECLARED:
-                raise self._unknown(name, position)
-            read = [self._declared(spec, position, generic)]
-            failure = None
-        except DrylaneError as error:
-            if spec.regions and self.depth != state[1]:  # the fault is in a region
-                raise
-            read, failure = [], error
+        head = Head(self)
+        spec = find_spec(head.name)
+        op = error = None
+        if spec is not UNDECLARED:
+            try:
+                op = self.operation_as(spec, head)
+            except DrylaneError as caught:
+                if spec.regions and self.depth != head.depth:  # the fault is in a region
+                    raise
+                error = caught
         upgraded = None
-        if failure or (not spec.regions and (read[0].attrs or self._line_goes_on())):
-            upgraded = self._upgrade(name, position, generic, state, read)
-        if upgraded:
+        if op is None or (not spec.regions and self._has_left_over(op)):
+            from drylane.ir.older import upgrade
+
+            op, upgraded = upgrade(self, head, op)
+        if op:
+            read = [op]
+        elif upgraded:
             read = upgraded
-        elif failure and spec is not UNDECLARED:
-            raise failure
-        elif failure:
-            read = [self._undeclared(name, position, generic, names, failure)]
+        elif error:
+            raise error
+        else:
+            from drylane.ir.undeclared import undeclared_op
+
+            read = [undeclared_op(self, head, sum(count for _, count in results))]
         if origin := self.origin():
-            for op in read:
-                op.loc = Location(self.source, position, origin)
-        self._names.define_results(names, read[-1], position)
+            for each in read:
+                each.loc = Location(self.source, head.position, origin)
+        self.names.define_results(results, read[-1], head.position)
         ops += read
-        return not (upgraded or failure)
+        return op is not None
+
+    def _has_left_over(self, op: Operation) -> bool:
+        """Whether today's form left an attribute, or the rest of the line, unexplained."""
+        if op.attrs and any("." not in name for name in op.attrs):
+            return True
+        return self.token not in ("", "}", "loc") and not self._on_later_line()
 
     def _on_later_line(self) -> bool:
         return self.text.find("\n", self.previous_end, self.start) >= 0
-
-    def _line_goes_on(self) -> bool:
-        return not self._on_later_line() and self.token not in ("", "}", "loc")
 
     def _result_name(self) -> tuple[Use, int]:
         name = self.use()
         return name, self.integer() if self.accept(":") else 1
 
-    def _with_dialect(self, name: str) -> str:
-        candidates = (f"{dialect}.{name}" for dialect in ("builtin", "func"))
-        return next((full for full in candidates if find_spec(full) is not UNDECLARED), name)
+    def rewind(self, head: Head) -> None:
+        """Go back to just after an op's name, to read it again."""
+        self.seek(head.end)
+        self.depth = head.depth
+        shrink(self.names.awaited, head.awaited)
 
-    def _declared(self, spec: OpSpec, position: int, generic: bool) -> Operation:
-        draft = Draft(spec, position)
-        if generic:
-            op = self._generic(spec.name, draft)
-        elif spec.syntax is None:
-            raise self.error(f"'{spec.name}' has only the generic form", position)
-        else:
-            for item in spec.syntax.items:
+    def operation_as(self, spec: OpSpec, head: Head) -> Operation:
+        """Read what follows an op's name as `spec` declares it, and verify the op."""
+        draft = Draft(spec, head.position)
+        if head.is_generic:
+            op = self.generic_form(spec.name, draft)
+        elif syntax := spec.syntax:
+            for item in syntax.items:
                 item.parse(self, draft)
             op = self._finish(draft)
+        else:
+            raise self.error(f"'{spec.name}' has only the generic form", head.position)
         verifier.verify_op(op, spec)
         return op
 
     def _finish(self, draft: Draft) -> Operation:
+        """Infer the types that the custom form left out, and put all in the declared order."""
         spec, props, types = draft.spec, draft.props, draft.types
         counts = {name: len(uses) for name, uses in draft.operands.items()}
         if spec.derive:  # those functions may count on the types that were spelled being right
@@ -353,14 +368,14 @@ class Parser(LiteralParser):
         if spec.is_segmented:
             props[SEGMENTS] = tuple([counts.get(slot.name, 0) for slot in spec.operands])
         result_types = [type for slot in spec.results for type in types.get(slot.name, ())]
-        regions = [
-            region
-            for name in spec.regions
-            for region in draft.regions.get(name.rstrip("*"), () if "*" in name else [Region()])
-        ]
+        regions: list[Region] = []
+        for name in spec.regions:
+            absent = [] if name.endswith("*") else [Region()]
+            regions += draft.regions.get(name.rstrip("*"), absent)
         return self._create(spec.name, draft, uses, operand_types, result_types, regions)
 
-    def _generic(self, name: str, draft: Draft) -> Operation:
+    def generic_form(self, name: str, draft: Draft) -> Operation:
+        """`(operands)[successors] <{properties}> (regions) {attributes} : type`."""
         uses = self.enclosed("(", self.use)
         if self.token == "[":
             draft.successors = self.enclosed("[", self._block_name)
@@ -397,7 +412,7 @@ class Parser(LiteralParser):
         self._uses = uses
         return Operation(
             name,
-            list(map(self._names.resolve, uses, operand_types)),
+            list(map(self.names.resolve, uses, operand_types)),
             result_types,
             MappingProxyType(draft.spec.without_defaults(draft.props)) if draft.props else EMPTY,
             Location(self.source, draft.position),
@@ -410,104 +425,21 @@ class Parser(LiteralParser):
         if len(uses) != len(types):
             raise self.error(f"{len(uses)} operands are given, but {len(types)} types", position)
 
-    # What is not today's form of a declared op
-
-    def _upgrade(
-        self,
-        name: str,
-        position: int,
-        generic: bool,
-        state: tuple[int, int, int],
-        read: list[Operation],
-    ) -> list[Operation] | None:
-        """Read the op again in each older form. `read` has it if today's form also fits."""
-        left_over = [key for key in read[0].attrs if "." not in key] if read else []
-        if read and not left_over and not self._line_goes_on():
-            return None
-        from drylane.ir.older import older_forms
-
-        def warn(message: str) -> None:
-            self.warnings.append(Diagnostic(message, self.location(position), severity="warning"))
-
-        reached = self.previous_end if read else state[0]
-        forms = older_forms(name)
-        for spec, upgrade in forms:
-            self._rewind(*state)
-            try:
-                old = self._declared(spec, position, generic)
-            except DrylaneError:
-                continue
-            if self.previous_end <= reached and not any(key in spec.props for key in left_over):
-                continue
-            fields = {name: spec.slots[name].pick(vs) for name, vs in spec.group(old).items()}
-            ops = upgrade(old, {**spec.defaults, **old.props, **fields}, warn)
-            if any(key in op.spec.props for op in ops for key in op.attrs):
-                continue  # today's property, with a value that today's form refused
-            for op in ops:
-                op.loc = old.loc
-                verifier.verify_op(op, op.spec)
-            if types_of(ops[-1].results) == types_of(old.results):
-                return ops
-        if forms and read:  # read it once more, for the forward references that it makes
-            self._rewind(*state)
-            read[0] = self._declared(read[0].spec, position, generic)
-        elif forms:
-            self.seek(reached)
-        return None
-
-    def _rewind(self, position: int, depth: int, mark: int) -> None:
-        self.seek(position)
-        self.depth = depth
-        self._names.forget_since(mark)
-
-    def _undeclared(
-        self,
-        name: str,
-        position: int,
-        generic: bool,
-        results: list[tuple[Use, int]],
-        error: DrylaneError,
-    ) -> Operation:
-        foreign = name.partition(".")[0] not in DIALECT_MODULES
-        if generic and (
-            self._unknown_ops == "skip" or (self._unknown_ops == "generic" and foreign)
-        ):
-            return self._generic(name, Draft(UNDECLARED, position))
-        is_carried = name.partition(".")[0] in self._carried
-        if generic and is_carried:
-            return self._generic(name, Draft(UNDECLARED, position))
-        count = sum(count for _, count in results)
-        if not (self._unknown_ops == "skip" or is_carried) or "." not in name:
-            raise error
-        self._skipped_results += max(count, 0)
-        if self._skipped_results > 100 + len(self.text) // 8:  # more than it could ever use
-            raise self.error(f"'{name}' op cannot have {count} results", position)
-        from drylane.ir.skipping import carry_op, skip_op
-
-        if is_carried:
-            return carry_op(self, name, position, count, self._names.values)
-        regions = skip_op(self, Draft(UNDECLARED, position), self._names.values)
-        return Operation(name, (), [ANY_TYPE] * count, loc=self.location(position), regions=regions)
-
-    def _unknown(self, name: str, position: int) -> DrylaneError:
-        if self._unknown_ops == "skip" and "." in name:  # not shown, so spare it the search
-            return DrylaneError(name)
-        return unknown_op(name, self.location(position))
-
     # What stands beside the ops of a file
 
     def _alias(self) -> None:
         name = self.token
-        if self.is_alias(name) or name in self._location_aliases:
+        if name in self.aliases or name in self.aliases.locations:
             raise self.error(f"redefinition of alias '{name}'")
         if "." in name or len(name) < 2:
             raise self.expected("an operation, or an alias without a dot in its name")
         self.advance()
         self.expect("=")
         if name[0] == "#" and (origin := self.origin()):
-            self._location_aliases[name] = origin.text
+            self.aliases.locations[name] = origin.text
         else:
-            self.define_alias(name)
+            start = self.start
+            self.aliases.define(name, self.type() if name[0] == "!" else self.attribute(), start)
 
     def _file_metadata(self) -> str:
         start = self.start
@@ -518,16 +450,13 @@ class Parser(LiteralParser):
         return self.text[start : closing + 3]
 
 
-def unknown_op(name: str, location: Location) -> DrylaneError:
-    dialect = name.partition(".")[0]
-    if dialect in DIALECT_MODULES:
-        return DrylaneError(
-            f"unknown or unsupported op '{name}'", location, nearest(name, op_names(dialect))
-        )
-    if "." not in name:
-        return DrylaneError(f"expected an operation, found '{name[:40]}'", location)
-    notes = nearest(dialect, DIALECT_MODULES) or [
-        f"drylane lowers {listed(sorted(DIALECT_MODULES))}",
-        "in the generic form, --allow-unregistered-dialect lets such ops through `drylane opt`",
-    ]
-    return DrylaneError(f"unknown op '{name}': there is no dialect '{dialect}'", location, notes)
+def _with_dialect(name: str) -> str:
+    """`module` and `return` go without theirs."""
+    candidates = (f"{dialect}.{name}" for dialect in ("builtin", "func"))
+    return next((full for full in candidates if find_spec(full) is not UNDECLARED), name)
+
+
+def _bare_op(name: str, location: Location) -> Operation:
+    """The terminator that a custom form has left out."""
+    regions = [Region([Block()]) for each in find_spec(name).regions if not each.endswith("*")]
+    return Operation(name, loc=location, regions=regions or ())

@@ -97,12 +97,12 @@ class Printer:
         """Pass `entry_arguments=False` where the op's syntax has declared them already."""
         spec = owner.spec
         generic = self._generic or spec.syntax is None
-        outer = self._indent, self._dialect
+        outer_indent, outer_dialect = self._indent, self._dialect
         self._dialect = "" if generic else spec.dialect
         self._block_names.update({block: f"^bb{i}" for i, block in enumerate(region.blocks)})
         lines = ["{"]
         for i, block in enumerate(region.blocks):
-            self._indent = outer[0]
+            self._indent = outer_indent
             if i or (entry_arguments and block.arguments) or (generic and not block.ops):
                 lines.append(self._indent + self._block_header(block))
             self._indent += "  "
@@ -110,7 +110,7 @@ class Printer:
             if spec.end_is_implicit and not generic and ops and _is_bare(ops[-1], spec.ends_with):
                 ops = ops[:-1]
             lines += [self._indent + self.operation(op) for op in ops]
-        self._indent, self._dialect = outer
+        self._indent, self._dialect = outer_indent, outer_dialect
         return "\n".join([*lines, self._indent + "}"])
 
     def operation(self, op: Operation) -> str:
@@ -127,12 +127,8 @@ class Printer:
         return f"{head}{text} loc({self._location(op)})" if self._locations else head + text
 
     def _block_header(self, block: Block) -> str:
-        arguments = self.arguments(block.arguments)
-        return (
-            f"{self._block_names[block]}({arguments}):"
-            if arguments
-            else f"{self._block_names[block]}:"
-        )
+        name, arguments = self._block_names[block], self.arguments(block.arguments)
+        return f"{name}({arguments}):" if arguments else f"{name}:"
 
     def _generic_form(self, op: Operation) -> str:
         if pieces := op.annotations.get("verbatim"):  # it has no other form than the one it came in

@@ -37,13 +37,15 @@ REQUIRED: Any = object()
 class Prop:
     """Any attribute of the given class, held as it is. The base of the other kinds."""
 
-    description = "an attribute"
-
     def __init__(self, of: type[Attribute] = Attribute, default: Any = REQUIRED) -> None:
         self._class = of
         self.default = default
-        if of is not Attribute:
-            self.description = f"an attribute of class {of.__name__}"
+
+    @property
+    def description(self) -> str:
+        """What an error says was expected."""
+        of = self._class
+        return "an attribute" if of is Attribute else f"an attribute of class {of.__name__}"
 
     def read(self, attribute: Attribute) -> Any:
         """The value that `attribute` stands for, or None if it is not of this kind."""
@@ -84,15 +86,18 @@ class Int(Prop):
         self.type = type
         self.default = default
         self._among = among
-        self.description = f"an integer of type {type}"
+
+    @property
+    def description(self) -> str:
+        text, among = f"an integer of type {self.type}", self._among
         if isinstance(among, range) and among.step == 1:
-            self.description += f" from {among.start} to {among.stop - 1}"
-        elif among is not None:
-            self.description += f", one of {listed(map(str, among), 'or')}"
+            return f"{text} from {among.start} to {among.stop - 1}"
+        return text if among is None else f"{text}, one of {listed(map(str, among), 'or')}"
 
     def read(self, attribute: Attribute) -> Any:
-        matches = isinstance(attribute, IntegerAttr) and attribute.type is self.type
-        return attribute.value if matches else None  # type: ignore[attr-defined]
+        if isinstance(attribute, IntegerAttr) and attribute.type is self.type:
+            return attribute.value
+        return None
 
     def write(self, value: Any) -> Attribute:
         return IntegerAttr(value, self.type)
@@ -113,9 +118,10 @@ class Int(Prop):
 class Bool(Int):
     """A `bool`, spelled `true` or `false`."""
 
+    description = "true or false"
+
     def __init__(self, default: Any = REQUIRED) -> None:
         super().__init__(I1, default)
-        self.description = "true or false"
 
     def read(self, attribute: Attribute) -> Any:
         value = super().read(attribute)
@@ -203,7 +209,11 @@ class TypeProp(Prop):
     def __init__(self, of: type[Type] = Type, default: Any = REQUIRED) -> None:
         self._type_class = of
         self.default = default
-        self.description = "a type" if of is Type else f"a type of class {of.__name__}"
+
+    @property
+    def description(self) -> str:
+        of = self._type_class
+        return "a type" if of is Type else f"a type of class {of.__name__}"
 
     def read(self, attribute: Attribute) -> Any:
         value = attribute.value if isinstance(attribute, TypeAttr) else None
@@ -222,11 +232,15 @@ class Ints(Prop):
     def __init__(self, type: Type = I64, default: Any = REQUIRED) -> None:
         self.type = type
         self.default = default
-        self.description = f"an array<{type}>"
+
+    @property
+    def description(self) -> str:
+        return f"an array<{self.type}>"
 
     def read(self, attribute: Attribute) -> Any:
-        matches = isinstance(attribute, DenseArrayAttr) and attribute.element is self.type
-        return attribute.values if matches else None  # type: ignore[attr-defined]
+        if isinstance(attribute, DenseArrayAttr) and attribute.element is self.type:
+            return attribute.values
+        return None
 
     def write(self, value: Any) -> Attribute:
         return DenseArrayAttr(self.type, value)
@@ -247,7 +261,10 @@ class ArrayOf(Prop):
     def __init__(self, item: Prop, default: Any = REQUIRED) -> None:
         self._item = item
         self.default = default
-        self.description = f"an array, each item {item.description}"
+
+    @property
+    def description(self) -> str:
+        return f"an array, each item {self._item.description}"
 
     def read(self, attribute: Attribute) -> Any:
         if not isinstance(attribute, ArrayAttr):
@@ -279,7 +296,7 @@ class Enum(Prop):
         self.default = default
 
     @property
-    def description(self) -> str:  # type: ignore[override]
+    def description(self) -> str:
         return f"one of {listed(self.cases, 'or')}"
 
     def read(self, attribute: Attribute) -> Any:

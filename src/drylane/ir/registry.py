@@ -1,53 +1,42 @@
-"""What the dialects have declared. A dialect's module is imported when it is first needed."""
+"""Finds the declaration of an op, and imports its dialect when that is first needed."""
 
 from __future__ import annotations
 
+import re
+
+from drylane.diagnostics import DrylaneError, listed, nearest
+from drylane.dialect_index import DIALECT_MODULES, TYPE_MODULES, UNSUPPORTED_OPS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
+    from drylane.diagnostics import Location
     from drylane.ir.literals import LiteralParser
     from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
 
-DIALECT_MODULES: dict[str, str] = {}
-"""For each dialect, the module that declares its ops."""
-_PARTS: dict[str, list[str]] = {}
-TYPE_MODULES: dict[str, str] = {}
-"""For each dialect whose types have structure, the module that fills in `TYPE_PARSERS`."""
-OLDER_FORM_MODULES: list[str] = []
-"""The modules that declare older spellings. They are imported only when today's fails."""
-
-ATTRIBUTE_OWNERS: dict[str, str] = {}
-"""The dialect attributes that only one op may carry, and that op."""
-
+DECLARATIONS: dict[str, Callable[[], OpSpec]] = {}
+"""For each op of the dialects imported so far, what makes its spec."""
 SPECS: dict[str, OpSpec] = {}
+"""The specs that `find_spec` has made. A hot loop may look here first."""
 TYPE_PARSERS: dict[str, Callable[[LiteralParser], Type]] = {}
 
 
-def declared_in(package: str, modules: str) -> None:
-    """A dialect's modules, which are tried in this order for each op. A dotted name is whole."""
-    _PARTS[package] = [name if "." in name else f"{package}.{name}" for name in modules.split()]
-
-
-def _modules_of(dialect: str) -> Iterator[str]:
-    if package := DIALECT_MODULES.get(dialect):
-        yield package
-        yield from _PARTS.get(package, ())  # which importing the package has filled in
-
-
 def find_spec(name: str) -> OpSpec:
-    """The op's declaration, or one that says nothing if it has none."""
-    spec = SPECS.get(name)
-    if spec is None:
-        from drylane.ir.spec import UNDECLARED
-
-        for module in _modules_of(name.partition(".")[0]):
+    """The op's declaration, or `UNDECLARED`, which says nothing, if it has none."""
+    if spec := SPECS.get(name):
+        return spec
+    if name not in DECLARATIONS:
+        for module in DIALECT_MODULES.get(name.partition(".")[0], ()):
             __import__(module)
-            if name in SPECS:
+            if name in DECLARATIONS:
                 break
-        spec = SPECS.get(name, UNDECLARED)
-    return spec
+        else:
+            from drylane.ir.spec import UNDECLARED
+
+            return UNDECLARED
+    return SPECS.setdefault(name, DECLARATIONS[name]())
 
 
 def find_type_parser(dialect: str) -> Callable[[LiteralParser], Type] | None:
@@ -60,6 +49,24 @@ def op_names(*dialects: str) -> list[str]:
     """The declared ops of the given dialects, or of all."""
     dialects = dialects or tuple(DIALECT_MODULES)
     for dialect in dialects:
-        for module in _modules_of(dialect):
+        for module in DIALECT_MODULES[dialect]:
             __import__(module)
-    return sorted(name for name in SPECS if name.partition(".")[0] in dialects)
+    return sorted(name for name in list(DECLARATIONS) if name.partition(".")[0] in dialects)
+
+
+def unknown_op(name: str, location: Location | None = None) -> DrylaneError:
+    """The error for an op that has no declaration."""
+    for pattern, reason in UNSUPPORTED_OPS.items():
+        if re.fullmatch(pattern, name):
+            return DrylaneError(f"'{name}' op is not supported", location, [reason])
+    dialect = name.partition(".")[0]
+    if dialect in DIALECT_MODULES:
+        notes = nearest(name, op_names(dialect))
+        return DrylaneError(f"unknown or unsupported op '{name}'", location, notes)
+    if "." not in name:
+        return DrylaneError(f"expected an operation, found '{name[:40]}'", location)
+    notes = nearest(dialect, DIALECT_MODULES) or [
+        f"drylane lowers {listed(sorted(DIALECT_MODULES))}",
+        "in the generic form, --allow-unregistered-dialect lets such ops through `drylane opt`",
+    ]
+    return DrylaneError(f"unknown op '{name}': there is no dialect '{dialect}'", location, notes)

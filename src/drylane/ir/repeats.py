@@ -7,11 +7,13 @@ Whatever does not fit is left to the parser, so every error comes from there.
 from __future__ import annotations
 
 import re
+import sys
+from functools import cache
 
 from drylane.diagnostics import Location
+from drylane.ir.aliases import Origin
 from drylane.ir.core import EMPTY, Operation
-from drylane.ir.locations import Origin
-from drylane.ir.registry import SPECS
+from drylane.ir.registry import find_spec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,23 +40,32 @@ if TYPE_CHECKING:
     """An op's name, properties, attributes, operands (a place and a type) and result types."""
 
 _OP_START = r'%[-\w$.%:, ]*+=(?!=)|[}^]|"?[a-z]\w*+\.[a-z]|return\b|call\b'
-starts_op = re.compile(_OP_START, re.ASCII).match
-"""Whether a line begins a new op or ends the block, as opposed to going on with the op before."""
-
 # The line, with a mark where the op's name begins. It counts only if the next one starts afresh.
 # Its length is bounded, since a file may have all its ops on one line.
 _match_line = re.compile(
     rf"((?:%[^=\n]*+= *+)?+().{{0,2000}}+)\n\s*+(?://.*+\s*+)*+(?={_OP_START})", re.ASCII
 ).match
+# Gives the text and the names in turn, so name number n is at place 2n + 1.
 _split_at_names = re.compile(r"(%(?:[-\w$.]++(?:#\d++)?+)?+)", re.ASCII).split
 _PLAIN_ORIGIN = r'#\w+\)|unknown\)|"[^"\\%]*":\d+:\d+\)'
 _allocate = object.__new__
 
 
+def starts_op(text: str, position: int) -> bool:
+    """Whether a line begins a new op or ends the block, as opposed to going on with the last."""
+    return _op_start().match(text, position) is not None
+
+
+@cache
+def _op_start() -> re.Pattern[str]:
+    return re.compile(_OP_START, re.ASCII)  # few files need it
+
+
 class Repeats:
-    def __init__(self, parser: LiteralParser, location_aliases: dict[str, str]) -> None:
+    """The lines of one file that have been read, each as a pattern for its repeats."""
+
+    def __init__(self, parser: LiteralParser) -> None:
         self._parser = parser
-        self._location_aliases = location_aliases
         self._patterns: dict[str, _Pattern] = {}
         """By a line without its names."""
         self._missed: tuple[re.Match[str], str, Origin | None] | None = None
@@ -98,7 +109,7 @@ class Repeats:
                 if value is None or value.type is not type:
                     return position
                 operands.append(value)
-            location = _allocate(Location)
+            location = _allocate(Location)  # spares a call of `__init__` on every line
             location.source = source
             location.offset = found.end(2)
             location.origin = origin
@@ -127,19 +138,16 @@ class Repeats:
             or not re.fullmatch(_PLAIN_ORIGIN, rest, re.ASCII)
         ):
             return key, None
-        if self._parser.is_alias(rest[:-1]):
-            return key, None
-        return line, Origin(rest[:-1], self._location_aliases)
+        aliases, origin = self._parser.aliases, rest[:-1]
+        return (key, None) if origin in aliases else (line, Origin(origin, aliases.locations))
 
     def _by_shortcut(self, key: str) -> _Pattern | None:
-        name, _, rest = key[4:].partition(" ")
-        spec = SPECS.get(name)
-        if not (spec and spec.shortcut and key.startswith("% = ")):
-            return None
-        read = spec.shortcut(rest, self._parser)
+        name, _, rest = key.removeprefix("% = ").partition(" ")
+        shortcut = find_spec(name).shortcut if key.startswith("% = ") else None
+        read = shortcut(rest, self._parser) if shortcut else None
         if read is None:
             return None
         props, operand_types, type = read
-        places = list(zip(range(3, 3 + 2 * len(operand_types), 2), operand_types, strict=True))
-        pattern = self._patterns[key] = spec.name, props, EMPTY, places, (type,)
+        places = [(2 * number + 1, type) for number, type in enumerate(operand_types, 1)]
+        pattern = self._patterns[key] = sys.intern(name), props, EMPTY, places, (type,)
         return pattern

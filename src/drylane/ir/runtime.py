@@ -9,8 +9,11 @@ import sys
 _RECURSION_LIMIT = 20_000
 
 
-class busy:
-    """Pauses the garbage collector, whose passes over a growing IR cost much and find nothing."""
+class building_ir:
+    """A context that allows deep recursion, and pauses the garbage collector.
+
+    The collector's passes over a growing IR cost much and find nothing.
+    """
 
     def __enter__(self) -> None:
         self._was_enabled = gc.isenabled()

@@ -21,9 +21,11 @@ STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 ANY_STRING = STRING + "?"
 """Also one that is never closed, or a search would try again from each quote inside it."""
 _next_token = re.compile(
-    r"\s*+(?://.*+\s*+)*+"
-    r"([%^][\w$.-]++(?:#\d++)?|[#!@]?[A-Za-z_][\w$.]*+|0x[\da-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?"
-    rf"|->|::|@?{STRING}|#\d++|.|)",
+    r"\s*+(?://.*+\s*+)*+"  # spaces and comments
+    r"([%^][\w$.-]++(?:#\d++)?"  # a value or a block
+    r"|[#!@]?[A-Za-z_][\w$.]*+"  # a keyword, an attribute, a type or a symbol
+    r"|0x[\da-fA-F]++|\d++(?:\.\d*+(?:[eE][-+]?\d++)?)?"  # a number
+    rf"|->|::|@?{STRING}|#\d++|.|)",  # all else, or nothing at the end
     re.ASCII,
 ).match
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -62,6 +64,13 @@ class Scanner:
         self.advance()
         return True
 
+    def accept_ellipsis(self) -> bool:
+        """`...`, which is three tokens."""
+        if not self.text.startswith("...", self.start):
+            return False
+        self.seek(self.start + 3)
+        return True
+
     def expect(self, token: str) -> None:
         if self.token != token:
             raise self.expected(f"'{token}'")
@@ -75,13 +84,12 @@ class Scanner:
     ) -> DrylaneError:
         return DrylaneError(message, self.location(position), notes)
 
-    def expected(self, what: str) -> DrylaneError:
+    def expected(self, what: str, notes: Iterable[str] = ()) -> DrylaneError:
         found = _ODD_TOKENS.get(self.token) or f"'{self.token[:40]}'"
         # What is missing at the end of a line is that line's fault, not the next one's.
         on_later_line = "\n" in self.text[self.previous_end : self.start] and self.previous_end
-        return self.error(
-            f"expected {what}, found {found}", self.previous_end if on_later_line else self.start
-        )
+        position = self.previous_end if on_later_line else self.start
+        return self.error(f"expected {what}, found {found}", position, notes)
 
     def nest(self) -> None:
         """Go one level deeper. The caller lowers `depth` again."""
@@ -155,6 +163,10 @@ class Scanner:
         opened = self.start
         if self.token not in _CLOSERS:
             raise self.expected("an opening bracket")
+        word = _next_token(self.text, self.end)[1]  # type: ignore[index]
+        if word.isidentifier() and self.text.startswith(f"<{word}>", opened) and angles:
+            self.seek(opened + len(word) + 2)  # most are an enum's case, which needs no search
+            return word
         pending: list[str] = []
         marks = rf"{ANY_STRING}|//.*|[][(){{}}]" + ("|->|[<>]=|[<>]" if angles else "")
         for found in re.compile(marks).finditer(self.text, opened):

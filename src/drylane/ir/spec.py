@@ -16,15 +16,17 @@ A declaration is only stored; its strings are read when the op is first met.
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import partial
 from itertools import accumulate, pairwise
 
-from drylane.diagnostics import UNKNOWN_LOCATION
-from drylane.ir.attributes import split_outside_brackets
-from drylane.ir.constraints import constraint
+from drylane.diagnostics import UNKNOWN_LOCATION, DrylaneError, nearest
+from drylane.ir.constraints import constraint, split_outside_parentheses
 from drylane.ir.core import EMPTY, Operation, Value
+from drylane.ir.literals import parse_type
 from drylane.ir.props import Ints
-from drylane.ir.registry import SPECS, find_spec
+from drylane.ir.registry import DECLARATIONS, find_spec, unknown_op
+from drylane.ir.syntax import SEGMENTS as SEGMENTS
+from drylane.ir.syntax import Syntax
 from drylane.ir.types import I32, Type
 
 TYPE_CHECKING = False
@@ -36,10 +38,7 @@ if TYPE_CHECKING:
     from drylane.ir.core import Block, Region
     from drylane.ir.props import Prop
     from drylane.ir.repeats import Shortcut
-    from drylane.ir.syntax import Syntax
     from drylane.ir.verifier import Scope
-
-SEGMENTS = "operandSegmentSizes"
 
 
 class Slot:
@@ -49,6 +48,7 @@ class Slot:
 
     def __init__(self, declaration: str) -> None:
         name, _, allowed = declaration.partition(":")
+        name = name.strip()
         self.name = name.rstrip("?*")
         self.arity = name[len(self.name) :]
         self.constraint = constraint(allowed.strip() or "any")
@@ -109,16 +109,26 @@ class OpSpec:
         self.name = name
         self.signature = signature
         self.syntax_text = syntax
-        self._own_props = props
-        self._same = same
+        operands, _, results = signature.partition("->")
+        self.operands = _slots(operands)
+        self.results = _slots(results)
+        self.slots = {slot.name: slot for slot in self.operands + self.results}
+        self.is_segmented = len([slot for slot in self.operands if slot.arity]) > 1
+        """Whether the count of operands leaves open which are which, so a property must say."""
+        self.props = {**props, SEGMENTS: Ints(I32)} if self.is_segmented else props
+        self.defaults = {name: kind.default for name, kind in self.props.items()}
+        self.same = [group.split() for group in same.split(";") if group]
         self.derive = derive
         self.verify = verify
         self.verify_in = verify_in
         self.effect = effect
         self.regions = regions.split()
-        self._successors = successors
+        self.successors = _successors(successors) if successors else {}
+        """For each name, its operands and, if it stands for many, the property that splits them."""
         self.traits = traits.split()
         self.parents = parents.split()
+        self.needs_scope = bool(verify_in or parents or successors)
+        """Whether anything about the op is checked against its surroundings."""
         self.ends_with = ends_with.lstrip("~")
         self.end_is_implicit = ends_with.startswith("~")
         self.dialect = dialect
@@ -126,53 +136,15 @@ class OpSpec:
         self.summary = summary
         self.shortcut = shortcut
         self.names = names
+        self._syntax: Syntax | None = None
         self._places: dict[tuple[Any, ...], dict[str, tuple[int, slice]]] = {}
 
-    @cached_property
-    def operands(self) -> list[Slot]:
-        return _slots(self.signature.partition("->")[0])
-
-    @cached_property
-    def results(self) -> list[Slot]:
-        return _slots(self.signature.partition("->")[2])
-
-    @cached_property
-    def slots(self) -> dict[str, Slot]:
-        return {slot.name: slot for slot in self.operands + self.results}
-
-    @cached_property
-    def same(self) -> list[list[str]]:
-        return [group.split() for group in self._same.split(";") if group]
-
-    @cached_property
-    def successors(self) -> dict[str, list[str]]:
-        """For each name, its operands and, if it stands for many, the property that splits them."""
-        parts = [item[:-1].partition("(") for item in split_outside_brackets(self._successors, ",")]
-        return {name: inside.replace("/", " ").split() for name, _, inside in parts}
-
-    @cached_property
-    def is_segmented(self) -> bool:
-        """Whether the count of operands leaves open which are which, so a property must say."""
-        return sum(slot.arity != "" for slot in self.operands) > 1
-
-    @cached_property
-    def props(self) -> Mapping[str, Prop]:
-        return {**self._own_props, SEGMENTS: Ints(I32)} if self.is_segmented else self._own_props
-
-    @cached_property
-    def defaults(self) -> dict[str, Any]:
-        return {name: kind.default for name, kind in self.props.items()}
-
-    @cached_property
+    @property
     def syntax(self) -> Syntax | None:
-        from drylane.ir.syntax import Syntax
-
-        return None if self.syntax_text is None else Syntax(self, self.syntax_text)
-
-    @cached_property
-    def needs_scope(self) -> bool:
-        """Whether anything about the op is checked against its surroundings."""
-        return bool(self.verify_in or self.parents or self._successors)
+        """None if the op has only the generic form."""
+        if self._syntax is None and self.syntax_text is not None:
+            self._syntax = Syntax(self, self.syntax_text)
+        return self._syntax
 
     def without_defaults(self, props: Mapping[str, Any]) -> dict[str, Any]:
         defaults = self.defaults
@@ -193,8 +165,8 @@ class OpSpec:
         """For each slot, whether it is a result, and which of them or of the operands it is."""
         places = self._places[operand_count, result_count, segments] = {}
         sides = (
-            (self.operands, segments or _sizes(self.operands, operand_count)),
-            (self.results, _sizes(self.results, result_count)),
+            (self.operands, segments or slot_sizes(self.operands, operand_count)),
+            (self.results, slot_sizes(self.results, result_count)),
         )
         for side, (slots, sizes) in enumerate(sides):
             bounds = pairwise([0, *accumulate(sizes)])
@@ -239,7 +211,7 @@ class OpSpec:
                 if not count:
                     types[name] = ()
                 elif slot.constraint.exact:
-                    types[name] = [slot.constraint.exact] * count
+                    types[name] = [parse_type(slot.constraint.exact)] * count
         self._spread(types, counts)
         for name, derive in self.derive.items():
             if name not in types:
@@ -257,12 +229,26 @@ class OpSpec:
                     break
 
 
+def slot_sizes(slots: list[Slot], total: int) -> list[int]:
+    """How many of `total` values each slot has, where at most one is optional or variadic."""
+    return [total - len(slots) + 1 if slot.arity else 1 for slot in slots]
+
+
+def _slots(text: str) -> list[Slot]:
+    return [Slot(piece) for piece in split_outside_parentheses(text, ",") if piece.strip()]
+
+
+def _successors(text: str) -> dict[str, list[str]]:
+    parts = [item.strip(" )").partition("(") for item in text.split(",")]
+    return {name: inside.replace("/", " ").split() for name, _, inside in parts}
+
+
 UNDECLARED = OpSpec("", "operands* -> results*")
 
 
 def declare(name: str, signature: str = "", syntax: str | None = None, **details: Any) -> None:
     """Declare an op; `OpSpec` lists the details. Without a syntax it has only the generic form."""
-    SPECS[name] = OpSpec(name, signature, syntax, **details)
+    DECLARATIONS[name] = partial(OpSpec, name, signature, syntax, **details)
 
 
 def build(
@@ -283,6 +269,8 @@ def build(
     spec = find_spec(name)
     flat: list[Value] = []
     sizes = [0] * len(spec.operands)
+    if spec is UNDECLARED or len(operands) > len(sizes) or not props.keys() <= spec.props.keys():
+        raise _misuse(name, spec, props, loc)
     for i, given in enumerate(operands):
         if isinstance(given, Value):
             flat.append(given)
@@ -308,14 +296,22 @@ def _inferred_results(
         slot.name: [next(given).type for _ in range(size)]
         for slot, size in zip(spec.operands, sizes, strict=True)
     }
-    spec.infer(types, EMPTY, props)
-    return [type for slot in spec.results for type in types[slot.name]]
+    try:
+        spec.infer(types, EMPTY, props)
+        return [type for slot in spec.results for type in types[slot.name]]
+    except (KeyError, AttributeError, TypeError) as error:  # of a `derive`, given the wrong kinds
+        message = f"'{spec.name}' op needs `to=`: its result types do not follow from what is given"
+        raise DrylaneError(message) from error
 
 
-def _slots(text: str) -> list[Slot]:
-    pieces = split_outside_brackets(text, ",") if "(" in text or "<" in text else text.split(",")
-    return [Slot(piece.strip()) for piece in pieces if piece.strip()]
-
-
-def _sizes(slots: list[Slot], total: int) -> list[int]:
-    return [total - len(slots) + 1 if slot.arity else 1 for slot in slots]
+def _misuse(name: str, spec: OpSpec, props: Mapping[str, Any], loc: Location) -> DrylaneError:
+    """What is wrong with a call of `build`."""
+    location = None if loc is UNKNOWN_LOCATION else loc
+    if spec is UNDECLARED:
+        return unknown_op(name, location)
+    if unknown := [key for key in props if key not in spec.props]:
+        message = f"'{name}' op has no property '{unknown[0]}'"
+        return DrylaneError(message, location, nearest(unknown[0], spec.props))
+    operands = ", ".join([slot.name for slot in spec.operands])
+    note = "a variadic operand takes its values as one list"
+    return DrylaneError(f"'{name}' op takes only the operands ({operands})", location, [note])

@@ -18,19 +18,20 @@ from __future__ import annotations
 import re
 
 from drylane.ir.core import types_of
-from drylane.ir.spec import SEGMENTS
 from drylane.ir.types import spell, spell_results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
-    from typing import Any
+    from collections.abc import Callable, Sequence
 
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
     from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
+
+SEGMENTS = "operandSegmentSizes"
+"""The property that says how many values each operand has. No custom form spells it."""
 
 
 class Directive:
@@ -57,6 +58,8 @@ DIRECTIVES: dict[str, Directive] = {}
 
 
 class _Item:
+    """One piece of a syntax. `spaced` says whether a space is printed before it."""
+
     __slots__ = ("name", "spaced")
 
     def __init__(self, name: str = "") -> None:
@@ -266,19 +269,18 @@ class _AnyOrder(_Item):
         return _spell_all(self.groups, printer, op).lstrip()
 
 
-_PIECES = (
-    r"(\s*)(?:(type|functional-type|@\w+)\(([$\w, ]*)\)"
-    r"|(attr-dict[\w-]*|[$@]?\w[\w.]*|->|\}\?|\}:\{|\S))"
-)
-_LEAVES: dict[str, Callable[..., _Item]] = {"type": _Types, "functional-type": _FunctionalType}
+_tokens = re.compile(r"( ?)([$@]?\w[\w.-]*|->|\}\?|\}:\{|\S)").findall
+_FUNCTIONS: dict[str, Callable[..., _Item]] = {"type": _Types, "functional-type": _FunctionalType}
 
 
 class Syntax:
+    """The items of an op's custom form, read from its declaration."""
+
     def __init__(self, spec: OpSpec, text: str) -> None:
         self._spec = spec
         self.spelled = {SEGMENTS} if spec.is_segmented else set()
         """The properties that the dictionary leaves out."""
-        self._pieces: Iterator[Any] = iter(re.findall(_PIECES, " " * (text[:1] != "(") + text))
+        self._tokens = iter(_tokens(text if text.startswith("(") else " " + text))
         self.items, _ = self._sequence()
 
     def spell(self, printer: Printer, op: Operation) -> str:
@@ -288,27 +290,42 @@ class Syntax:
     def _sequence(self) -> tuple[list[_Item], str]:
         """The items up to the end of the group or the string, and what ended them."""
         items: list[_Item] = []
-        for space, function, arguments, word in self._pieces:
-            if word[:1] == "}":
+        for space, word in self._tokens:
+            if word[0] == "}":
                 return items, word
-            names = [name.strip(" $") for name in arguments.split(",") if name]
-            item = self._item(function or word, names)
+            item = self._item(word)
             item.spaced = bool(space)
-            _append(items, item)
+            if word == "{":
+                _append_group(items, item)
+            else:
+                items.append(item)
         return items, ""
 
-    def _item(self, word: str, names: list[str]) -> _Item:
+    def _item(self, word: str) -> _Item:
+        if word[0] == "$":
+            return self._variable(word[1:])
+        if word in _FUNCTIONS:
+            return _FUNCTIONS[word](*self._arguments())
         if word == "{":
             items, ending = self._sequence()
             return _Optional(items, self._sequence()[0] if ending == "}:{" else [])
         if word[0] == "@":
+            names = self._arguments()
             self.spelled.update(names, DIRECTIVES[word[1:]].hides)
             return _Custom(word[1:], names)
-        if word[0] == "$":
-            return self._variable(word[1:])
         if word.startswith("attr-dict"):
             return _AttrDict("attributes" if word.endswith("keyword") else "")
-        return _LEAVES[word](*names) if names else _Literal(word)
+        return _Literal(word)
+
+    def _arguments(self) -> list[str]:
+        """The names in the parentheses that come next."""
+        names = []
+        for _, word in self._tokens:
+            if word == ")":
+                break
+            if word not in ("(", ","):
+                names.append(word.removeprefix("$"))
+        return names
 
     def _variable(self, name: str) -> _Item:
         spec = self._spec
@@ -320,8 +337,8 @@ class Syntax:
         return _Successor(name) if name in spec.successors else _Operand(spec.slots[name].name)
 
 
-def _append(items: list[_Item], item: _Item) -> None:
-    """Add `item`, joining it to the keyword groups before it if it is one too."""
+def _append_group(items: list[_Item], item: _Item) -> None:
+    """Add an optional group. Neighbours that start with keywords join, to come in any order."""
     last = items[-1] if items else None
     if isinstance(item, _Optional) and item.keyword.isidentifier():
         if isinstance(last, _Optional) and last.keyword.isidentifier():

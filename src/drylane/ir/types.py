@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 DYNAMIC = -(1 << 63)
 """A size, stride or offset that is known only at run time: `?`."""
+INDEX_ATTRIBUTE_BITS = 64
+"""The width of an `index` in an attribute. That of a value is settled only by the lowering."""
 
 
 class Type:
@@ -28,6 +30,7 @@ class Type:
     __slots__ = ("bits", "count", "element", "rank", "shape", "text", "width")
 
     is_integer = False
+    is_signless = False
     is_float = False
     is_index = False
     is_vector = False
@@ -49,17 +52,19 @@ class Type:
     def __repr__(self) -> str:
         return self.text
 
-    def __deepcopy__(self, memo: object) -> Type:
+    def __deepcopy__(self, _memo: object) -> Type:
         return self
 
 
 class IntegerType(Type):
-    __slots__ = ()
+    """Integers of all three kinds: `i8`, `si8` and `ui8`."""
+
+    __slots__ = ("is_signless",)
     is_integer = True
 
-    @property
-    def is_signless(self) -> bool:
-        return self.text[0] == "i"
+    def __init__(self, prefix: str, width: int) -> None:
+        super().__init__(f"{prefix}{width}", width)
+        self.is_signless = prefix == "i"
 
 
 class IndexType(Type):
@@ -156,6 +161,8 @@ class OpaqueType(Type):
 
 
 _BY_SPELLING: dict[str, Type] = {}
+existing_type = _BY_SPELLING.get
+"""The type with exactly this spelling, if it has been made."""
 
 
 def unique(type: T) -> T:
@@ -171,7 +178,7 @@ def integer(width: int, prefix: str = "i") -> IntegerType:
     """`prefix` is `i`, `si` or `ui`."""
     found = _INTEGERS.get((width, prefix))
     if found is None:
-        found = _INTEGERS[width, prefix] = unique(IntegerType(f"{prefix}{width}", width))
+        found = _INTEGERS[width, prefix] = unique(IntegerType(prefix, width))
     return found
 
 

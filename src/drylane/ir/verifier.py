@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from drylane.diagnostics import DrylaneError, listed
+from drylane.dialect_index import ATTRIBUTE_OWNERS
 from drylane.ir.core import types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.props import REQUIRED
-from drylane.ir.registry import ATTRIBUTE_OWNERS, SPECS, find_spec
+from drylane.ir.registry import SPECS, find_spec
 from drylane.ir.spec import SEGMENTS, UNDECLARED
 from drylane.ir.symbols import symbol_table
 from drylane.ir.types import Type, spell
@@ -73,6 +74,10 @@ def mismatch(what: str, expected: Iterable[Type], found: Iterable[Type]) -> str 
     return f"{what} must be ({spell(expected)}), but got ({spell(found)})"
 
 
+def first_problem(problems: Iterable[str | None]) -> str | None:
+    return next(filter(None, problems), None)
+
+
 def _properties_problem(spec: OpSpec, props: Mapping[str, Any]) -> str | None:
     for name, kind in spec.props.items():
         if name not in props:
@@ -91,18 +96,24 @@ def _counts_problem(op: Operation, spec: OpSpec) -> str | None:
             return f"has {len(op.operands)} operands, which '{SEGMENTS}' does not divide rightly"
     elif problem := _count_problem("operands", spec.operands, len(op.operands)):
         return problem
-    if op.successors or spec.successors:
-        expected = 0
-        for operands, *split in spec.successors.values():
-            sizes = op.props.get(split[0], ()) if split else None
-            expected += 1 if sizes is None else len(sizes)
-            if sizes is not None and (
-                sum(sizes) != len(spec.group(op)[operands]) or min(sizes, default=0) < 0
-            ):
-                return f"has operands that '{split[0]}' does not divide rightly"
-        if len(op.successors) != expected:
-            return f"requires {expected} successors, but has {len(op.successors)}"
+    if (op.successors or spec.successors) and (problem := _successors_problem(op, spec)):
+        return problem
     return _count_problem("results", spec.results, len(op.results))
+
+
+def _successors_problem(op: Operation, spec: OpSpec) -> str | None:
+    expected = 0
+    for operands, *split_by in spec.successors.values():
+        if not split_by:
+            expected += 1
+            continue
+        sizes = op.props.get(split_by[0], ())
+        expected += len(sizes)
+        if sum(sizes) != len(spec.group(op)[operands]) or min(sizes, default=0) < 0:
+            return f"has operands that '{split_by[0]}' does not divide rightly"
+    if len(op.successors) != expected:
+        return f"requires {expected} successors, but has {len(op.successors)}"
+    return None
 
 
 def _count_problem(what: str, slots: list[Slot], count: int) -> str | None:

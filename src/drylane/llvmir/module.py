@@ -5,7 +5,7 @@ from __future__ import annotations
 from drylane import limits
 from drylane.diagnostics import DrylaneError, listed
 from drylane.ir.attributes import DenseAttr, IntegerAttr, StringAttr, quoted, split_outside_brackets
-from drylane.ir.runtime import busy
+from drylane.ir.runtime import building_ir
 from drylane.llvmir.calls import untranslatable
 from drylane.llvmir.functions import write_function
 from drylane.llvmir.metadata import literal
@@ -70,7 +70,7 @@ def translate(
 
         sources = (op.loc.source for op in (module, *module.body.ops))
         w.line_tables = LineTables(w, next((s.name for s in sources if s.text), module.loc.file))
-    with busy():
+    with building_ir():
         variables, flags = _write_symbols(module, w)
     if code_object_version:
         flags['!"amdhsa_code_object_version"'] = "error", f"i32 {code_object_version * 100}"

@@ -9,7 +9,7 @@ from typing import Any
 from drylane.diagnostics import Diagnostic, DrylaneError
 from drylane.dialects.data_layout import index_bits_in
 from drylane.ir.core import EMPTY, Operation
-from drylane.ir.runtime import busy
+from drylane.ir.runtime import building_ir
 from drylane.ir.verifier import verify
 from drylane.lowering.options import Options
 from drylane.lowering.partial import convert
@@ -60,7 +60,7 @@ class Manager:
     def run(self, root: Operation, pipeline: Nest) -> None:
         if pipeline.anchor not in (root.name, "any"):
             raise root.error(f"is the top of the file, but the pipeline is for '{pipeline.anchor}'")
-        with busy():
+        with building_ir():
             for step in pipeline.steps:
                 self._step(root, root, step, 64)
                 verify(root)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from drylane.dialects.amdgpu import FP4, FP6, FP8, OCP_FP8
 from drylane.ir.props import Int
 from drylane.ir.spec import declare
 
@@ -9,10 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 
-OCP_FP8 = "f8E4M3FN|f8E5M2"
-FP8 = f"{OCP_FP8}|f8E4M3FNUZ|f8E5M2FNUZ"
-FP6 = "f6E2M3FN|f6E3M2FN"
-FP4 = "f4E2M1FN"
 _WIDE = "f32|f16|bf16"
 _FP8_WORD = f"vector({FP8}, 4)"
 _SCALED_WORD = f"vector({OCP_FP8}, 4)|vector({FP4}, 8)"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from drylane.dialects.amdgpu.conversions import FP4, FP6, FP8, OCP_FP8
+from drylane.dialects.amdgpu import FP4, FP6, FP8, OCP_FP8
 from drylane.ir.props import Enum, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
@@ -98,10 +98,9 @@ def _sparse_problem(op: Operation) -> str | None:
         )
     if a.element is not b.element and not (_is_small_float(a) and _is_small_float(b)):
         return "expected source operands to have the same element type"
-    expected, sets = (
-        (vector(2, I16), "0 or 1") if a.width == 8 else (vector(4, I8), "between 0 and 3")
-    )
+    expected = vector(2, I16) if a.width == 8 else vector(4, I8)
     if not op["cbsz"] and not 0 <= op["abid"] < expected.count:
+        sets = "0 or 1" if expected.count == 2 else "between 0 and 3"
         return f"ABID must be {sets} for {a.width}-bit source data"
     if indices is not expected:
         return (

@@ -156,18 +156,18 @@ def _declare_async(name: str, operands: str, syntax: str, result: str = "", **de
     declare(f"gpu.{name}", signature, f"@async() {syntax}", **details)
 
 
-def _sizes(constraint: str) -> str:
+def _size_operands(constraint: str) -> str:
     names = [*size_names("grid"), *size_names("block"), *(f"{n}?" for n in size_names("cluster"))]
     return "".join(f"{name}: {constraint}, " for name in names) + "dynamicSharedMemorySize?: i32"
 
 
-def _in(keyword: str) -> str:
+def _sizes_syntax(keyword: str) -> str:
     return f"{keyword} in ({', '.join(f'${name}' for name in size_names(_LEVELS[keyword]))})"
 
 
 _declare_async(
     "launch",
-    _sizes("index"),
+    _size_operands("index"),
     "@gpu_launch() attr-dict",
     props={
         "module": Symbol(None),
@@ -181,9 +181,9 @@ _declare_async(
 declare("gpu.terminator", "", "attr-dict", traits="terminator", parents="gpu.launch")
 _declare_async(
     "launch_func",
-    f"{_sizes('index|i32|i64')}, kernelOperands*, asyncObject?",
-    f"{{<$asyncObject : type($asyncObject)>}}? $kernel {{{_in('clusters')}}}?"
-    f" {_in('blocks')} {_in('threads')} @size_type()"
+    f"{_size_operands('index|i32|i64')}, kernelOperands*, asyncObject?",
+    f"{{<$asyncObject : type($asyncObject)>}}? $kernel {{{_sizes_syntax('clusters')}}}?"
+    f" {_sizes_syntax('blocks')} {_sizes_syntax('threads')} @size_type()"
     " {dynamic_shared_memory_size $dynamicSharedMemorySize}?"
     " {args@typed_arguments($kernelOperands)}? attr-dict",
     props={"kernel": Prop(SymbolRefAttr)},

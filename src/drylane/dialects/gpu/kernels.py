@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from drylane.dialects import functions
-from drylane.dialects.gpu.device import PRIVATE, WORKGROUP
+from drylane.dialects.shared import declare_terminator
 from drylane.ir import types
 from drylane.ir.attributes import UNIT, DenseArrayAttr, DialectAttr, DictAttr
 from drylane.ir.props import ArrayOf, Int, Ints, Prop, SymbolName, TypeProp
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from drylane.ir.printer import Printer
 
 ATTRIBUTION_COUNT = "workgroup_attributions"
-_SPACES = {"workgroup": WORKGROUP, "private": PRIVATE}
+WORKGROUP = "#gpu.address_space<workgroup>"
+_SPACES = {"workgroup": WORKGROUP, "private": "#gpu.address_space<private>"}
 _KNOWN_SIZES = ("known_block_size", "known_grid_size", "known_cluster_size")
 
 
@@ -47,21 +48,19 @@ def attributions(op: Operation, first: int) -> dict[str, Sequence[Value]]:
 
 
 def parse_attributions(parser: Parser, draft: Draft) -> list[Argument]:
+    """The optional `workgroup(%a: type {attributes})` and `private(...)`."""
+
+    def attribution() -> tuple[Argument, DictAttr]:
+        read = parser.argument(), functions.parse_optional_dictionary(parser)
+        parser.origin()
+        return read
+
     arguments: list[Argument] = []
     for keyword in _SPACES:
-        found = []
-        if parser.accept(keyword):
-            found = parser.enclosed(
-                "(",
-                lambda: (
-                    parser.argument(),
-                    functions.parse_optional_dictionary(parser),
-                    parser.origin(),
-                ),
-            )
-        arguments += [argument for argument, _, _ in found]
-        if any(attributes.entries for _, attributes, _ in found) and draft.spec.name == "gpu.func":
-            draft.props[f"{keyword}_attrib_attrs"] = tuple(attributes for _, attributes, _ in found)
+        found = parser.enclosed("(", attribution) if parser.accept(keyword) else []
+        arguments += [argument for argument, _ in found]
+        if any(attributes.entries for _, attributes in found) and draft.spec.name == "gpu.func":
+            draft.props[f"{keyword}_attrib_attrs"] = tuple(attributes for _, attributes in found)
         if keyword == "workgroup":
             draft.props[ATTRIBUTION_COUNT] = len(found)
     return arguments
@@ -106,9 +105,8 @@ def _spell_function(printer: Printer, op: Operation) -> str:
     type = op["function_type"]
     text = functions.spell_signature(printer, op, type.inputs, type.results)
     text += spell_attributions(printer, op, len(type.inputs))
-    return (
-        text + (" kernel" if "gpu.kernel" in op.attrs else "") + functions.spell_body(printer, op)
-    )
+    text += " kernel" if "gpu.kernel" in op.attrs else ""
+    return text + functions.spell_body(printer, op)
 
 
 def _function_problem(op: Operation) -> str | None:
@@ -162,11 +160,4 @@ declare(
     parents="gpu.module",
     verify=_function_problem,
 )
-declare(
-    "gpu.return",
-    "values*",
-    "attr-dict {$values : type($values)}?",
-    traits="terminator",
-    parents="gpu.func",
-    verify_in=functions.return_problem,
-)
+declare_terminator("gpu.return", parents="gpu.func", verify_in=functions.return_problem)

@@ -44,13 +44,6 @@ def _spell_cases(printer: Printer, op: Operation) -> str:
     return f"[{cf.spell_cases(printer, op).removeprefix(',')}]"
 
 
-def _weights_problem(op: Operation) -> str | None:
-    weights = op["branch_weights"]
-    if weights and len(weights) != len(op.successors):
-        return "expects number of branch weights to match number of successors"
-    return None
-
-
 def _return_problem(op: Operation, scope: Scope) -> str | None:
     parent = scope.ancestors[-1]
     if parent.name == "llvm.mlir.global":
@@ -77,7 +70,7 @@ declare(
     props={**_WEIGHTS, **_LOOP},
     successors="trueDest(trueDestOperands), falseDest(falseDestOperands)",
     traits="terminator",
-    verify=_weights_problem,
+    verify=cf.weights_problem,
 )
 declare(
     "llvm.switch",
@@ -86,7 +79,7 @@ declare(
     props={"case_values": Prop(DenseAttr, None), "case_operand_segments": Ints(I32), **_WEIGHTS},
     successors="default(defaultOperands), cases(caseOperands / case_operand_segments)",
     traits="terminator",
-    verify=lambda op: cf.switch_problem(op) or _weights_problem(op),
+    verify=lambda op: cf.switch_problem(op) or cf.weights_problem(op),
 )
 declare(
     "llvm.return",
@@ -166,19 +159,18 @@ def _call_problem(op: Operation) -> str | None:
 def _callee_problem(op: Operation, scope: Scope) -> str | None:
     if op["callee"] is None:
         return None
-    callee, name = scope.symbol(op["callee"]), spell_symbol(op["callee"])
+    callee = scope.symbol(op["callee"])
     if callee is None:
         return f"'{op['callee']}' does not reference a symbol in the current scope"
     if callee.name != "llvm.func":
         return f"'{op['callee']}' does not reference a valid LLVM function"
-    type, given = callee["function_type"], types_of(op.operands)
+    type = callee["function_type"]
+    inputs = list(type.inputs)
     if type.is_variadic:
         if op["var_callee_type"] is not type:
             return f"missing var_callee_type attribute for vararg call: it needs vararg({type})"
-        given = given[: len(type.inputs)]
-    return mismatch(f"the operands of {name}", type.inputs, given) or mismatch(
-        f"the results of {name}", type.results, types_of(op.results)
-    )
+        inputs += types_of(op.operands[len(inputs) :])
+    return functions.call_problem(op, inputs, type.results)
 
 
 DIRECTIVES["llvm_callee"] = Directive(_parse_callee, _spell_callee, "callee")

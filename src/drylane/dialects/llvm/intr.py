@@ -10,7 +10,7 @@ from drylane.dialects.intrinsics import declare_intrinsics
 from drylane.dialects.llvm.control import BUNDLES
 from drylane.dialects.llvm.props import ACCESS, ALIGNMENTS, FAST_MATH, Named
 from drylane.dialects.llvm_types import struct
-from drylane.dialects.shared import element_of
+from drylane.dialects.shared import booleans_like, element_of
 from drylane.ir.attributes import quoted
 from drylane.ir.props import REQUIRED, Bool, Enum, Int, Unit
 from drylane.ir.spec import declare
@@ -80,7 +80,7 @@ _pure(
     "is.fpclass",
     "in: llvm_float -> res",
     props={"bit": Int(I32, among=range(1024))},
-    derive={"res": lambda known: known["in"].with_element(I1)},
+    derive={"res": booleans_like("in")},
 )
 _pure("is.constant", "val: llvm -> res: i1")
 _pure(

@@ -10,24 +10,24 @@ from drylane.dialects.llvm_types import (
     is_llvm_value_type,
     struct,
 )
-from drylane.ir.core import Value
+from drylane.dialects.shared import mixed, mixed_list
 from drylane.ir.props import Enum, Ints, Str, TypeProp, Unit
 from drylane.ir.spec import declare
-from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.syntax import DIRECTIVES
 from drylane.ir.types import I1, I32, I64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.names import Use
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.core import Operation, Value
     from drylane.ir.types import Type
 
 DYNAMIC_INDEX = -(1 << 31)
 """In `rawConstantIndices`, the place of an index that is an operand."""
 
-_ORDERINGS = {"not_atomic": 0, "unordered": 1, "monotonic": 2} | {
+_ORDERINGS = {
+    "not_atomic": 0,
+    "unordered": 1,
+    "monotonic": 2,
     "acquire": 4,
     "release": 5,
     "acq_rel": 6,
@@ -52,26 +52,7 @@ _ATOMIC = f"{{atomic {_SCOPE} $ordering}}?"
 
 
 def gep_indices(op: Operation) -> list[Value | int]:
-    dynamic = iter(op.operands[1:])
-    return [next(dynamic) if i == DYNAMIC_INDEX else i for i in op.props["rawConstantIndices"]]
-
-
-def _parse_indices(parser: Parser, draft: Draft) -> None:
-    uses: list[Use] = []
-
-    def index() -> int:
-        if parser.token[:1] != "%":
-            return parser.element(I32)
-        uses.append(parser.use())
-        return DYNAMIC_INDEX
-
-    draft.props["rawConstantIndices"] = tuple(parser.enclosed("[", index))
-    draft.operands["dynamicIndices"] = uses
-
-
-def _spell_indices(printer: Printer, op: Operation) -> str:
-    spelled = [printer.value(i) if isinstance(i, Value) else str(i) for i in gep_indices(op)]
-    return f"[{', '.join(spelled)}]"
+    return mixed(op.operands[1:], op.props["rawConstantIndices"], DYNAMIC_INDEX)
 
 
 def _element_problem(op: Operation) -> str | None:
@@ -141,13 +122,13 @@ def _exchange_problem(op: Operation) -> str | None:
     return _ordering_problem(op["success_ordering"]) or _ordering_problem(failure)
 
 
-DIRECTIVES["llvm_indices"] = Directive(_parse_indices, _spell_indices, "rawConstantIndices")
+DIRECTIVES["llvm_indices"] = mixed_list("[", "]", I32, DYNAMIC_INDEX)
 
 declare(
     "llvm.getelementptr",
     "base: llvm_pointer, dynamicIndices*: llvm_int -> res: llvm_pointer",
-    "{$noWrapFlags}? $base@llvm_indices() attr-dict : functional-type(operands, results),"
-    " $elem_type",
+    "{$noWrapFlags}? $base@llvm_indices($dynamicIndices, $rawConstantIndices) attr-dict"
+    " : functional-type(operands, results), $elem_type",
     props={"rawConstantIndices": Ints(I32), "elem_type": TypeProp(), "noWrapFlags": NO_WRAP},
     verify=_gep_problem,
     effect="none",

@@ -23,8 +23,11 @@ class Named(Prop):
 
     def __init__(self, name: str, default: Any = None) -> None:
         self._name = f"llvm.{name}"
-        self.description = f"an attribute #llvm.{name}"
         self.default = default
+
+    @property
+    def description(self) -> str:
+        return f"an attribute #{self._name}"
 
     def read(self, attribute: Attribute) -> Any:
         matches = isinstance(attribute, DialectAttr) and attribute.name == self._name
@@ -34,7 +37,7 @@ class Named(Prop):
         if parser.token != "<":
             return super().parse(parser)
         start = parser.start
-        value = self.read(DialectAttr(self._name, parser.expand_aliases(parser.bracketed_text())))
+        value = self.read(DialectAttr(self._name, parser.aliases.expand(parser.bracketed_text())))
         if value is None:
             raise parser.error(f"expected {self.description}", start)
         return value
@@ -46,9 +49,7 @@ class Named(Prop):
 class Range(Named):
     """`(type, low, high)`: the values from `low` up to, and without, `high`."""
 
-    def __init__(self) -> None:
-        super().__init__("constant_range")
-        self.description = "a range such as <i32, 0, 64>"
+    description = "a range such as <i32, 0, 64>"
 
     def read(self, attribute: Attribute) -> Any:
         named = super().read(attribute)
@@ -116,7 +117,7 @@ FAST_MATH = {
 }
 OVERFLOW = {"overflowFlags": Flags("nsw nuw", I32)}
 NO_WRAP = _NoWrapFlags()
-RANGE = Range()
+RANGE = Range("constant_range")
 MEMORY_EFFECTS = _MemoryEffects("memory_effects")
 ALIGNMENTS = [0, *(1 << shift for shift in range(33))]
 """0 stands for the type's own."""
@@ -142,6 +143,8 @@ def _scalar_or_vector(description: str, accepts: Callable[[Type], bool]) -> Cons
     )
 
 
+CLASSES["llvm"] = Constraint("LLVM dialect-compatible type", is_llvm_value_type)
+CLASSES["pointer"] = Constraint("LLVM pointer", lambda type: isinstance(type, PointerType))
 CLASSES["llvm_int"] = _scalar_or_vector("signless integer", lambda type: type.is_integer)
 CLASSES["llvm_float"] = _scalar_or_vector("floating point LLVM type", lambda type: type.is_float)
 CLASSES["llvm_pointer"] = _scalar_or_vector("LLVM pointer", lambda t: isinstance(t, PointerType))

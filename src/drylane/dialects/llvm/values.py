@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from drylane.dialects.llvm.props import FAST_MATH, OVERFLOW, Named, Predicate
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
-from drylane.dialects.shared import element_of
+from drylane.dialects.shared import INTEGER_PREDICATES, booleans_like, element_of
 from drylane.ir.attributes import (
     ArrayAttr,
     DenseAttr,
@@ -17,7 +17,8 @@ from drylane.ir.attributes import (
 from drylane.ir.props import Ints, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I1, I8, I32, vector
+from drylane.ir.types import I8, I32, vector
+from drylane.ir.verifier import first_problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def constant_problem(value: Attribute, type: Type) -> str | None:
         if count != len(value.items):
             return f"expected array attribute of size {count}"
         problems = (constant_problem(v, inner[i % len(inner)]) for i, v in enumerate(value.items))
-        return next(filter(None, problems), None)
+        return first_problem(problems)
     if isinstance(value, DialectAttr) and value.name in FILLERS:
         return None
     return "only supports integer, float, string or elements attributes"
@@ -141,7 +142,7 @@ declare(
 )
 
 for _name, _class, _predicates, _props in (
-    ("icmp", "llvm_int|llvm_pointer", "eq ne slt sle sgt sge ult ule ugt uge", {}),
+    ("icmp", "llvm_int|llvm_pointer", INTEGER_PREDICATES, {}),
     (
         "fcmp",
         "llvm_float",
@@ -155,7 +156,7 @@ for _name, _class, _predicates, _props in (
         "$predicate $lhs, $rhs attr-dict : type($lhs)",
         props={"predicate": Predicate(_predicates), **_props},
         same="lhs rhs",
-        derive={"res": lambda known: known["lhs"].with_element(I1)},
+        derive={"res": booleans_like("lhs")},
         effect="none",
     )
 

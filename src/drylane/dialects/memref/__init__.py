@@ -1,5 +1,1 @@
 """The memref dialect."""
-
-from drylane.ir.registry import declared_in
-
-declared_in(__name__, "access views storage")

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from drylane.dialects.shared import ALIGNMENT, ATOMIC_KIND, element_of, indices_problem
+from drylane.dialects.shared import (
+    ALIGNMENT,
+    ATOMIC_KIND,
+    PREFETCH_PROPS,
+    PREFETCH_SYNTAX,
+    element_of,
+    indices_problem,
+    may_equal,
+)
 from drylane.ir.core import types_of
-from drylane.ir.props import Bool, Int
+from drylane.ir.props import Bool
 from drylane.ir.spec import declare
-from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import DYNAMIC, MemRefType
+from drylane.ir.types import MemRefType
 from drylane.ir.verifier import mismatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
 
 _ACCESS = {"nontemporal": Bool(False), "alignment": ALIGNMENT}
 
@@ -29,8 +35,8 @@ def _atomic_problem(op: Operation) -> str | None:
 def _generic_atomic_problem(op: Operation) -> str | None:
     if not op.regions[0].blocks:
         return "needs a body"
-    for inner in op.body.ops[:-1]:
-        if inner.spec.effect != "none" and not inner.regions:
+    for inner in op.walk()[1:]:
+        if not (inner.spec.effect == "none" or inner.regions or "terminator" in inner.spec.traits):
             return f"may hold only ops without side effects, not '{inner.name}'"
     found = types_of([*op.body.arguments, *op.body.ops[-1].operands])
     problem = mismatch("its body's argument and result", [op.result.type] * 2, found)
@@ -41,26 +47,11 @@ def _copy_problem(op: Operation) -> str | None:
     source, target = types_of(op.operands)
     if source.element is not target.element:
         return "requires the same element type for all operands"
-    if isinstance(source, MemRefType) and isinstance(target, MemRefType):
-        pairs = zip(source.shape, target.shape, strict=False)
-        if source.rank != target.rank or any(DYNAMIC != a != b != DYNAMIC for a, b in pairs):
-            return "requires the same shape for all operands"
+    are_ranked = isinstance(source, MemRefType) and isinstance(target, MemRefType)
+    if are_ranked and not may_equal(source.shape, target.shape):
+        return "requires the same shape for all operands"
     return None
 
-
-def _choice(yes: str, no: str) -> Directive:
-    """A boolean property that is spelled as one of two words."""
-
-    def parse(parser: Parser, draft: Draft, name: str) -> None:
-        if parser.token not in (yes, no):
-            raise parser.expected(f"'{yes}' or '{no}'")
-        draft.props[name] = parser.advance() == yes
-
-    return Directive(parse, lambda printer, op, name: yes if op[name] else no)
-
-
-DIRECTIVES["write_or_read"] = _choice("write", "read")
-DIRECTIVES["data_or_instr"] = _choice("data", "instr")
 
 declare(
     "memref.load",
@@ -114,8 +105,7 @@ declare(
 declare(
     "memref.prefetch",
     "memref: memref, indices*: index",
-    "$memref[$indices], @write_or_read($isWrite), locality<$localityHint>,"
-    " @data_or_instr($isDataCache) attr-dict : type($memref)",
-    props={"isWrite": Bool(), "localityHint": Int(among=range(4)), "isDataCache": Bool()},
+    f"$memref[$indices], {PREFETCH_SYNTAX}",
+    props=PREFETCH_PROPS,
     verify=indices_problem,
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from drylane.dialects.shared import ALIGNMENT
+from drylane.dialects.shared import ALIGNMENT, declare_terminator
 from drylane.dialects.structured import alternatives_problem
 from drylane.ir.attributes import UNIT, DenseAttr, OpaqueAttr
 from drylane.ir.core import types_of
@@ -20,9 +20,12 @@ if TYPE_CHECKING:
     from drylane.ir.verifier import Scope
 
 
-def allocation_problem(op: Operation) -> str | None:
-    if len(op["dynamicSizes"]) != op["memref"].type.shape.count(DYNAMIC):
+def _allocation_problem(op: Operation) -> str | None:
+    type = op["memref"].type
+    if len(op["dynamicSizes"]) != type.shape.count(DYNAMIC):
         return "dimension operand count does not equal memref dynamic dimension count"
+    if op["symbolOperands"] and not type.layout:
+        return f"has symbol operands, but {type} has no layout that could take them"
     return None
 
 
@@ -70,7 +73,7 @@ for _name in ("alloc", "alloca"):
         "($dynamicSizes){[$symbolOperands]}? attr-dict : type($memref)",
         props={"alignment": ALIGNMENT},
         effect="read",
-        verify=allocation_problem,
+        verify=_allocation_problem,
         names=_name,
     )
 declare("memref.dealloc", "memref: memref|unranked_memref", "$memref attr-dict : type($memref)")
@@ -83,13 +86,7 @@ declare(
     ends_with="~memref.alloca_scope.return",
     verify=alternatives_problem,
 )
-declare(
-    "memref.alloca_scope.return",
-    "values*",
-    "attr-dict {$values : type($values)}?",
-    traits="terminator",
-    parents="memref.alloca_scope",
-)
+declare_terminator("memref.alloca_scope.return", parents="memref.alloca_scope")
 declare(
     "memref.global",
     "",

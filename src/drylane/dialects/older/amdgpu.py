@@ -5,6 +5,7 @@ from __future__ import annotations
 from drylane.dialects.address_spaces import FAT_RAW_BUFFER
 from drylane.dialects.amdgpu.buffers import CAST_PROPS, CAST_SYNTAX, fat_buffer_type
 from drylane.dialects.amdgpu.matrix import SHAPE
+from drylane.dialects.older.shared import respelled
 from drylane.ir.attributes import StridedLayout
 from drylane.ir.core import Operation
 from drylane.ir.older import older_form
@@ -14,24 +15,7 @@ from drylane.ir.types import I32, I64, memref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    Warn = Callable[[str], None]
-
-
-def _respelled(op: Operation, fields: dict[str, Any], warn: Warn) -> list[Operation]:
-    """Today's op with the same operands, and those of the properties that it still has."""
-    spec = op.spec
-    new = op.like(op.operands)
-    new.props = spec.without_defaults({name: fields[name] for name in spec.props})
-    return [new]
-
-
-def _without_target(op: Operation, fields: dict[str, Any], warn: Warn) -> list[Operation]:
-    if fields["targetIsRDNA"] is not None:
-        warn("'targetIsRDNA' is ignored: the chipset decides how the buffer is described")
-    return _respelled(op, fields, warn)
+    from drylane.ir.older import Fields
 
 
 # MLIR 15 had each raw buffer op say which descriptor to build.
@@ -44,7 +28,8 @@ for _name in op_names("amdgpu"):
             _spec.syntax_text,
             props={**_spec.props, "targetIsRDNA": Bool(None)},
             same="src cmp value" if "cmp" in _spec.slots else "",
-        )(_without_target)
+            ignored={"targetIsRDNA": "the chipset decides how the buffer is described"},
+        )(respelled)
 
 
 def _declare_shapeless(name: str, same: str = "", without: str = "", **shape: Int) -> None:
@@ -52,7 +37,7 @@ def _declare_shapeless(name: str, same: str = "", without: str = "", **shape: In
     spec = find_spec(name)
     syntax = (spec.syntax_text or "").removeprefix(SHAPE).replace(without, "")
     props = {**spec.props, **shape}
-    older_form(name, spec.signature, syntax, props=props, same=f"destC destD;{same}")(_respelled)
+    older_form(name, spec.signature, syntax, props=props, same=f"destC destD;{same}")(respelled)
 
 
 _declare_shapeless("amdgpu.mfma")
@@ -61,18 +46,18 @@ _declare_shapeless("amdgpu.scaled_mfma")
 _declare_shapeless("amdgpu.wmma", m=Int(I32, 16), n=Int(I32, 16), k=Int(I32, 16))
 
 
-def _buffer_cast(op: Operation, fields: dict[str, Any], warn: Warn) -> list[Operation]:
+def _buffer_cast(op: Operation, old: Fields) -> list[Operation]:
     """Up to MLIR 21 `validBytes` was an i32, and a reset offset always left a strided layout."""
-    source, valid_bytes, result = fields["source"].type, fields["validBytes"], op.result.type
+    source, valid_bytes, result = old["source"].type, old["validBytes"], op.result.type
     before, operands = [], list(op.operands)
     if valid_bytes and valid_bytes.type is I32:
         before.append(Operation("arith.extui", [valid_bytes], [I64]))
         operands[1] = before[0].result
-    if fields["resetOffset"] and isinstance(source.layout, StridedLayout):
+    if old["resetOffset"] and isinstance(source.layout, StridedLayout):
         layout = StridedLayout(source.strides)
         strided = memref(source.shape, source.element, layout, FAT_RAW_BUFFER)
         today = fat_buffer_type(source, reset_offset=True)
-        if today and result is strided is not today:
+        if today and result is strided and result is not today:
             cast = op.like(operands, [today])
             return [*before, cast, Operation("memref.cast", cast.results, [result])]
     return [*before, op.like(operands)]

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
+from drylane.dialects.older.shared import respelled
 from drylane.ir.older import older_form
 from drylane.ir.props import Enum, Str, Unit
 from drylane.ir.spec import build
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from drylane.ir.core import Operation
+    from drylane.ir.older import Fields
 
 
-@older_form(
+# It had no comma after the format.
+older_form(
     "gpu.printf",
     "args*: any_int|index|float",
     "$format attr-dict {$args : type($args)}?",
     props={"format": Str()},
-)
-def _printf_without_comma(
-    op: Operation, old: dict[str, Any], warn: Callable[..., None]
-) -> list[Operation]:
-    return [op]
+)(respelled)
 
 
 _BY_TYPE = {"op": Enum("min max minf maxf", "#gpu<all_reduce_op {}>"), "uniform": Unit()}
@@ -43,9 +39,7 @@ _BY_TYPE = {"op": Enum("min max minf maxf", "#gpu<all_reduce_op {}>"), "uniform"
     "$op $value {uniform$uniform}? attr-dict : functional-type(operands, results)",
     props=_BY_TYPE,
 )
-def _reduce_by_type(
-    op: Operation, old: dict[str, Any], warn: Callable[..., None]
-) -> list[Operation]:
+def _reduce_by_type(op: Operation, old: Fields) -> list[Operation]:
     kind = old["op"][:3] + ("numf" if op.result.type.element.is_float else "si")
     details = {"op": kind, "uniform": old["uniform"], "regions": op.regions}
     return [build(op.name, old["value"], to=op.result.type, **details)]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from drylane.dialects.llvm.control import CALL_OR_FUNCTION
 from drylane.dialects.llvm.props import FAST_MATH
-from drylane.dialects.llvm_types import FLAT, parse_llvm_type, pointer
-from drylane.dialects.older.rocdl import today, with_immediates
+from drylane.dialects.llvm.type_readers import parse_llvm_type
+from drylane.dialects.llvm_types import FLAT, pointer
+from drylane.dialects.older.shared import renamed, todays_op, with_immediates
 from drylane.ir.older import older_form
 from drylane.ir.props import Flags, Int, Str, Symbol, TypeProp, Unit
 from drylane.ir.registry import find_spec
@@ -15,43 +16,32 @@ from drylane.ir.types import I64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeAlias
+    from typing import Any
 
     from drylane.ir.core import Operation
+    from drylane.ir.older import Fields
     from drylane.ir.parser import Draft, Parser
 
-    Fields: TypeAlias = dict[str, Any]
-    Warn: TypeAlias = Callable[[str], None]
 
-_RENAMED = {
-    "llvm.mlir.null": "llvm.mlir.zero",
-    "llvm.intr.experimental.stepvector": "llvm.intr.stepvector",
-}
-
-
-def _respelled(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
-    """Today's op with the same operands, and those of the properties that it still has."""
-    name = _RENAMED.get(op.name, op.name)
-    spec = find_spec(name)
-    props = {key: value for key, value in op.props.items() if key in spec.props}
+def _upgraded(op: Operation, old: Fields) -> list[Operation]:
+    props = dict(op.props)
     if old.get("inbounds"):
         props["noWrapFlags"] = ("inbounds",)
-    if spec.is_segmented:  # calls, before they had operand bundles
+    if op.spec.is_segmented:  # calls, before they had operand bundles
         props[SEGMENTS] = len(op.operands), 0
-    return [today(op, name, op.operands, props)]
+    return [todays_op(op, op.operands, props)]
 
 
 def _form(name: str, signature: str = "", syntax: str | None = None, **details: Any) -> None:
-    older_form(f"llvm.{name}", signature, syntax, **details)(_respelled)
+    older_form(f"llvm.{name}", signature, syntax, **details)(_upgraded)
 
 
 def _props(name: str) -> Fields:
     return dict(find_spec(f"llvm.{name}").props)
 
 
-_form("mlir.null", "-> res", "attr-dict : type($res)")
-_form("intr.experimental.stepvector", "-> res", "attr-dict : type($res)")
+for _old, _new in (("mlir.null", "mlir.zero"), ("intr.experimental.stepvector", "intr.stepvector")):
+    older_form(f"llvm.{_old}", "-> res", "attr-dict : type($res)")(renamed(f"llvm.{_new}"))
 for _name in ("intr.lifetime.start", "intr.lifetime.end"):
     _form(_name, "ptr", "$size, $ptr attr-dict : type($ptr)", props={"size": Int(I64)})
 
@@ -90,7 +80,7 @@ for _name, _signature, _syntax, _value in (
 _form(
     "getelementptr",
     "base, dynamicIndices* -> res",
-    "{$noWrapFlags}? $base@llvm_indices() attr-dict"
+    "{$noWrapFlags}? $base@llvm_indices($dynamicIndices, $rawConstantIndices) attr-dict"
     " : (@typed_pointer($base){, type($dynamicIndices)}?) -> type($res)",
     props=_props("getelementptr"),
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from drylane.dialects.memref.views import REASSOCIATION
+from drylane.dialects.memref.reshapes import REASSOCIATION
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.older import older_form
 from drylane.ir.props import Enum
@@ -13,10 +13,8 @@ from drylane.ir.types import DYNAMIC, I64, INDEX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from drylane.ir.core import Operation
+    from drylane.ir.older import Fields
 
 
 def _groups_problem(op: Operation) -> str | None:
@@ -35,9 +33,7 @@ def _groups_problem(op: Operation) -> str | None:
     props=REASSOCIATION,
     verify=_groups_problem,
 )
-def _expand_without_shape(
-    op: Operation, old: dict[str, Any], warn: Callable[..., None]
-) -> list[Operation]:
+def _expand_without_shape(op: Operation, old: Fields) -> list[Operation]:
     source, type, groups = old["src"], op.result.type, old["reassociation"]
     ops: list[Operation] = []
     sizes = []
@@ -60,8 +56,6 @@ def _expand_without_shape(
     "$kind $value, $memref[$indices] attr-dict : (type($value), type($memref)) -> type($result)",
     props={"kind": Enum("maxf minf", I64)},  # until MLIR 17; both keep a NaN
 )
-def _extreme_of_floats(
-    op: Operation, old: dict[str, Any], warn: Callable[..., None]
-) -> list[Operation]:
+def _extreme_of_floats(op: Operation, old: Fields) -> list[Operation]:
     kind = f"{old['kind'][:3]}imumf"
     return [build(op.name, old["value"], old["memref"], old["indices"], kind=kind)]

@@ -7,10 +7,8 @@ from drylane.ir.spec import build
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from drylane.ir.core import Block, Operation
+    from drylane.ir.older import Fields
 
 
 @older_form(
@@ -21,9 +19,7 @@ if TYPE_CHECKING:
     traits="single_block",
     ends_with="scf.reduce.return",
 )
-def _one_reduction(
-    op: Operation, old: dict[str, Any], warn: Callable[..., None]
-) -> list[Operation]:
+def _one_reduction(op: Operation, old: Fields) -> list[Operation]:
     return [build(op.name, op.operands, regions=op.regions)]
 
 

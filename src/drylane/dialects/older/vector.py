@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from drylane.dialects.older.shared import respelled, todays_op
 from drylane.dialects.shared import element_of, unmixed
 from drylane.dialects.vector.combining import KIND_PATTERN, KINDS
 from drylane.dialects.vector.shapes import interleaved, part_at
-from drylane.ir.core import Operation, Value, types_of
+from drylane.ir.core import Operation, Value
 from drylane.ir.older import older_form
 from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Int, Ints, Prop
 from drylane.ir.registry import find_spec
@@ -15,10 +16,9 @@ from drylane.ir.types import I32, I64, INDEX
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, TypeAlias
 
-    Fields: TypeAlias = dict[str, Any]
-    Warn: TypeAlias = Callable[[str], None]
+    from drylane.ir.older import Fields
+
 
 _RENAMED_KINDS = {"minf": "minnumf", "maxf": "maxnumf"}
 _NUMBERS = ArrayOf(Int(I64))
@@ -30,7 +30,7 @@ _NUMBERS = ArrayOf(Int(I64))
     "$input attr-dict : type($aggregate)",
     derive={"input": element_of("aggregate")},
 )
-def _splat(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+def _splat(op: Operation, old: Fields) -> list[Operation]:
     return [build("vector.broadcast", old["input"], to=op.result.type)]
 
 
@@ -51,7 +51,7 @@ def _at_position(name: str, operands: list[Value], op: Operation, old: Fields) -
     "$vector[{$position : type($position)}?] attr-dict : type($vector)",
     derive={"result": element_of("vector")},
 )
-def _extract_element(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+def _extract_element(op: Operation, old: Fields) -> list[Operation]:
     return _at_position("vector.extract", [old["vector"]], op, old)
 
 
@@ -62,13 +62,12 @@ def _extract_element(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
     same="result dest",
     derive={"source": element_of("dest")},
 )
-def _insert_element(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
+def _insert_element(op: Operation, old: Fields) -> list[Operation]:
     return _at_position("vector.insert", [old["source"], old["dest"]], op, old)
 
 
-def _constant_position(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
-    position = {"static_position": old["position"]}
-    return [Operation(op.name, op.operands, types_of(op.results), position, attrs=op.attrs)]
+def _constant_position(op: Operation, old: Fields) -> list[Operation]:
+    return [todays_op(op, op.operands, {"static_position": old["position"]})]
 
 
 # Up to release 17 the position was constant, and `extract` did not spell its result's type.
@@ -89,15 +88,13 @@ for _position in (_NUMBERS, ArrayOf(Int(I32)), Ints()):
     )(_constant_position)
 
 
-@older_form(
+older_form(
     "vector.interleave",
     "lhs: vector, rhs -> result",
     "$lhs, $rhs attr-dict : type($lhs)",
     same="lhs rhs",
     derive={"result": lambda known: interleaved(known["lhs"])},
-)
-def _interleave(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
-    return [op]
+)(respelled)
 
 
 def _with_older_props(
@@ -109,9 +106,8 @@ def _with_older_props(
     same = ";".join(" ".join(names) for names in spec.same)
 
     @older_form(name, spec.signature, spec.syntax_text, props=props, same=same, derive=spec.derive)
-    def upgrade(op: Operation, old: Fields, warn: Warn) -> list[Operation]:
-        op.props = spec.without_defaults({key: old[key] for key in spec.props} | updated(old))
-        return [op]
+    def upgrade(op: Operation, old: Fields) -> list[Operation]:
+        return [todays_op(op, op.operands, old | updated(old))]
 
 
 def _renamed_kind(old: Fields) -> Fields:

@@ -6,19 +6,15 @@ from functools import partial
 
 from drylane.dialects.intrinsics import declare_intrinsics
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS
-from drylane.dialects.llvm_types import parse_pointer, parse_struct
 from drylane.ir.props import Bool, Int
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I16, I32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
-    from drylane.ir.types import Type
 
 # An op whose result depends on other lanes is not `pure`: under another mask it gives another.
 row = partial(declare_intrinsics, "rocdl.")
@@ -41,11 +37,14 @@ def each(pattern: str, *choices: str) -> str:
     return " ".join(names)
 
 
-def _bare(prefix: str, parse_rest: Callable[[Parser], Type]) -> Directive:
-    """The type of an operand or a result, which upstream prints from its `<` on."""
+def _bare(kind: str) -> Directive:
+    """An operand's or a result's `!llvm.KIND<...>`, which upstream prints from its `<` on."""
+    prefix = f"!llvm.{kind}"
 
     def parse(parser: Parser, draft: Draft, name: str) -> None:
-        draft.types[name] = [parse_rest(parser) if parser.token == "<" else parser.type()]
+        from drylane.dialects.llvm.type_readers import READERS
+
+        draft.types[name] = [READERS[kind](parser) if parser.token == "<" else parser.type()]
 
     def spell(printer: Printer, op: Operation, name: str) -> str:
         return str(op[name].type).removeprefix(prefix) or prefix
@@ -53,5 +52,5 @@ def _bare(prefix: str, parse_rest: Callable[[Parser], Type]) -> Directive:
     return Directive(parse, spell)
 
 
-DIRECTIVES["bare_pointer"] = _bare("!llvm.ptr", parse_pointer)
-DIRECTIVES["bare_struct"] = _bare("!llvm.struct", parse_struct)
+DIRECTIVES["bare_pointer"] = _bare("ptr")
+DIRECTIVES["bare_struct"] = _bare("struct")

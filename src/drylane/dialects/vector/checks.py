@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from drylane.ir.constraints import CLASSES, Constraint
-from drylane.ir.types import I1, vector
+from drylane.ir.types import I1, INDEX_ATTRIBUTE_BITS, vector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,11 @@ def shaped(shape: Sequence[int], element: Type) -> Type:
 def is_value(type: Type) -> bool:
     """Whether it is a vector or a scalar, as opposed to a memref or a tensor."""
     return type.is_vector or type.element is type
+
+
+def row_bits(type: Type) -> int:
+    """The bits along the last dimension of a vector, or in a scalar."""
+    return (type.width or INDEX_ATTRIBUTE_BITS) * (type.shape[-1] if type.rank else 1)
 
 
 def element_problem(op: Operation, *names: str) -> str | None:

@@ -44,8 +44,8 @@ def iteration_sizes(op: Operation) -> dict[int, int]:
     return sizes
 
 
-def _kind_problem(op: Operation, element: Type) -> str | None:
-    kind = op["kind"]
+def _kind_problem(op: Operation) -> str | None:
+    kind, element = op["kind"], op.result.type.element
     others = INTEGER_KINDS if element.is_float else FLOAT_KINDS
     if kind in others.split() or not (element.is_float or element.is_integer or element.is_index):
         return f"unsupported reduction type '{element}' for kind '{kind}'"
@@ -56,9 +56,7 @@ def _reduction_problem(op: Operation) -> str | None:
     source = op["vector"].type
     if source.rank > 1:
         return f"unsupported reduction rank: {source.rank}"
-    return type_problem("the result", source.element, op.result.type) or _kind_problem(
-        op, source.element
-    )
+    return type_problem("the result", source.element, op.result.type) or _kind_problem(op)
 
 
 def _multi_reduction_problem(op: Operation) -> str | None:
@@ -66,9 +64,8 @@ def _multi_reduction_problem(op: Operation) -> str | None:
     if not all(0 <= axis < source.rank for axis in axes):
         return f"reduction dimensions {list(axes)} must be less than the rank, {source.rank}"
     kept = [size for axis, size in enumerate(source.shape) if axis not in axes]
-    return type_problem(
-        "the destination type", shaped(kept, source.element), op.result.type
-    ) or _kind_problem(op, source.element)
+    expected = shaped(kept, source.element)
+    return type_problem("the destination type", expected, op.result.type) or _kind_problem(op)
 
 
 def _scan_problem(op: Operation) -> str | None:
@@ -77,7 +74,7 @@ def _scan_problem(op: Operation) -> str | None:
         return f"reduction dimension {axis} has to be less than {source.rank}"
     expected = vector(source.shape[:axis] + source.shape[axis + 1 :], source.element)
     return type_problem("the initial value", expected, op["initial_value"].type) or _kind_problem(
-        op, source.element
+        op
     )
 
 
@@ -89,7 +86,7 @@ def _outer_product_problem(op: Operation) -> str | None:
     rhs = op["rhs"].type
     if rhs.is_vector and rhs.rank != 1:
         return "expected 1-d vector or scalar for operand #2"
-    return element_problem(op, "lhs", "rhs") or _kind_problem(op, rhs.element)
+    return element_problem(op, "lhs", "rhs") or _kind_problem(op)
 
 
 def _contract_problem(op: Operation) -> str | None:
@@ -104,9 +101,7 @@ def _contract_problem(op: Operation) -> str | None:
         if None in map.positions or len(set(map.positions)) != len(map.results):
             return f"expected indexing map {i} to be a projected permutation of its inputs"
     left, right, kept = (map.positions for map in maps)
-    if not any(
-        kind == "reduction" and i in left and i in right for i, kind in enumerate(iterators)
-    ):
+    if not any(iterators[i] == "reduction" for i in {*left} & {*right}):
         return "expected at least one contracting dimension pair"
     sizes = iteration_sizes(op)
     if len(sizes) != len(iterators):
@@ -119,7 +114,7 @@ def _contract_problem(op: Operation) -> str | None:
     return (
         type_problem("the accumulator", expected, acc)
         or element_problem(op, "lhs", "rhs")
-        or _kind_problem(op, acc.element)
+        or _kind_problem(op)
     )
 
 

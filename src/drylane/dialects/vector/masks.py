@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from drylane.dialects.shared import declare_terminator
 from drylane.dialects.vector.checks import type_problem
 from drylane.dialects.vector.combining import iteration_sizes
 from drylane.dialects.vector.memory import moved_type
@@ -93,10 +94,7 @@ def _spell_masked(printer: Printer, op: Operation) -> str:
 
 
 def _parse_results(parser: Parser, draft: Draft) -> None:
-    types = []
-    if parser.accept("->"):
-        types = parser.enclosed("(", parser.type) if parser.token == "(" else [parser.type()]
-    draft.types["results"] = types
+    types = draft.types["results"] = parser.optional_result_types()
     if draft.operands.get("passthru"):
         draft.types["passthru"] = types[:1]
 
@@ -135,10 +133,4 @@ declare(
     ends_with="vector.yield",
     summary="Restricts a transfer, a gather, a reduction or a product to where the mask is set.",
 )
-declare(
-    "vector.yield",
-    "values*",
-    "attr-dict {$values : type($values)}?",
-    traits="terminator",
-    summary="Ends the region of a `vector.mask`.",
-)
+declare_terminator("vector.yield", summary="Ends the region of a `vector.mask`.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from drylane.dialects.shared import element_of, mixed_problem
-from drylane.dialects.vector.checks import element_problem, shaped, type_problem
+from drylane.dialects.vector.checks import element_problem, row_bits, shaped, type_problem
 from drylane.ir.props import ArrayOf, Int, Ints
 from drylane.ir.spec import declare
 from drylane.ir.types import DYNAMIC, I64, vector
@@ -118,7 +118,7 @@ def _bitcast_problem(op: Operation) -> str | None:
         return "requires that source and result have the same rank"
     if source.shape[:-1] != result.shape[:-1]:
         return "dimension size mismatch: only the last dimension may change"
-    if source.count * (source.width or 64) != result.count * (result.width or 64):
+    if row_bits(source) != row_bits(result):
         return "source/result bitwidth of the minor 1-D vectors must be equal"
     return None
 

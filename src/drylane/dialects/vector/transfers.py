@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from drylane.dialects.shared import indices_problem
-from drylane.dialects.vector.checks import type_problem
+from drylane.dialects.vector.checks import row_bits, type_problem
 from drylane.dialects.vector.memory import moved_type, tensor_result_problem
 from drylane.ir.affine import AffineMap
 from drylane.ir.props import ArrayOf, Bool, Prop
@@ -82,10 +82,6 @@ def _rank_problem(base: Type, moved: Type, map: AffineMap) -> str | None:
     return None
 
 
-def _row_bits(type: Type) -> int:
-    return (type.width or 64) * (type.shape[-1] if type.rank else 1)
-
-
 def _map_problem(op: Operation, base: Type, map: AffineMap) -> str | None:
     if map.symbols:
         return "requires permutation_map without symbols"
@@ -109,7 +105,7 @@ def _transfer_problem(op: Operation) -> str | None:
         or _map_problem(op, base, map)
     ):
         return problem
-    if _row_bits(moved) % _row_bits(base.element):
+    if row_bits(moved) % row_bits(base.element):
         return (
             "requires the bitwidth of the minor 1-D vector to be an integral multiple of "
             "the bitwidth of the source's elements"

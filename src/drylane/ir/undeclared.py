@@ -1,22 +1,27 @@
-"""Passes over host code that cannot be read, going by its brackets and its layout."""
+"""Reads ops that have no declaration, and passes over host code that cannot be read.
+
+Their custom syntax is unknown, so the brackets and the layout must tell where each ends.
+"""
 
 from __future__ import annotations
 
 import re
 
 from drylane.diagnostics import DrylaneError
+from drylane.dialect_index import DIALECT_MODULES
 from drylane.ir.core import Block, Operation, Region
 from drylane.ir.names import ANY_TYPE
 from drylane.ir.parser import Draft
+from drylane.ir.registry import unknown_op
 from drylane.ir.scanner import ANY_STRING
 from drylane.ir.spec import UNDECLARED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Mapping, Sequence
+    from collections.abc import Sequence
 
-    from drylane.ir.core import Value
-    from drylane.ir.parser import Argument, Parser
+    from drylane.ir.parser import Argument, Head, Parser
+    from drylane.ir.types import Type
 
 _FOR_A_GPU = r"gpu\.launch|(?:gpu|rocdl)\.kernel|amdgpu_kernelcc"
 _NAME = r"%[\w$.-]++"
@@ -28,7 +33,27 @@ _defines_alias = re.compile(r"[#!][\w$.]++\s*+=|\{-#", re.ASCII).match
 _holds_kernel = re.compile(r"(?:gpu\.(?:launch|launch_func|module)|stream\.executable)\s")
 
 
-def skip_op(parser: Parser, draft: Draft, defined: Container[str]) -> list[Region]:
+def undeclared_op(parser: Parser, head: Head, result_count: int) -> Operation:
+    """Read what follows the op's name, if the parser's options keep such an op."""
+    name, dialect = head.name, head.name.partition(".")[0]
+    is_carried = dialect in parser.carried
+    is_kept = is_carried or parser.unknown_ops == "skip"
+    is_foreign = parser.unknown_ops == "generic" and dialect not in DIALECT_MODULES
+    if head.is_generic and (is_kept or is_foreign):
+        return parser.generic_form(name, Draft(UNDECLARED, head.position))
+    location = parser.location(head.position)
+    if not is_kept or "." not in name:
+        raise unknown_op(name, location)
+    parser.skipped_results += max(result_count, 0)
+    if parser.skipped_results > 100 + len(parser.text) // 8:  # more than the file could ever use
+        raise parser.error(f"'{name}' op cannot have {result_count} results", head.position)
+    types = [ANY_TYPE] * result_count
+    if is_carried:
+        return _carried_op(parser, head, types)
+    return Operation(name, (), types, loc=location, regions=_skip(parser, head))
+
+
+def _skip(parser: Parser, head: Head) -> list[Region]:
     """Go on to the next op. A region with a kernel in it is read all the same, and returned."""
     regions = []
     header = parser.start
@@ -38,25 +63,24 @@ def skip_op(parser: Parser, draft: Draft, defined: Container[str]) -> list[Regio
             if parser.token == '"':
                 raise parser.error("this string is never closed")
             parser.advance()
-        elif _holds_kernel.search(parser.bracketed_text(angles=False)) and _is_region(
-            parser, opened
-        ):
+            continue
+        inside = parser.bracketed_text(angles=False)
+        if _holds_kernel.search(inside) and _is_region(parser, opened):
             # Whatever the op names that is not yet defined, it can only be declaring.
             names = dict.fromkeys(re.findall(_NAME, parser.text[header:opened], re.ASCII))
+            defined = parser.names.values
             arguments = [((name, header), ANY_TYPE) for name in names if name not in defined]
             parser.seek(opened)
-            regions.append(parser.region(draft, arguments))
+            regions.append(parser.region(Draft(UNDECLARED, head.position), arguments))
             header = parser.start
     return regions
 
 
-def carry_op(
-    parser: Parser, name: str, position: int, result_count: int, defined: Mapping[str, Value]
-) -> Operation:
+def _carried_op(parser: Parser, head: Head, types: list[Type]) -> Operation:
     """The op with its operands, and the text around them in the annotation `verbatim`."""
-    start = parser.previous_end
-    skip_op(parser, Draft(UNDECLARED, position), defined)
-    text = parser.expand_aliases(parser.text[start : parser.previous_end])
+    name, position, defined = head.name, head.position, parser.names.values
+    _skip(parser, head)
+    text = parser.aliases.expand(parser.text[head.end : parser.previous_end])
     pieces, operands, done = [], [], 0
     for found in re.finditer(rf"{ANY_STRING}|//.*|({_NAME}(?:#\d++)?|\^)", text, re.ASCII):
         if found[1]:
@@ -67,7 +91,7 @@ def carry_op(
             pieces.append(text[done : found.start()])
             operands.append(value)
             done = found.end()
-    op = Operation(name, operands, [ANY_TYPE] * result_count, loc=parser.location(position))
+    op = Operation(name, operands, types, loc=parser.location(position))
     op.annotations = {"verbatim": [*pieces, text[done:]]}
     return op
 

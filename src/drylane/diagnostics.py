@@ -164,9 +164,18 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
-def nearest(name: str, known: Iterable[str]) -> list[str]:
-    """A note that names the closest of `known`, or no note if none is close."""
+def nearest(name: str, known: Iterable[str], prefix: str = "") -> list[str]:
+    """A note that names the closest of `known`, or no note if none is close.
+
+    Only those with `prefix` count, and it is not compared, since it would make them all seem near.
+    """
     from difflib import get_close_matches
 
-    matches = get_close_matches(name[:200], list(known), n=3, cutoff=0.6)
-    return [f"did you mean {listed(matches, 'or')}?"] if matches else []
+    rests = [each.removeprefix(prefix) for each in known if each.startswith(prefix)]
+    matches = get_close_matches(name.removeprefix(prefix)[:200], rests, n=3, cutoff=0.6)
+    return did_you_mean([prefix + match for match in matches])
+
+
+def did_you_mean(names: list[str]) -> list[str]:
+    """A note that suggests the names, or no note if there are none."""
+    return [f"did you mean {listed(names, 'or')}?"] if names else []

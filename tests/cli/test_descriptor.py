@@ -12,6 +12,11 @@ def descriptor(capsys, chip, *values):
     return status, *capsys.readouterr()
 
 
+def test_gfx000_has_no_descriptor(capsys):
+    status, _, err = descriptor(capsys, "gfx000", "base=0")
+    assert (status, "stands for no chip" in err) == (1, True)
+
+
 def test_decoding(capsys):
     status, out, err = descriptor(capsys, "gfx1030", "0x1000", "0x7f", "256", "0x31016fac")
     rows = {line.split()[0]: line.split(None, 2)[1:] for line in out.splitlines() if line}

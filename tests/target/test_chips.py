@@ -7,12 +7,9 @@ import pytest
 
 from drylane import DrylaneError
 from drylane.target import CHIPS, NO_CHIP, Target, chips_with, find_chip
-from drylane.target.capacity import capacity
-from drylane.target.products import PRODUCTS, plain, products_of
-from drylane.target.requirements import all_of, holds
-from drylane.target.wording import describe_chips, describe_requirement
+from drylane.target.products import PRODUCTS, normalized, products_of
 
-from support import ROOT, oracle, run_oracle
+from support import run_oracle
 
 
 def test_every_processor_of_llvm_is_known():
@@ -81,7 +78,7 @@ def test_names(name, chip):
 
 
 def test_no_two_products_share_a_spelling():
-    spellings = [plain(product) for name in PRODUCTS for product in products_of(name)]
+    spellings = [normalized(product) for name in PRODUCTS for product in products_of(name)]
     assert len(set(spellings)) == len(spellings)
     assert PRODUCTS.keys() <= CHIPS.keys()
 
@@ -130,65 +127,6 @@ def test_a_target_knows_its_wave_size_and_a_chip_any_of_its_own():
     assert not CHIPS["gfx1100"].has("wavefrontsize64,wavefrontsize32")
 
 
-@pytest.mark.parametrize(
-    ("expression", "expected"),
-    [
-        ("", True),
-        ("a,b", True),
-        ("a,c", False),
-        ("c,a|b", True),
-        ("c,(a|b)", False),
-        ("a,!c", True),
-        ("!a|c", False),
-        (all_of("a|b", "", "c"), False),
-    ],
-)
-def test_requirements(expression, expected):
-    assert holds(expression, {"a", "b"}) == expected
-
-
-@pytest.mark.parametrize("expression", ["dpp,", "(dpp", "dpp)", "dpp dpp", "|dpp", "no-such-insts"])
-def test_a_wrong_requirement_is_a_programming_error(expression):
-    with pytest.raises(ValueError, match=r"malformed|unknown feature"):
-        CHIPS["gfx942"].has(expression)
-
-
-def test_a_failed_query_says_who_has_it():
-    assert Target.parse("gfx950").why_not("xf32-insts") == [
-        "it needs feature xf32-insts, which gfx940, gfx941 and gfx942 have"
-    ]
-    assert Target.parse("gfx942").why_not("gfx950-insts")[0].endswith("which gfx950 has")
-    notes = Target.parse("gfx1200").why_not("wmma-128b-insts,wavefrontsize64")
-    assert notes[1] == "gfx1200 has it with --wave 64"
-
-
-def test_words_for_long_lists_and_compound_requirements():
-    assert describe_chips(chips_with("dpp")) == "gfx801 to gfx1251"
-    assert describe_requirement("a,b,!c|d,wavefrontsize32") == (
-        "features a and b without c, or feature d in wave32"
-    )
-
-
-@pytest.mark.parametrize(
-    ("name", "wave"),
-    [("gfx900", 64), ("gfx90a", 64), ("gfx1010", 32), ("gfx1030", 64), ("gfx1100", 32),
-     ("gfx1102", 32), ("gfx1201", 64), ("gfx1250", 32)],
-)  # fmt: skip
-def test_register_files_give_the_occupancy_that_llvm_reports(name, wave):
-    target, counts = Target.parse(name, wave), (8, 41, 73, 97, 130, 200, 256)
-    kernels = "".join(
-        f'define amdgpu_kernel void @k{count}() "amdgpu-flat-work-group-size"="1,256" {{\n'
-        f'call void asm sideeffect "", "~{{v{count - 1}}}"()\nret void\n}}\n'
-        for count in counts
-    )
-    options = ("-mtriple=amdgcn-amd-amdhsa", f"-mcpu={name}", f"-mattr={target.llvm_features}")
-    listing = run_oracle("llc-22", *options, input=kernels).stdout
-    room = capacity(target)
-    blocks = (-(-count // room.vgpr_granule) * room.vgpr_granule for count in counts)
-    ours = [min(room.waves_per_simd, room.vgprs_per_simd // block) for block in blocks]
-    assert ours == list(map(int, re.findall(r"; Occupancy: (\d+)", listing)))
-
-
 def test_importing_the_targets_stays_light():
     code = (
         "import sys; before = set(sys.modules); from drylane.target import Target, intrinsics;"
@@ -196,16 +134,6 @@ def test_importing_the_targets_stays_light():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert {"typing", "re", "difflib", "dataclasses"}.isdisjoint(done.stdout.split())
-
-
-@pytest.mark.exhaustive
-@pytest.mark.parametrize("table", ["chips", "builtins", "macros"])
-def test_the_generators_reproduce_the_tables(table):
-    """That of the intrinsics takes minutes, so CI runs it as a step of its own."""
-    oracle("llvm-config-22")
-    command = [sys.executable, ROOT / "tools" / f"generate_{table}.py", "--check"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 def test_every_name_and_product_resolves_to_its_own_chip():

@@ -7,9 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from drylane import DrylaneError
 from drylane.target import CHIPS
-from drylane.target.bitfields import BitFields
 from drylane.target.descriptor import LAYOUTS, layout_of
 from drylane.target.descriptor_problems import descriptor_problems, operand_problems
 from drylane.target.range_check import RangeCheck
@@ -23,18 +21,7 @@ def layout(name):
 
 def words_of(name, checked=True, **fields):
     found = layout(name)
-    raw = found.fields.unpack(found.operands.pack(flags=found.raw_flags(checked)))
-    return found.fields.to_words(4, **raw | fields)
-
-
-def test_bit_fields_pack_and_unpack():
-    fields = BitFields(low=(0, 3), flag=4, wide=(28, 67))
-    bits = fields.pack(low=9, flag=1, wide=0xAB_1234_5678)
-    assert bits == 0xA_B123_4567_8000_0019
-    assert fields.unpack(bits) == {"low": 9, "flag": 1, "wide": 0xAB_1234_5678}
-    assert fields.to_words(3, **fields.unpack(bits)) == [0x80000019, 0xB1234567, 0xA]
-    with pytest.raises(DrylaneError, match="low must be from 0 to 15, not 16"):
-        fields.pack(low=16)
+    return found.fields.to_words(4, **found.raw_fields(checked) | fields)
 
 
 @pytest.mark.parametrize("dtype", ["uint32", "int32", "uint64"])

@@ -63,9 +63,9 @@ def test_the_matrix_rows_agree_with_the_compiled_table(name):
     for target in (Target(CHIPS[name], wave) for wave in CHIPS[name].wave_sizes):
         for row in matrix_instructions():
             row = row.with_types("fp8", "fp4") if row.a == MIXED else row
-            wave = target.wave if "wmma" in row.kind else 64
-            if row.scheme in ("gfx1250", "cdna") or target.has(row.requires):
-                wave = 32 if row.scheme == "gfx1250" else wave
+            # RDNA3 and RDNA4 share names, so their rows are tried only where they belong.
+            if len(row.wave_sizes) == 1 or target.has(row.requires):
+                wave = target.wave if target.wave in row.wave_sizes else row.wave_sizes[0]
                 types = [row.llvm_type(r, wave) if r in "abc" else "i32" for r in row.operands]
                 constants = dict.fromkeys(range(len(types)), 0)
                 needed = requirement(row.intrinsic, row.llvm_type("d", wave), types, constants)

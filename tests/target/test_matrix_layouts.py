@@ -117,6 +117,26 @@ def test_a_lane_of_a_scaled_mfma_holds_the_scale_of_its_own_fp4_elements():
     assert layout(row, "b_scale", 64).lanes == tuple(range(64))
 
 
+# The tables of the CDNA5 ISA manual, 7.12.6.2: a row and a block along k, to the lane and the bit
+@pytest.mark.parametrize(
+    ("name", "opsel", "element", "place"),
+    [
+        ("wmma.scale.f32.16x16x128.f8f6f4", 0, (15, 2), (15, 16)),
+        ("wmma.scale.f32.16x16x128.f8f6f4", 1, (1, 3), (17, 24)),
+        ("wmma.scale16.f32.16x16x128.f8f6f4", 0, (9, 5), (9, 40)),
+        ("wmma.scale.f32.32x16x128.f4", 0, (20, 1), (20, 8)),
+        ("wmma.scale16.f32.32x16x128.f4", 1, (24, 7), (24, 56)),
+    ],
+)
+def test_the_scales_of_a_wmma_follow_the_manual(name, opsel, element, place):
+    row, (across, along) = instruction(name, "gfx1250"), element
+    a, b = (layout(row, operand, 32, opsel=opsel) for operand in ("a_scale", "b_scale"))
+    entry = across * a.shape[2] + along
+    assert (a.lanes[entry], a.offsets[entry]) == place
+    entry = along * 16 + across % 16
+    assert (b.lanes[entry], b.offsets[entry]) == (16 * opsel + across % 16, place[1])
+
+
 @pytest.mark.parametrize("name", ["gfx908", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1250"])
 def test_elements_never_overlap_and_stay_inside_the_operand(name):
     rows = [r for r in instructions_of(CHIPS[name]) if not (r.scheme == GFX1250 and r.is_sparse)]

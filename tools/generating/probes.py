@@ -5,7 +5,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from drylane.target.matrix import MIXED, MIXED_FORMATS, RDNA3, RDNA4, matrix_instructions
+from drylane.target.matrix import MIXED, MIXED_FORMATS, matrix_instructions
 from drylane.target.variants import DPP_CONTROLS, variant_of
 
 from generating.builtin_uses import intrinsic_calls
@@ -146,10 +146,9 @@ def _matrix_probes(signature, rows):
         rows = [rows[0].with_types(a, b) for a, b in pairs]
     calls = []
     for row in rows:
-        waves = (32, 64) if row.scheme in (RDNA3, RDNA4) else (32,) if "wmma" in row.kind else (64,)
         indices = ["i32", "i16", "i8", "i64", "<2 x i32>"] if row.kind == "swmmac" else ["i32"]
         halves = (0, 1) if "opsel" in roles else (0,)
-        for wave, index, opsel in itertools.product(waves, indices, halves):
+        for wave, index, opsel in itertools.product(row.wave_sizes, indices, halves):
             types = {role: row.llvm_type(role, wave) for role in "abcd"} | {"index": index}
             values = {"opsel": opsel}
             if "a_format" in roles:

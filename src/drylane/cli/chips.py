@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from drylane.cli.styled import show, table
-from drylane.diagnostics import DrylaneError, listed, nearest
+from drylane.diagnostics import DrylaneError, did_you_mean, nearest
 from drylane.target import CHIPS, FEATURES, Chip, Target
 from drylane.target.requirements import names_in
 
@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    needed = [_checked(expression) for expression in args.has]
-    named = dict.fromkeys(Target.parse(name).chip for name in args.names)
+    needed = [_feature_expression(expression) for expression in args.has]
+    named = dict.fromkeys(Target.parse_real(name).chip for name in args.names)
     chips = [chip for chip in named or CHIPS.values() if all(map(chip.has, needed))]
     if args.json:
         print(json.dumps({"chips": {chip.name: _facts(chip) for chip in chips}}, indent=2))
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _checked(expression: str) -> str:
+def _feature_expression(expression: str) -> str:
     expression = expression.lower().replace("+", "")
     try:
         unknown = sorted(names_in(expression) - FEATURES)
@@ -46,8 +46,8 @@ def _checked(expression: str) -> str:
         raise DrylaneError(f"'{expression}' is not a feature expression") from None
     if unknown:
         name = unknown[0]
-        kin = sorted(feature for feature in FEATURES if name in feature.split("-"))
-        notes = [f"did you mean {listed(kin, 'or')}?"] if kin else nearest(name, FEATURES)
+        containing = sorted(feature for feature in FEATURES if name in feature.split("-"))
+        notes = did_you_mean(containing) or nearest(name, FEATURES)
         raise DrylaneError(f"unknown feature '{name}'", notes=notes)
     return expression
 

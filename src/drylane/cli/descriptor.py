@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    chip = Target.parse(args.chipset).chip
+    chip = Target.parse_real(args.chipset).chip
     layout = layout_of(chip)
     values = " ".join(args.values).replace(",", " ").split()
     if values and all("=" in value for value in values):
@@ -73,9 +73,6 @@ def _word(text: str) -> int:
 
 
 def _encode(layout: DescriptorLayout, pairs: list[str], checked: bool) -> list[int]:
-    fields = layout.fields.unpack(layout.operands.pack(flags=layout.raw_flags(checked)))
-    if not checked and layout.unchecked_num_records is not None:
-        fields["num_records"] = layout.unchecked_num_records
     given: dict[str, int] = {}
     for pair in pairs:
         name, _, value = pair.partition("=")
@@ -83,7 +80,7 @@ def _encode(layout: DescriptorLayout, pairs: list[str], checked: bool) -> list[i
         if name in given:
             raise UsageError(f"{name!r} is given twice")
         given[name] = _number(value)
-    bits = layout.fields.pack(**fields | given)
+    bits = layout.fields.pack(**layout.raw_fields(checked) | given)
     return [bits >> _WORD_BITS * word & (1 << _WORD_BITS) - 1 for word in range(WORDS)]
 
 

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from drylane.cli.styled import Line, show
 from drylane.lookups.explain import Explanation, explain
 from drylane.target import CHIPS
-from drylane.target.wording import describe_requirement
+from drylane.target.wording import chip_ranges, describe_requirement
 
 _MARGIN, _WIDTH = 14, 100
 
@@ -43,12 +43,16 @@ def _lines(found: Explanation) -> Iterator[Line]:
         yield from _field("form", form["form"])
         if form["requires"] is not None and found["kind"] != "feature":
             yield from _field("needs", describe_requirement(form["requires"]))
-        chips = "all" if len(form["chips"]) == len(CHIPS) else ", ".join(form["chips"])
+        chips = "all" if len(form["chips"]) == len(CHIPS) else _ranges(form["chips"])
         yield from _field("chips", chips or "none")
     if found["counterparts"]:
         yield []
     for level, names in found["counterparts"].items():
-        yield from _field(level, ", ".join(names))
+        yield from _field("LLVM IR" if level == "llvm_ir" else level, ", ".join(names))
+
+
+def _ranges(names: list[str]) -> str:
+    return ", ".join(chip_ranges(CHIPS[name] for name in names))
 
 
 def _field(label: str, text: str) -> Iterator[Line]:

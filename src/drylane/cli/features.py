@@ -5,8 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 
-from drylane.diagnostics import DrylaneError
-from drylane.target import NO_CHIP, Target
+from drylane.target import Target
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,13 +16,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    first = _target(args.chip, args.wave)
+    first = Target.parse_real(args.chip, args.wave)
     if args.other is None:
         features = first.clang_features
-        facts = {"chip": first.id, "wave": first.wave, "features": features.split(",")}
+        facts = {"chipset": first.id, "wave": first.wave, "features": features.split(",")}
         print(json.dumps(facts, indent=2) if args.json else features)
         return 0
-    second = _target(args.other, args.wave)
+    second = Target.parse_real(args.other, args.wave)
     ours, theirs = (set(target.clang_features.split(",")) for target in (first, second))
     only = {first.id: sorted(ours - theirs), second.id: sorted(theirs - ours)}
     if args.json:
@@ -34,10 +33,3 @@ def run(args: argparse.Namespace) -> int:
         for name, own in only.items():
             print(f"only {name}: {','.join(own) or 'none'}")
     return 0
-
-
-def _target(name: str, wave: int | None) -> Target:
-    target = Target.parse(name, wave)
-    if target.chip is NO_CHIP:
-        raise DrylaneError(NO_CHIP.no_backend_reason)
-    return target

@@ -19,11 +19,13 @@ from drylane.lookups.layout_svg import svg_of
 from drylane.target import Target
 from drylane.target.matrix import MIXED_FORMATS
 
+_WIDTH_FOR_32_COLUMNS = 115
+# How many values each has, and what it means
 _MODIFIERS = {
     "cbsz": (8, "MFMA: each 2^N blocks share one A"),
     "abid": (16, "MFMA: the block whose A they share; SMFMAC: the set of indices"),
     "blgp": (8, "MFMA: the pattern in which B's lanes are permuted"),
-    "opsel": (8, "the half of a 16-bit result, the byte of a scale, or SWMMAC's set of indices"),
+    "opsel": (8, "the half of a 16-bit result, where the scales are, or SWMMAC's set of indices"),
 }
 
 
@@ -47,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--json and --svg cannot both go to standard output")
     picture = picture_of(
         args.instruction,
-        Target.parse(args.chipset, args.wave),
+        Target.parse_real(args.chipset, args.wave),
         matrices=args.matrix,
         types=(args.a_type, args.b_type),
         modifiers={name: getattr(args, name) for name in _MODIFIERS},
@@ -64,7 +66,8 @@ def run(args: argparse.Namespace) -> int:
 def _lines(picture: Picture) -> Iterator[Line]:
     yield [(picture.title, "bold")]
     yield from ([line] for line in picture.legend)
-    columns = 32 if shutil.get_terminal_size((120, 0)).columns >= 115 else 16
+    terminal = shutil.get_terminal_size(fallback=(_WIDTH_FOR_32_COLUMNS, 0))
+    columns = 32 if terminal.columns >= _WIDTH_FOR_32_COLUMNS else 16
     for panel in picture.panels(columns):
         yield []
         yield [(panel.title, "bold")]

@@ -21,10 +21,10 @@ from drylane.isa.disassembler import Disassembler
 from drylane.isa.instruction_set import InstructionSet, instruction_set
 from drylane.isa.source import read_batches
 from drylane.target import FEATURES, Target
+from drylane.target.corrections import LLVM_MC_DEFAULTS
+from drylane.target.target_id import SETTINGS
 
-_DEFAULT_CHIP = "gfx600"
-_LLVM_DEFAULTS = {"generic": _DEFAULT_CHIP, "generic-hsa": "gfx700"}
-_SETTINGS = ("sramecc", "xnack")
+_DEFAULT_CHIP = LLVM_MC_DEFAULTS["generic"]
 
 
 class _Failed(Exception):
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     triple = args.triple.split("-", 3)
     if triple[0] != "amdgcn":
         raise UsageError(f"the triple must start with amdgcn, not {triple[0]!r}")
-    target = Target.parse(_LLVM_DEFAULTS.get(args.chipset, args.chipset))
+    target = Target.parse_real(LLVM_MC_DEFAULTS.get(args.chipset, args.chipset))
     changes = _feature_changes(args.mattr)
     isa = _instruction_set(target, changes)
     reader: Assembler | Disassembler
@@ -89,7 +89,7 @@ def _feature_changes(lists: list[str]) -> dict[str, bool]:
     changes = {}
     for change in filter(None, ",".join(lists).lower().split(",")):
         name = change.lstrip("+-")
-        if name in FEATURES or name in _SETTINGS:
+        if name in FEATURES or name in SETTINGS:
             changes[name] = not change.startswith("-")
         else:
             message = f"'{change}' is not a feature of these chips, and is ignored"
@@ -103,11 +103,7 @@ def _instruction_set(target: Target, changes: dict[str, bool]) -> InstructionSet
 
 
 def _target_directive(triple: list[str], target: Target, changes: dict[str, bool]) -> str:
-    settings = {
-        name: changes.get(name, getattr(target, name))
-        for name in _SETTINGS
-        if getattr(target.chip, f"supports_{name}")
-    }
+    settings = {name: changes.get(name, getattr(target, name)) for name in target.chip.settings}
     architecture, vendor, system, environment = [*triple, ""][:4]
     parts = (architecture, vendor or "unknown", system, environment)
     name = "-".join([*parts, Target(target.chip, None, **settings).id])

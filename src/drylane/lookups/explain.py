@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
-from difflib import get_close_matches
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import TypedDict
 
-from drylane.diagnostics import DrylaneError, listed
+from drylane.diagnostics import DrylaneError, did_you_mean, listed, nearest
 from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.ir.registry import find_spec, op_names
 from drylane.isa.table import ROWS as BUFFER_ROWS
-from drylane.lookups.layout_picture import matrix_rows_named, spellings_of
-from drylane.lowering.amdgpu_reference import describe
+from drylane.lookups.matrix_names import matrix_rows_named, mnemonics_of
+from drylane.lowering.amdgpu_reference import Outcome, describe
 from drylane.target import CHIPS, FEATURES, Chip, Target, chips_with, intrinsics
 from drylane.target.builtin_table import GENERIC_IR
 from drylane.target.builtins import BUILTINS, chips_compiling, clang_accepts
 from drylane.target.builtins import PREFIX as BUILTIN_PREFIX
 from drylane.target.corrections import OWN_FEATURES
 from drylane.target.matrix import MatrixInstruction, matrix_instructions
-from drylane.target.requirements import all_of, terms
+from drylane.target.requirements import all_of, any_of, terms
 
 # By a matrix instruction's kind, and whether it is scaled
 _MATRIX_OPS = {
@@ -53,7 +52,7 @@ class Explanation(TypedDict):
 
 
 def explain(name: str) -> Explanation:
-    known = _explainers()
+    known = explainers()
     wanted = name.strip().removeprefix("+").removeprefix("@")
     for spelling in (wanted, wanted.lower(), BUILTIN_PREFIX + wanted, intrinsics.PREFIX + wanted):
         if spelling in known:
@@ -65,9 +64,8 @@ def explain(name: str) -> Explanation:
             break
         if stem in known:
             return known[stem](stem)
-    raise DrylaneError(
-        f"'{name}' is no builtin, intrinsic, op, instruction or feature", notes=_hints(wanted)
-    )
+    message = f"'{name}' is no builtin, intrinsic, op, instruction or feature that drylane knows"
+    raise DrylaneError(message, notes=_hints(wanted) if wanted else ())
 
 
 def _is_type_suffix(word: str) -> bool:
@@ -75,8 +73,9 @@ def _is_type_suffix(word: str) -> bool:
 
 
 @cache
-def _explainers() -> dict[str, Callable[[str], Explanation]]:
-    mnemonics = (name for row in matrix_instructions() for name in spellings_of(row)[1:])
+def explainers() -> dict[str, Callable[[str], Explanation]]:
+    """Every name that can be explained, with the function that does it."""
+    mnemonics = (name for row in matrix_instructions() for name in mnemonics_of(row))
     return {
         **dict.fromkeys(op_names(), _op),
         **dict.fromkeys(mnemonics, _matrix_instruction),
@@ -90,16 +89,15 @@ def _explainers() -> dict[str, Callable[[str], Explanation]]:
 def _hints(name: str) -> list[str]:
     if name.lower() in CHIPS:
         return [f"for a chip, see `drylane chips {name}` and `drylane features {name}`"]
-    # A long shared prefix would make all names of a kind seem near.
+    known = explainers()
     prefix = next((p for p in (BUILTIN_PREFIX, intrinsics.PREFIX) if name.startswith(p)), "")
-    rests = [known.removeprefix(prefix) for known in _explainers() if known.startswith(prefix)]
-    close = sorted((known for known in _explainers() if name in re.split("[-._]", known)), key=len)
-    close = close[:3] if name else []
-    close = close or [
-        prefix + rest for rest in get_close_matches(name.removeprefix(prefix)[:200], rests)
-    ]
-    close = close or [known for known in reversed(_explainers()) if name and name in known][:3]
-    return [f"did you mean {listed(close, 'or')}?"] if close else []
+    with_the_word = sorted((each for each in known if name in re.split("[-._]", each)), key=len)
+    with_the_text = [each for each in reversed(known) if name in each]
+    return (
+        did_you_mean(with_the_word[:3])
+        or nearest(name, known, prefix)
+        or did_you_mean(with_the_text[:3])
+    )
 
 
 def _explanation(
@@ -148,7 +146,7 @@ def _builtin(name: str) -> Explanation:
         generic = GENERIC_IR[name.removeprefix(BUILTIN_PREFIX)]
         ops = (generic.replace("llvm.", "llvm.intr."), f"llvm.{generic.split()[0]}")
         summary = ""
-        counterparts = {"LLVM IR": [generic], "ops": [op for op in ops if op in _explainers()]}
+        counterparts = {"llvm_ir": [generic], "ops": [op for op in ops if op in explainers()]}
     unselectable = [
         chip.name
         for chip in CHIPS.values()
@@ -196,22 +194,30 @@ def _amdgpu_op(name: str) -> Explanation:
         forms = [_form(_shapes(alike), requires) for requires, alike in by_need.items()]
     else:
         forms = [
-            _form(
-                f"{example.body.splitlines()[-1]}{' (emulated)' * outcome.is_emulated}",
-                None if outcome.is_emulated else _requirement_of(outcome.ops, chips),
-                chips,
-            )
+            form
             for example, outcomes in reference.examples.items()
-            for outcome, chips in outcomes.items()
+            for form in _forms_of_example(example.body.splitlines()[-1], outcomes)
         ]
     ops = list(dict.fromkeys([f"rocdl.{row.name}" for row in rows] or _lowered_ops(name)))
     reached = [intrinsic for op in ops if (intrinsic := intrinsic_name(op))]
     counterparts = {
         "builtins": [builtin for intrinsic in reached for builtin in _builtins(intrinsic)],
         "intrinsics": reached,
-        "ops": [op for op in ops if op in _explainers()],
+        "ops": [op for op in ops if op in explainers()],
     }
     return _explanation(name, "op", reference.summary, forms, counterparts)
+
+
+def _forms_of_example(text: str, outcomes: Mapping[Outcome, list[Chip]]) -> Iterator[Form]:
+    """One for the chips that have the op, however they lower it, and one for those that emulate."""
+    for is_emulated in (False, True):
+        alike = [outcome for outcome in outcomes if outcome.is_emulated == is_emulated]
+        chips = [chip for chip in CHIPS.values() if any(chip in outcomes[each] for each in alike)]
+        if chips and is_emulated:
+            yield _form(f"{text} (emulated)", None, chips)
+        elif chips:
+            ops = (op for outcome in alike for op in outcome.ops)
+            yield _form(text, _requirement_of(ops, chips), chips)
 
 
 def _requirement_of(ops: Iterable[str], chips: list[Chip]) -> str | None:
@@ -224,14 +230,13 @@ def _requirement_of(ops: Iterable[str], chips: list[Chip]) -> str | None:
 def _matrix_instruction(name: str) -> Explanation:
     rows = [row for row in matrix_rows_named(name) if not row.is_tied]
     summary, counterparts = _about(rows[0].intrinsic)
-    forms = [_form("", "|".join(row.requires for row in rows))]
+    forms = [_form("", any_of(*(row.requires for row in rows)))]
     return _explanation(name, "instruction", summary, forms, counterparts)
 
 
 def _buffer_instruction(name: str) -> Explanation:
     rows = [row for row in BUFFER_ROWS if name in row.names]
-    needs = dict.fromkeys(all_of(row.family.requires, row.requires) for row in rows)
-    having = [chip for chip in CHIPS.values() if any(map(chip.has, needs))]
+    having = chips_with(any_of(*(row.full_requirement for row in rows)))
     others = dict.fromkeys(other for row in rows for other in row.lineage)
     return _explanation(
         name, "instruction", "", [_form("", None, having)], {"instructions": [*others]}
@@ -250,7 +255,7 @@ def _about(intrinsic: str) -> tuple[str, dict[str, list[str]]]:
         "builtins": _builtins(intrinsic),
         "intrinsics": [intrinsic],
         "ops": ops + above,
-        "instructions": list(dict.fromkeys(m for row in rows for m in spellings_of(row)[1:])),
+        "instructions": list(dict.fromkeys(m for row in rows for m in mnemonics_of(row))),
     }
     return f"D = A * B + C in {_shapes(rows[:1])}" if rows else "", counterparts
 

@@ -8,17 +8,14 @@ from dataclasses import dataclass
 from itertools import groupby, product
 from typing import Any, NamedTuple
 
-from drylane.diagnostics import DrylaneError, listed, nearest
-from drylane.target import CHIPS, Target
-from drylane.target.builtins import BUILTINS, compiles
+from drylane.diagnostics import DrylaneError, listed
+from drylane.lookups.matrix_names import find_instruction
+from drylane.target import Target
 from drylane.target.matrix import (
-    GFX1250,
     MIXED,
     MatrixInstruction,
-    instructions_of,
-    matrix_instructions,
 )
-from drylane.target.matrix_layouts import MatrixLayout, layout, undefined_modifier
+from drylane.target.matrix_layouts import MatrixLayout, index_sets, layout, undefined_modifier
 
 # The operand, and the letters of its row and column
 MATRICES = {
@@ -27,8 +24,8 @@ MATRICES = {
     "C": ("c", "m", "n"),
     "D": ("d", "m", "n"),
     "index": ("index", "m", "k"),
-    "A-scale": ("a_scale", "m", "k/32"),
-    "B-scale": ("b_scale", "k/32", "n"),
+    "A-scale": ("a_scale", "m", "k/{scale_block}"),
+    "B-scale": ("b_scale", "k/{scale_block}", "n"),
 }
 
 
@@ -87,7 +84,7 @@ class Picture:
         return {
             "instruction": row.mnemonic(self.target.chip),
             "intrinsic": row.intrinsic,
-            "chip": self.target.chip.name,
+            "chipset": self.target.chip.name,
             "wave": self.target.wave,
             **{size: getattr(row, size) for size in ("m", "n", "k", "blocks")},
             "matrices": {name: self._matrix_json(name) for name in self.layouts},
@@ -96,7 +93,11 @@ class Picture:
     def panels(self, most_columns: int) -> Iterator[Panel]:
         for _, run in groupby(self.layouts, self._likeness):
             names = list(run)
-            found, (_, down, across) = self.layouts[names[0]], MATRICES[names[0]]
+            found = self.layouts[names[0]]
+            down, across = (
+                letter.format(scale_block=self.instruction.scale_block)
+                for letter in MATRICES[names[0]][1:]
+            )
             blocks, rows, columns = found.shape
             title = f"{listed(names)}: {rows} x {columns} {self._element(names[0])}"
             if found.lane_copies[1:]:
@@ -112,7 +113,8 @@ class Picture:
 
     def _element(self, name: str) -> str:
         operand = MATRICES[name][0]
-        others = {"index": "2-bit", "a_scale": "e8m0", "b_scale": "e8m0"}
+        scale = "8-bit" if "a_scale_format" in self.instruction.operands else "e8m0"
+        others = {"index": "2-bit", "a_scale": scale, "b_scale": scale}
         return others.get(operand) or str(getattr(self.instruction, operand))
 
     def _matrix_json(self, name: str) -> dict[str, Any]:
@@ -138,13 +140,13 @@ def picture_of(
     types: tuple[str | None, str | None],
     modifiers: Mapping[str, int],
 ) -> Picture:
-    row = _instruction(name, target)
+    row = find_instruction(name, target)
     if row.a == MIXED:
         row = row.with_types(types[0] or "fp8", types[1] or "fp8")
     elif any(types):
         raise DrylaneError(f"the types of {row.name} are fixed: A is {row.a} and B is {row.b}")
     _check_modifiers(row, target, modifiers)
-    operands = {"d", *row.operands} - ({"a_scale", "b_scale"} if row.scheme == GFX1250 else set())
+    operands = {"d", *row.operands}
     present = [matrix for matrix, (operand, _, _) in MATRICES.items() if operand in operands]
     if absent := [matrix for matrix in matrices or () if matrix not in present]:
         notes = [f"it has {listed(present)}"]
@@ -162,48 +164,12 @@ def _check_modifiers(row: MatrixInstruction, target: Target, modifiers: Mapping[
     for name, value in modifiers.items():
         if value and (name not in takes or row.a == "f64"):
             raise DrylaneError(f"{name} has no effect on the layout of {row.name}")
-    broadcast = {name: modifiers.get(name, 0) for name in ("cbsz", "abid", "blgp")}
-    if fault := undefined_modifier(row, target.chip, **broadcast, opsel=modifiers.get("opsel", 0)):
+    if fault := undefined_modifier(row, target.chip, **modifiers):
         raise DrylaneError(fault)
-
-
-def matrix_rows_named(name: str) -> list[MatrixInstruction]:
-    """The instructions of any chip with this mnemonic, builtin, intrinsic or rocdl op."""
-    key = _plain(BUILTINS[name].intrinsic if name in BUILTINS else name)
-    return [row for row in matrix_instructions() if key in map(_plain, spellings_of(row))]
-
-
-def spellings_of(row: MatrixInstruction) -> list[str]:
-    mnemonics = (row.mnemonic(chip) for chip in CHIPS.values() if chip.has(row.requires))
-    return [row.name, *dict.fromkeys(mnemonics)]
-
-
-def _plain(name: str) -> str:
-    name = name.lower()
-    for prefix in ("llvm.amdgcn.", "rocdl.", "v_"):
-        name = name.removeprefix(prefix)
-    return name.replace("_", "").replace(".", "")
-
-
-def _instruction(name: str, target: Target) -> MatrixInstruction:
-    rows = matrix_rows_named(name)
-    usable = [row for row in rows if target.has(row.requires)]
-    if usable and name in BUILTINS and not compiles(name, target):
-        notes = target.why_not(BUILTINS[name].back_end_requires or "")
-        raise DrylaneError(
-            f"'{name}' is not available on {target} in wave{target.wave}", None, notes
-        )
-    if usable:
-        return usable[0]
-    offered = dict.fromkeys(row.mnemonic(target.chip) for row in instructions_of(target.chip))
-    if not rows:
-        every = (spelling for row in matrix_instructions() for spelling in spellings_of(row))
-        notes = nearest(name, offered) or nearest(name, dict.fromkeys(every))
-        raise DrylaneError(f"unknown matrix instruction '{name}'", notes=notes)
-    notes = target.why_not("|".join(dict.fromkeys(row.requires for row in rows)))
-    raise DrylaneError(
-        f"'{name}' is not available on {target}", notes=notes + nearest(name, offered)
-    )
+    for name in ("abid", "opsel") if row.is_sparse else ():
+        if (value := modifiers.get(name, 0)) >= (sets := index_sets(row, target.wave)):
+            message = f"{name}={value} must be below {sets}, since it picks a set of indices"
+            raise DrylaneError(message)
 
 
 def _panels(
@@ -221,7 +187,7 @@ def _panels(
 
     numbers = (across, list(map(str, shown)))
     if len(set(offsets(0))) == 1:
-        places = [_place(offsets(row)[0], found.bits) for row in range(rows)]
+        places = [_register_text(offsets(row)[0], found.bits) for row in range(rows)]
         width = max(map(len, places))
         labels = [
             f"{place:<{width}} {down}={row:<{len(str(rows))}}" for row, place in enumerate(places)
@@ -235,7 +201,7 @@ def _panels(
         yield Panel(title, headers, [(f"{down}={row:<2}", cells(row)) for row in band])
 
 
-def _place(offset: int, bits: int) -> str:
+def _register_text(offset: int, bits: int) -> str:
     register, bit = divmod(offset, 32)
     if bits > 32:
         return f"v[{register}:{register + 1}]"

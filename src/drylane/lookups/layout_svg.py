@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from drylane.lookups.layout_picture import Panel, Picture
 
+# In pixels: a cell's side, a line's height, a letter's width, and the space around a panel
 _CELL, _LINE, _LETTER, _GAP = 22, 18, 7, 28
 _PAGE_WIDTH = 1500
 _MOST_COLUMNS = 64

@@ -8,7 +8,7 @@ from drylane.target.target_id import Target
 
 
 class Capacity(NamedTuple):
-    """A unit is what one workgroup runs on: a compute unit, or on RDNA a workgroup processor."""
+    """A unit is what one workgroup runs on: a compute unit, or on RDNA a pair of them, a WGP."""
 
     waves_per_simd: int
     simds_per_unit: int
@@ -40,16 +40,16 @@ _WAVES_BY_SGPRS: tuple[tuple[str, tuple[tuple[int, int], ...]], ...] = (
 
 
 def capacity(target: Target, cu_mode: bool = False) -> Capacity:
-    """`cu_mode` is for a kernel that keeps each workgroup on one half of a workgroup processor."""
-    halves = target.has("gfx10-insts,!cumode")
-    pairs = halves and not cu_mode
+    """`cu_mode` is for a kernel that keeps each workgroup on one half of a WGP."""
+    has_wgps = target.has("gfx10-insts,!cumode")
+    spans_wgp = has_wgps and not cu_mode
     vgprs, granule = target.choose(_VGPR_FILE)
     scale = 64 // target.wave
     return Capacity(
         waves_per_simd=target.choose(_WAVES_PER_SIMD),
-        simds_per_unit=2 if halves and cu_mode else 4,
-        workgroups_per_unit=32 if pairs else 16,
-        lds_bytes_per_unit=target.chip.lds_bytes * (2 if pairs else 1),
+        simds_per_unit=2 if has_wgps and cu_mode else 4,
+        workgroups_per_unit=32 if spans_wgp else 16,
+        lds_bytes_per_unit=target.chip.lds_bytes * (2 if spans_wgp else 1),
         vgprs_per_simd=vgprs * scale,
         vgpr_granule=granule * scale,
         waves_by_sgprs=target.choose(_WAVES_BY_SGPRS),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError, listed
+from drylane.diagnostics import DrylaneError, did_you_mean
 from drylane.target import chip_table
 from drylane.target.corrections import FAMILIES, GENERIC_COVERS, OWN_FEATURES, RETIRED
 from drylane.target.requirements import holds, names_in
 
 _LDS_FEATURE = "addressablelocalmemorysize"
+_USUAL_LDS_BYTES = 64 << 10
 
 WAVE_FEATURES = {32: "wavefrontsize32", 64: "wavefrontsize64"}
 FEATURES = frozenset([*chip_table.FEATURE_NAMES.split(), *OWN_FEATURES, *WAVE_FEATURES.values()])
@@ -17,22 +18,23 @@ class Chip:
     """A processor or a generic target. There is one object for each, so `is` compares them."""
 
     __slots__ = (
-        "_answers", "_features", "_preset", "_settings", "default_wave", "elf_mach", "major",
-        "minor", "name", "old_names", "stepping", "wave_sizes",
+        "_answers", "_features", "_preset", "default_wave", "elf_mach", "major", "minor", "name",
+        "old_names", "settings", "stepping", "wave_sizes",
     )  # fmt: skip
 
     max_workgroup_size = 1024
 
     def __init__(self, name: str, version: tuple[int, int, int], mach: int, preset: str) -> None:
-        """`preset` names the row of LLVM's table that gives the chip's features."""
-        _, _, waves, settings, old_names = chip_table.ROWS.get(preset, (0, 0, (64, 32), "", ""))
+        """`preset` names the row of LLVM's table that gives the chip's features, or is ""."""
+        waves, settings, old_names = chip_table.ROWS[preset][2:] if preset else ((64, 32), "", "")
         self.name = name
         self.major, self.minor, self.stepping = version
         self.elf_mach = mach
         self.default_wave = waves[0]
         self.wave_sizes = tuple(sorted(waves))
         self.old_names = tuple(old_names.split())
-        self._settings = settings
+        self.settings = tuple(settings.split())
+        """Those of `sramecc` and `xnack` that a target ID may set."""
         self._preset = preset
         self._features: frozenset[str] | None = None
         self._answers: dict[str, bool] = {}
@@ -76,7 +78,7 @@ class Chip:
     def lds_bytes(self) -> int:
         """The most that one workgroup can have."""
         sizes = (f.removeprefix(_LDS_FEATURE) for f in self.features if f.startswith(_LDS_FEATURE))
-        return int(next(sizes, 1 << 16))
+        return int(next(sizes, _USUAL_LDS_BYTES))
 
     @property
     def isa_version(self) -> int:
@@ -91,16 +93,6 @@ class Chip:
     def covers(self) -> tuple[str, ...]:
         """The names of the chips that load code built for this one."""
         return tuple(GENERIC_COVERS.get(self.name, self.name).split())
-
-    @property
-    def supports_xnack(self) -> bool:
-        """Whether a target ID may set xnack."""
-        return "xnack" in self._settings
-
-    @property
-    def supports_sramecc(self) -> bool:
-        """Whether a target ID may set sramecc."""
-        return "sramecc" in self._settings
 
     @property
     def has_backend(self) -> bool:
@@ -145,6 +137,7 @@ class Chip:
 
 
 def _preset_features(presets: dict[str, tuple[str, str]], name: str) -> set[str]:
+    """A preset lists only what it changes in its base, so each `+a` or `-a` is a toggle."""
     if not name:
         return set()
     base, changes = presets[name]
@@ -163,6 +156,8 @@ def _every_chip() -> dict[str, Chip]:
 CHIPS = _every_chip()
 NO_CHIP = Chip("gfx000", (0, 0, 0), 0, "")
 """Has no feature, so that whatever depends on the chip fails. `drylane opt` starts with it."""
+DEFAULT_ROCDL_CHIP = "gfx900"
+"""The chip of a `#rocdl.target` that names none, as upstream has it."""
 
 
 def find_chip(name: str) -> Chip:
@@ -172,27 +167,28 @@ def find_chip(name: str) -> Chip:
         return CHIPS[key]
     if key == NO_CHIP.name:
         return NO_CHIP
-    for chip in CHIPS.values():  # exactly, since the loose match below takes tongapro for tonga
+    for chip in CHIPS.values():  # exactly, since a loose match takes tongapro for tonga
         if key in chip.old_names:
             return chip
+    return _find_loosely(name)
 
+
+def _find_loosely(name: str) -> Chip:
     from difflib import get_close_matches
 
-    from drylane.target.products import plain
+    from drylane.target.products import normalized
 
     spellings = {
-        plain(spelling): (spelling, chip)
+        normalized(spelling): (spelling, chip)
         for chip in CHIPS.values()
         for spelling in (chip.name, *chip.old_names, *chip.products)
     }
-    key = plain(name[:200])
+    key = normalized(name[:200])
     if key in spellings and not key.startswith("gfx"):
         return spellings[key][1]
     close = [spellings[match][0] for match in get_close_matches(key, spellings)]
-    notes = [f"did you mean {listed(close, 'or')}?"] if close else []
-    raise DrylaneError(
-        f"Invalid chipset name: {name}", notes=[*notes, "`drylane chips` lists them all"]
-    )
+    notes = [*did_you_mean(close), "`drylane chips` lists them all"]
+    raise DrylaneError(f"Invalid chipset name: {name}", notes=notes)
 
 
 def chips_with(expression: str) -> list[Chip]:

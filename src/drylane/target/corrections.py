@@ -67,3 +67,6 @@ GENERIC_COVERS = {
     "gfx11-generic": "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153",
     "gfx12-generic": "gfx1200 gfx1201",
 }
+
+# The chips that llvm-mc takes for its two processors that are none. The first is its default.
+LLVM_MC_DEFAULTS = {"generic": "gfx600", "generic-hsa": "gfx700"}

@@ -88,6 +88,13 @@ class DescriptorLayout:
         """The `flags` operand of a raw buffer, which is also what it sets in word 3."""
         return self._raw_flags[0 if checked else 1]
 
+    def raw_fields(self, checked: bool = True) -> dict[str, int]:
+        """The fields of a raw buffer at address 0. A checked one is empty."""
+        size = 0 if checked else self.unchecked_num_records or 0
+        return self.fields.unpack(
+            self.operands.pack(flags=self.raw_flags(checked), num_records=size)
+        )
+
     def stride_bytes(self, words: Sequence[Integers]) -> Integers:
         stride = self.fields.extract("stride", words)
         if "stride_scale" not in self.fields:

@@ -6,7 +6,6 @@ fp6 (E2M3), bf6 (E3M2) and fp4. Whether fp8 and bf8 are FNUZ or OCP is a feature
 
 from __future__ import annotations
 
-import re
 from functools import cache
 
 TYPE_CHECKING = False
@@ -97,7 +96,8 @@ _GROUPS = {
         swmmac.i32.16x16x128.iu8""",
 }
 _FP8_PAIRS = ("fp8.fp8", "fp8.bf8", "bf8.fp8", "bf8.bf8")
-_NAME = re.compile(r"(\w+)(?:\.(scale\d*))?\.(\w+)\.(\d+)x(\d+)x(\d+)\.?(\w+)(?:\.(fp8|bf8))?")
+_SCALE_BLOCKS = {"scale": 32, "scale16": 16}
+_WAVE_SIZES = {CDNA: (64,), RDNA3: (32, 64), RDNA4: (32, 64), GFX1250: (32,)}
 _SPELLINGS = {"iu8": "i8", "iu4": "i4", "f4": "fp4"}
 _LLVM_ELEMENTS = {"f64": "double", "f32": "float", "xf32": "float", "f16": "half", "i32": "i32"}
 
@@ -116,27 +116,33 @@ class MatrixInstruction:
     )  # fmt: skip
 
     def __init__(self, name: str, scheme: str, requires: str, operands: tuple[str, ...]) -> None:
-        match = _NAME.match(name)
-        assert match, name
         self.name, self.scheme, self.requires, self.operands = name, scheme, requires, operands
-        kind, scale, result, m, n, k, a, b = match.groups()
-        self.kind: str = kind
-        self.m, self.n, self.k = int(m), int(n), int(k)
-        self.a: str = _SPELLINGS.get(a, a)
-        self.b: str = b or self.a
-        self.c: str = "f32" if result == "bf16f32" else result
-        self.d: str = "bf16" if result == "bf16f32" else result
-        self.scale_block = {None: 0, "scale": 32, "scale16": 16}[scale]
+        # KIND[.SCALE].RESULT.MxNxK[.]A[.B], and then perhaps .1k or .tied
+        self.kind, *words = name.split(".")
+        self.scale_block = _SCALE_BLOCKS.get(words[0], 0)
+        result, shape, *types = words[1:] if self.scale_block else words
+        m, n, depth = shape.split("x")
+        if attached := depth.lstrip("0123456789"):
+            types.insert(0, attached)
+        self.m, self.n, self.k = int(m), int(n), int(depth.removesuffix(attached))
+        self.a = _SPELLINGS.get(types[0], types[0])
+        self.b = types[-1] if types[-1] in ("fp8", "bf8") else self.a
+        self.c, self.d = ("f32", "bf16") if result == "bf16f32" else (result, result)
         self.blocks = 1
-        if kind == "mfma":
+        if self.kind == "mfma":
             # Too short a k to fill 64 lanes leaves room for more blocks.
-            packs = a in ("f16", "i8") or name.endswith(".1k")
-            per_lane = 4 if packs else 2 if a == "bf16" else 1
+            has_four = self.a in ("f16", "i8") or name.endswith(".1k")
+            per_lane = 4 if has_four else 2 if self.a == "bf16" else 1
             self.blocks = max(1, 64 * per_lane // (self.m * self.k))
 
     @property
     def intrinsic(self) -> str:
         return f"llvm.amdgcn.{self.name}"
+
+    @property
+    def wave_sizes(self) -> tuple[int, ...]:
+        """Those of the chips that have it."""
+        return _WAVE_SIZES[self.scheme]
 
     @property
     def is_sparse(self) -> bool:
@@ -152,9 +158,7 @@ class MatrixInstruction:
         name = self.name.removesuffix(".tied")
         if self.kind == "mfma" and not self.scale_block and chip.has("gfx940-insts"):
             blocks = f".{self.blocks}b" if self.blocks > 1 else ""
-            types = (
-                f"{self.a}.{self.b}" if ELEMENT_BITS[self.a] == 8 and self.d != "i32" else self.a
-            )
+            types = f"{self.a}.{self.b}" if self.a in ("fp8", "bf8") else self.a
             name = f"mfma.{self.d}.{self.m}x{self.n}x{self.k}{blocks}.{types}"
         return "v_" + name.replace(".", "_")
 

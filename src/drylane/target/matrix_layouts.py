@@ -18,6 +18,7 @@ _B_LANE_PATTERNS = (
     (0, 64, 0), (0, 32, 0), (0, 32, 32), (16, 64, 0),
     (0, 16, 0), (0, 16, 16), (0, 16, 32), (0, 16, 48),
 )  # fmt: skip
+_INDEX_BITS, _SCALE_BITS = 2, 8
 
 
 class MatrixLayout(NamedTuple):
@@ -47,14 +48,14 @@ def layout(
     """Where the instruction finds `a`, `b`, `c`, `index`, `a_scale` or `b_scale`, or puts `d`.
 
     A sparse A is given as stored, m by k/2: its element (row, j) belongs in column
-    `j // 2 * 4 + index[row, j]`. Scales are m by k/32 and k/32 by n. `opsel` picks the upper halves
-    of RDNA3's 16-bit C and D, the byte of a scale, or SWMMAC's set of indices.
+    `j // 2 * 4 + index[row, j]`. Scales are m by k/scale_block and k/scale_block by n. `opsel`
+    picks the upper halves of RDNA3's 16-bit C and D, the byte of an MFMA's scale, the half of the
+    wave that holds a WMMA's scales, or SWMMAC's set of indices.
     """
-    if instruction.scheme == GFX1250 and (
-        instruction.is_sparse or operand in ("a_scale", "b_scale")
-    ):
-        what = "sparse matrices" if instruction.is_sparse else "scales"
-        raise DrylaneError(f"the layout of the {what} of {instruction.name} is not modelled")
+    if instruction.scheme == GFX1250 and instruction.is_sparse:
+        raise DrylaneError(
+            f"the layout of the sparse matrices of {instruction.name} is not modelled"
+        )
     if operand in ("c", "d"):
         return _accumulator(instruction, ELEMENT_BITS[getattr(instruction, operand)], wave, opsel)
     if operand in ("a_scale", "b_scale"):
@@ -81,6 +82,8 @@ def undefined_modifier(
     """Why AMD's documents give these values no meaning for the instruction, or "" if they do."""
     if opsel and instruction.scheme == RDNA4 and not instruction.is_sparse:
         return f"{instruction.name} takes no opsel on {chip.name}"
+    if opsel > 1 and instruction.scale_block and instruction.scheme == GFX1250:
+        return f"opsel={opsel} must be 0 or 1, since it picks the lanes that hold the scales"
     if opsel > 3 and instruction.scale_block:
         return f"opsel={opsel} must be below 4, since it picks a byte of the scale"
     if not _broadcasts(instruction):
@@ -94,12 +97,18 @@ def undefined_modifier(
     return ""
 
 
+def index_sets(instruction: MatrixInstruction, wave: int) -> int:
+    """How many sets of sparse indices a register holds, for `abid` or `opsel` to pick from."""
+    return max(1, 32 // (max(layout(instruction, "index", wave).offsets) + _INDEX_BITS))
+
+
 def _broadcasts(instruction: MatrixInstruction) -> bool:
     """The f64 instructions ignore cbsz and abid, and on CDNA3 their blgp negates."""
     return "blgp" in instruction.operands and instruction.a != "f64"
 
 
-def _table(shape: tuple[int, int, int], bits: int, place: Place, pitch: int = 0) -> MatrixLayout:
+def _tabulate(shape: tuple[int, int, int], bits: int, place: Place, pitch: int = 0) -> MatrixLayout:
+    """`pitch` is the bits from one position in a lane to the next, if that is not `bits`."""
     places = [place(*element) for element in product(*map(range, shape))]
     lanes, positions = zip(*places, strict=True)
     return MatrixLayout(
@@ -112,12 +121,15 @@ def _shifted(found: MatrixLayout, bits: int) -> MatrixLayout:
 
 
 def _deal(index: int, run: int, width: int, lanes: int) -> tuple[int, int]:
-    """Deal runs of consecutive elements to groups of `width` lanes in turn, as cards are dealt."""
+    """Runs of `run` elements go to the groups of `width` lanes in turn, round-robin.
+
+    Gives the first lane of the group that gets element `index`, and its position there.
+    """
     rounds, group = divmod(index // run, lanes // width)
     return group * width, rounds * run + index % run
 
 
-def _folded(found: MatrixLayout) -> MatrixLayout:
+def _in_wave64(found: MatrixLayout) -> MatrixLayout:
     """RDNA4's wave64 layout from its wave32 one: the upper registers move to the upper lanes."""
     half = max(32, (max(found.offsets) + found.bits) // 2)
     places = zip(found.lanes, found.offsets, strict=True)
@@ -150,12 +162,12 @@ def _source(instruction: MatrixInstruction, operand: str, wave: int) -> MatrixLa
         return first_lane + block * n + across % n, position + across // n * (depth // groups)
 
     if operand == "a":
-        found = _table((blocks, m, depth), bits, place)
+        found = _tabulate((blocks, m, depth), bits, place)
     else:
-        found = _table((blocks, k, n), bits, lambda block, row, column: place(block, column, row))
+        found = _tabulate((blocks, k, n), bits, _transposed(place))
     if instruction.scheme == RDNA3:
         return found._replace(lane_copies=tuple(range(0, wave, 16)))
-    return _folded(found) if wave > lanes else found
+    return _in_wave64(found) if wave > lanes else found
 
 
 def _accumulator(instruction: MatrixInstruction, bits: int, wave: int, opsel: int) -> MatrixLayout:
@@ -171,9 +183,9 @@ def _accumulator(instruction: MatrixInstruction, bits: int, wave: int, opsel: in
         return first_lane + column, position
 
     if instruction.scheme == RDNA3:  # one element a register, whatever its size
-        return _shifted(_table(shape, bits, place, pitch=32), 16 if opsel and bits == 16 else 0)
-    found = _table(shape, bits, place)
-    return _folded(found) if wave > lanes else found
+        return _shifted(_tabulate(shape, bits, place, pitch=32), 16 if opsel and bits == 16 else 0)
+    found = _tabulate(shape, bits, place)
+    return _in_wave64(found) if wave > lanes else found
 
 
 def _sparse_indices(
@@ -181,17 +193,31 @@ def _sparse_indices(
 ) -> MatrixLayout:
     """Two bits for each stored element of A, in A's lane and order. A register has several sets."""
     a = _source(instruction, "a", wave)
-    found = a._replace(bits=2, offsets=tuple(offset // a.bits * 2 for offset in a.offsets))
-    set_bits = max(found.offsets) + 2
-    chosen = opsel if instruction.scheme != CDNA else 0 if cbsz & 3 else abid
+    offsets = tuple(offset // a.bits * _INDEX_BITS for offset in a.offsets)
+    found = a._replace(bits=_INDEX_BITS, offsets=offsets)
+    set_bits = max(offsets) + _INDEX_BITS
+    chosen = opsel
+    if instruction.scheme == CDNA:  # any cbsz makes it take the first set
+        chosen = 0 if cbsz & 3 else abid
     return _shifted(found, chosen * set_bits % 32)
 
 
-def _scales(instruction: MatrixInstruction, operand: str, byte: int) -> MatrixLayout:
-    side, count = instruction.m, instruction.k // instruction.scale_block
+def _scales(instruction: MatrixInstruction, operand: str, opsel: int) -> MatrixLayout:
+    side = instruction.m if operand == "a_scale" else instruction.n
+    count = instruction.k // instruction.scale_block
+
+    def place(_: int, across: int, along: int) -> tuple[int, int]:
+        if instruction.scheme == CDNA:  # one scale a lane, beside the elements that it scales
+            return along * side + across, opsel
+        return (across + side * opsel) % 32, along  # a lane has those of a whole row or column
+
     if operand == "a_scale":
-        return _table((1, side, count), 8, lambda _, row, column: (column * side + row, byte))
-    return _table((1, count, side), 8, lambda _, row, column: (row * side + column, byte))
+        return _tabulate((1, side, count), _SCALE_BITS, place)
+    return _tabulate((1, count, side), _SCALE_BITS, _transposed(place))
+
+
+def _transposed(place: Place) -> Place:
+    return lambda block, row, column: place(block, column, row)
 
 
 def _from_one_block(a: MatrixLayout, cbsz: int, abid: int) -> MatrixLayout:

@@ -43,7 +43,7 @@ def products_of(chip_name: str) -> tuple[str, ...]:
     return tuple(PRODUCTS[chip_name].split(", ")) if chip_name in PRODUCTS else ()
 
 
-def plain(product: str) -> str:
+def normalized(product: str) -> str:
     """`product` without what people write in many ways: case, spacing and brand names."""
     key = "".join(filter(str.isalnum, product.lower()))
     for brand in ("amd", "radeon", "instinct", "rx", "graphics", "aipro", "pro"):

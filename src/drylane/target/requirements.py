@@ -22,8 +22,8 @@ def terms(expression: str) -> Terms:
         spaced = expression
         for mark in ",|()":
             spaced = spaced.replace(mark, f" {mark} ")
-        tokens = ["", *reversed(spaced.split())]
-        found = _any_of(tokens) if expression else ((),)
+        tokens = ["", *reversed(spaced.split())]  # a stack, with the next token on top
+        found = _parse_or(tokens) if expression else ((),)
         if tokens != [""]:
             raise ValueError(f"malformed requirement {expression!r}")
         _parsed[expression] = found
@@ -34,12 +34,11 @@ def names_in(expression: str) -> set[str]:
     return {literal.removeprefix("!") for term in terms(expression) for literal in term}
 
 
-def unmet(term: tuple[str, ...], features: Container[str]) -> list[str]:
-    return [item for item in term if (item.removeprefix("!") in features) == item.startswith("!")]
-
-
 def holds(expression: str, features: Container[str]) -> bool:
-    return any(not unmet(term, features) for term in terms(expression))
+    return any(
+        all((literal.removeprefix("!") in features) != literal.startswith("!") for literal in term)
+        for term in terms(expression)
+    )
 
 
 def all_of(*expressions: str) -> str:
@@ -48,27 +47,32 @@ def all_of(*expressions: str) -> str:
     return ",".join(f"({part})" if "|" in part and len(parts) > 1 else part for part in parts)
 
 
-def _any_of(tokens: list[str]) -> Terms:
-    found = _each_of(tokens)
+def any_of(*expressions: str) -> str:
+    """The requirement that at least one of `expressions` holds."""
+    return "|".join(dict.fromkeys(expressions)) if all(expressions) else ""
+
+
+def _parse_or(tokens: list[str]) -> Terms:
+    found = _parse_and(tokens)
     while tokens[-1] == "|":
         tokens.pop()
-        found += _each_of(tokens)
+        found += _parse_and(tokens)
     return found
 
 
-def _each_of(tokens: list[str]) -> Terms:
-    found = _operand(tokens)
+def _parse_and(tokens: list[str]) -> Terms:
+    found = _parse_operand(tokens)
     while tokens[-1] == ",":
         tokens.pop()
-        right = _operand(tokens)
+        right = _parse_operand(tokens)
         found = tuple(first + second for first in found for second in right)
     return found
 
 
-def _operand(tokens: list[str]) -> Terms:
+def _parse_operand(tokens: list[str]) -> Terms:
     token = tokens.pop()
     if token == "(":
-        found = _any_of(tokens)
+        found = _parse_or(tokens)
         if tokens.pop() == ")":
             return found
     elif token not in ("", ",", "|", ")", "!"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from drylane.diagnostics import DrylaneError, listed
 from drylane.target.chip_table import CLANG_UNPRINTED
-from drylane.target.chips import WAVE_FEATURES, Chip, find_chip
+from drylane.target.chips import NO_CHIP, WAVE_FEATURES, Chip, find_chip
 from drylane.target.requirements import holds
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-_SETTINGS = ("sramecc", "xnack")
+SETTINGS = ("sramecc", "xnack")
 
 
 class Target:
@@ -34,8 +34,8 @@ class Target:
             raise DrylaneError(
                 f"{chip.name} has no wave size {wave!r}", notes=[f"its waves have {sizes} lanes"]
             )
-        for name, value in zip(_SETTINGS, (sramecc, xnack), strict=True):
-            if value is not None and not getattr(chip, f"supports_{name}"):
+        for name, value in zip(SETTINGS, (sramecc, xnack), strict=True):
+            if value is not None and name not in chip.settings:
                 raise DrylaneError(
                     f"Invalid target ID: {chip.name} has no {name} setting",
                     notes=[f"leave out ':{name}{'+' if value else '-'}'"],
@@ -57,7 +57,7 @@ class Target:
         for part in parts:
             setting = part.strip().lower()
             key, sign = setting[:-1], setting[-1:]
-            if key not in _SETTINGS or sign not in ("+", "-") or key in settings:
+            if key not in SETTINGS or sign not in ("+", "-") or key in settings:
                 fault = (
                     f"{key} is set twice"
                     if key in settings
@@ -66,6 +66,14 @@ class Target:
                 raise DrylaneError(f"Invalid target ID: {target_id}", notes=[fault])
             settings[key] = sign == "+"
         return cls(chip, wave, **settings)
+
+    @classmethod
+    def parse_real(cls, target_id: str, wave: int | None = None) -> Target:
+        """`parse`, but refusing the name of `NO_CHIP`."""
+        target = cls.parse(target_id, wave)
+        if target.chip is NO_CHIP:
+            raise DrylaneError(NO_CHIP.no_backend_reason)
+        return target
 
     @property
     def id(self) -> str:
@@ -106,7 +114,7 @@ class Target:
         return why_not(self, expression)
 
     def _settings(self) -> list[tuple[str, str]]:
-        values = zip(_SETTINGS, (self.sramecc, self.xnack), strict=True)
+        values = zip(SETTINGS, (self.sramecc, self.xnack), strict=True)
         return [(name, "+" if value else "-") for name, value in values if value is not None]
 
     def _key(self) -> tuple[object, ...]:

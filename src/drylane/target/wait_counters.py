@@ -26,7 +26,7 @@ def waitcnt_operand(target: Target, vm: int, exp: int, lgkm: int) -> int:
     fields = target.choose(_LAYOUTS)
     counts = {"vm": vm, "exp": exp, "lgkm": lgkm}
     if "vm_high" in fields:
-        low = fields.largest("vm") + 1
-        most = low * (fields.largest("vm_high") + 1) - 1
-        counts["vm_high"], counts["vm"] = divmod(min(vm, most), low)
+        low_values = fields.largest("vm") + 1
+        most = low_values * (fields.largest("vm_high") + 1) - 1
+        counts["vm_high"], counts["vm"] = divmod(min(vm, most), low_values)
     return fields.pack(**{name: min(count, fields.largest(name)) for name, count in counts.items()})

@@ -11,6 +11,9 @@ from drylane.target.chips import CHIPS, WAVE_FEATURES, Chip, chips_with
 from drylane.target.requirements import holds, terms
 from drylane.target.target_id import Target
 
+# How the notes start that list other chips, and so read the same for every chip
+NEEDS, COMPILES_FOR = "it needs ", "it compiles for "
+
 _SHORTEST_RANGE = 4
 _LONGEST_FULL_LIST = 6
 
@@ -42,18 +45,30 @@ def describe_requirement(expression: str) -> str:
 
 
 def why_not(target: Target, expression: str) -> list[str]:
-    notes, chip = [_who_has(expression)], target.chip
-    for wave in chip.wave_sizes:
-        if wave != target.wave and holds(expression, chip.features_in(wave)):
-            notes.append(f"{chip.name} has it with --wave {wave}")
-    return notes
+    """The first note starts with `NEEDS`."""
+    chip = target.chip
+    waves = [
+        wave
+        for wave in chip.wave_sizes
+        if wave != target.wave and holds(expression, chip.features_in(wave))
+    ]
+    return [needs_note(expression), *(other_wave_note(chip, wave) for wave in waves)]
 
 
 @cache
-def _who_has(expression: str) -> str:
+def needs_note(expression: str) -> str:
+    return f"{NEEDS}{describe_requirement(expression)}, which {chips_have(expression)}"
+
+
+def other_wave_note(chip: Chip, wave: int) -> str:
+    return f"{chip.name} has it with --wave {wave}"
+
+
+@cache
+def chips_have(expression: str) -> str:
+    """The chips that meet the requirement, and the verb: `gfx950 has`, `gfx908 and gfx90a have`."""
     chips = describe_chips(chips_with(expression))
-    verb = "have" if " and " in chips or " to " in chips else "has"
-    return f"it needs {describe_requirement(expression)}, which {chips} {verb}"
+    return f"{chips} {'have' if ' and ' in chips or ' to ' in chips else 'has'}"
 
 
 def _is_plain(literal: str) -> bool:

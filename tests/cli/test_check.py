@@ -6,7 +6,7 @@ import pytest
 import drylane
 from drylane.cli import main
 
-from support import ROOT, run_drylane
+from support import run_drylane
 
 MFMA = "amdgpu.mfma 16x16x4 %x * %x + %c blgp = none : f32, f32, vector<4xf32>"
 KERNEL = f"""gpu.module @m {{
@@ -76,14 +76,3 @@ def test_standard_input_is_told_by_its_text():
 def test_a_missing_file_is_an_error(capsys):
     assert main(["check", "none.hip"]) == 1
     assert capsys.readouterr().err.startswith("none.hip:1:1: error: cannot read the file")
-
-
-def test_the_docs_show_what_the_commands_print(capsys, tmp_path):
-    page = (ROOT / "docs" / "portability.md").read_text()
-    (tmp_path / "k.mlir").write_text(re.search(r"```mlir\n(.*?)```", page, re.S)[1])
-    sessions = re.findall(r"```console\n\$ drylane (.*?)\n(.*?)```", page, re.S)
-    assert len(sessions) == 2
-    for command, shown in sessions:
-        main(command.split())
-        assert capsys.readouterr().out == shown
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})

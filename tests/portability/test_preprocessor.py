@@ -220,29 +220,10 @@ def test_the_call_of_an_unknown_macro_is_zero_with_a_note():
 
 
 PIECES = [
-    *[
-        "\n#define ",
-        "\n#if ",
-        "\n#endif",
-        "\n#else",
-        "\n#include ",
-        "\n",
-        "(",
-        ")",
-        ",",
-        "##",
-        "#",
-        "...",
-        "F",
-        "F(",
-        "x",
-        " ",
-        '"',
-        "'",
-        "/*",
-    ],
-    *["__VA_ARGS__", "__VA_OPT__", "defined", "__has_include", "\\\n", "\n#undef ", "\n#ifdef "],
-]
+    "\n#define ", "\n#undef ", "\n#if ", "\n#ifdef ", "\n#else", "\n#endif", "\n#include ", "\n",
+    "\\\n", "(", ")", ",", "##", "#", "...", "F", "F(", "x", " ", '"', "'", "/*",
+    "__VA_ARGS__", "__VA_OPT__", "defined", "__has_include",
+]  # fmt: skip
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=25))

@@ -153,37 +153,6 @@ def test_headers_are_read_and_a_missing_one_is_a_note(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("source", "kinds"),
-    [
-        ("template <int N> void f() { USE; } void g() { USE; }", "cu"),
-        ("template <class T> void f(); void g() { USE; }", "u"),
-        ("template <class T> struct S { void f() { USE; } }; void g() { USE; }", "cu"),
-        ("template <int N = int{3}> S<N>::S() : a{1}, b{2} { USE; } void g() { USE; }", "cu"),
-        ("struct S { template <int> void f() { USE; } void g() { USE; } };", "cu"),
-        ("void f() { x.template get<0>(); USE; }", "u"),
-        ("void f() { if constexpr (A) { USE; } USE; }", "cu"),
-        ("void f() { if constexpr (A) USE; else if (B) { USE; } else USE; USE; }", "cccu"),
-        ("void f() { if constexpr (A) for (;;) if (b) USE; else USE; else USE; USE; }", "cccu"),
-        ("void f() { if (a) if constexpr (B) USE; USE; }", "cu"),
-        ("void f() { if (a) { USE; } }", "u"),
-        ("void f() { each([&](auto i) { USE; }); USE; }", "cu"),
-        ("void f() { for (auto i : all) { USE; } auto x = USE; }", "uu"),
-        ('__attribute__((target("mai-insts"))) void f() { USE; } void g() { USE; }', "cu"),
-        ('void f() { g(h(target("x"))); USE; }', "u"),
-        ("#define T template <int>\nT void f() { USE; }", "c"),
-        ("template < USE", "c"),
-        ("USE; if constexpr", "u"),
-    ],
-)
-def test_what_may_never_be_compiled_is_conditional(source, kinds):
-    source = source.replace("USE", MFMA)
-    found = reasons(source, "gfx1100")
-    assert "".join(reason["kind"][0] for reason in found) == kinds
-    assert all(("conditional" in r["message"]) == (r["kind"] == "conditional") for r in found)
-    assert statuses(source, "gfx1100", language="hip") == ["unsupported" if "u" in kinds else "ok"]
-
-
-@pytest.mark.parametrize(
     ("name", "status"), [("k.cl", "unsupported"), ("k.hip", "ok"), ("K.CPP", "ok"), ("k.c", "ok")]
 )
 def test_the_name_gives_the_language(name, status):

@@ -12,9 +12,10 @@ from collections.abc import Iterator
 
 from drylane.cli.styled import Line, show, table
 from drylane.files import read_source
-from drylane.ir.runtime import busy
-from drylane.portability.checking import SUFFIXES, judge
-from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, Outcome
+from drylane.ir.runtime import building_ir
+from drylane.portability.checking import check_sources
+from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, CheckResult
+from drylane.portability.languages import SUFFIXES
 from drylane.portability.report_text import summary
 
 _COLOURS = {OK: "green", EMULATED: "yellow", UNSUPPORTED: "red"}
@@ -35,17 +36,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     sources = [read_source(path) for path in args.files]
     defines, include_dirs = args.defines or (), args.include_dirs or ()
-    with busy():
-        outcome = judge(sources, args.chipset, args.wave, args.language, defines, include_dirs)
+    with building_ir():
+        outcome = check_sources(
+            sources, args.chipset, args.wave, args.language, defines, include_dirs
+        )
         if args.json:
             print(json.dumps(outcome.report()))
         else:
             show(_lines(outcome))
-    refused = any(judged.status == UNSUPPORTED for judged in outcome.chips.values())
+    refused = any(result.status == UNSUPPORTED for result in outcome.chips.values())
     return int(refused and args.chipset is not None)
 
 
-def _lines(outcome: Outcome) -> Iterator[Line]:
+def _lines(outcome: CheckResult) -> Iterator[Line]:
     rows, paragraphs = summary(outcome)
     cells: list[Line] = []
     for status, reasons, chips in rows:

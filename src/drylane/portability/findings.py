@@ -7,6 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from drylane.diagnostics import Diagnostic
 from drylane.target import Target
+from drylane.target.wording import NEEDS
 
 OK, EMULATED, UNSUPPORTED = "ok", "emulated", "unsupported"
 # These kinds of reason leave a chip's status as it is.
@@ -14,13 +15,15 @@ CONDITIONAL, WARNING = "conditional", "warning"
 
 
 class Finding(NamedTuple):
+    """`kind` is a status other than `OK`, or `CONDITIONAL` or `WARNING`."""
+
     kind: str
     diagnostic: Diagnostic
 
 
 @dataclass
-class Findings:
-    """Those of one file. `notes` say what could not be checked."""
+class FileFindings:
+    """What was found in one file. `notes` say what could not be checked."""
 
     by_target: dict[Target, list[Finding]] = field(default_factory=dict)
     notes: list[Diagnostic] = field(default_factory=list)
@@ -28,7 +31,7 @@ class Findings:
     """The wave size that a target was judged in, where the file has a say."""
 
 
-class Reason(TypedDict):
+class ReasonReport(TypedDict):
     kind: str
     file: str
     line: int
@@ -40,18 +43,20 @@ class Reason(TypedDict):
 class ChipReport(TypedDict):
     status: str
     wave: int
-    reasons: list[Reason]
+    reasons: list[ReasonReport]
 
 
-class Report(TypedDict):
+class CheckReport(TypedDict):
     """What `drylane check --json` prints. `chips` is keyed by the names as they were given."""
 
     chips: dict[str, ChipReport]
-    notes: list[Reason]
+    notes: list[ReasonReport]
 
 
 @dataclass
-class Judged:
+class ChipResult:
+    """`wave` is the size that it was judged in, which `target` may lack."""
+
     target: Target
     wave: int
     findings: list[Finding]
@@ -62,29 +67,29 @@ class Judged:
         return next((kind for kind in (UNSUPPORTED, EMULATED) if kind in kinds), OK)
 
 
-class Outcome(NamedTuple):
-    """That of all files, by the chips' names as they were given."""
+class CheckResult(NamedTuple):
+    """The results for all files, by the chips' names as they were given."""
 
-    chips: dict[str, Judged]
+    chips: dict[str, ChipResult]
     notes: list[Diagnostic]
 
-    def report(self) -> Report:
+    def report(self) -> CheckReport:
         chips = {
             name: ChipReport(
-                status=judged.status,
-                wave=judged.wave,
-                reasons=[_reason(*finding) for finding in judged.findings],
+                status=result.status,
+                wave=result.wave,
+                reasons=[_reason(*finding) for finding in result.findings],
             )
-            for name, judged in self.chips.items()
+            for name, result in self.chips.items()
         }
-        return Report(chips=chips, notes=[_reason("note", note) for note in self.notes])
+        return CheckReport(chips=chips, notes=[_reason("note", note) for note in self.notes])
 
 
-def _reason(kind: str, found: Diagnostic) -> Reason:
+def _reason(kind: str, found: Diagnostic) -> ReasonReport:
     message, notes = found.message, list(found.notes)
-    if notes and notes[0].startswith("it needs "):  # so that the message names the feature
+    if notes and notes[0].startswith(NEEDS):  # so that the message names the feature
         message = f"{message}: {notes.pop(0)}"
-    return Reason(
+    return ReasonReport(
         kind=kind,
         file=found.file,
         line=found.line,

@@ -10,23 +10,23 @@ from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import size_and_alignment
 from drylane.frontend.unit import Unit
 from drylane.ir import Operation
-from drylane.ir.runtime import busy
+from drylane.ir.runtime import building_ir
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
 from drylane.lowering.verdicts import Reason, Verdict
 from drylane.pipeline import load, lower
-from drylane.portability.findings import UNSUPPORTED, Finding, Findings
+from drylane.portability.findings import UNSUPPORTED, FileFindings, Finding
 from drylane.target import Target
 
 _STACK_THAT_FITS_ANYWHERE = 32 << 10
 
 
-def check_mlir(source: Source, targets: Sequence[Target], wave: int | None) -> Findings:
+def check_mlir(source: Source, targets: Sequence[Target], wave: int | None) -> FileFindings:
     """Where `wave` is None, the file may ask for a size other than a chip's default."""
-    with busy():
+    with building_ir():
         unit = load(source)
         lowerings = _Lowerings(unit)
-        findings = Findings(notes=list(unit.warnings))
+        findings = FileFindings(notes=list(unit.warnings))
         for asked in targets:
             found: list[Finding] = []
             target = asked

@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from drylane.diagnostics import Diagnostic, listed
-from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, Outcome
+from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, CheckResult
 from drylane.target import CHIPS
-from drylane.target.wording import chip_ranges, describe_chips
+from drylane.target.wording import COMPILES_FOR, NEEDS, chip_ranges, describe_chips
 
 _CHIP = "\0"
 """Stands for the chip's name, so that the texts for different chips compare equal."""
 _WIDTH = 100
+_MOST_NAMED_SINGLY = 5
 
 
 class Row(NamedTuple):
@@ -30,41 +31,46 @@ class _Reason:
     """One fault, wherever and on whichever chips it occurs."""
 
     first: Diagnostic
-    lines: set[int] = field(default_factory=set)
+    lines: frozenset[int]
     chips: dict[str, None] = field(default_factory=dict)
+    """An ordered set of names, as they were given."""
     notes: dict[str, dict[str, None]] = field(default_factory=dict)
+    """Each with the chips that it is about."""
 
 
-def summary(outcome: Outcome) -> tuple[list[Row], list[str]]:
+def summary(outcome: CheckResult) -> tuple[list[Row], list[str]]:
     """The table, and a paragraph for each reason that it refers to by number."""
     reasons = _merged(outcome)
     groups: dict[tuple[str, tuple[int, ...]], list[str]] = {}
-    for name, judged in outcome.chips.items():
+    for name, result in outcome.chips.items():
         numbers = tuple(n for n, reason in enumerate(reasons, 1) if name in reason.chips)
-        groups.setdefault((judged.status, numbers), []).append(name)
+        groups.setdefault((result.status, numbers), []).append(name)
     rows = [
-        Row(status, _runs(numbers), _short(names)) for (status, numbers), names in groups.items()
+        Row(status, _runs(numbers), _as_ranges(names))
+        for (status, numbers), names in groups.items()
     ]
     rows.sort(key=lambda row: (OK, EMULATED, UNSUPPORTED).index(row.status))
     return rows, [f"[{n}] {_paragraph(reason)}" for n, reason in enumerate(reasons, 1)]
 
 
-def _merged(outcome: Outcome) -> list[_Reason]:
+def _merged(outcome: CheckResult) -> list[_Reason]:
+    """Findings that differ only in their line or their chip become one reason."""
     reasons: dict[tuple[object, ...], _Reason] = {}
-    for name, judged in outcome.chips.items():
-        own_name = re.compile(rf"\b{judged.target.chip.name}(?![\w-])")
+    for name, result in outcome.chips.items():
+        own_name = re.compile(rf"\b{result.target.chip.name}(?![\w-])")
         alike: dict[tuple[str, ...], list[Diagnostic]] = {}
-        for kind, found in judged.findings:
+        for kind, found in result.findings:
             alike.setdefault((kind, found.file, found.message), []).append(found)
         for (kind, file, message), places in alike.items():
             lines = frozenset(found.line for found in places)
-            key = (kind, file, own_name.sub(_CHIP, message), lines)
+            general_message = own_name.sub(_CHIP, message)
+            key = (kind, file, general_message, lines)
             if key not in reasons:
-                reasons[key] = _Reason(copy.copy(places[0]), set(lines))
-                reasons[key].first.message = own_name.sub(_CHIP, message)
+                reasons[key] = _Reason(copy.copy(places[0]), lines)
+                reasons[key].first.message = general_message
             reasons[key].chips[name] = None
             for note in places[0].notes:
-                lists_chips = note.startswith(("it needs ", "it compiles "))
+                lists_chips = note.startswith((NEEDS, COMPILES_FOR))
                 general = note if lists_chips else own_name.sub(_CHIP, note)
                 reasons[key].notes.setdefault(general, {})[name] = None
     files = list(dict.fromkeys(reason.first.file for reason in reasons.values()))
@@ -90,6 +96,7 @@ def _paragraph(reason: _Reason) -> str:
 
 
 def _for_chips(text: str, chips: dict[str, None]) -> str:
+    """`text` with the chips' names in place of `_CHIP`."""
     if _CHIP not in text or len(chips) == 1:
         return text.replace(_CHIP, next(iter(chips)))
     if f"on {_CHIP}" in text:
@@ -98,12 +105,12 @@ def _for_chips(text: str, chips: dict[str, None]) -> str:
 
 
 def _named(names: dict[str, None]) -> str:
-    if names.keys() <= CHIPS.keys() and len(names) > len(CHIPS) // 10:
+    if names.keys() <= CHIPS.keys() and len(names) > _MOST_NAMED_SINGLY:
         return describe_chips(CHIPS[name] for name in names)
     return listed(names)
 
 
-def _short(names: list[str]) -> list[str]:
+def _as_ranges(names: list[str]) -> list[str]:
     if set(names) <= CHIPS.keys():
         return chip_ranges((CHIPS[name] for name in names), "..")
     return names

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from functools import cache
 
 from drylane.diagnostics import Diagnostic, DrylaneError, Source, nearest
 from drylane.files import start_of
 from drylane.portability.c_source.preprocessor import Preprocessed, Project
 from drylane.portability.c_source.uses import Use, uses_in
-from drylane.portability.findings import CONDITIONAL, UNSUPPORTED, Finding, Findings
+from drylane.portability.findings import CONDITIONAL, UNSUPPORTED, FileFindings, Finding
 from drylane.target import Target
 from drylane.target.builtins import (
     BUILTINS,
@@ -22,13 +21,13 @@ from drylane.target.builtins import (
     clang_accepts,
     compiles,
 )
-from drylane.target.wording import describe_chips
+from drylane.target.wording import COMPILES_FOR, describe_chips, needs_note, other_wave_note
 
 
-def check_builtins(source: Source, targets: Sequence[Target], project: Project) -> Findings:
+def check_builtins(source: Source, targets: Sequence[Target], project: Project) -> FileFindings:
     if "\0" in source.text:
         raise DrylaneError("this is a binary file, not source text", start_of(source.name))
-    findings = Findings()
+    findings = FileFindings()
     passes: list[_Pass] = []
     for target in targets:
         match = next((earlier for earlier in passes if earlier.output.holds_for(target)), None)
@@ -45,7 +44,7 @@ class _Pass:
     def __init__(self, output: Preprocessed) -> None:
         self.output = output
         self._uses = uses_in(output.tokens)
-        self._forms = list({(use.name.text, use.constant) for use in self._uses})
+        self._forms = {(use.name.text, use.constant) for use in self._uses}
         self._by_faults: dict[str, list[Finding]] = {}
 
     def findings_for(self, target: Target) -> list[Finding]:
@@ -83,11 +82,11 @@ def _fault(name: str, target: Target) -> tuple[str, list[str]] | None:
         message = f"clang accepts '{name}' on {chip}, but the back end cannot select it"
         notes = [_where_it_compiles(name)]
         if builtin.back_end_requires is not None:
-            notes = target.why_not(builtin.back_end_requires)[:1]
+            notes = [needs_note(builtin.back_end_requires)]
     else:
         return None
     waves = (wave for wave in chip.wave_sizes if compiles(name, Target(chip, wave)))
-    return message, notes + [f"{chip} has it with --wave {wave}" for wave in waves]
+    return message, notes + [other_wave_note(chip, wave) for wave in waves]
 
 
 def _argument_fault(name: str, value: int | None, target: Target) -> tuple[str, list[str]] | None:
@@ -101,12 +100,9 @@ def _argument_fault(name: str, value: int | None, target: Target) -> tuple[str, 
 
 @cache
 def _where_it_compiles(name: str) -> str:
-    return f"it compiles for {describe_chips(chips_compiling(name))}"
+    return COMPILES_FOR + describe_chips(chips_compiling(name))
 
 
 @cache
 def _nearest_builtins(name: str) -> list[str]:
-    """The shared prefix would make all of them seem near."""
-    short = [builtin.removeprefix(PREFIX) for builtin in BUILTINS]
-    matches = get_close_matches(name.removeprefix(PREFIX)[:200], short)
-    return nearest(name, [PREFIX + match for match in matches])
+    return nearest(name, BUILTINS, PREFIX)

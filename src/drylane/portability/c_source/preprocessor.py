@@ -83,7 +83,8 @@ class _Conditional:
 
 
 class Preprocessed:
-    """One pass. `tokens` is the output, `errors` has each #error, and `notes` what was skipped.
+    """The result for one chip. `tokens` is the output, `errors` has each #error, and `notes`
+    what was skipped.
 
     An #error that a missing header may have caused has the severity of a warning.
     """
@@ -104,6 +105,7 @@ class Preprocessed:
         self._includes_left = limits.INCLUDES
         self._lacks_header = False
         self._skipped_definitions: set[str] = set()
+        """The macros that branches not taken would have defined."""
         self._read(project.command_line, 0)
         self._read(source, 0)
 
@@ -124,24 +126,24 @@ class Preprocessed:
         return self._macros[name]
 
     def _read(self, source: Source, depth: int) -> None:
-        open_ones: list[_Conditional] = []
+        conditionals: list[_Conditional] = []
         for piece in self._project.pieces(source):
-            active = not open_ones or open_ones[-1].active
+            active = not conditionals or conditionals[-1].active
             if isinstance(piece, list):
                 self._unexpanded += piece if active else ()
             elif piece.name.text in ("if", "ifdef", "ifndef"):
-                open_ones.append(_Conditional(piece.name, settled=not active))
-                self._next_branch(piece, open_ones)
+                conditionals.append(_Conditional(piece.name, settled=not active))
+                self._next_branch(piece, conditionals)
             elif piece.name.text in ("elif", "elifdef", "elifndef", "else", "endif"):
-                self._next_branch(piece, open_ones)
+                self._next_branch(piece, conditionals)
             elif active and piece.name.text == "error":
-                self._error(piece, open_ones[-1].names if open_ones else set())
+                self._error(piece, conditionals[-1].names if conditionals else set())
             elif active:
-                self._obey(piece, depth)
+                self._run_directive(piece, depth)
             elif piece.name.text == "define" and piece.operands:
                 self._skipped_definitions.add(piece.operands[0].text)
-        if open_ones:
-            opening = open_ones[-1].opening
+        if conditionals:
+            opening = conditionals[-1].opening
             raise DrylaneError(f"#{opening.text} without #endif", opening.location)
         self._flush()
 
@@ -150,14 +152,14 @@ class Preprocessed:
         self.tokens += self._expander.expand(self._unexpanded)
         self._unexpanded = []
 
-    def _next_branch(self, directive: Directive, open_ones: list[_Conditional]) -> None:
+    def _next_branch(self, directive: Directive, conditionals: list[_Conditional]) -> None:
         name = directive.name
-        if not open_ones:
+        if not conditionals:
             raise DrylaneError(f"#{name.text} without #if", name.location)
         if name.text == "endif":
-            open_ones.pop()
+            conditionals.pop()
             return
-        last = open_ones[-1]
+        last = conditionals[-1]
         last.active = not last.settled and (
             name.text == "else" or self._is_taken(directive, last.names)
         )
@@ -212,7 +214,7 @@ class Preprocessed:
         else:
             self.errors.append(Diagnostic(message, location))
 
-    def _obey(self, directive: Directive, depth: int) -> None:
+    def _run_directive(self, directive: Directive, depth: int) -> None:
         name, operands = directive
         if name.text == "pragma":
             self._pragma(directive)
@@ -248,10 +250,10 @@ class Preprocessed:
             return
         self._includes_left -= 1
         if depth >= limits.NESTING or self._includes_left < 0:
-            what = (
-                f"depth of {limits.NESTING}" if self._includes_left >= 0 else f"{limits.INCLUDES:,}"
+            limit = (
+                f"{limits.NESTING} levels" if depth >= limits.NESTING else f"{limits.INCLUDES:,}"
             )
-            raise DrylaneError(f"#include goes beyond the limit of {what}", name.location)
+            raise DrylaneError(f"#include goes beyond the limit of {limit}", name.location)
         header = self._project.source_at(path)
         if header not in self._included_once:
             self._read(header, depth + 1)

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from drylane.portability.c_source.conditions import Undecidable, evaluate
+from drylane.portability.c_source.functions import uncalled_functions
+from drylane.portability.c_source.outline import CLOSERS, STATEMENTS, Outline
 from drylane.portability.c_source.tokens import Token
-from drylane.target.builtins import DECIDING_ARGUMENTS, PREFIX
+from drylane.target.builtins import BUILTINS, DECIDING_ARGUMENTS, PREFIX
 
-_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
-_LONGEST_CONSTANT = 200
-_STATEMENTS = ("if", "for", "while", "switch")
-# After a brace that closes an initializer or a requirement, and not a body
-_DECLARATION_GOES_ON = ("{", ",", ">", ">>", "&&", "||")
+_LONGEST_CONDITION = 200
 
 
 class Use(NamedTuple):
@@ -33,20 +31,28 @@ def uses_in(tokens: list[Token]) -> list[Use]:
     ]
     if not places:
         return []
-    outline = _Outline(words)
-    regions = list(outline.undecided_regions())
-    found, region = [], 0
+    outline = Outline(words)
+    undecided = {index: why for region, why in _undecided_regions(outline) for index in region}
+    dead = {index for branch in _dead_branches(outline) for index in branch}
+    functions = uncalled_functions(outline, uncertain=undecided.keys() | dead)
+    uncalled = {index for function in functions for index in function}
+    found = []
     for index in places:
-        while region < len(regions) and regions[region][1] < index:
-            region += 1
-        inside = region < len(regions) and regions[region][0] <= index
+        context = undecided.get(index, "")
+        if words[index] in BUILTINS:  # an unknown name is an error even in code that is left out
+            if index in dead:
+                continue
+            if index in uncalled:
+                context = context or "a function that may never be called"
         deciding = DECIDING_ARGUMENTS.get(words[index])
         constant = _value_of(outline.argument(index, deciding[0])) if deciding else None
-        found.append(Use(tokens[index], regions[region][2] if inside else "", constant))
+        found.append(Use(tokens[index], context, constant))
     return found
 
 
 def _value_of(words: list[str]) -> int | None:
+    """That of an expression made of literals."""
+    words = ["0" if word == "false" else "1" if word == "true" else word for word in words]
     if any(word.isidentifier() for word in words):
         return None
     try:
@@ -55,101 +61,79 @@ def _value_of(words: list[str]) -> int | None:
         return None
 
 
-class _Outline:
-    """Finds where declarations and statements end, from the brackets alone."""
-
-    def __init__(self, words: list[str]) -> None:
-        self._end = len(words)
-        self._words = [*words, "", "", ""]
-        self._closer: dict[int, int] = {}
-        self._opener_around: dict[int, int] = {}
-        open_ones: list[int] = []
-        for index, word in enumerate(words):
-            if word in _OPENERS:
-                open_ones.append(index)
-            elif word in _CLOSERS and open_ones:
-                self._closer[open_ones.pop()] = index
-            elif word == "auto" and open_ones:
-                self._opener_around[index] = open_ones[-1]
-            elif word == "target" and open_ones[1:]:  # attributes come in double brackets
-                self._opener_around[index] = open_ones[-2]
-
-    def undecided_regions(self) -> Iterator[tuple[int, int, str]]:
-        """The first index, the last and the description of each outermost one."""
-        words, index = self._words, 0
-        while index < self._end:
-            word, following = words[index], words[index + 1]
-            last, context = index, ""
-            if word == "template" and following == "<":
-                last, context = self._end_of_declaration(index), "a template"
-            elif word == "if" and following == "constexpr":
-                last, context = self._end_of_statement(index), "an 'if constexpr'"
-            elif word == "auto" and self._is_parameter(index):
-                last, context = self._end_of_declaration(self._after_group(index)), "a template"
-            elif word == "target" and self._is_attribute(index):
-                last = self._end_of_declaration(self._after_group(index))
-                context = "a function with a target attribute"
-            if context:
-                yield index, last, context
-            index = max(last, index) + 1
-
-    def argument(self, callee: int, number: int) -> list[str]:
-        """The words of one argument of the call whose name is at `callee`."""
-        if self._words[callee + 1] != "(":
-            return []
-        start = index = callee + 2
-        while index < self._end:
-            word = self._words[index]
-            if not number and word in (",", ")"):
-                return self._words[start:index] if index - start < _LONGEST_CONSTANT else []
-            if word in ("<", ";", *_CLOSERS):  # after `<`, a comma may be a template's
-                break
-            if word == ",":
-                start, number = index + 1, number - 1
-            index = self._past(index)
+def _condition(outline: Outline, index: int) -> list[str]:
+    """That of the plain `if` at `index`, in its parentheses; nothing if there is no short one."""
+    if outline.words[index : index + 2] != ["if", "("]:
         return []
+    end = outline.past(index + 1)
+    return outline.words[index + 1 : end] if end - index < _LONGEST_CONDITION else []
 
-    def _is_parameter(self, index: int) -> bool:
-        opener = self._opener_around.get(index)
-        return (
-            opener is not None
-            and self._words[opener] == "("
-            and self._words[opener - 1] not in (*_STATEMENTS, "decltype")
-        )
 
-    def _is_attribute(self, index: int) -> bool:
-        opener = self._opener_around.get(index, index)
-        in_attribute = self._words[opener - 1] == "__attribute__" or self._words[opener] == "["
-        return in_attribute and self._words[index + 1] == "(" and '"' in self._words[index + 2]
+def _dead_branches(outline: Outline) -> Iterator[range]:
+    """Those that a condition made of literals rules out, as in `if (HAS_MFMA)` once expanded."""
+    index = 0
+    dead_from: set[int] = set()
+    while index < outline.end:
+        if index in dead_from:
+            branch = range(index, outline.end_of_statement(index) + 1)
+            yield branch
+            index = max(branch.stop, index + 1)
+            continue
+        condition = _condition(outline, index)
+        if condition and (value := _value_of(condition)) is not None:
+            then = index + 1 + len(condition)
+            dead_from.update(_else_branch(outline, then) if value else [then])
+        index += 1
 
-    def _after_group(self, index: int) -> int:
-        return self._past(self._opener_around[index])
 
-    def _past(self, index: int) -> int:
-        """The index after this word, or after the whole group if it opens one."""
-        if self._words[index] in _OPENERS:
-            return min(self._closer.get(index, self._end) + 1, self._end)
-        return min(index + 1, self._end)
+def _else_branch(outline: Outline, then: int) -> list[int]:
+    """Where it starts, if the branch at `then` has one and is a block or a simple statement."""
+    words = outline.words
+    after = outline.past(then)
+    if words[then] != "{":
+        ends = (i for i in outline.outside_groups(then) if words[i] in (";", *STATEMENTS, *CLOSERS))
+        after = next(ends, outline.end) + 1
+    return [after + 1] if words[after] == "else" else []
 
-    def _end_of_declaration(self, index: int) -> int:
-        while index < self._end and self._words[index] not in (";", *_CLOSERS):
-            after = self._past(index)
-            if self._words[index] == "{" and self._words[after] not in _DECLARATION_GOES_ON:
-                return after - 1
-            index = after
-        return index
 
-    def _end_of_statement(self, index: int) -> int:
-        words, open_ifs = self._words, 0
-        while True:
-            while words[index] in _STATEMENTS:
-                open_ifs += words[index] == "if"
-                index = self._past(index + 1 + (words[index + 1] == "constexpr"))
-            if words[index] == "{":
-                index = self._past(index) - 1
-            else:
-                while index < self._end and words[index] not in (";", *_CLOSERS):
-                    index = self._past(index)
-            if not open_ifs or words[index + 1] != "else":
-                return index
-            open_ifs, index = open_ifs - 1, index + 2
+def _undecided_regions(outline: Outline) -> Iterator[tuple[range, str]]:
+    """The outermost pieces of code that may never be compiled for a chip, and what each is."""
+    index = 0
+    while index < outline.end:
+        last, what = _undecided_from(outline, index) or (index, "")
+        if what:
+            yield range(index, last + 1), what
+        index = max(last, index) + 1
+
+
+def _undecided_from(outline: Outline, index: int) -> tuple[int, str] | None:
+    """The last index and the description of such a piece, if one starts at `index`."""
+    word, following = outline.words[index : index + 2]
+    if word == "template" and following == "<":
+        return outline.end_of_declaration(index), "a template"
+    if word == "if" and following == "constexpr":
+        return outline.end_of_statement(index), "an 'if constexpr'"
+    if word == "if" and "__has_builtin" in _condition(outline, index):
+        return outline.end_of_statement(index), "an 'if' that tests __has_builtin"
+    if word == "auto" and (opener := _parameter_list_around(outline, index)) is not None:
+        return outline.end_of_declaration(outline.past(opener)), "a template"
+    if word == "target" and (opener := _attribute_around(outline, index)) is not None:
+        last = outline.end_of_declaration(outline.past(opener))
+        return last, "a function with a target attribute"
+    return None
+
+
+def _parameter_list_around(outline: Outline, index: int) -> int | None:
+    opener, words = outline.opener_around[index], outline.words
+    if opener is None or words[opener] != "(" or words[opener - 1] in (*STATEMENTS, "decltype"):
+        return None
+    return opener
+
+
+def _attribute_around(outline: Outline, index: int) -> int | None:
+    """The outer of the two openers of an attribute such as `target("...")`."""
+    words, inner = outline.words, outline.opener_around[index]
+    outer = None if inner is None else outline.opener_around[inner]
+    if outer is None or words[index + 1] != "(" or '"' not in words[index + 2]:
+        return None
+    return outer if words[outer - 1] == "__attribute__" or words[outer] == "[" else None

@@ -7,26 +7,23 @@ offset, format and cache policy. The outputs must be identical, or nothing is re
 """
 
 import argparse
-import compileall
 import filecmp
-import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import drylane
+from processes import install, peak_mib, run
+
 from drylane.isa.instruction_set import instruction_set
 from drylane.isa.registers import register_text
 from drylane.isa.table import ATOMIC, LOAD, RETURNING, STORE, TO_LDS
 from drylane.target import CHIPS
 
 CHIP_NAMES = ("gfx900", "gfx942", "gfx1100", "gfx1200")
-PEER = ["llvm-mc-22"]
-OURS = [sys.executable, "-m", "drylane", "mc"]
+PEER = "llvm-mc-22"
+CASES = ("-show-encoding", "-disassemble -show-encoding", "-disassemble")
 HINTS = {
     LOAD: ("RT", "NT", "HT", "NT_RT"),
     STORE: ("RT", "NT", "HT", "NT_WB"),
@@ -68,36 +65,23 @@ def write_inputs(chip, count, folder):
     text, listing, words = folder / "lines.s", folder / "listing.s", folder / "words.txt"
     with text.open("w") as file:
         file.writelines(line(rng, isa, rng.choice(rows)) for _ in range(count))
-    run([*PEER, "-triple=amdgcn", f"-mcpu={chip}", "-show-encoding", text], listing)
+    run([PEER, "-triple=amdgcn", f"-mcpu={chip}", "-show-encoding", text], output=listing)
     with listing.open() as listed, words.open("w") as file:
         file.writelines(re.search(r"encoding: \[(.*)\]", row)[1] + "\n" for row in listed)
     return text, words
 
 
-def run(command, output):
-    """Wall seconds, CPU seconds and peak MiB."""
-    with output.open("wb") as file:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=file)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{command[0]} failed")
-    unit = 1 << 20 if sys.platform == "darwin" else 1 << 10
-    return wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit
-
-
-def compare(flags, runs, folder):
-    """The best of `runs` for the peer and for us, taken in turns."""
+def compare(commands, runs, folder):
+    """For the peer's command and for ours, the best seconds of `runs` and the peak MiB."""
     outputs = folder / "peer.out", folder / "ours.out"
-    results = [], []
-    for _ in range(runs):
-        for command, output, found in zip((PEER, OURS), outputs, results, strict=True):
-            found.append(run([*command, *flags], output))
+    turns = [
+        [run(command, output=output) for command, output in zip(commands, outputs, strict=True)]
+        for _ in range(runs)
+    ]
     if not filecmp.cmp(*outputs, shallow=False):
-        sys.exit(f"the outputs differ for {flags}")
-    return [tuple(map(min, zip(*found, strict=True))) for found in results]
+        sys.exit(f"the outputs differ for {commands[0]}")
+    seconds = map(min, zip(*turns, strict=True))
+    return *seconds, *(peak_mib(command, folder=folder) for command in commands)
 
 
 def main():
@@ -106,21 +90,23 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--chipset", default=",".join(CHIP_NAMES))
     args = parser.parse_args()
-    compileall.compile_dir(Path(drylane.__file__).parent, quiet=1)
 
-    print("| Chip | Direction | llvm-mc | drylane | Wall ratio | CPU ratio | Peak memory |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Chip | Flags | llvm-mc | drylane | Ratio | Peak memory |")
+    print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        install(folder / "env")
+        programs = [PEER], [folder / "env" / "bin" / "drylane", "mc"]
         for chip in args.chipset.split(","):
             text, words = write_inputs(chip, args.lines, folder)
-            for direction, path in (("assemble", text), ("disassemble", words)):
-                flags = ["-triple=amdgcn", f"-mcpu={chip}", "-show-encoding", f"-{direction}", path]
-                peer, ours = compare(flags, args.runs, folder)
+            for flags in CASES:
+                path = words if "-disassemble" in flags else text
+                arguments = ["-triple=amdgcn", f"-mcpu={chip}", *flags.split(), path]
+                commands = [[*program, *arguments] for program in programs]
+                peer, ours, peer_mib, our_mib = compare(commands, args.runs, folder)
                 print(
-                    f"| {chip} | {direction} | {peer[0]:.2f} s | {ours[0]:.2f} s "
-                    f"| {ours[0] / peer[0]:.2f} | {ours[1] / peer[1]:.2f} "
-                    f"| {ours[2]:.0f} MiB, against {peer[2]:.0f} |",
+                    f"| {chip} | `{flags}` | {peer:.2f} s | {ours:.2f} s | {ours / peer:.2f} "
+                    f"| {our_mib:.0f} MiB, against {peer_mib:.0f} |",
                     flush=True,
                 )
 

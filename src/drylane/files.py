@@ -67,8 +67,12 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
                 if size > limits.FILE_BYTES:
                     raise _too_large(name)
     except (OSError, ValueError) as error:
-        raise DrylaneError(f"cannot read the file: {_reason(error)}", start_of(name)) from None
+        raise unreadable(name, error) from None
     return b"".join(chunks)
+
+
+def unreadable(name: str, error: Exception) -> DrylaneError:
+    return DrylaneError(f"cannot read the file: {_reason(error)}", start_of(name))
 
 
 def read_source(path: str | os.PathLike[str]) -> Source:

@@ -84,6 +84,8 @@ def test_a_bad_word_is_placed_and_passed_over(count, separator, tmp_path, capsys
     ("text", "words"),
     [
         ("0x100", "1:1: error: '0x100' is not a byte"),
+        ("0x00,0x0g", "1:6: error: '0x0g' is not a byte"),
+        ("0x00;0x01", "1:1: error: '0x00;0x01' is not a byte"),
         ("0 zz", "1:3: error: 'zz' is not a byte"),
         ("]", "1:1: error: this ']' has no '['"),
         ("[[", "1:2: error: blocks cannot nest"),
@@ -102,6 +104,7 @@ def test_wrong_flags(tmp_path, capsys):
     path = tmp_path / "k.s"
     path.write_text("buffer_wbinvl1\n")
     assert "Invalid chipset name: gfx9x" in drylane_mc(capsys, path, "-mcpu=gfx9x").err
+    assert "gfx000 stands for no chip" in drylane_mc(capsys, path, "-mcpu=gfx000").err
     unknown = drylane_mc(capsys, path, "-mattr=+wavefrontsize46", "-filetype=null")
     assert (unknown.status, unknown.out) == (0, "")
     assert "did you mean wavefrontsize" in unknown.err

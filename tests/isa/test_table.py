@@ -37,11 +37,8 @@ def test_no_two_rows_share_a_word_or_a_line_on_any_chip():
     patterns = {id(row): (row.mask, row.bits) for row in ROWS}
     for chip in CHIPS.values():
         for first, second in combinations(rows_on(chip), 2):
-            assert not share_a_word(patterns[id(first)], patterns[id(second)]), (
-                chip,
-                first,
-                second,
-            )
+            overlap = share_a_word(patterns[id(first)], patterns[id(second)])
+            assert not overlap, (chip, first, second)
             if not set(first.names).isdisjoint(second.names):
                 # The name gives the opcode, and `lds` or the return bit tells the rows apart.
                 assert (first.names, first.opcode) == (second.names, second.opcode), chip

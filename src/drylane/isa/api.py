@@ -10,7 +10,7 @@ from drylane.diagnostics import DrylaneError
 from drylane.isa.assembler import Assembler
 from drylane.isa.decoder import Decoder
 from drylane.isa.encoder import Encoded
-from drylane.isa.instruction import Instruction, structured
+from drylane.isa.instruction import Instruction, instruction_of
 from drylane.isa.instruction_set import InstructionSet, instruction_set
 from drylane.isa.source import batches_of, diagnostic_at
 from drylane.target import Target
@@ -31,7 +31,7 @@ def assemble(source: str | os.PathLike[str], chipset: str) -> list[Instruction]:
         raise DrylaneError.of(errors)
     for warning in assembler.diagnostics:
         warnings.warn(str(warning), stacklevel=2)
-    return [structured(text, encoding) for text, encoding in assembler.output if encoding]
+    return [instruction_of(text, encoding) for text, encoding in assembler.output if encoding]
 
 
 def disassemble(data: bytes | bytearray | memoryview, chipset: str) -> list[Instruction]:
@@ -47,14 +47,14 @@ def disassemble(data: bytes | bytearray | memoryview, chipset: str) -> list[Inst
     found: list[Encoded] = []
     end = decoder.decode(data, 0, len(data), found)
     if end < len(data):
-        message, notes = decoder.complaint(data, end)
+        message, notes = decoder.why_invalid(data, end)
         notes = [f"the bytes at offset {end} are {data[end : end + 12].hex(' ')}", *notes]
         raise DrylaneError.of([diagnostic_at("<bytes>", 1, end, "", message, notes)])
-    return [structured(text, encoding) for text, encoding in found]
+    return [instruction_of(text, encoding) for text, encoding in found]
 
 
 def _instruction_set(chipset: str) -> InstructionSet:
     try:
-        return instruction_set(Target.parse(chipset).chip)
+        return instruction_set(Target.parse_real(chipset).chip)
     except DrylaneError as error:
         raise error.located(files.start_of("<chipset>")) from None

@@ -8,11 +8,17 @@ from collections.abc import Iterable
 from drylane.diagnostics import Diagnostic, printable
 from drylane.isa.encoder import Encoded
 from drylane.isa.instruction_set import InstructionSet
-from drylane.isa.statements import StatementReader, naming, symbol_name, unsupported_directive
+from drylane.isa.statements import (
+    StatementReader,
+    symbol_name,
+    unsupported_directive,
+    with_chip_name,
+)
 from drylane.isa.tokens import Refusal, Tokens
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_.$][\w.$]*", re.ASCII)
 _TEXT_WIDTH = 39
+"""llvm-mc pads an instruction to this before its encoding."""
 
 
 class Assembler(StatementReader):
@@ -27,8 +33,8 @@ class Assembler(StatementReader):
     def read(self, lines: Iterable[str]) -> None:
         encode_plain, emit = self.encoder.encode_plain, self.output.append
         for line in lines:
-            self.number += 1
-            # Cutting inside quotes or a block comment leaves a stump that is no operand.
+            self.line_number += 1
+            # A cut inside quotes or a block comment leaves text that `encode_plain` declines.
             code = line.partition("//")[0].partition(";")[0]
             encoded = self.active and not self._open_comment and encode_plain(code)
             if encoded:
@@ -74,7 +80,7 @@ class Assembler(StatementReader):
             self._echo(line)
 
     def located(self, refusal: Refusal, severity: str = "error") -> Diagnostic:
-        return naming(super().located(refusal, severity), self.isa.chip.name)
+        return with_chip_name(super().located(refusal, severity), self.isa.chip.name)
 
     def _echo(self, line: str) -> None:
         self.output.append((line, b""))

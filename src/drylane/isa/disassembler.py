@@ -6,8 +6,10 @@ may span lines. Square brackets make a block, in which decoding stops at the fir
 
 from __future__ import annotations
 
+import binascii
 import re
 from bisect import bisect_right
+from contextlib import suppress
 from functools import lru_cache
 
 from drylane.diagnostics import Diagnostic
@@ -18,15 +20,20 @@ from drylane.isa.source import diagnostic_at
 
 _TOKEN = re.compile(r"[\[\]]|[^\s,\[\]]+")
 _COMMENT = re.compile(r"#.*")
+# The two usual spellings, which are read without tokens: `0x12` throughout, and `[0x12,0x34]`
 _PLAIN = re.compile(r"[ \t\n,]*+(?:0x[0-9a-fA-F][0-9a-fA-F](?:[ \t\n,]++|$))*+")
 _PLAIN_BLOCK = re.compile(r"\s*+\[((?:0x[0-9a-fA-F][0-9a-fA-F](?:, ?|(?=\]))){1,16}+)\]\s*+")
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|0[bB][01]+|0o?[0-7]+|0|[1-9][0-9]*")
 _PIECE = re.compile(r".{1,4000}[^\s,\[\]]*+", re.DOTALL)
+# These keep memory, and the cost of placing one bad word, from growing with the input.
 _LONGEST_RUN = 1 << 17
 _PENDING_BYTES = 1 << 14
+_LONGEST_NUMBER = 40
 
 
 class Disassembler:
+    """Bytes wait in `_data` until enough are there for the longest instruction."""
+
     def __init__(self, isa: InstructionSet, name: str) -> None:
         self.output: list[Encoded] = []
         self.diagnostics: list[Diagnostic] = []
@@ -34,7 +41,7 @@ class Disassembler:
         """Whether a block held a bad word, which to llvm-mc is a warning and yet a failure."""
         self._decoder = Decoder(isa)
         self._name = name
-        self._number = 0
+        self._line_number = 0
         self._in_block = self._block_failed = False
         self._data = bytearray()
         # For each run of pending bytes: where it starts in them, and where it is written.
@@ -45,13 +52,13 @@ class Disassembler:
         text = "\n".join(lines)
         if "#" in text:
             text = _COMMENT.sub("", text)
-        if len(text) < _LONGEST_RUN and _PLAIN.fullmatch(text):
-            self._number += 1
-            self._add(_plain_bytes(text), text, 0, len(text))
-            self._number += len(lines) - 1
+        if len(text) < _LONGEST_RUN and (data := _plain_bytes(text)) is not None:
+            self._line_number += 1
+            self._add(data, text, 0, len(text))
+            self._line_number += len(lines) - 1
         else:
             for line in lines:
-                self._number += 1
+                self._line_number += 1
                 if not self._read_plain_block(line):
                     self._read_tokens(line)
         self._decode(everything=False)
@@ -60,7 +67,7 @@ class Disassembler:
         """The quick way for a faultless line such as -show-encoding prints."""
         if self._data or self._in_block or not (match := _PLAIN_BLOCK.fullmatch(line)):
             return False
-        data, count = _plain_bytes(match[1]), len(self.output)
+        data, count = _from_hex(match[1]), len(self.output)
         if self._decoder.decode(data, 0, len(data), self.output) == len(data):
             return True
         del self.output[count:]
@@ -76,14 +83,16 @@ class Disassembler:
         for piece in _PIECE.finditer(line.partition("#")[0]):
             values, start = bytearray(), piece.start()
             for token in _TOKEN.finditer(line, *piece.span()):
-                value = _byte(token[0][:40])
+                value = _byte(token[0][:_LONGEST_NUMBER])
                 if value is not None:
                     values.append(value)
                     continue
                 self._add(values, line, start, token.start())
                 values, start = bytearray(), token.end()
                 if token[0] not in ("[", "]"):
-                    self._report(line, token.start(), f"'{token[0][:40]}' is not a byte")
+                    self._report(
+                        line, token.start(), f"'{token[0][:_LONGEST_NUMBER]}' is not a byte"
+                    )
                     return
                 if not self._bracket(token[0] == "[", line, token.start()):
                     return
@@ -102,7 +111,7 @@ class Disassembler:
     def _add(self, data: bytes | bytearray, line: str, start: int, end: int) -> None:
         if data and not self._block_failed:
             self._starts.append(len(self._data))
-            self._places.append((self._number, line, start, end))
+            self._places.append((self._line_number, line, start, end))
             self._data += data
 
     def _decode(self, everything: bool) -> None:
@@ -123,18 +132,18 @@ class Disassembler:
         run = bisect_right(self._starts, position) - 1
         number, text, start, end = self._places[run]
         row, column, line = _byte_places(text, start, end)[position - self._starts[run]]
-        message, notes = self._decoder.complaint(data, position)
+        message, notes = self._decoder.why_invalid(data, position)
         self.diagnostics.append(
             diagnostic_at(self._name, number + row, column, line, message, notes, "warning")
         )
 
     def _report(self, line: str, at: int, message: str) -> None:
-        self.diagnostics.append(diagnostic_at(self._name, self._number, at, line, message))
+        self.diagnostics.append(diagnostic_at(self._name, self._line_number, at, line, message))
 
 
 @lru_cache(maxsize=2048)
 def _byte(token: str) -> int | None:
-    if len(token) >= 40 or not _NUMBER.fullmatch(token):
+    if len(token) >= _LONGEST_NUMBER or not _NUMBER.fullmatch(token):
         return None
     value = int(token, 8 if token[0] == "0" and token.isdigit() else 0)
     return value if value < 256 else None
@@ -150,5 +159,20 @@ def _byte_places(text: str, start: int, end: int) -> list[tuple[int, int, str]]:
     ]
 
 
-def _plain_bytes(text: str) -> bytes:
+def _plain_bytes(text: str) -> bytes | None:
+    """The bytes, if each is written as `0x12` and there is nothing else but separators."""
+    # With one separator each, they lie at fixed places, and slices check them many times sooner.
+    count, rest = divmod(len(text) + 1, len("0x12,"))
+    if not rest and text.isascii():
+        raw = text.encode()
+        prefixes_hold = raw[0::5] == b"0" * count and raw[1::5] == b"x" * count
+        if prefixes_hold and not raw[4::5].translate(None, b" \t\n,"):
+            digits = bytearray(2 * count)
+            digits[0::2], digits[1::2] = raw[2::5], raw[3::5]
+            with suppress(binascii.Error):
+                return binascii.a2b_hex(digits)
+    return _from_hex(text) if _PLAIN.fullmatch(text) else None
+
+
+def _from_hex(text: str) -> bytes:
     return bytes.fromhex(text.replace("0x", "").replace(",", " "))

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from drylane.target.bitfields import BitFields
 
+TAG_BYTE, TAG_SHIFT = 3, 2
+"""Every format has its tag in the top six bits of its first word."""
+
 
 class Encoding(NamedTuple):
     """One instruction format of one family. `tag` is the value of its `encoding` field."""
@@ -24,6 +27,11 @@ class Encoding(NamedTuple):
         return bits | self.fields.pack(opcode_high=high) if high else bits
 
     @property
+    def srsrc_low_bits(self) -> int:
+        """Those that are 0 in the `srsrc` field, since a descriptor starts at a multiple of 4."""
+        return self.fields.pack(srsrc=4 // self.srsrc_step - 1)
+
+    @property
     def opcode_mask(self) -> int:
         return self.fields.mask("encoding", "opcode", "opcode_high")
 
@@ -35,7 +43,7 @@ class Family(NamedTuple):
     requires: str
     untyped: Encoding
     typed: Encoding
-    naming: int = 0
+    renamings: int = 0
     """How many times the mnemonics had been renamed by then."""
 
 
@@ -85,9 +93,9 @@ GFX11 = Family(
     "gfx11", "gfx11-insts,!gfx12-insts",
     _mubuf(slc=12, dlc=13, opcode=(18, 25), tfe=53, offen=54, idxen=55),
     _mtbuf(slc=12, dlc=13, opcode=(15, 18), tfe=53, offen=54, idxen=55),
-    naming=1,
+    renamings=1,
 )
-GFX12 = Family("gfx12", "gfx12-insts", _VBUFFER, _VBUFFER._replace(first_opcode=128), naming=2)
+GFX12 = Family("gfx12", "gfx12-insts", _VBUFFER, _VBUFFER._replace(first_opcode=128), renamings=2)
 # fmt: on
 
 FAMILIES = (GFX6, GFX8, GFX10, GFX11, GFX12)

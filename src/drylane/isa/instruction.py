@@ -44,11 +44,11 @@ class Instruction:
         return self.encoding
 
 
-def structured(text: str, encoding: bytes) -> Instruction:
+def instruction_of(text: str, encoding: bytes) -> Instruction:
     """Take apart what the printer wrote, which is regular: commas follow only operands."""
     mnemonic, *words = _REMARK.sub("", text).split()
     commas = sum(word.endswith(",") for word in words)
-    count = commas and commas + 1
+    count = commas + 1 if commas else 0  # there are no operands, or at least two
     names = _OPERAND_NAMES[len(_OPERAND_NAMES) - count :]
     operands = {name: _operand(word.rstrip(",")) for name, word in zip(names, words, strict=False)}
     return Instruction(text, encoding, mnemonic, operands, dict(map(_modifier, words[count:])))

@@ -6,7 +6,7 @@ import re
 import struct
 
 from drylane.diagnostics import listed
-from drylane.isa import explain
+from drylane.isa import messages
 from drylane.isa.formats import DEFAULT_FORMAT, LARGEST_FORMAT, UNIFIED_PREFIX
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.policy import HINT_NAMES, HINTS_REQUIRE, POLICY_FLAGS, SCOPES
@@ -40,7 +40,6 @@ _MODIFIER_NAMES = (*_FLAGS, *POLICY_FLAGS, "offset", "format", "th", "scope")
 _FILES = {"v": "v", "a": "a", "acc": "a", "s": "s", "ttmp": "ttmp"}
 _NUMBERED = re.compile(r"(v|a|acc|s|ttmp)(\d+)(\.[lh])?")
 _DECIMAL_OFFSET = re.compile(r"offset:[1-9][0-9]{0,6}")
-_CDNA3 = "gfx940-insts"
 _WIDEST_OLD_OFFSET = 0xFFFF
 """Before gfx12 LLVM takes 16 bits of offset, and encodes 12 of them."""
 
@@ -49,10 +48,10 @@ class Operand:
     """An operand or a modifier.
 
     `kind` is a vector register file, `OFF`, `SCALAR` or `DESCRIPTOR`, or for a modifier the name
-    of its field. The next modifier must have a rank of `then` or more.
+    of its field. The next modifier must have a rank of `next_rank` or more.
     """
 
-    __slots__ = ("count", "kind", "rank", "text", "then", "value")
+    __slots__ = ("count", "kind", "next_rank", "rank", "text", "value")
 
     def __init__(self, kind: str, value: int, text: str, count: int = 0, rank: int = 0) -> None:
         self.kind = kind
@@ -60,10 +59,12 @@ class Operand:
         self.text = text
         self.count = count
         self.rank = rank
-        self.then = rank if rank == POLICY else rank + 1
+        self.next_rank = rank if rank == POLICY else rank + 1
 
 
 class OperandReader:
+    """An item is an operand or a modifier. Whether it suits the instruction is for the encoder."""
+
     def __init__(self, isa: InstructionSet) -> None:
         self._isa = isa
         self._largest_offset = max(isa.family.untyped.fields.largest("offset"), _WIDEST_OLD_OFFSET)
@@ -74,7 +75,9 @@ class OperandReader:
         early_format = None
         typed = rows[0].is_typed
         # Where the fourth item may be a modifier, as in a load to LDS, LLVM takes `scc` for one.
-        scc_is_ambiguous = any(row.variant == TO_LDS for row in rows) and not self._isa.has(_CDNA3)
+        scc_is_ambiguous = any(row.variant == TO_LDS for row in rows) and not self._isa.has(
+            "gfx940-insts"
+        )
         while tokens.peek():
             at = tokens.at
             before_soffset = bool(found) and found[-1][0].kind == DESCRIPTOR
@@ -104,12 +107,12 @@ class OperandReader:
     def _read(self, tokens: Tokens, past_operands: bool) -> Operand:
         operand = self._modifier(tokens, past_operands) or self._operand(tokens)
         if tokens.accept(",") and operand.rank == POLICY:
-            operand.then = LAST  # the words of a policy are one operand to LLVM
+            operand.next_rank = LAST  # the words of a policy are one operand to LLVM
         return operand
 
     def _require(self, requirement: str, what: str, at: int, *notes: str) -> None:
         if not self._isa.has(requirement):
-            raise explain.unavailable(self._isa, what, requirement, at, notes)
+            raise messages.unavailable(self._isa, what, requirement, at, notes)
 
     def _modifier(self, tokens: Tokens, past_operands: bool) -> Operand | None:
         word, at = tokens.peek(), tokens.at
@@ -119,7 +122,7 @@ class OperandReader:
             return Operand(word, 1, word, rank=rank)
         if word in _POLICY_WORDS and (past_operands or word != "scc"):  # also a register
             field, value, requires = _POLICY_WORDS[tokens.take()]
-            self._require(requires, word, at, explain.policy_words(self._isa))
+            self._require(requires, word, at, messages.policy_words(self._isa))
             return Operand(field, value, word, rank=POLICY)
         if tokens.peek(1) == ":" and word in _READ_VALUE:
             tokens.take()
@@ -133,28 +136,28 @@ class OperandReader:
             tokens.expect(":")
         if past_operands and is_name(word) and not self._is_register(tokens):
             message = f"unknown modifier '{word[:100]}'"
-            raise Refusal(message, at, explain.suggest(word[:100].lower(), _MODIFIER_NAMES))
+            raise Refusal(message, at, messages.suggest(word[:100].lower(), _MODIFIER_NAMES))
         return None
 
     def _offset(self, tokens: Tokens, at: int) -> Operand:
         value = tokens.expression()
         if not 0 <= value <= self._largest_offset:
             largest = self._isa.family.untyped.fields.largest("offset")
-            message = f"offset must be from 0 to {largest} on {explain.CHIP}, not {value}"
+            message = f"offset must be from 0 to {largest} on {messages.CHIP}, not {value}"
             raise Refusal(message, at)
         return Operand("offset", value, "offset", rank=OFFSET)
 
     def _hint(self, tokens: Tokens, at: int) -> Operand:
-        self._require(HINTS_REQUIRE, "th", at, explain.policy_words(self._isa))
+        self._require(HINTS_REQUIRE, "th", at, messages.policy_words(self._isa))
         name = tokens.peek()
         if name not in HINT_NAMES:
             refusal = tokens.unexpected("a temporal hint such as TH_LOAD_NT")
-            refusal.notes = explain.suggest(name[:100], tuple(HINT_NAMES))
+            refusal.notes = messages.suggest(name[:100], tuple(HINT_NAMES))
             raise refusal
         return Operand("th", HINT_NAMES[tokens.take()][1], name, rank=POLICY)
 
     def _scope(self, tokens: Tokens, at: int) -> Operand:
-        self._require(HINTS_REQUIRE, "scope", at, explain.policy_words(self._isa))
+        self._require(HINTS_REQUIRE, "scope", at, messages.policy_words(self._isa))
         if tokens.peek() in SCOPES:
             value = SCOPES.index(tokens.take())
         else:
@@ -191,13 +194,13 @@ class OperandReader:
                 if name.startswith(UNIFIED_PREFIX):
                     self._require("gfx10-insts", f"{UNIFIED_PREFIX}*", at)
                 known = (*formats.unified, *formats.data, *formats.number)
-                message = f"{explain.CHIP} has no format {name[:100]}"
-                raise Refusal(message, at, explain.suggest(name[:100], known))
+                message = f"{messages.CHIP} has no format {name[:100]}"
+                raise Refusal(message, at, messages.suggest(name[:100], known))
             if None not in (data, number) or not tokens.accept(","):
                 break
         pair = (DEFAULT_FORMAT if data is None else data, number or 0)
         if pair not in formats.pairs:
-            raise Refusal(f"{explain.CHIP} has no such pair of data and number format", start)
+            raise Refusal(f"{messages.CHIP} has no such pair of data and number format", start)
         return formats.pairs[pair]
 
     def _is_early_format(self, tokens: Tokens) -> bool:
@@ -282,20 +285,20 @@ class OperandReader:
             if file == "a":
                 self._require("gfx90a-insts", "an AGPR as a buffer operand", at)
             if count > 1 and first & 1 and self._isa.aligns_tuples:
-                raise Refusal(f"{text} must start at an even register on {explain.CHIP}", at)
+                raise Refusal(f"{text} must start at an even register on {messages.CHIP}", at)
             return Operand(file, first, text, count)
         if count == 1:
             return self._scalar(text, at)
         if count != 4 or first % 4:
             raise Refusal(f"a descriptor is 4 registers from a multiple of 4, not {text}", at)
-        self._scalar(f"{file}{first + 3}", at)
+        self._scalar(f"{file}{first + 3}", at)  # the chip must have the last one too
         code = self._isa.scalar_codes[f"{file}{first}"]
         return Operand(DESCRIPTOR, code // self._isa.family.untyped.srsrc_step, text, count)
 
     def _scalar(self, name: str, at: int) -> Operand:
         code = self._isa.scalar_codes.get(name)
         if code is None:
-            raise explain.missing_scalar(self._isa, name, at)
+            raise messages.missing_scalar(self._isa, name, at)
         return Operand(SCALAR, code, name, 1)
 
 

@@ -20,7 +20,7 @@ class Scalar(NamedTuple):
     """What an assembler also asks for."""
 
 
-_SRC = "gfx9-insts,!gfx12-insts"
+_APERTURES = "gfx9-insts,!gfx12-insts"
 _CONSTANTS = "!restricted-soffset"
 _FLOATS = {
     "0.5": 0x3F000000, "-0.5": 0xBF000000, "1.0": 0x3F800000, "-1.0": 0xBF800000,
@@ -58,10 +58,10 @@ SCALARS = (
     *_halves("exec", 126),
     *(Scalar(str(n), 128 + n if n >= 0 else 192 - n, "", _CONSTANTS) for n in INLINE_INTEGERS),
     *_halves("src_flat_scratch_base", 230, "", "globally-addressable-scratch"),
-    Scalar("src_shared_base", 235, "", _SRC),
-    Scalar("src_shared_limit", 236, "", _SRC),
-    Scalar("src_private_base", 237, "", _SRC),
-    Scalar("src_private_limit", 238, "", _SRC),
+    Scalar("src_shared_base", 235, "", _APERTURES),
+    Scalar("src_shared_limit", 236, "", _APERTURES),
+    Scalar("src_private_base", 237, "", _APERTURES),
+    Scalar("src_private_limit", 238, "", _APERTURES),
     Scalar("src_pops_exiting_wave_id", 239, "", "gfx9-insts,!gfx11-insts"),
     *(Scalar(name, code, "", _CONSTANTS) for code, name in enumerate(list(_FLOATS)[:-1], 240)),
     Scalar("0.15915494", 248, "", f"{_CONSTANTS},inv-2pi-inline-imm"),  # 1 / (2 pi)
@@ -79,19 +79,9 @@ SPECIAL_NAMES = {
 }
 """Every spelling of a special register, with its usual one."""
 
-UNUSABLE_NAMES = frozenset(
-    [
-        "vcc",
-        "exec",
-        "flat_scratch",
-        "xnack_mask",
-        "tba",
-        "tma",
-        "pc",
-        "lds_direct",
-        "src_lds_direct",
-    ]
-)
+UNUSABLE_NAMES = frozenset([
+    "vcc", "exec", "flat_scratch", "xnack_mask", "tba", "tma", "pc", "lds_direct", "src_lds_direct",
+])  # fmt: skip
 """Registers that no operand of a buffer instruction can be."""
 
 

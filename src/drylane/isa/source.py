@@ -27,8 +27,7 @@ def read_batches(path: str | os.PathLike[str]) -> Iterator[list[str]]:
             text = io.TextIOWrapper(file, "utf-8-sig" if codec == "utf-8" else codec, errors)
             yield from _batches(iter(lambda: text.read(_BATCH_CHARACTERS), ""), name)
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise DrylaneError(f"cannot read the file: {reason}", files.start_of(name)) from None
+        raise files.unreadable(name, error) from None
 
 
 def batches_of(text: str, name: str) -> Iterator[list[str]]:

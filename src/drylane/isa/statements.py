@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from drylane.diagnostics import Diagnostic
-from drylane.isa import explain
+from drylane.isa import messages
 from drylane.isa.encoder import Encoded, Encoder
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.source import STATEMENT_CHARACTERS, diagnostic_at
@@ -40,8 +40,10 @@ class _Condition:
 
     def __init__(self, outer: bool | None, line: int) -> None:
         self.outer = outer
+        """Whether the conditions around this one hold."""
         self.line = line
         self.taken: bool | None = False
+        """Whether this branch or an earlier one was taken."""
         self.holds: bool | None = False
 
     def enter_branch(self, test: bool | None) -> None:
@@ -66,13 +68,14 @@ class StatementReader:
             VERSION_SYMBOLS, (chip.major, chip.minor, chip.stepping), strict=True
         ):
             self.symbols.update(dict.fromkeys(names, value))
-        self.number = 0
+        self.line_number = 0
         self.line = ""
         self.active: bool | None = True
         """Whether the conditions around the line hold; None where that cannot be known."""
         self._conditions: list[_Condition] = []
         self._labels: set[str] = set()
         self._open_comment = 0
+        """The line on which an unclosed block comment starts, or 0."""
 
     def on_instruction(self, code: str, start: int) -> None:
         raise NotImplementedError
@@ -91,7 +94,7 @@ class StatementReader:
 
     def read(self, lines: Iterable[str]) -> None:
         for line in lines:
-            self.number += 1
+            self.line_number += 1
             self.read_line(line)
 
     def read_line(self, line: str) -> None:
@@ -108,24 +111,24 @@ class StatementReader:
     def finish(self) -> None:
         self.line = ""
         if self._open_comment:
-            self.number = self._open_comment
+            self.line_number = self._open_comment
             self.on_refusal(Refusal("this comment has no '*/'"))
         elif self._conditions:
-            self.number = self._conditions[-1].line
+            self.line_number = self._conditions[-1].line
             self.on_refusal(Refusal("this .if has no .endif"))
 
     def on_refusal(self, refusal: Refusal) -> None:
         self.diagnostics.append(self.located(refusal))
 
     def located(self, refusal: Refusal, severity: str = "error") -> Diagnostic:
-        where = (self.name, self.number, refusal.at, self.line)
+        where = (self.name, self.line_number, refusal.at, self.line)
         return diagnostic_at(*where, refusal.message, refusal.notes, severity)
 
     def encode(self, code: str, start: int) -> Encoded:
         if encoded := self.encoder.encode_plain(code[start:]):
             return encoded
-        encoded, losses = self.encoder.encode(self.tokens(code, start))
-        self.diagnostics += [self.located(loss, "warning") for loss in losses]
+        encoded, warnings = self.encoder.encode(self.tokens(code, start))
+        self.diagnostics += [self.located(warning, "warning") for warning in warnings]
         return encoded
 
     def tokens(self, code: str, start: int) -> Tokens:
@@ -152,7 +155,7 @@ class StatementReader:
             position = match.end()
             if match[0] == "/*":
                 pieces.append(line[start : match.start()])
-                start, self._open_comment = match.start(), self.number
+                start, self._open_comment = match.start(), self.line_number
 
     def read_statement(self, code: str) -> None:
         if len(code) > STATEMENT_CHARACTERS:
@@ -212,7 +215,7 @@ class StatementReader:
     def condition(self, name: str, tokens: Tokens | None, at: int) -> None:
         """Without `tokens`, the test has an unknown outcome."""
         if name.startswith(".if"):
-            self._conditions.append(_Condition(self.active, self.number))
+            self._conditions.append(_Condition(self.active, self.line_number))
         elif not self._conditions:
             raise Refusal(f"this {name} has no .if", at)
         condition = self._conditions[-1]
@@ -254,10 +257,10 @@ def unsupported_directive(name: str, at: int) -> Refusal:
     return Refusal(f"the directive {name[:100]} is outside drylane mc", at, [note])
 
 
-def naming(diagnostic: Diagnostic, chip_name: str) -> Diagnostic:
+def with_chip_name(diagnostic: Diagnostic, chip_name: str) -> Diagnostic:
     """A copy with the chip's name filled in."""
     message, *notes = (
-        t.replace(explain.CHIP, chip_name) for t in (diagnostic.message, *diagnostic.notes)
+        t.replace(messages.CHIP, chip_name) for t in (diagnostic.message, *diagnostic.notes)
     )
     place = (diagnostic.file, diagnostic.line, diagnostic.column - 1, diagnostic.excerpt)
     return diagnostic_at(*place, message, notes, diagnostic.severity)

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from drylane.diagnostics import Diagnostic, Source
-from drylane.isa import explain
+from drylane.isa import messages
 from drylane.isa.instruction_set import InstructionSet, instruction_set
 from drylane.isa.source import batches_of
-from drylane.isa.statements import VERSION_SYMBOLS, StatementReader, naming
+from drylane.isa.statements import VERSION_SYMBOLS, StatementReader, with_chip_name
 from drylane.isa.tokens import Refusal, Tokens, Unresolved, is_name
 from drylane.target import Chip
 
@@ -39,13 +39,13 @@ def survey(source: Source, chips: Iterable[Chip]) -> Survey:
     result = Survey()
     readers: list[_Surveyor] = []
     for chip in chips:
-        reader = None if by_version else next((r for r in readers if r.speaks_for(chip)), None)
+        reader = None if by_version else next((r for r in readers if r.answers_like(chip)), None)
         if reader is None:
             reader = _Surveyor(instruction_set(chip), source.name)
             for lines in batches_of(source.text, source.name):
                 reader.read(lines)
             readers.append(reader)
-        found = [naming(diagnostic, chip.name) for diagnostic in reader.diagnostics]
+        found = [with_chip_name(diagnostic, chip.name) for diagnostic in reader.diagnostics]
         result.refused[chip] = [d for d in found if d.severity == "error"]
         result.warnings[chip] = [d for d in found if d.severity == "warning"]
     unjudged = {note.line: note for reader in readers for note in reader.unjudged}
@@ -70,7 +70,7 @@ class _Surveyor(StatementReader):
         self._defines: set[str] = set()
         self._metadata_end = ""
 
-    def speaks_for(self, chip: Chip) -> bool:
+    def answers_like(self, chip: Chip) -> bool:
         answers = list(self.isa.answers.items())
         return chip.has(self.isa.family.requires) and all(chip.has(q) == a for q, a in answers)
 
@@ -92,7 +92,7 @@ class _Surveyor(StatementReader):
             self._forget(self._macros[mnemonic])
         if not is_name(mnemonic) and "buffer_" in code:
             self._pass_over(Refusal("the line does not start with an instruction", at))
-        elif not explain.is_buffer_mnemonic(mnemonic):
+        elif not messages.is_buffer_mnemonic(mnemonic):
             self.other += not self._open_macros
         elif reason := self._obstacle(mnemonic, code):
             self._pass_over(Refusal(reason, at))
@@ -118,7 +118,7 @@ class _Surveyor(StatementReader):
             return
         except Refusal as refusal:
             self.diagnostics.append(self.located(refusal))
-        self.judged.add(self.number)
+        self.judged.add(self.line_number)
 
     def _pass_over(self, why: Refusal) -> None:
         self.unjudged.append(self.located(Refusal(f"not judged: {why.message}", why.at), "note"))

@@ -14,6 +14,7 @@ LOAD, STORE, ATOMIC = "load", "store", "atomic"
 LDS_STORE = "store from LDS"
 CACHE = "cache control"
 SCOPED_CACHE = "cache control with a scope"
+CACHE_KINDS = (CACHE, SCOPED_CACHE)
 
 PLAIN, TO_LDS, RETURNING = "plain", "lds", "returning"
 
@@ -30,11 +31,17 @@ class Row(NamedTuple):
     opcode: int
     kind: str
     dwords: int
+    """Of its data operand; 0 if it has none."""
     variant: str
 
     @property
     def is_typed(self) -> bool:
         return self.names[0].startswith("tbuffer")
+
+    @property
+    def full_requirement(self) -> str:
+        """Both conditions in one, to say which chips have the row."""
+        return all_of(self.family.requires, self.requires)
 
     @property
     def encoding(self) -> Encoding:
@@ -43,17 +50,17 @@ class Row(NamedTuple):
     @property
     def mask(self) -> int:
         """A word is this row's if `word & mask == bits`."""
-        returns = return_bit(self.encoding) if self.kind == ATOMIC else 0
+        returns = _return_bit(self.encoding) if self.kind == ATOMIC else 0
         return self.encoding.opcode_mask | self.encoding.fields.mask("lds") | returns
 
     @property
     def bits(self) -> int:
         encoding = self.encoding
-        variants = {PLAIN: 0, TO_LDS: encoding.fields.mask("lds"), RETURNING: return_bit(encoding)}
+        variants = {PLAIN: 0, TO_LDS: encoding.fields.mask("lds"), RETURNING: _return_bit(encoding)}
         return encoding.opcode_bits(self.opcode) | variants[self.variant]
 
 
-def return_bit(encoding: Encoding) -> int:
+def _return_bit(encoding: Encoding) -> int:
     """The bit that makes an atomic return the old value."""
     fields = encoding.fields
     return fields.pack(th=1) if "th" in fields else fields.mask("glc")
@@ -75,7 +82,7 @@ class _Operation(NamedTuple):
     """The name under which other generations have it, on another line."""
 
 
-_: None = None
+_: None = None  # no such instruction in that family
 _Op = _Operation
 _FORMAT = "!gfx1250-insts"
 _PACKED = "!unpacked-d16-vmem,!gfx1250-insts"
@@ -217,7 +224,7 @@ def _rows(prefix: str, operation: _Operation) -> Iterator[Row]:
             variants[RETURNING] = operation.returning or requires
         if operation.lds is not None and "lds" in family.untyped.fields:
             variants[TO_LDS] = all_of(requires, operation.lds)
-        names = tuple(reversed(history[: family.naming + 1]))
+        names = tuple(reversed(history[: family.renamings + 1]))
         for variant, needed in variants.items():
             dwords = 0 if variant == TO_LDS else operation.dwords
             yield Row(family, needed, names, lineage, opcode, kind, dwords, variant)

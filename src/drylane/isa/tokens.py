@@ -161,9 +161,9 @@ class Tokens:
         found = f"'{token[:40]}'" if token else "the end of the line"
         return Refusal(f"expected {wanted}, found {found}", self.at)
 
-    def expression(self, tightness: int = 1) -> int:
+    def expression(self, min_precedence: int = 1) -> int:
         value = self._term()
-        while (rule := _BINARY.get(self.peek())) and rule[0] >= tightness:
+        while (rule := _BINARY.get(self.peek())) and rule[0] >= min_precedence:
             at = self.at
             self.take()
             try:

@@ -26,3 +26,20 @@ func.func @scopes(%c: i1, %x: i32, %m: memref<i32>) -> (i32, i32) {
   %h = builtin.unrealized_conversion_cast %g : index to i32
   return %before, %h : i32, i32
 }
+
+// Under a branch fewer lanes are active, so a move between lanes gives other values.
+// CHECK-LABEL: func.func @lanes
+// CHECK: %[[ALL:.*]] = amdgpu.swizzle_bitmode
+// CHECK-NEXT: scf.if
+// CHECK-NEXT: %[[SOME:.*]] = amdgpu.swizzle_bitmode
+// CHECK-NEXT: memref.store %[[SOME]]
+// CHECK: return %[[ALL]], %[[ALL]]
+func.func @lanes(%c: i1, %x: i32, %m: memref<i32>) -> (i32, i32) {
+  %all = amdgpu.swizzle_bitmode %x 31 0 1 : i32
+  %again = amdgpu.swizzle_bitmode %x 31 0 1 : i32
+  scf.if %c {
+    %some = amdgpu.swizzle_bitmode %x 31 0 1 : i32
+    memref.store %some, %m[] : memref<i32>
+  }
+  return %all, %again : i32, i32
+}

@@ -1,4 +1,4 @@
-"""The amdgpu passes and patterns: what they leave is valid upstream, and computes the same."""
+"""The amdgpu passes: what they leave is valid upstream, and computes the same."""
 
 import re
 
@@ -6,22 +6,20 @@ import numpy as np
 import pytest
 
 import drylane
-from drylane.cli import main
 
 from support import corpus_files
-from support.amdgpu import FAT, function, source
+from support.amdgpu import FAT, source
 from support.mlir import upstream_reprint
 
 LDS = "#gpu.address_space<workgroup>"
 
 
 @pytest.fixture
-def opt(tmp_path, capsys):
+def opt(opt):
+    """Upstream must read all that these passes leave."""
+
     def run(text, *flags):
-        path = tmp_path / "input.mlir"
-        path.write_text(text)
-        assert main(["opt", str(path), *flags]) == 0
-        output = capsys.readouterr().out
+        output = opt(text, *flags)
         upstream_reprint(output, "--split-input-file")
         return output
 
@@ -155,57 +153,6 @@ def test_fold_memrefs_ops(opt):
     assert f": i32, memref<128xi32>, {tile}" in after
     found = results(after, np.arange(128, dtype=np.int32), np.zeros(8, np.int32))[1]
     assert found == list(range(49, 65, 2))
-
-
-def access(index, buffer="4x4xf32", attributes="", type="f32"):
-    return f"""%i = arith.constant {index} : i32
-    %z = arith.constant 0 : i32
-    %v = amdgpu.raw_buffer_load {attributes} %m{{memref<{buffer}>}}[%z, %i]
-        : memref<{buffer}>, i32, i32 -> {type}
-    amdgpu.raw_buffer_store {attributes} %v -> %m[%z, %i] : {type} -> memref<{buffer}>, i32, i32"""
-
-
-@pytest.mark.parametrize(
-    ("body", "goes"),
-    [
-        (access(16), True),
-        (access(-1), True),
-        (access(12, attributes="{indexOffset = 4 : i32}", type="vector<2xf32>"), True),
-        (access(15), False),
-        (access(-1, type="vector<2xf32>"), False),
-        (access(1 << 30), False),
-        (access(16, "?x4xf32"), False),
-        (access(16, "4x4xf32, strided<[8, 1]>"), False),
-        (access(16, attributes="{boundsCheck = false}"), False),
-    ],
-)
-def test_canonicalize_drops_only_what_is_surely_out_of_range(opt, body, goes):
-    assert opt(function(body), "--canonicalize").count("amdgpu.raw_buffer") == (0 if goes else 2)
-
-
-def test_canonicalize_simplifies_as_upstream_does(opt):
-    four, eight = "vector<4xf8E8M0FNU>", "vector<2x4xf8E8M0FNU>"
-    a, base = "vector<32xf4E2M1FN>", "!amdgpu.tdm_base<f16>"
-    text = function(
-        f"""amdgpu.lds_barrier
-        amdgpu.lds_barrier
-        amdgpu.memory_counter_wait load(3) ds(1)
-        amdgpu.memory_counter_wait load(1) ds(4) exp(2)
-        %any = memref.cast %m{{memref<64xf16>}} : memref<64xf16> to memref<?xf16>
-        amdgpu.gather_to_lds %any[%i{{index}}], %l{{memref<64xf16, 3>}}[%i]
-            : f32, memref<?xf16>, memref<64xf16, 3>
-        %scale = vector.extract %s{{{eight}}}[1, 2] : f8E8M0FNU from {eight}
-        %moved = vector.insert %scale, %t{{{four}}}[0] : f8E8M0FNU into {four}
-        %d = amdgpu.scaled_mfma 16x16x128 (%moved[0] * %a{{{a}}}) * (%t[1] * %a) + %c{{vector<4xf32>}}
-            : {four}, {a}, {four}, {a}, vector<4xf32>
-        memref.store %d, %out{{memref<vector<4xf32>>}}[] : memref<vector<4xf32>>
-        %n = arith.constant 4 : index
-        %base = amdgpu.make_dma_base %m[%i], %l[%i] : memref<64xf16>, memref<64xf16, 3> -> {base}
-        %copy = amdgpu.make_dma_descriptor %base globalSize [%n] globalStride [1] sharedSize [%i]
-            : {base} -> !amdgpu.tdm_descriptor
-        amdgpu.tensor_load_to_lds %copy : !amdgpu.tdm_descriptor"""
-    )
-    assert upstream_reprint(opt(text, "--canonicalize")) == upstream_reprint(text, "--canonicalize")
 
 
 @pytest.mark.parametrize("path", corpus_files("llvm/mlir/Dialect/AMDGPU/*", without="invalid.mlir"))

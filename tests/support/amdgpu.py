@@ -10,9 +10,14 @@ from drylane.lowering.options import Options
 from drylane.lowering.partial import convert
 from drylane.target import Target
 
+from support import kernels
+
 FAT = "#amdgpu.address_space<fat_raw_buffer>"
 BASE = "!amdgpu.tdm_base<i32>"
 GATHER_BASE = "!amdgpu.tdm_gather_base<i32, i16>"
+_LANES = """%c0 = arith.constant 0 : index
+%lane = gpu.thread_id x
+%lane32 = arith.index_cast %lane : index to i32"""
 
 
 def _split(body):
@@ -42,8 +47,8 @@ def kernel(body):
     return f"gpu.func @f({', '.join(parameters)}) kernel {{\n{statements}\ngpu.return\n}}\n"
 
 
-def gpu_module(kernels):
-    return f"gpu.module @kernels {{\n{module(kernels)}}}\n"
+def gpu_module(texts):
+    return f"gpu.module @kernels {{\n{module(texts)}}}\n"
 
 
 def body_of(example):
@@ -135,23 +140,11 @@ def dpp(pattern, type="f32"):
 
 def source(parameters, body):
     """A kernel in which `%lane` and `%lane32` number the threads."""
-    return f"""gpu.module @m {{
-gpu.func @k({parameters}) kernel {{
-%c0 = arith.constant 0 : index
-%lane = gpu.thread_id x
-%lane32 = arith.index_cast %lane : index to i32
-{body}
-gpu.return
-}}
-}}"""
+    return kernels.kernel(parameters, f"{_LANES}\n{body}")
 
 
 def run(parameters, body, *arguments, chip="gfx942", lanes=64):
-    """Run such a kernel, which must also compile and give no finding."""
-    text = source(parameters, body)
-    report = drylane.run(text, *arguments, chipset=chip, grid=(1, 1, 1), block=(lanes, 1, 1))
-    assert not report.findings, str(report)
-    assert drylane.compile(text, chipset=chip).hsaco.startswith(b"\x7fELF")
+    kernels.run(source(parameters, body), *arguments, chipset=chip, block=lanes)
 
 
 def refusal(body, chip, **options):

@@ -11,7 +11,7 @@ from itertools import pairwise
 import ml_dtypes
 import numpy as np
 
-import drylane
+from support.kernels import simulate
 
 SMALL_FLOATS = {
     "f4E2M1FN": ml_dtypes.float4_e2m1fn,
@@ -84,8 +84,11 @@ def module_text(*kernels):
     return "\n".join(["gpu.module @m {", *kernels, "}"])
 
 
-def run_op(text, signature, *arrays, chip="gfx90a", shape=None):
-    """Floats come and go in their dtype. Integers come as any numbers, and go as unsigned ones."""
+def run_op(text, signature, *arrays, chip="gfx90a", shape=None, rewrite=str):
+    """Floats come and go in their dtype. Integers come as any numbers, and go as unsigned ones.
+
+    `rewrite` takes the module's text, and gives the one to run.
+    """
     operands, results = (side.split() for side in signature.split("->"))
     count, each = len(arrays[0]), math.prod(shape or ())
     blocks = -(-count // (each * BLOCK))
@@ -95,10 +98,9 @@ def run_op(text, signature, *arrays, chip="gfx90a", shape=None):
         for array, type in zip(arrays, operands, strict=True)
     ]
     outputs = [np.zeros(layout, f"u{_stored_width(type) // 8}") for type in results]
-    source = module_text(kernel_text(text, signature, shape, threads=blocks * BLOCK))
+    source = rewrite(module_text(kernel_text(text, signature, shape, threads=blocks * BLOCK)))
     arguments = [array.view(f"i{array.itemsize}") for array in inputs + outputs]
-    launch = {"grid": (blocks, 1, 1), "block": (BLOCK, 1, 1)}
-    drylane.run(source, *arguments, chipset=chip, sanitize=False, **launch)
+    simulate(source, *arguments, chipset=chip, grid=blocks, block=BLOCK, sanitize=False)
     found = [
         output.ravel()[:count].view(FLOATS.get(type, output.dtype))
         for output, type in zip(outputs, results, strict=True)

@@ -1,4 +1,7 @@
-"""Runs a few lines of MLIR as a kernel, in each of the ways that they can be lowered."""
+"""Wraps a few lines of MLIR as a kernel, and simulates and compiles it.
+
+`amdgpu`, `arith`, `lanes` and `vector` build on this, each with a notation for its own kind of op.
+"""
 
 import numpy as np
 
@@ -10,6 +13,7 @@ BY_PASSES = "lower-affine, convert-scf-to-cf, gpu.module(convert-gpu-to-rocdl{ch
 
 
 def kernel(arguments, body, beside="", attributes=""):
+    """`%t` is the thread's id. With nothing `beside` the kernel, the body starts on line 5."""
     return f"""gpu.module @m {{
 {beside}
 gpu.func @k({arguments}) kernel {f"attributes {{{attributes}}}" if attributes else ""} {{
@@ -26,11 +30,21 @@ def after(passes, text):
     return str(module)
 
 
-def run(text, *arguments, block=1, chipset="gfx942", **options):
-    """Simulate, and see that it also compiles and that nothing is found."""
-    report = drylane.run(text, *arguments, chipset=chipset, block=block, **{"grid": 1} | options)
-    assert not report.findings, str(report)
-    assert drylane.compile(text, chipset, opt_level=1, cache=False).kernels
+def simulate(text, *arguments, chipset="gfx942", grid=1, block=1, **options):
+    """The run must find nothing."""
+    report = drylane.run(text, *arguments, chipset=chipset, grid=grid, block=block, **options)
+    assert not report.findings, f"{report}\n{text}"
+    return report
+
+
+def assert_compiles(text, chipset="gfx942", **options):
+    assert drylane.compile(text, chipset, **options).hsaco.startswith(b"\x7fELF")
+
+
+def run(text, *arguments, chipset="gfx942", wave=None, **options):
+    """Simulate it, and see that it also compiles."""
+    report = simulate(text, *arguments, chipset=chipset, wave=wave, **options)
+    assert_compiles(text, chipset, wave=wave)
     return report
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import drylane
+from support.kernels import simulate
 
 TARGETS = [
     ("gfx942", 64),
@@ -47,14 +47,8 @@ def kernel(type, lines, results, block=None):
 def run_on(chip, wave, text, x, results, block=None, expanded=False):
     """`expanded` is for a kernel that is lowered already, and takes each memref as its scalars."""
     out = np.full((results, *x.shape), 77, x.dtype)
-    launch = {"grid": (1, 1, 1), "block": block or (len(x), 1, 1)}
     arguments = [x, out]
     if expanded:
         arguments = [x, x, 0, len(x), 1, out, out, 0, *out.shape, len(x), 1]
-    report = drylane.run(text, *arguments, 0, chipset=chip, wave=wave, **launch)
-    assert not report.findings
+    simulate(text, *arguments, 0, chipset=chip, wave=wave, block=block or len(x))
     return out
-
-
-def compile_for(chip, wave, text):
-    assert drylane.compile(text, chipset=chip, wave=wave).hsaco.startswith(b"\x7fELF")

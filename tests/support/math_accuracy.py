@@ -1,10 +1,9 @@
-"""Measure the built-in math functions in the simulator, and print the table of docs/math.md.
+"""Measures the built-in math functions in the simulator. The benchmark shares this.
 
 The reference is NumPy in f64, which is 2^29 times finer than f32. The chips' exp2, log2, rcp and
 rsq may be 1 ULP off, so each function runs with those rounded down, up and to nearest.
 """
 
-import argparse
 import contextlib
 import math
 from unittest import mock
@@ -47,7 +46,6 @@ FUNCTIONS = {
     "powf": (np.power, 16),
     "fpowi": (np.power, 16),
 }
-TYPES = ("f32", "f16", "bf16")
 INSTRUCTION_ROUNDINGS = ("downward", "upward", "to_nearest_even")
 
 
@@ -144,19 +142,3 @@ def worst_error(name, type, count, roundings=INSTRUCTION_ROUNDINGS):
             at = errors.argmax()
             worst = max(worst, (float(errors[at]), [float(array[at]) for array in arrays]))
     return worst
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=FUNCTIONS, help="ops, such as tan")
-    parser.add_argument("--count", type=int, default=1 << 20, help="random arguments for each")
-    options = parser.parse_args()
-    print(f"| Op | {' | '.join(TYPES)} | OpenCL's bound for f32 |\n|---|---|---|---|---|")
-    for name in options.names:
-        errors = [np.ceil(100 * worst_error(name, type, options.count)[0]) / 100 for type in TYPES]
-        cells = " | ".join(f"{error:.2f}" for error in errors)
-        print(f"| `{name}` | {cells} | {FUNCTIONS[name][1]} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

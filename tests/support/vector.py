@@ -4,9 +4,12 @@ import re
 
 import ml_dtypes
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 import drylane
+
+from support import kernels
 
 CHIPS = ("gfx942", "gfx1100")
 _ELEMENTS = {
@@ -101,15 +104,13 @@ def kernel_and_arguments(lines, want, values):
             before.append(f"%{name} = {dialect}.load {place} : {types}")
     body = "\n".join(["%c0 = arith.constant 0 : index", *before, lines, *after])
     body = re.sub(r"\$(\w+)", lambda found: type_of((values | results)[found[1]]), body)
-    text = f"gpu.module @m {{\ngpu.func @k({', '.join(parameters)}) kernel {{\n{body}\ngpu.return\n}}\n}}"
-    return text, arguments
+    return kernels.kernel(", ".join(parameters), body), arguments
 
 
 def simulate(lines, want=None, /, **values):
     """Check the result `%r` against `want`, and each `Memory`. Return the kernel's text."""
     text, arguments = kernel_and_arguments(lines, want, values)
-    report = drylane.run(text, *arguments, chipset=CHIPS[0], grid=(1, 1, 1), block=(1, 1, 1))
-    assert not report.findings, text
+    kernels.simulate(text, *arguments, chipset=CHIPS[0])
     if want is not None:
         assert_same(arguments[-1], want, text)
     for value in values.values():
@@ -122,15 +123,13 @@ def check(lines, want=None, /, **values):
     """The same, and it compiles for a CDNA and an RDNA chip."""
     text = simulate(lines, want, **values)
     for chip in CHIPS:
-        assert drylane.compile(text, chipset=chip).hsaco.startswith(b"\x7fELF")
+        kernels.assert_compiles(text, chip)
 
 
 def refusal(lines, want=None, /, **values):
-    try:
+    with pytest.raises(drylane.DrylaneError) as caught:
         drylane.compile(kernel_and_arguments(lines, want, values)[0], chipset=CHIPS[0])
-    except drylane.DrylaneError as error:
-        return str(error)
-    raise AssertionError("it compiled")
+    return str(caught.value)
 
 
 def assert_same(got, want, text):

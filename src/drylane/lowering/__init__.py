@@ -11,8 +11,8 @@ The builder, each class on top of the one before:
     builder          the walk, lowered operands, and questions about the chip
     partial          the builder of a named pass, which lowers only some ops
 
-What it holds: `options`, `symbols` (what it adds to the module), and `verdicts` (what the chip
-answered, and what was refused or emulated).
+It holds the `options`, the `symbols` that it adds to the module, and the `verdicts`: what the chip
+answered, and what was refused or emulated. `intrinsics` checks each one that it emits.
 
 Functions that the rules of several dialects share:
 
@@ -23,6 +23,7 @@ Functions that the rules of several dialects share:
     memory           addresses, loads and stores; `narrow_memory` has elements under a byte
     terms            values with Python's operators, for numerical code
 
-After the walk, `resources` holds each kernel to the chip's limits, and `finishing` tidies the IR for
-printing. `amdgpu_reference` lowers the examples of the op reference.
+After the walk, `odd_vectors` replaces the vector types that LLVM fails on, `resources` holds each
+kernel to the chip's limits, and `finishing` tidies the IR for printing. `amdgpu_reference` lowers
+the examples of the op reference.
 """

@@ -10,9 +10,10 @@ from drylane import limits
 from drylane.diagnostics import DrylaneError
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
-from drylane.ir.parser import unknown_op
+from drylane.ir.registry import unknown_op
 from drylane.ir.spec import UNDECLARED, build
 from drylane.lowering.emitter import Constant
+from drylane.lowering.intrinsics import check_intrinsic
 from drylane.lowering.representation import (
     BUFFERIZE_FIRST,
     TENSOR_DIALECTS,
@@ -192,8 +193,6 @@ class Builder(Representation):
             form.append(value if value.__class__ is Constant else value.type)
         # A pass keeps the input's constants as ops, which the form would not tell apart.
         if self.has_chip and (self.is_partial or tuple(form) not in self._admitted):
-            from drylane.lowering.rules.rocdl import check_intrinsic
-
             check_intrinsic(op, self, used)
             self._admitted.add(tuple(form))
         self.ops.append(op)

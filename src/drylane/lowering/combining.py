@@ -1,8 +1,8 @@
-"""The ways to combine two values, which the vector and the gpu dialect name alike."""
+"""The kinds of reduction and of atomic update: the op of each, and its neutral value."""
 
 from __future__ import annotations
 
-from math import inf, isfinite, nan
+from math import inf, isfinite, isnan, nan
 
 from drylane.ir.types import FloatType
 
@@ -15,13 +15,19 @@ if TYPE_CHECKING:
     from drylane.lowering.builder import Builder
 
 _FLOAT_NEUTRALS = {
-    "add": 0.0,
-    "mul": 1.0,
-    "minnumf": nan,
-    "maxnumf": nan,
-    "minimumf": inf,
-    "maximumf": -inf,
+    "arith.addf": 0.0,
+    "arith.mulf": 1.0,
+    "arith.minnumf": nan,
+    "arith.maxnumf": nan,
+    "arith.minimumf": inf,
+    "arith.maximumf": -inf,
 }
+
+
+def arith_name(kind: str, element: Type) -> str:
+    """The op of a kind, as vector and gpu spell it (`add`, `maxsi`) or memref (`addi`, `maxs`)."""
+    suffix = "f" if element.is_float else "i"
+    return f"arith.{kind.removesuffix(suffix)}{suffix}"
 
 
 def compute(b: Builder, name: str, element: Type, *rows: Value, **props: Any) -> Value:
@@ -31,25 +37,25 @@ def compute(b: Builder, name: str, element: Type, *rows: Value, **props: Any) ->
 
 
 def combine(b: Builder, kind: str, element: Type, x: Value, y: Value, **props: Any) -> Value:
-    suffix = "f" if element.is_float else "i"
-    return compute(b, f"arith.{kind.removesuffix(suffix)}{suffix}", element, x, y, **props)
+    return compute(b, arith_name(kind, element), element, x, y, **props)
 
 
-def neutral(b: Builder, kind: str, element: Type) -> Value:
-    """The lowered scalar that changes nothing that it is combined with."""
-    type = b.type(element)
+def neutral(b: Builder, kind: str, element: Type) -> int:
+    """The integer, or the bits of the float, that changes nothing that it is combined with."""
+    name = arith_name(kind, element)
     if isinstance(element, FloatType):
-        return b.const_bits(type, _float_neutral(kind, element))
-    lowest = -1 << type.width - 1
-    numbers = {"mul": 1, "and": -1, "minui": -1, "minsi": ~lowest, "maxsi": lowest}
-    return b.const_bits(type, numbers.get(kind, 0))
+        return _float_neutral(name, element)
+    lowest = -1 << b.type(element).width - 1
+    numbers = {"muli": 1, "andi": -1, "minui": -1, "minsi": ~lowest, "maxsi": lowest}
+    return numbers.get(name.removeprefix("arith."), 0)
 
 
-def _float_neutral(kind: str, type: FloatType) -> int:
-    format, wanted = type.format, _FLOAT_NEUTRALS[kind]
+def _float_neutral(name: str, type: FloatType) -> int:
+    format, wanted = type.format, _FLOAT_NEUTRALS[name]
     bits = format.encode(wanted)
-    if isfinite(wanted) or str(format.decode(bits)) == str(wanted):
+    stored = format.decode(bits)
+    if isfinite(wanted) or stored == wanted or (isnan(stored) and isnan(wanted)):
         return bits
     # A small float that lacks infinities or NaN has the end of its range in their place.
     numbers = [bits for bits in range(1 << type.width) if isfinite(format.decode(bits))]
-    return (max if kind.startswith("min") else min)(numbers, key=format.decode)
+    return (max if name.startswith("arith.min") else min)(numbers, key=format.decode)

@@ -48,6 +48,7 @@ def _quotient(a: int, b: int) -> int:
 
 
 _MAX_SHIFT = 1024
+"""The widest integer. A longer shift has no defined result, and would take Python memory."""
 _ALGEBRA = {
     "llvm.add": _Algebra(operator.add, 0, commutes=True),
     "llvm.sub": _Algebra(operator.sub, 0),
@@ -68,6 +69,7 @@ _ALGEBRA = {
     "llvm.intr.umax": _Algebra(max, 0, -1, commutes=True),
 }
 _INSERTS_SEARCHED = 32
+"""How far back an extraction looks for the insertion, lest a long chain take quadratic time."""
 
 
 def _number(value: int, type: Type, signed: bool) -> int:
@@ -257,7 +259,7 @@ def trace_element(source: Value, index: int) -> tuple[Value, int | None]:
         if op is None:
             break
         if op.name == "llvm.insertelement" and (at := constant_of(op.operands[2])) is not None:
-            if at == index:
+            if _number(at, op.operands[2].type, signed=False) == index:
                 return op.operands[1], None
             source = op.operands[0]
         elif op.name == "llvm.shufflevector" and (picked := op.props["mask"][index]) >= 0:

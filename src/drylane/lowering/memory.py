@@ -23,8 +23,10 @@ if TYPE_CHECKING:
     from drylane.lowering.representation import MemRef
 
 _DYNAMIC_INDEX = (-(1 << 31),)
-_REACHED_BY_FLAT = {llvm.FLAT, llvm.GLOBAL, llvm.LDS, llvm.CONSTANT, llvm.PRIVATE}
-_ALSO_CASTABLE = ({llvm.GLOBAL, llvm.CONSTANT}, {llvm.BUFFER_RESOURCE, llvm.FAT_BUFFER})
+CONSTANT_32_BIT = 6
+"""The address space of constant memory behind a pointer of 32 bits."""
+_IN_DEVICE_MEMORY = {llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT, CONSTANT_32_BIT}
+REACHED_BY_FLAT = {*_IN_DEVICE_MEMORY, llvm.LDS, llvm.PRIVATE}
 
 
 def is_packed(element: Type) -> bool:
@@ -50,8 +52,12 @@ def storage_type(b: Builder, type: MemRefType) -> llvm.ArrayType:
     """An llvm array that holds a memref of static shape and layout."""
     if not type.is_static or type.strides is None:
         raise b.current.error(f"needs a static shape and layout, not {type}")
-    reach = sum((size - 1) * stride for size, stride in zip(type.shape, type.strides, strict=True))
-    count = type.offset + reach + 1 if type.count else 0
+    spans = [(size - 1) * stride for size, stride in zip(type.shape, type.strides, strict=True)]
+    first = type.offset + sum(span for span in spans if span < 0)
+    last = type.offset + sum(span for span in spans if span > 0)
+    if type.count and first < 0:
+        raise b.current.error(f"cannot hold {type}, which has elements before its start")
+    count = last + 1 if type.count else 0
     if is_packed(type.element):
         return llvm.array(-(-count * type.element.width // 8), I8)
     return llvm.array(count, stored_type(b, type.element))
@@ -145,11 +151,25 @@ def check_writable(b: Builder, memref: MemRef) -> None:
         raise b.current.error(f"writes to {memref.type}, which is in constant memory")
 
 
-def in_space(b: Builder, pointer: Value, type: Type) -> Value:
+def can_cast(source: int, result: int) -> bool:
+    """Whether LLVM can cast a pointer from the one address space to the other."""
+    spaces = source, result
+    return (
+        source == result
+        or _IN_DEVICE_MEMORY.issuperset(spaces)
+        or (llvm.FLAT in spaces and REACHED_BY_FLAT.issuperset(spaces))
+        or spaces == (llvm.BUFFER_RESOURCE, llvm.FAT_BUFFER)
+    )
+
+
+def space_of(pointer: Value) -> int:
+    """Of a pointer, or of a vector of them."""
+    return pointer.type.element.space  # type: ignore[attr-defined, no-any-return]
+
+
+def in_space(b: Builder, pointer: Value, type: llvm.PointerType) -> Value:
     """The same place, as a pointer of another address space."""
-    spaces = {getattr(pointer.type, "space", None), getattr(type, "space", None)}
-    via_flat = llvm.FLAT in spaces and spaces <= _REACHED_BY_FLAT
-    if len(spaces) > 1 and not via_flat and spaces not in _ALSO_CASTABLE:
+    if not can_cast(space_of(pointer), type.space):
         raise b.current.error(f"cannot cast {pointer.type} to {type}: they are different memories")
     return b.cast("llvm.addrspacecast", pointer, type)
 

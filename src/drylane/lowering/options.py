@@ -4,7 +4,8 @@ from __future__ import annotations
 
 
 class Options:
-    """
+    """The choices that the user, or a pass, makes.
+
     index_bits   The width of `index`.
     memref_abi   How a function takes a memref. `auto`: a kernel takes a static one as a pointer.
                  `descriptor`: always expanded. `bare`: always a pointer, or else an error.

@@ -13,7 +13,7 @@ from drylane.diagnostics import DrylaneError
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.address_spaces import address_space
 from drylane.ir.core import Value
-from drylane.ir.types import DYNAMIC, MemRefType, integer, vector
+from drylane.ir.types import DYNAMIC, FunctionType, MemRefType, integer, vector
 from drylane.lowering.folding import Folder
 from drylane.lowering.rules import load_rules
 
@@ -83,6 +83,11 @@ class Representation(Folder):
         if type is None:
             type = self._types[source] = self._convert(source)
         return type
+
+    @property
+    def has_met_odd_widths(self) -> bool:
+        """Whether the elements of some type had a width that is no power of two."""
+        return any(type.width.bit_count() > 1 for type in self._types.values())
 
     def pointer_type(self, type: MemRefType) -> llvm.PointerType:
         space = address_space(type)
@@ -204,6 +209,8 @@ class Representation(Folder):
             return integer(source.width)
         if llvm.is_llvm_value_type(source) and not (source.is_float and source.width > 64):
             return source
+        if isinstance(source, FunctionType):
+            return llvm.pointer()
         notes = {"tensor": [BUFFERIZE_FIRST], "memref": [_ONLY_RANKED]}
         kind = source.text.partition("<")[0]
         raise DrylaneError(f"device code cannot use {source}", self.loc, notes.get(kind, ()))

@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from drylane.diagnostics import Location
+from drylane.ir.aliases import Origin
 from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
-from drylane.ir.locations import Origin
 from drylane.lowering.finishing import remove_unused
 from drylane.lowering.partial import CAST
 from drylane.passes.manager import Run
+
+_ACROSS_LANES = ("amdgpu.dpp", "amdgpu.permlane_swap", "amdgpu.swizzle_bitmode")
+"""What these give depends on which lanes are active, so they merge only within a block."""
 
 
 def cse(run: Run) -> None:
@@ -38,7 +41,8 @@ def _merge_equal(
                 if op.regions:
                     _merge_equal(op, seen, replacements)
                 elif op.spec.effect == "none":
-                    first = seen.setdefault(identity_of(op), op)
+                    place = block if op.name in _ACROSS_LANES else None
+                    first = seen.setdefault((place, identity_of(op)), op)
                     replacements.update(zip(op.results, first.results, strict=True))
 
 

@@ -58,7 +58,7 @@ ub_to_llvm = partial(_to_llvm, "ub.")
 vector_to_llvm = partial(_to_llvm, "vector.")
 
 
-def leave(run: Run) -> None:
+def do_nothing(run: Run) -> None:
     """For the passes by which upstream prepares ops that our rules lower as they are."""
 
 

@@ -51,7 +51,8 @@ def attach_target(run: Run) -> None:
     if flags := [flag for option, flag in _FLAGS.items() if option in changed]:
         entries.append(f"flags = {{{', '.join(flags)}}}")
     target = DialectAttr("rocdl.target", ", ".join(entries) or None)
-    _request(target, "hsaco", "")  # refuse here what could not be compiled later
+    target_of(target)  # these two refuse here what could not be compiled later
+    _request(target, "hsaco", "")
     try:
         pattern = re.compile(run.options["module"])
     except re.error as error:
@@ -78,10 +79,8 @@ def _binary(module: Operation, run: Run) -> Operation:
     unit, objects = Unit(module), []
     for attribute in targets:
         try:
-            target, request = (
-                target_of(attribute),
-                _request(attribute, emit, run.options["toolkit"]),
-            )
+            target = target_of(attribute)
+            request = _request(attribute, emit, run.options["toolkit"])
             code = build(unit, [target], request)
             output = _bitcode(code.text, target, request) if emit == "llvm" else code.output
         except DrylaneError as error:
@@ -103,7 +102,6 @@ def _bitcode(text: str, target: Target, request: Request) -> bytes:
 
 def _request(target: DialectAttr, emit: str, toolkit: str) -> Request:
     """Upstream's host code passes each memref as a descriptor."""
-    target_of(target)
     given = {key: value.strip('"') for key, value in target.parameters.items()}
     numbers = [given.get("O", "2"), given.get("abi", "600")]
     if not all(re.fullmatch(r"[0-9]{1,4}", number) for number in numbers):

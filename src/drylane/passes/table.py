@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from drylane.target import DEFAULT_ROCDL_CHIP, NO_CHIP
+
 
 class Pass(NamedTuple):
     function: str
@@ -15,7 +17,7 @@ class Pass(NamedTuple):
     """The op that it runs on, if not on any."""
 
 
-_CHIPSET = {"chipset": "gfx000"}
+_CHIPSET = {"chipset": NO_CHIP.name}
 # Upstream's greedy driver has these; ours walks once, so they are accepted and change nothing.
 _DRIVER = {
     "top-down": True,
@@ -24,25 +26,29 @@ _DRIVER = {
     "max-num-rewrites": -1,
     "test-convergence": False,
 }
-_NOT_NEEDED = ("conversions.leave", "accepted; the conversions lower its ops directly")
+_NOT_NEEDED = ("conversions.do_nothing", "accepted; the conversions lower its ops directly")
+_FORMATS = ("fatbin", "fatbinary", "bin", "binary", "isa", "assembly", "llvm", "offloading")
 OPTION_ALIASES = {"arch": "chipset"}
 
 PASSES = {
     "amdgpu-emulate-atomics": Pass(
-        "amdgpu.emulate_atomics",
+        "amdgpu.atomics.emulate_atomics",
         "turn the buffer atomics that the chip lacks into compare-and-swap loops",
         _CHIPSET,
     ),
     "amdgpu-fold-memrefs-ops": Pass(
-        "amdgpu.fold_memrefs_ops", "fold subviews and reshapes into the amdgpu ops that use them"
+        "amdgpu.views.fold_memrefs_ops",
+        "fold subviews and reshapes into the amdgpu ops that use them",
     ),
     "amdgpu-maskedload-to-load": Pass(
-        "amdgpu.maskedload_to_load", "turn masked loads from buffers into loads and selects"
+        "amdgpu.masked_loads.maskedload_to_load",
+        "turn masked loads from buffers into loads and selects",
     ),
     "amdgpu-resolve-strided-metadata": Pass(
-        "amdgpu.resolve_strided_metadata", "resolve the strided metadata of fat buffer casts"
+        "amdgpu.strided_metadata.resolve_strided_metadata",
+        "resolve the strided metadata of fat buffer casts",
     ),
-    "canonicalize": Pass("canonical.canonicalize", "fold, simplify and drop dead ops", _DRIVER),
+    "canonicalize": Pass("canonicalize.canonicalize", "fold, simplify and drop dead ops", _DRIVER),
     "convert-amdgpu-to-rocdl": Pass(
         "conversions.amdgpu_to_rocdl",
         "lower the amdgpu dialect",
@@ -90,19 +96,7 @@ PASSES = {
     "gpu-module-to-binary": Pass(
         "kernels.to_binary",
         "compile each gpu.module for its targets, into a gpu.binary",
-        {
-            "format": (
-                "fatbin",
-                "fatbinary",
-                "bin",
-                "binary",
-                "isa",
-                "assembly",
-                "llvm",
-                "offloading",
-            ),
-            "toolkit": "",
-        },
+        {"format": _FORMATS, "toolkit": ""},
         anchor="builtin.module",
     ),
     "lower-affine": Pass("conversions.lower_affine", "turn affine ops into arith, scf and memref"),
@@ -113,7 +107,7 @@ PASSES = {
         {
             "module": "",
             "triple": "amdgcn-amd-amdhsa",
-            "chip": "gfx900",
+            "chip": DEFAULT_ROCDL_CHIP,
             "features": "",
             "abi": "600",
             "O": 2,

@@ -155,6 +155,14 @@ def test_affine_expressions_agree_with_python(passes, expressions):
     assert got.tolist() == [want.tolist() for _, want in expressions]
 
 
+@pytest.mark.parametrize("op", ["%r = affine.vector_load", "affine.vector_store %v,"])
+def test_an_affine_vector_access_needs_neighbouring_elements(op):
+    type = "memref<8xf32, strided<[2]>>"
+    text = kernel(f"%m: {type}, %v: vector<4xf32>", f"{op} %m[0] : {type}, vector<4xf32>")
+    with pytest.raises(drylane.DrylaneError, match=r":5:\d+: error: .* innermost stride of 1"):
+        drylane.compile(text, "gfx942")
+
+
 def test_an_affine_divisor_must_be_positive():
     with pytest.raises(drylane.DrylaneError, match=r":5:6: error: .* 'mod 0'"):
         drylane.compile(kernel("", "%r = affine.apply affine_map<(d) -> (d mod 0)>(%t)"), "gfx942")

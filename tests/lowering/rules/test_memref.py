@@ -83,6 +83,39 @@ def test_lds_views_private_arrays_and_globals():
     assert got.tolist() == [[7, -8, 7, -8], [3, 2, 1, 0], [-8, 7, -8, 7], [0, 1, 2, 3]]
 
 
+def test_an_allocation_with_a_negative_stride_holds_all_its_elements():
+    type = "memref<2x4xindex, strided<[4, -1], offset: 3>, 3>"
+    body = f"""%c1 = arith.constant 1 : index
+    %m = memref.alloc() : {type}
+    memref.store %t, %m[%c1, %t] : {type}
+    %r0 = memref.load %m[%c1, %t] : {type}"""
+    assert values(body, 1, threads=4).tolist() == [[0, 1, 2, 3]]
+
+
+def test_a_loop_may_swap_buffers_but_not_pass_on_new_ones():
+    type = "memref<4xindex, 3>"
+    body = f"""%c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c3 = arith.constant 3 : index
+    %first = memref.alloc() : {type}
+    %second = memref.alloc() : {type}
+    memref.store %t, %first[%t] : {type}
+    %last:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%a = %first, %b = %second) -> ({type}, {type}) {{
+      %new = memref.alloc() : {type}
+      %view = memref.cast %new : {type} to {type}
+      %x = memref.load %a[%t] : {type}
+      %twice = arith.addi %x, %x : index
+      memref.store %twice, %b[%t] : {type}
+      scf.yield %b, %a : {type}, {type}
+    }}
+    %r0 = memref.load %last#0[%t] : {type}"""
+    assert values(body, 1, threads=4).tolist() == [[0, 8, 16, 24]]
+    with pytest.raises(
+        drylane.DrylaneError, match=r":12:14: error: .* each iteration a new buffer"
+    ):
+        values(body.replace("yield %b, %a", "yield %b, %view"), 1)
+
+
 def test_threads_write_neighbouring_halves_of_a_byte():
     beside = (
         'memref.global "private" constant @g : memref<8xi4> = dense<[1, -2, 3, -4, 5, -6, 7, -8]>'
@@ -150,27 +183,10 @@ def test_a_float_atomic_is_called_emulated_when_llvm_loops(chipset, kind, type):
         ("%m = memref.alloc(%t) : memref<?xf32, 3>", "needs a static size"),
         ('%m = memref.alloca() : memref<4xf32, "nowhere">', "no memory space"),
         ("%m = memref.alloca() : memref<4xf32, affine_map<(i) -> (i mod 3)>>", "static shape and layout"),
+        ("%m = memref.alloca() : memref<4xf32, strided<[-1], offset: 2>>", "elements before its start"),
         ("%m = memref.alloc() : memref<16385xf32, 3>", "needs 65540 bytes of LDS, more than gfx942 has"),
     ],
 )  # fmt: skip
 def test_refusals(body, message):
     with pytest.raises(drylane.DrylaneError, match=f"^<string>:5:6: error: .*{message}"):
         drylane.compile(kernel("", body), "gfx942")
-
-
-def test_the_lds_limit_is_for_each_kernel_and_chip():
-    def using(name, count):
-        return f"""gpu.func @{name}(%x: f32) kernel {{
-          %t = gpu.thread_id x
-          %m = memref.alloc() : memref<{count}xf32, 3>
-          %old = memref.atomic_rmw addf %x, %m[%t] : (f32, memref<{count}xf32, 3>) -> f32
-          gpu.return }}"""
-
-    fitting = drylane.compile(
-        f"gpu.module @m {{ {using('a', 16384)} {using('b', 16000)} }}", "gfx942"
-    )
-    assert [k.lds for k in fitting.kernels.values()] == [65536, 64000]
-    assert (
-        drylane.compile(f"gpu.module @m {{ {using('a', 40000)} }}", "gfx950").kernels["a"].lds
-        == 160000
-    )

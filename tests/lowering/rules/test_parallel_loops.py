@@ -4,20 +4,9 @@ import numpy as np
 import pytest
 
 import drylane
-from drylane.cli import main
 
-from support import run_oracle
-from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream
-
-
-def kernel(arguments, body):
-    return f"gpu.module @m {{ gpu.func @k({arguments}) kernel {{\n{body}\ngpu.return }} }}"
-
-
-def run(source, *arguments):
-    report = drylane.run(source, *arguments, chipset="gfx942", grid=1, block=1)
-    assert not report.findings
-
+from support.kernels import after, kernel, simulate
+from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream, upstream_reprint
 
 COUNT = """
     %one = arith.constant 1 : i32
@@ -41,16 +30,14 @@ def counting(loop, attributes=""):
 def test_each_point_is_visited_once(loop):
     got, want = np.zeros((2, 8, 8), np.int32)
     want[LOOPS[loop]] = 1
-    run(counting(loop), got, 5)
+    simulate(counting(loop), got, 5)
     np.testing.assert_array_equal(got, want)
 
 
 @pytest.mark.parametrize("loop", LOOPS)
-def test_upstream_reads_the_loop_and_what_the_passes_make_of_it(loop, tmp_path, capsys):
+def test_upstream_reads_the_loop_and_what_the_passes_make_of_it(loop):
     assert_agrees_with_upstream(counting(loop))
-    (tmp_path / "k.mlir").write_text(counting(loop))
-    assert main(["opt", str(tmp_path / "k.mlir"), "--lower-affine", "--convert-scf-to-cf"]) == 0
-    lowered = run_oracle("mlir-opt-22", input=capsys.readouterr().out).stdout
+    lowered = upstream_reprint(after("lower-affine, convert-scf-to-cf", counting(loop)))
     assert "cf.cond_br" in lowered
     assert "parallel" not in lowered
 
@@ -78,8 +65,24 @@ def test_a_reduction_starts_from_its_identity(kind, dtype, reduce, sign):
         }}
         affine.store %r, %a[0] : memref<4x{type}>"""
     data = sign * np.array([0, 7, 3, 11], dtype)
-    run(kernel(f"%a: memref<4x{type}>", body), data)
+    simulate(kernel(f"%a: memref<4x{type}>", body), data)
     assert data[0] == reduce.reduce(data[1:])
+
+
+@pytest.mark.parametrize("type", ["f8E4M3FN", "f4E2M1FN"])
+@pytest.mark.parametrize(("kind", "sign"), [("maximumf", -1), ("maxnumf", -1), ("minnumf", 1)])
+def test_a_float_without_infinity_or_nan_has_an_identity_too(type, kind, sign):
+    body = f"""
+        %r = affine.parallel (%i) = (1) to (4) reduce ("{kind}") -> {type} {{
+          %x = affine.load %a[%i] : memref<4xf32>
+          %small = arith.truncf %x : f32 to {type}
+          affine.yield %small : {type}
+        }}
+        %wide = arith.extf %r : {type} to f32
+        affine.store %wide, %a[0] : memref<4xf32>"""
+    data = sign * np.float32([0, 3, 2, 4])
+    simulate(kernel("%a: memref<4xf32>", body), data)
+    assert data[0] == sign * 2
 
 
 def test_a_forall_with_a_mapping_is_not_run_by_every_thread():
@@ -87,7 +90,7 @@ def test_a_forall_with_a_mapping_is_not_run_by_every_thread():
         "scf.forall (%i, %j) in (2, 2)", "{mapping = [#gpu.thread<y>, #gpu.thread<x>]}"
     )
     assert "mapping = [#gpu.thread<y>" in str(drylane.parse(source))
-    with pytest.raises(drylane.DrylaneError, match=r"2:1: error: .* has yet to be mapped"):
+    with pytest.raises(drylane.DrylaneError, match=r"5:1: error: .* has yet to be mapped"):
         drylane.compile(source, "gfx942", emit="llvm")
 
 

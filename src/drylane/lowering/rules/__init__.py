@@ -20,12 +20,12 @@ records that and goes on. It raises `op.error(...)` for what no chip could do, w
 
 from __future__ import annotations
 
-from drylane.dialects import DIALECTS
+from drylane.dialect_index import DIALECTS
 from drylane.ir.core import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import TypeAlias, TypeVar
 
     from drylane.ir.core import Operation
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 RULES: dict[str, Rule] = {}
 """By op name. `dialect.*` serves the ops of that dialect that have no rule of their own."""
-_DEFERRED: dict[str, str] = {}
+_DEFERRED: dict[str, Mapping[str, str]] = {}
 
 
 def lowers(*names: str) -> Callable[[AnyRule], AnyRule]:
@@ -67,9 +67,11 @@ def as_rule(rewrite: Rewrite) -> Rule:
     return rule
 
 
-def defer(module: str, names: str) -> None:
-    """Say that `module` has the rules for these ops, so that it is imported only for them."""
-    _DEFERRED.update(dict.fromkeys(names.split(), module))
+def defer(dialect: str, modules: Mapping[str, str]) -> None:
+    """Say which module of this package has the rules of which ops, so that it is imported only for
+    them: `defer("gpu", {"gpu.lanes": "shuffle rotate"})`.
+    """
+    _DEFERRED[dialect] = modules
 
 
 def load_rules(dialect: str) -> None:
@@ -78,8 +80,11 @@ def load_rules(dialect: str) -> None:
 
 
 def find_rule(name: str) -> Rule | None:
-    dialect = name.partition(".")[0]
-    load_rules(dialect)
-    if name in _DEFERRED:
-        __import__(_DEFERRED[name])
+    dialect, _, short_name = name.partition(".")
+    if name not in RULES:
+        load_rules(dialect)
+    if name not in RULES:
+        for module, names in _DEFERRED.get(dialect, {}).items():
+            if short_name in names.split():
+                __import__(f"{__name__}.{module}")
     return RULES.get(name) or RULES.get(f"{dialect}.*")

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
     from drylane.ir.affine import AffineMap, Expr
     from drylane.ir.core import Operation
+    from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
 
-defer("drylane.lowering.rules.parallel", "affine.parallel")
+defer("affine", {"parallel": "parallel"})
 
 _ARITH_NAMES = {
     "llvm.add": "arith.addi",
@@ -32,6 +33,11 @@ _ARITH_NAMES = {
     "llvm.sdiv": "arith.divsi",
     "llvm.srem": "arith.remsi",
 }
+
+
+def index_constant(b: Builder, number: int) -> Value:
+    """As a source value."""
+    return b.op("arith.constant", to=INDEX, value=IntegerAttr(number, INDEX)).result
 
 
 class _Arith:
@@ -46,7 +52,7 @@ class _Arith:
         self.current = b.current
 
     def index(self, number: int) -> Value:
-        return self._b.op("arith.constant", to=INDEX, value=IntegerAttr(number, INDEX)).result
+        return index_constant(self._b, number)
 
     def binary(self, name: str, x: Value, y: Value | int, flags: tuple[str, ...] = ()) -> Value:
         props = {"overflowFlags": flags} if flags else {}
@@ -61,6 +67,7 @@ class _Arith:
 
 
 def _expand(expr: Any, inputs: dict[str, Sequence[Value]], m: Builder | _Arith) -> Value:
+    """`inputs` has the dimensions under `d`, and the symbols under `s`. `m` makes the ops."""
     if expr.__class__ is int:
         return m.index(expr)
     if len(expr) == 2:
@@ -115,7 +122,8 @@ def apply_map(b: Builder, map: AffineMap, operands: Sequence[Value]) -> list[Val
     return _evaluate(b, map.results, operands, map.dimensions)
 
 
-def combine(b: Builder, name: str, values: Iterable[Value]) -> Value:
+def fold(b: Builder, name: str, values: Iterable[Value]) -> Value:
+    """Source values, combined from left to right by the op of that name."""
     return reduce(lambda x, y: b.op(name, x, y).result, values)
 
 
@@ -141,28 +149,43 @@ def apply(op: Operation, b: Builder) -> Value | None:
 
 @rewrites("affine.min", "affine.max")
 def extreme(op: Operation, b: Builder) -> Value:
-    return combine(b, f"arith.{op.name[-3:]}si", apply_map(b, op["map"], op.operands))
+    return fold(b, f"arith.{op.name[-3:]}si", apply_map(b, op["map"], op.operands))
+
+
+def _dialect_of_access(op: Operation, moved: Type) -> str:
+    if not op.name.startswith("affine.vector_"):
+        return "memref"
+    strides = op["memref"].type.strides
+    if strides and strides[-1] != 1 and moved.shape[-1:] > (1,):
+        note = "vector.transfer_read and vector.transfer_write take any stride"
+        raise op.error(f"needs an innermost stride of 1, unlike {op['memref'].type}", [note])
+    return "vector"
 
 
 @rewrites("affine.load", "affine.vector_load")
 def load(op: Operation, b: Builder) -> Value:
-    name = "vector.load" if "vector" in op.name else "memref.load"
-    return b.op(
-        name, op["memref"], apply_map(b, op["map"], op["indices"]), to=op.result.type
-    ).result
+    name = f"{_dialect_of_access(op, op.result.type)}.load"
+    indices = apply_map(b, op["map"], op["indices"])
+    return b.op(name, op["memref"], indices, to=op.result.type).result
 
 
 @rewrites("affine.store", "affine.vector_store")
 def store(op: Operation, b: Builder) -> None:
-    name = "vector.store" if "vector" in op.name else "memref.store"
+    name = f"{_dialect_of_access(op, op['value'].type)}.store"
     b.op(name, op["value"], op["memref"], apply_map(b, op["map"], op["indices"]))
+
+
+@rewrites("affine.prefetch")
+def prefetch(op: Operation, b: Builder) -> None:
+    hints = {name: value for name, value in op.props.items() if name != "map"}
+    b.op("memref.prefetch", op["memref"], apply_map(b, op["map"], op["indices"]), **hints)
 
 
 @rewrites("affine.for")
 def for_loop(op: Operation, b: Builder) -> Sequence[Value]:
-    low = combine(b, "arith.maxsi", apply_map(b, op["lowerBoundMap"], op["lowerBoundOperands"]))
-    high = combine(b, "arith.minsi", apply_map(b, op["upperBoundMap"], op["upperBoundOperands"]))
-    operands = low, high, _Arith(b).index(op["step"]), op["inits"]
+    low = fold(b, "arith.maxsi", apply_map(b, op["lowerBoundMap"], op["lowerBoundOperands"]))
+    high = fold(b, "arith.minsi", apply_map(b, op["upperBoundMap"], op["upperBoundOperands"]))
+    operands = low, high, index_constant(b, op["step"]), op["inits"]
     regions = [_as_scf(op.regions[0])]
     loop = build("scf.for", *operands, to=types_of(op.results), loc=op.loc, regions=regions)
     loop.attrs = op.attrs
@@ -178,7 +201,7 @@ def conditional(op: Operation, b: Builder) -> Sequence[Value]:
         for value, (_, relation) in zip(values, constraints, strict=True)
     ] or [b.op("arith.constant", to=I1, value=IntegerAttr(1, I1)).result]
     regions = [_as_scf(region) for region in op.regions]
-    holds = combine(b, "arith.andi", tests)
+    holds = fold(b, "arith.andi", tests)
     return b.op("scf.if", holds, to=types_of(op.results), regions=regions).results
 
 

@@ -68,6 +68,12 @@ def _returned_type(b: Builder, types: Sequence[Type]) -> Type:
     return llvm.struct(fields) if len(fields) > 1 else fields[0] if fields else llvm.VOID
 
 
+def _returned(b: Builder, value: Value) -> Value:
+    if is_one_pointer(value.type, b.options, in_kernel=False):
+        return b.memref(value).base
+    return b.pack(value.type, b.lowered(value))
+
+
 def _kernel_attributes(op: Operation) -> dict[str, Attribute]:
     attrs: dict[str, Attribute] = {"gpu.kernel": UNIT, "rocdl.kernel": UNIT}
     for level in ("block", "grid", "cluster"):
@@ -87,15 +93,13 @@ def _argument_attributes(op: Operation, groups: list[list[Value]]) -> tuple[Dict
     """
     if not op["arg_attrs"]:
         return None
-    return tuple(
-        attributes
-        if i == min(len(group) - 1, 1)
-        else _IN_REGISTER
-        if "llvm.inreg" in attributes.entries
-        else NO_ATTRIBUTES
-        for attributes, group in zip(op["arg_attrs"], groups, strict=True)
-        for i in range(len(group))
-    )
+    found: list[DictAttr] = []
+    for attributes, group in zip(op["arg_attrs"], groups, strict=True):
+        others = _IN_REGISTER if "llvm.inreg" in attributes.entries else NO_ATTRIBUTES
+        found += (
+            [attributes] if len(group) == 1 else [others, attributes, *[others] * len(group[2:])]
+        )
+    return tuple(found)
 
 
 @lowers("func.func", "gpu.func")
@@ -155,12 +159,7 @@ def _allocate_attributions(op: Operation, b: Builder) -> None:
 
 @lowers("func.return", "gpu.return")
 def return_values(op: Operation, b: Builder) -> None:
-    values = [
-        _pass(b, value)[0]
-        if is_one_pointer(value.type, b.options, False)
-        else b.pack(value.type, b.lowered(value))
-        for value in op.operands
-    ]
+    values = [_returned(b, value) for value in op.operands]
     if len(values) > 1:
         packed = b.poison(_returned_type(b, types_of(op.operands)))
         for i, value in enumerate(values):
@@ -169,15 +168,25 @@ def return_values(op: Operation, b: Builder) -> None:
     b.effect("llvm.return", values)
 
 
-@lowers("func.call")
+@lowers("func.constant")
+def function_address(op: Operation, b: Builder) -> Value:
+    function = b.symbols.source.get(op["value"])
+    if function and is_kernel(function):
+        raise op.error(f"names the kernel @{op['value']}, which only the host can launch")
+    return b[b.op("llvm.mlir.addressof", to=llvm.pointer(), global_name=op["value"]).result]
+
+
+@lowers("func.call", "func.call_indirect")
 def call(op: Operation, b: Builder) -> tuple[Lowered, ...]:
-    callee = b.symbols.source.get(op["callee"])
+    """An indirect call has the function as its first operand, as `llvm.call` has."""
+    name = op.props.get("callee")
+    callee = b.symbols.source.get(name) if name else None
     if callee and is_kernel(callee):
-        raise op.error(f"calls the kernel @{op['callee']}, which only the host can launch")
+        raise op.error(f"calls the kernel @{name}, which only the host can launch")
     arguments = [b.source(part.type, part) for value in op.operands for part in _pass(b, value)]
     type = _returned_type(b, types_of(op.results))
     # As an op of the input, so that the rule of `llvm.call` sees calls to library functions.
-    made = b.op("llvm.call", arguments, to=() if type is llvm.VOID else type, callee=op["callee"])
+    made = b.op("llvm.call", arguments, to=() if type is llvm.VOID else type, callee=name)
     returned = b.each(made.results)
     if len(op.results) > 1 and isinstance(type, llvm.StructType):
         returned = [

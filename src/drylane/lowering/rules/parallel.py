@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from math import inf, nan
-
-from drylane.dialects.parallel import FORALL_LISTS, bound_operands, in_groups
+from drylane.dialects.affine_parallel import bound_operands, in_groups
+from drylane.dialects.scf_parallel import FORALL_LISTS
 from drylane.dialects.shared import mixed
-from drylane.ir.attributes import FloatAttr, IntegerAttr, wrap
+from drylane.ir.attributes import FloatAttr, IntegerAttr
 from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import INDEX, FloatType
+from drylane.ir.types import FloatType
+from drylane.lowering.combining import arith_name, neutral
 from drylane.lowering.rules import rewrites
-from drylane.lowering.rules.affine import apply_map, combine
+from drylane.lowering.rules.affine import apply_map, fold, index_constant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,37 +21,20 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
 
-_ARITH_NAMES = {"maxs": "maxsi", "maxu": "maxui", "mins": "minsi", "minu": "minui"}
-_FLOAT_IDENTITIES = {
-    "addf": 0.0,
-    "mulf": 1.0,
-    "maximumf": -inf,
-    "minimumf": inf,
-    "maxnumf": nan,
-    "minnumf": nan,
-}
-
 
 def _constant(b: Builder, value: Value | int) -> Value:
-    if isinstance(value, Value):
-        return value
-    return b.op("arith.constant", to=INDEX, value=IntegerAttr(value, INDEX)).result
+    return value if isinstance(value, Value) else index_constant(b, value)
 
 
 def _identity(b: Builder, kind: str, type: Type) -> Value:
-    value: FloatAttr | IntegerAttr
-    if isinstance(type, FloatType):
-        value = FloatAttr(type.format.encode(_FLOAT_IDENTITIES[kind]), type)
-    else:
-        half = 1 << type.width - 1
-        number = {"muli": 1, "andi": -1, "minu": -1, "maxs": half, "mins": half - 1}.get(kind, 0)
-        value = IntegerAttr(wrap(number, type), type)
+    number = neutral(b, kind, type)
+    value = FloatAttr(number, type) if isinstance(type, FloatType) else IntegerAttr(number, type)
     return b.op("arith.constant", to=type, value=value).result
 
 
 def _reduction(b: Builder, kind: str, type: Type) -> Region:
     block = Block([type, type])
-    step = build(f"arith.{_ARITH_NAMES.get(kind, kind)}", *block.arguments, loc=b.loc)
+    step = build(arith_name(kind, type), *block.arguments, loc=b.loc)
     block.ops = [step, build("scf.reduce.return", step.result, loc=b.loc)]
     return Region([block])
 
@@ -86,5 +69,5 @@ def parallel(op: Operation, b: Builder) -> Sequence[Value]:
     bounds = []
     for side, combiner in (("lower", "arith.maxsi"), ("upper", "arith.minsi")):
         values = apply_map(b, op[f"{side}BoundsMap"], bound_operands(op, side))
-        bounds.append([combine(b, combiner, group) for group in in_groups(op, side, values)])
+        bounds.append([fold(b, combiner, group) for group in in_groups(op, side, values)])
     return _loop(op, b, [*bounds, [_constant(b, step) for step in op["steps"]]], op["reductions"])

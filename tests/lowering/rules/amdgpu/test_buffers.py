@@ -264,3 +264,15 @@ def test_a_32_bit_index_is_widened_before_the_size_is_multiplied_out():
 )
 def test_refusals(op, chip, message):
     assert message in refusal(op, chip)
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        "amdgpu.raw_buffer_load %m[%lane32] : memref<8xf32>, i32 -> f32",
+        f"amdgpu.fat_raw_buffer_cast %m : memref<8xf32> to memref<8xf32, {FAT}>",
+    ],
+)
+def test_the_stack_is_no_buffer(op):
+    with pytest.raises(drylane.DrylaneError, match="this one is in private memory"):
+        drylane.compile(source("", f"%m = memref.alloca() : memref<8xf32>\n{op}"), "gfx942")

@@ -5,13 +5,13 @@ import itertools
 import pytest
 
 import drylane
-import drylane.dialects
-from drylane.cli import main
 from drylane.codegen import device_libs
 from drylane.ir.registry import find_spec, op_names
 
-from support import lacking, run_oracle
+from support import lacking
 from support.arith import FLOATS, kernel_text, module_text, width_of
+from support.kernels import after
+from support.mlir import upstream_reprint
 
 INTEGERS = ["i1", "i5", "i16", "i32", "i64", "i100", "index"]
 SOME_FLOATS = ["f4E2M1FN", "f8E4M3FN", "bf16", "f16", "f32", "f64"]
@@ -75,10 +75,6 @@ def uses(name, is_vector, integers, floats, converted):
 
 def compile_all(names, chip, shape, *types, share=slice(None), **options):
     cases = [use for name in names for use in uses(name, shape, *types)][share]
-    if shape:  # LLVM's instruction selector makes this into a truncation that it aborts on
-        cases = [
-            case for case in cases if (case[0].split()[0], case[1]) != ("arith.extsi", "i1 -> i5")
-        ]
     kernels = [kernel_text(*case, shape, name=f"k{i}") for i, case in enumerate(cases)]
     code = drylane.compile(module_text(*kernels), chipset=chip, **options)
     assert len(code.kernels) == len(cases) and code.hsaco[:4] == b"\x7fELF"
@@ -128,11 +124,9 @@ def test_unrolling_has_a_limit(text, signature):
 
 
 @pytest.mark.exhaustive
-def test_upstream_reads_what_the_named_pass_makes(tmp_path, capsys):
+def test_upstream_reads_what_the_named_pass_makes():
     types = ["i1", "i64"], ["f8E4M3FN", "bf16"], ["f4E2M1FN"]
     cases = [use for name in op_names("arith", "math") for use in uses(name, True, *types)]
     kernels = [kernel_text(*case, (2, 1), name=f"k{i}") for i, case in enumerate(cases)]
-    (tmp_path / "in.mlir").write_text(module_text(*kernels))
-    assert main(["opt", str(tmp_path / "in.mlir"), "--convert-gpu-to-rocdl=chipset=gfx950"]) == 0
-    lowered = run_oracle("mlir-opt-22", input=capsys.readouterr().out).stdout
+    lowered = upstream_reprint(after("convert-gpu-to-rocdl{chipset=gfx950}", module_text(*kernels)))
     assert "= arith." not in lowered and "= math." not in lowered

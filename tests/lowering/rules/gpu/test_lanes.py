@@ -5,13 +5,14 @@ import pytest
 
 import drylane
 
-from support.lanes import TARGETS, compile_for, kernel, run_on
+from support.kernels import assert_compiles
+from support.lanes import TARGETS, kernel, run_on
 
 SOURCES = {
     "xor": np.bitwise_xor,
     "up": np.subtract,
     "down": np.add,
-    "idx": lambda _, at: at + 0 * _,
+    "idx": lambda lane, at: np.full_like(lane, at),
 }
 
 
@@ -51,7 +52,7 @@ def test_shuffle(chip, wave, dynamic):
     text = kernel("i32", shuffles("i32", cases, dynamic), len(cases))
     for case, got in zip(cases, run_on(chip, wave, text, x, len(cases)), strict=True):
         np.testing.assert_array_equal(got, shuffled(x, wave, *case), str(case))
-    compile_for(chip, wave, text)
+    assert_compiles(text, chip, wave=wave)
 
 
 @pytest.mark.parametrize(("chip", "wave"), TARGETS)
@@ -101,7 +102,7 @@ def test_shuffle_of_any_width(type, dtype, shape):
     for chip in ("gfx942", "gfx1100"):
         got = run_on(chip, 64, text, x, len(cases))
         np.testing.assert_array_equal(got, [shuffled(x, 64, *case) for case in cases])
-        compile_for(chip, 64, text)
+        assert_compiles(text, chip, wave=64)
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
@@ -124,7 +125,7 @@ def test_rotate(chip, wave):
     x, text = np.arange(wave, dtype=np.int32), kernel("i32", lines, 4)
     want = [np.roll(x, -5), np.roll(x.reshape(-1, 8), -3, 1).ravel(), x >= 0, x < 8]
     np.testing.assert_array_equal(run_on(chip, wave, text, x, 4), want)
-    compile_for(chip, wave, text)
+    assert_compiles(text, chip, wave=wave)
 
 
 @pytest.mark.parametrize(("chip", "wave"), [("gfx942", 64), ("gfx1100", 32)])
@@ -150,7 +151,7 @@ def test_broadcast(chip, wave, type, dtype, shape):
     text = kernel(type, lines, 3)
     want = [x[[9] * wave], x[[0] * wave], x[np.minimum(np.arange(wave), 5)]]
     np.testing.assert_array_equal(run_on(chip, wave, text, x, 3), want)
-    compile_for(chip, wave, text)
+    assert_compiles(text, chip, wave=wave)
 
 
 @pytest.mark.parametrize(

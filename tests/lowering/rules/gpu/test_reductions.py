@@ -5,7 +5,8 @@ import pytest
 
 import drylane
 
-from support.lanes import TARGETS, compile_for, kernel, run_on
+from support.kernels import assert_compiles
+from support.lanes import TARGETS, kernel, run_on
 from support.vector import KINDS, element_of, small
 
 
@@ -28,7 +29,7 @@ def test_every_kind(kind, dtype, function):
     text, thread = kernel(type, lines, 2), np.arange(70)
     want = [by_group(x, thread // 4, function), by_group(x, thread * 0, function)]
     np.testing.assert_array_equal(run_on("gfx942", 64, text, x, 2), want)
-    compile_for("gfx1100", 32, text)
+    assert_compiles(text, "gfx1100", wave=32)
 
 
 @pytest.mark.parametrize(("chip", "wave"), TARGETS)
@@ -44,7 +45,7 @@ def test_clusters(chip, wave, threads):
     text = kernel("i32", lines, len(clusters), block=(threads, 1, 1))
     want = [by_group(x, thread // (n * stride) * wave + thread % stride) for n, stride in clusters]
     np.testing.assert_array_equal(run_on(chip, wave, text, x, len(clusters)), want)
-    compile_for(chip, wave, text)
+    assert_compiles(text, chip, wave=wave)
 
 
 @pytest.mark.parametrize(("chip", "wave"), [("gfx942", 64), ("gfx1100", 32)])
@@ -66,7 +67,7 @@ def test_vectors_in_divergent_lanes(chip, wave):
     text = kernel(type, lines, 2, block=(128, 1, 1))
     want = [by_group(x, thread // wave * 2 + (thread % 3 == 0)), by_group(x, thread // wave)]
     np.testing.assert_array_equal(run_on(chip, wave, text, x, 2), want)
-    compile_for(chip, wave, text)
+    assert_compiles(text, chip, wave=wave)
 
 
 REGIONS = """
@@ -104,7 +105,7 @@ def test_all_reduce(chip, wave, block, known):
     got = run_on(chip, wave, text, x, 3, block)
     np.testing.assert_array_equal(got, np.broadcast_to(want, got.shape))
     if len(x) == 160:
-        compile_for(chip, wave, text)
+        assert_compiles(text, chip, wave=wave)
 
 
 def test_all_reduce_of_the_largest_workgroup():

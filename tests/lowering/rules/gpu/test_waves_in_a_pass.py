@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from drylane.cli import main
-
+from support.kernels import after
 from support.lanes import kernel, run_on
 from support.mlir import upstream_reprint
 
@@ -23,23 +22,21 @@ LINES = """
     %r4 = gpu.subgroup_broadcast %x, specific_lane %c5 : i32"""
 
 
-def converted(tmp_path, capsys, options):
-    path = tmp_path / "waves.mlir"
-    path.write_text(kernel("i32", LINES, 5))
-    assert main(["opt", str(path), "--lower-affine", f"--convert-gpu-to-rocdl={options}"]) == 0
-    return capsys.readouterr().out
+def converted(options):
+    passes = f"lower-affine, convert-gpu-to-rocdl{{{options}}}"
+    return upstream_reprint(after(passes, kernel("i32", LINES, 5)))
 
 
-def test_without_a_chip_shuffles_are_ds_bpermute(tmp_path, capsys):
-    text = upstream_reprint(converted(tmp_path, capsys, "index-bitwidth=64"))
+def test_without_a_chip_shuffles_are_ds_bpermute():
+    text = converted("index-bitwidth=64")
     assert "rocdl.ds_bpermute" in text
     assert not any(other in text for other in ("dpp", "swizzle", "permlane"))
 
 
 @pytest.mark.parametrize("options", ["index-bitwidth=64", "chipset=gfx1100"])
 @pytest.mark.parametrize("wave", [32, 64])
-def test_either_wave_size_may_follow(tmp_path, capsys, options, wave):
-    text = upstream_reprint(converted(tmp_path, capsys, options))
+def test_either_wave_size_may_follow(options, wave):
+    text = converted(options)
     x = thread = np.arange(160, dtype=np.int32)
     sums = [x[thread // wave == t // wave].sum() for t in thread]
     want = [x ^ 5, x ^ 5, sums, [x.sum()] * 160, thread // wave * wave + 5]

@@ -8,6 +8,7 @@ import pytest
 import drylane
 
 from support import run_oracle
+from support.kernels import run
 from support.llvm_dialect import ARGUMENTS, LLVM_OPS, function
 
 SCALARS = "%g: !llvm.ptr<1>, %i: i32, %l: i64, %f: f32, %h: i16, %w: vector<4xi32>"
@@ -27,11 +28,6 @@ def refusal(text, chip="gfx942", **options):
     with pytest.raises(drylane.DrylaneError) as caught:
         build(text, chip, **options)
     return caught.value.diagnostics[0]
-
-
-def run(text, *arguments, chip="gfx942", grid=(1, 1, 1), block=(1, 1, 1)):
-    build(text, chip, "hsaco")
-    assert not drylane.run(text, *arguments, chipset=chip, grid=grid, block=block).findings
 
 
 # The chip
@@ -397,7 +393,7 @@ def test_accepts_what_upstream_lowers():
     assert "__ocml_tanh_f32" in lowered
     data = np.linspace(-3, 3, 96, dtype=np.float32)
     want = np.tanh(data)
-    run(lowered, data, data, 0, 96, 1, chip="gfx1100", grid=(3, 1, 1), block=(32, 1, 1))
+    run(lowered, data, data, 0, 96, 1, chipset="gfx1100", grid=(3, 1, 1), block=(32, 1, 1))
     np.testing.assert_allclose(data, want, rtol=1e-6)
 
 

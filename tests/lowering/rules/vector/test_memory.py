@@ -164,8 +164,8 @@ def test_refuses_more_dimensions_than_the_memref_has():
 
 def test_refuses_a_tensor():
     lines = """
-        %t = arith.constant dense<1.0> : tensor<4xf32>
-        %r = vector.transfer_read %t[%c0], %p : tensor<4xf32>, $r"""
+        %ones = arith.constant dense<1.0> : tensor<4xf32>
+        %r = vector.transfer_read %ones[%c0], %p : tensor<4xf32>, $r"""
     assert "bufferize first" in refusal(lines, numbered(4), p=np.float32(0))
 
 

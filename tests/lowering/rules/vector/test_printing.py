@@ -4,10 +4,10 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-import drylane
 from drylane.codegen import device_libs
 
 from support import lacking
+from support.kernels import assert_compiles, simulate
 from support.vector import CHIPS, kernel_and_arguments, numbered
 
 
@@ -25,12 +25,11 @@ from support.vector import CHIPS, kernel_and_arguments, numbered
 )
 def test_print(line, value, printed):
     text, arguments = kernel_and_arguments(f"vector.print {line}", None, {"v": value})
-    report = drylane.run(text, *arguments, chipset=CHIPS[0], grid=(1, 1, 1), block=(1, 1, 1))
-    assert report.output == printed
+    assert simulate(text, *arguments).output == printed
 
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_print_compiles(chip):
     device_libs.find("ockl") or lacking("rocm-device-libs")
     text, _ = kernel_and_arguments("vector.print %v : $v", None, {"v": numbered(2)})
-    assert drylane.compile(text, chipset=chip).hsaco.startswith(b"\x7fELF")
+    assert_compiles(text, chip)

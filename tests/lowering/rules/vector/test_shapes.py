@@ -154,9 +154,9 @@ def test_every_kind_of_element(dtype):
     want[2, :2] = v[0, 1]
     element, pair = "$x", "$two"
     lines = f"""
-        %t = vector.transpose %v, [1, 0] : $v to $r
+        %turned = vector.transpose %v, [1, 0] : $v to $r
         %e = vector.extract %v[%c0, %i] : {element} from $v
-        %u = vector.insert %e, %t[%i, %j] : {element} into $r
+        %u = vector.insert %e, %turned[%i, %j] : {element} into $r
         %b = vector.broadcast %e : {element} to {pair}
         %s = vector.extract_strided_slice %b {{offsets = [0], sizes = [2], strides = [1]}}
             : {pair} to {pair}

@@ -116,6 +116,17 @@ def test_memref_of_vectors():
     check(lines, want, m=m, v=v, p=want[1], i=2)
 
 
+def test_a_mask_picks_whole_elements_of_a_memref_of_vectors():
+    m, v, k = Memory(numbered((3, 4))), -numbered((3, 4)), np.array([1, 0, 1], bool)
+    want = np.where(k[:, None], m.array, 0)
+    m.after[k] = v[k]
+    lines = """
+        %n = vector.type_cast %m : $m to memref<3x$p>
+        %r = vector.mask %k { vector.transfer_read %n[%c0], %p : memref<3x$p>, $r } : $k -> $r
+        vector.mask %k { vector.transfer_write %v, %n[%c0] : $v, memref<3x$p> } : $k"""
+    check(lines, want, m=m, v=v, p=want[1], k=k)
+
+
 def test_refuses_another_element_type():
     line = "vector.transfer_write %v, %m[%c0] : $v, $m"
     assert "vector.bitcast" in refusal(line, m=Memory(numbered(4)), v=numbered(4, np.int8))

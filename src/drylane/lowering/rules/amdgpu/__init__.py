@@ -4,22 +4,24 @@ from drylane.ir.types import I32, Type, vector
 from drylane.lowering.representation import DIALECT_TYPE_PARTS
 from drylane.lowering.rules import defer
 
-_FAMILIES = {
-    "atomics": "raw_buffer_atomic_cmpswap raw_buffer_atomic_fadd raw_buffer_atomic_fmax"
-    " raw_buffer_atomic_smax raw_buffer_atomic_umin",
-    "buffers": "raw_buffer_load raw_buffer_store",
-    "conversions": "ext_packed_fp8 packed_trunc_2xfp8 packed_stoch_round_fp8 scaled_ext_packed"
-    " packed_scaled_trunc scaled_ext_packed_matrix",
-    "descriptors": "fat_raw_buffer_cast",
-    "lanes": "dpp swizzle_bitmode permlane_swap",
-    "lds": "gather_to_lds transpose_load",
-    "matrix": "mfma sparse_mfma scaled_mfma wmma scaled_wmma",
-    "sync": "lds_barrier sched_barrier memory_counter_wait",
-    "tensors": "make_dma_base make_gather_dma_base make_dma_descriptor make_gather_dma_descriptor"
-    " tensor_load_to_lds tensor_store_from_lds",
-}
-for _family, _names in _FAMILIES.items():
-    defer(f"{__name__}.{_family}", " ".join([f"amdgpu.{name}" for name in _names.split()]))
+defer(
+    "amdgpu",
+    {
+        "amdgpu.atomics": "raw_buffer_atomic_cmpswap raw_buffer_atomic_fadd raw_buffer_atomic_fmax"
+        " raw_buffer_atomic_smax raw_buffer_atomic_umin",
+        "amdgpu.buffers": "raw_buffer_load raw_buffer_store",
+        "amdgpu.conversions": "ext_packed_fp8 packed_trunc_2xfp8 packed_stoch_round_fp8"
+        " scaled_ext_packed packed_scaled_trunc scaled_ext_packed_matrix",
+        "amdgpu.descriptors": "fat_raw_buffer_cast",
+        "amdgpu.lanes": "dpp swizzle_bitmode permlane_swap",
+        "amdgpu.lds": "gather_to_lds transpose_load",
+        "amdgpu.matrix": "mfma sparse_mfma scaled_mfma wmma scaled_wmma",
+        "amdgpu.barriers": "lds_barrier sched_barrier",
+        "amdgpu.waits": "memory_counter_wait",
+        "amdgpu.tensors": "make_dma_base make_gather_dma_base make_dma_descriptor"
+        " make_gather_dma_descriptor tensor_load_to_lds tensor_store_from_lds",
+    },
+)
 
 
 def _tensor_groups(type: Type) -> list[Type]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from drylane.dialects.llvm_types import struct
 from drylane.ir.types import I1, integer
+from drylane.llvmir.spelling import TYPES
 from drylane.lowering import bits, control, memory
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.addressing import Access
@@ -19,19 +20,12 @@ if TYPE_CHECKING:
 PREFIX = "amdgpu.raw_buffer_atomic_"
 # Like the instruction, the loop for fmax passes over a NaN.
 _FLOAT_OPS = {"fadd": "llvm.fadd", "fmax": "llvm.intr.maxnum"}
-_LLVM_SPELLINGS = {
-    "i32": "i32",
-    "f32": "float",
-    "f64": "double",
-    "vector<2xf16>": "<2 x half>",
-    "vector<2xbf16>": "<2 x bfloat>",
-}
 
 
 def native_requirement(op: Operation) -> str:
     """What a chip needs to do an fadd, fmax, smax or umin in one instruction."""
     name = f"{intrinsics.PREFIX}raw.ptr.buffer.atomic.{op.name.removeprefix(PREFIX)}"
-    return intrinsics.requirement(name, _LLVM_SPELLINGS[op["value"].type.text], used=False) or ""
+    return intrinsics.requirement(name, TYPES[op["value"].type], used=False) or ""
 
 
 def _access(op: Operation, b: Builder) -> Access:

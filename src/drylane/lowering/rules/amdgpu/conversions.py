@@ -5,7 +5,7 @@ from __future__ import annotations
 from drylane.ir.types import F32, I16, I32, vector
 from drylane.lowering import bits
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, bounded
+from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, bounded, own_types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,11 +15,6 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
 
-_SCALED = {
-    "fp8": "fp8-cvt-scale-insts",
-    "bf8": "bf8-cvt-scale-insts",
-    "fp4": "fp4-cvt-scale-insts",
-}
 _SCALED_MATRICES = "gfx1250-insts"
 _ARITH_INSTEAD = "arith.extf and arith.truncf convert any float type on every chip"
 _SCALING_INSTEAD = "arith.scaling_extf and arith.scaling_truncf work on every chip"
@@ -27,18 +22,19 @@ _SCALING_INSTEAD = "arith.scaling_extf and arith.scaling_truncf work on every ch
 
 def _fp8_name(b: Builder, type: Type) -> str:
     """`fp8` or `bf8`, provided that the chip reads those bits as `type`."""
-    name, family = SMALL_FLOATS[type.element.text]
-    if not b.has(family):
-        own = [text for text, (same, its) in SMALL_FLOATS.items() if same == name and b.has(its)]
-        notes = [f"the chip's own type of this kind is {text}" for text in own]
-        b.require(family, f"of {type.element}", [*notes, _ARITH_INSTEAD])
-    return name
+    small = SMALL_FLOATS[type.element.text]
+    if not b.has(small.family):
+        notes = [
+            f"the chip's own type of this kind is {own}" for own in own_types(small.name, b.has)
+        ]
+        b.require(small.family, f"of {type.element}", [*notes, _ARITH_INSTEAD])
+    return small.name
 
 
 def _scaled_name(b: Builder, type: Type) -> str:
-    name = SMALL_FLOATS[type.element.text][0]
-    b.require(_SCALED[name], f"of {type.element}", [_SCALING_INSTEAD])
-    return name
+    small = SMALL_FLOATS[type.element.text]
+    b.require(small.scaled, f"of {type.element}", [_SCALING_INSTEAD])
+    return small.name
 
 
 def _pair(op: Operation, type: Type, half: str, byte: str) -> dict[str, Any]:
@@ -103,7 +99,8 @@ def packed_scaled_trunc(op: Operation, b: Builder) -> Value:
 def scaled_ext_packed_matrix(op: Operation, b: Builder) -> Value:
     b.require(_SCALED_MATRICES, notes=[_SCALING_INSTEAD])
     (source, scale), type = op.operands, op.result.type
-    name = f"cvt.scale.pk{type.count}.{type.element}.{SMALL_FLOATS[source.type.element.text][0]}"
+    small = SMALL_FLOATS[source.type.element.text]
+    name = f"cvt.scale.pk{type.count}.{type.element}.{small.name}"
     count = source.type.bits // 32
     words = b.bitcast(b[source], vector(count, I32) if count > 1 else I32)
     return b.rocdl(name, words, b.bitcast(b[scale], I32), to=type, scaleSel=_selector(op, b))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from drylane.target import Target
     from drylane.target.descriptor import DescriptorLayout
 
-_REACH = 1 << 32
+_REACH_OF_AN_OFFSET = 1 << 32
 
 
 def _layout(target: Target) -> DescriptorLayout:
@@ -28,10 +28,8 @@ def _layout(target: Target) -> DescriptorLayout:
 def extent(b: Builder, memref: MemRef) -> Value:
     """The elements that a buffer over the memref spans, as an i64: the largest size * stride."""
     type = memref.type
-    if any(
-        size != 1 and (constant_of(s) or 0) < 0
-        for size, s in zip(type.shape, memref.strides, strict=True)
-    ):
+    dimensions = zip(type.shape, memref.strides, strict=True)
+    if any(size != 1 and (constant_of(stride) or 0) < 0 for size, stride in dimensions):
         note = "a buffer starts at the first element, and reaches nothing before it"
         raise b.current.error(f"cannot describe {type}, which has a negative stride", [note])
     longest, known = b.zero(I64), 0 if type.rank else 1
@@ -65,7 +63,7 @@ def _static_size(b: Builder, size: int) -> Value:
             ["take a memref.subview of the part that the workgroup needs"],
             needs,
         )
-    if size > _REACH:
+    if size > _REACH_OF_AN_OFFSET:
         b.warn(
             f"'{b.current.name}' reaches only the first 4 GiB of {size} bytes: offsets have 32 bits"
         )
@@ -89,7 +87,19 @@ def raw_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
     return b.known[key]  # type: ignore[no-any-return]
 
 
+def _check_in_global_memory(b: Builder, memref: MemRef) -> None:
+    """A memref of the default space may be seen to come from the stack or from LDS."""
+    pointer = memref.base
+    while pointer.op and pointer.op.name in ("llvm.getelementptr", "llvm.addrspacecast"):
+        pointer = pointer.op.operands[0]
+    where = {llvm.LDS: "workgroup", llvm.PRIVATE: "private"}.get(memory.space_of(pointer))
+    if where or memref.space not in (llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT):
+        notes = [f"this one is in {where} memory"] if where else []
+        raise b.current.error(f"needs a memref in global memory, not {memref.type}", notes)
+
+
 def _new_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
+    _check_in_global_memory(b, memref)
     base = memory.address_at(b, memref, memref.offset)
     operands = _operands(b, base, _size_in_bytes(b, memref, extent(b, memref)), checked)
     if b.options.descriptor == "words":
@@ -101,8 +111,7 @@ def _new_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
 def fat_raw_buffer_cast(op: Operation, b: Builder) -> MemRef:
     require_chip(b)
     source = b.memref(op.operands[0])
-    if source.space not in (llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT):
-        raise op.error(f"needs a memref in global memory, not {source.type}")
+    _check_in_global_memory(b, source)
     base, offset = source.base, source.offset
     if op["resetOffset"]:
         base, offset = byte_address(b, source, offset), b.index(0)

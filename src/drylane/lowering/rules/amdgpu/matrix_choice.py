@@ -6,7 +6,7 @@ from functools import cache
 
 from drylane.diagnostics import listed
 from drylane.ir.types import BF16, F16, F32, F64, I16, I32, I64, vector
-from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS
+from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, own_types
 from drylane.target import matrix
 from drylane.target.chips import WAVE_FEATURES
 from drylane.target.requirements import all_of
@@ -34,7 +34,7 @@ class Choice:
     def __init__(self, row: MatrixInstruction, wave: int, families: list[str]) -> None:
         self.row = row
         self.needs = all_of(row.requires, *families)
-        is_fixed = row.scheme in (matrix.CDNA, matrix.GFX1250)
+        is_fixed = len(row.wave_sizes) == 1
         self.needs_in_wave = self.needs if is_fixed else all_of(self.needs, WAVE_FEATURES[wave])
         self.types = [_llvm_type(row.llvm_type(operand, wave)) for operand in "abc"]
         self.op_name = row.name
@@ -61,11 +61,13 @@ class Product:
         a, b, c = map(_element_name, types)
         self.elements = ("xf32", "xf32", c) if reduced else (a, b, c)
         rows = matrix.find_by_shape(kind, *shape, *self.elements, blocks, scale_block)
-        families = [SMALL_FLOATS.get(type.element.text, ("", ""))[1] for type in types]
+        families = [
+            small.family for type in types if (small := SMALL_FLOATS.get(type.element.text))
+        ]
         self.choices = [
             Choice(row, wave, families)
             for row in rows
-            for wave in _waves(row)
+            for wave in row.wave_sizes
             if row.c == row.d and self._fits(row, wave)
         ]
 
@@ -111,9 +113,8 @@ class Product:
                 yield f"{name} has no matrix unit; vector.contract works on every chip"
             return
         for type in dict.fromkeys([type.element for type in self.types]):
-            kind, family = SMALL_FLOATS.get(type.text, ("", ""))
-            for own, (own_kind, own_family) in SMALL_FLOATS.items():
-                if own_kind == kind and own_family != family and target.has(own_family):
+            for own in own_types(_element_name(type), target.has):
+                if own != type.text:
                     yield f"{name} reads these bits as {own}, not as {type}"
         if self.types[0] is vector(2, F32) and self.kind == "mfma" and self.elements[0] != "xf32":
             yield "two f32 in a lane are for xf32, which needs the attribute reducePrecision"
@@ -153,15 +154,11 @@ class Product:
 product = cache(Product)
 
 
-def _waves(row: MatrixInstruction) -> tuple[int, ...]:
-    return {matrix.CDNA: (64,), matrix.GFX1250: (32,)}.get(row.scheme, (32, 64))
-
-
 def _element_name(type: Type) -> str:
     element = type.element
     if element.is_integer:
         return f"i{element.width}"
-    return SMALL_FLOATS.get(element.text, (element.text,))[0]
+    return SMALL_FLOATS[element.text].name if element.text in SMALL_FLOATS else element.text
 
 
 def _llvm_type(text: str) -> Type:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
 from drylane.lowering.representation import parts_of, row_count
 from drylane.lowering.rules import defer, lowers
-from drylane.lowering.rules.arith import floats as floats
 from drylane.lowering.rules.arith import integers as integers
 
 TYPE_CHECKING = False
@@ -14,7 +13,14 @@ if TYPE_CHECKING:
     from drylane.lowering.builder import Builder
     from drylane.lowering.representation import Lowered
 
-defer("drylane.lowering.rules.arith.scaling", "arith.scaling_extf arith.scaling_truncf")
+defer(
+    "arith",
+    {
+        "arith.floats": "addf subf mulf divf remf negf maximumf minimumf maxnumf minnumf cmpf"
+        " extf truncf fptosi fptoui sitofp uitofp",
+        "arith.scaling": "scaling_extf scaling_truncf",
+    },
+)
 
 
 @lowers("arith.constant")

@@ -5,7 +5,13 @@ from __future__ import annotations
 from drylane.ir.types import F32, F64, I32, I64, integer
 from drylane.lowering.bits import from_dwords, to_dwords
 from drylane.lowering.rules.arith import instructions, rounding
-from drylane.lowering.rules.arith.floats import NEAREST, SCALE, check_unrolling, convert, is_small
+from drylane.lowering.rules.arith.floats import (
+    NEAREST,
+    SCALE,
+    check_row_unrolling,
+    convert,
+    is_small,
+)
 from drylane.lowering.terms import Term
 
 TYPE_CHECKING = False
@@ -20,7 +26,7 @@ def convert_specially(
 ) -> Value:
     """`convert`, where one type is small or the rounding is directed."""
     b.type(result)  # refuses the types that no GPU has
-    check_unrolling(b, row, per_row=30)
+    check_row_unrolling(b, row, per_row=30)
     if source.width < 32:
         return convert(b, _to_f32(b, row, source), F32, result, mode)
     x = Term(b, row)
@@ -40,7 +46,7 @@ def convert_specially(
 
 def integer_to_float(b: Builder, row: Value, result: Type, signed: bool) -> Value:
     """From more than 64 bits, or to a float that is reached through f32."""
-    check_unrolling(b, row, per_row=20, per_element=4)
+    check_row_unrolling(b, row, per_row=20, per_element=4)
     x, width = Term(b, row), row.type.width
     through = F64 if result is F64 else F32
     # What is rounded again must be exact in f32; otherwise the first conversion does the rounding.
@@ -82,7 +88,7 @@ def _unpacked(b: Builder, row: Value) -> Value:
     width = row.type.width
     if width == 8 or not row.type.is_vector:
         return b.resize(row, row.type.with_element(I32))
-    check_unrolling(b, row, per_element=3)
+    check_row_unrolling(b, row, per_element=3)
     dwords, fields = to_dwords(b, row), []
     for start in range(0, row.type.bits, width):
         i, shift = divmod(start, 32)
@@ -97,7 +103,7 @@ def _packed(b: Builder, words: Value, element: Type) -> Value:
     type, width = words.type.with_element(element), element.width
     if width >= 8 or not type.is_vector:
         return b.bitcast(b.resize(words, type.with_element(integer(width))), type)
-    check_unrolling(b, words, per_element=3)
+    check_row_unrolling(b, words, per_element=3)
     dwords = [b.i32(0)] * -(-type.bits // 32)
     for n, field in enumerate(b.elements(words)):
         i, shift = divmod(n * width, 32)

@@ -46,7 +46,7 @@ def is_small(element: Type) -> bool:
     return element.width <= 8
 
 
-def check_unrolling(b: Builder, row: Value, *, per_row: int = 0, per_element: int = 0) -> None:
+def check_row_unrolling(b: Builder, row: Value, *, per_row: int = 0, per_element: int = 0) -> None:
     """Call before emitting so many ops for `row`: the op's other rows will take as many."""
     rows = max([row_count(v.type) for v in b.current.results if v.type.is_vector], default=1)
     b.check_unrolling(rows * (per_row + per_element * row.type.count))

@@ -1,10 +1,27 @@
-"""The device side of the gpu dialect."""
+"""The device side of the gpu dialect. `func` has its functions."""
 
-from drylane.lowering.rules import defer, func
-from drylane.lowering.rules.gpu import barriers, ids
+from __future__ import annotations
 
-__all__ = ["barriers", "func", "ids"]
+from drylane.lowering.rules import defer, rewrites
+from drylane.lowering.rules.gpu import ids as ids
 
-defer(f"{__name__}.lanes", "gpu.shuffle gpu.rotate gpu.subgroup_broadcast")
-defer(f"{__name__}.reductions", "gpu.subgroup_reduce gpu.all_reduce")
-defer(f"{__name__}.printf", "gpu.printf")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+    from drylane.lowering.builder import Builder
+
+defer(
+    "gpu",
+    {
+        "func": "func return",
+        "gpu.dynamic_lds": "dynamic_shared_memory",
+        "gpu.lanes": "rotate shuffle subgroup_broadcast",
+        "gpu.printf": "printf",
+        "gpu.reductions": "all_reduce subgroup_reduce",
+    },
+)
+
+
+@rewrites("gpu.barrier")
+def barrier(op: Operation, b: Builder) -> None:
+    b.op("rocdl.barrier")

@@ -16,7 +16,6 @@ from drylane.lowering.combining import combine
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.gpu import ids, lanes
-from drylane.lowering.rules.gpu.barriers import barrier
 from drylane.lowering.rules.gpu.lanes import HALF
 from drylane.lowering.rules.memref.storage import workgroup_buffer
 
@@ -64,7 +63,7 @@ def all_reduce(op: Operation, b: Builder) -> Value:
         return b.emit("llvm.load", (memory.advance(b, totals, wave, type),), type)
 
     control.if_else(b, b.icmp("eq", ids.lane_id(b), 0), publish)
-    barrier(b)
+    b.op("gpu.barrier")
     (result,) = control.for_range(
         b,
         b.sub(waves, 1),
@@ -72,7 +71,8 @@ def all_reduce(op: Operation, b: Builder) -> Value:
         [total_of(b.i32(0))],
         may_unroll=constant_of(waves) is not None,  # else it would take a register for each slot
     )
-    barrier(b)  # in a loop, the next round would overwrite what a slower wave still reads
+    # In a loop, the next round would overwrite what a slower wave still reads.
+    b.op("gpu.barrier")
     return result
 
 

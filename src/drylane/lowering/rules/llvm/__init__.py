@@ -6,6 +6,7 @@ where, or would get wrong.
 
 from __future__ import annotations
 
+from drylane.dialects.intrinsics import DEBUG_OPS
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
 from drylane.lowering.emitter import Constant
@@ -17,26 +18,27 @@ if TYPE_CHECKING:
     from drylane.lowering.builder import Builder
 
 
-def _names(words: str, prefix: str = "llvm.") -> list[str]:
-    return [prefix + word for word in words.split()]
-
-
-MATH = _names(
+MATH = (
     "frem intr.acos intr.asin intr.atan intr.atan2 intr.cos intr.cosh intr.exp intr.exp2 "
     "intr.exp10 intr.log intr.log2 intr.log10 intr.pow intr.powi intr.sin intr.sinh intr.tan "
     "intr.tanh"
 )
 """What the back end cannot do, or does inaccurately, in some type."""
-TO_INTEGER = _names("fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround")
+TO_INTEGER = "fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround"
 
-for _module, _ops in {
-    "calls": _names("call call_intrinsic func"),
-    "math": [*MATH, *TO_INTEGER, *_names("intr.sincos intr.experimental.constrained.fptrunc")],
-    "memory": _names(
-        "alloca load store atomicrmw cmpxchg fence addrspacecast mlir.global mlir.addressof"
-    ),
-}.items():
-    defer(f"{__name__}.{_module}", " ".join(_ops))
+defer(
+    "llvm",
+    {
+        "llvm.calls": "call call_intrinsic func",
+        "llvm.math": f"{MATH} {TO_INTEGER} intr.sincos intr.experimental.constrained.fptrunc",
+        "llvm.memory": "addrspacecast alloca atomicrmw cmpxchg fence load mlir.addressof"
+        " mlir.global store",
+    },
+)
+
+
+def full_names(short_names: str) -> list[str]:
+    return [f"llvm.{name}" for name in short_names.split()]
 
 
 @lowers("llvm.*")
@@ -70,7 +72,7 @@ def poison(op: Operation, b: Builder) -> Value:
 # Integer ops fold, so that what an intrinsic needs as a constant may be computed from constants.
 
 
-@lowers(*_names("add sub mul and or xor shl lshr ashr udiv urem sdiv srem"))
+@lowers(*full_names("add sub mul and or xor shl lshr ashr udiv urem sdiv srem"))
 def integer_op(op: Operation, b: Builder) -> Value | None:
     if op.attrs or op.props.keys() - {"overflowFlags"}:
         b.keep(op)
@@ -79,7 +81,7 @@ def integer_op(op: Operation, b: Builder) -> Value | None:
     return b.binary(op.name, left, right, op.props.get("overflowFlags", ()))
 
 
-@lowers(*_names("trunc zext sext"))
+@lowers(*full_names("trunc zext sext"))
 def resize(op: Operation, b: Builder) -> Value | None:
     value = b[op.operands[0]]
     if isinstance(value, Constant) and value.value is not None:
@@ -100,3 +102,23 @@ def bitcast(op: Operation, b: Builder) -> Value:
 def extract_value(op: Operation, b: Builder) -> Value:
     """This sees through the memref descriptors that upstream builds and takes apart."""
     return b.extract_value(b[op.operands[0]], op.props["position"], op.results[0].type)
+
+
+@lowers("llvm.intr.vector.extract")
+def extract_part(op: Operation, b: Builder) -> Value:
+    start = op["pos"]
+    return b.shuffle(b[op["srcvec"]], None, range(start, start + op.result.type.count))
+
+
+@lowers("llvm.intr.vector.insert")
+def insert_part(op: Operation, b: Builder) -> Value:
+    whole, part = b.each(op.operands)
+    start, length, count = op["pos"], part.type.count, whole.type.count
+    widened = b.shuffle(part, None, [min(i, length - 1) for i in range(count)])
+    mask = [count + i - start if start <= i < start + length else i for i in range(count)]
+    return b.shuffle(whole, widened, mask)
+
+
+@lowers(*DEBUG_OPS)
+def debug_variable(op: Operation, b: Builder) -> None:
+    """`-g` gives line tables only."""

@@ -10,7 +10,7 @@ from drylane.ir.attributes import UNIT
 from drylane.ir.spec import build
 from drylane.lowering.calls import require_library
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.llvm import MATH, launch
+from drylane.lowering.rules.llvm import MATH, full_names, launch
 from drylane.lowering.rules.rocdl import admit_written
 
 TYPE_CHECKING = False
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @lowers("llvm.func")
 def function(op: Operation, b: Builder) -> None:
     kept = b.keep(op)
+    kept["comdat"] = None  # a code object is linked with nothing that could define it again
     if is_kernel(op):
         # The host finds a kernel by its name, and LLVM would drop one that nobody can see.
         kept["linkage"], kept["visibility_"] = "external", "default"
@@ -90,7 +91,7 @@ def _intrinsic(op: Operation, b: Builder, name: str) -> Value | None:
         "llvm.call_intrinsic", b.each(op.operands), to=types, loc=op.loc, intrin=name, **details
     )
     new.attrs = op.attrs
-    if (as_op := name.replace("llvm.", "llvm.intr.", 1)) in MATH:
+    if (as_op := name.replace("llvm.", "llvm.intr.", 1)) in full_names(MATH):
         from drylane.lowering.rules.llvm.math import accurate
 
         checked_form(new, name, new.operands)

@@ -6,7 +6,7 @@ from drylane.dialects.llvm_types import struct
 from drylane.ir.types import BF16, F32, F64, I64
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.arith.floats import convert, float_to_integer
-from drylane.lowering.rules.llvm import MATH, TO_INTEGER
+from drylane.lowering.rules.llvm import MATH, TO_INTEGER, full_names
 from drylane.lowering.rules.math import expand
 
 TYPE_CHECKING = False
@@ -34,12 +34,12 @@ def accurate(b: Builder, name: str, arguments: Sequence[Value], flags: tuple[str
     return value or b.emit(name, arguments, type, **({"fastmathFlags": flags} if flags else {}))
 
 
-@lowers(*MATH)
+@lowers(*full_names(MATH))
 def function(op: Operation, b: Builder) -> Value:
     return accurate(b, op.name, b.each(op.operands), op["fastmathFlags"])
 
 
-@lowers(*TO_INTEGER)
+@lowers(*full_names(TO_INTEGER))
 def to_integer(op: Operation, b: Builder) -> Value:
     """The back end lacks some of these from bf16, which an f32 holds, and to other widths."""
     value, type = b[op.operands[0]], op.result.type

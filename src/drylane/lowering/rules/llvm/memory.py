@@ -5,6 +5,7 @@ from __future__ import annotations
 from drylane.diagnostics import listed
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import DialectAttr
+from drylane.lowering.memory import CONSTANT_32_BIT, REACHED_BY_FLAT, can_cast, space_of
 from drylane.lowering.rules import lowers
 
 TYPE_CHECKING = False
@@ -14,20 +15,13 @@ if TYPE_CHECKING:
 
 _LEVELS = ("singlethread", "wavefront", "workgroup", "cluster", "agent")
 _SCOPES = {"", "one-as", *_LEVELS, *(f"{level}-one-as" for level in _LEVELS)}
-_CONSTANT_32_BIT = 6
-_IN_DEVICE_MEMORY = {llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT, _CONSTANT_32_BIT}
-_SEEN_BY_FLAT = {*_IN_DEVICE_MEMORY, llvm.LDS, llvm.PRIVATE}
 _WIDEST_ATOMIC = 64
-
-
-def _space(value: Value) -> int:
-    return value.type.element.space  # type: ignore[attr-defined, no-any-return]
 
 
 @lowers("llvm.alloca")
 def alloca(op: Operation, b: Builder) -> Value:
     """Upstream gives a flat pointer unless its data layout is set. The stack is private memory."""
-    if _space(op.result) not in (llvm.FLAT, llvm.PRIVATE):
+    if space_of(op.result) not in (llvm.FLAT, llvm.PRIVATE):
         note = f"use !llvm.ptr<{llvm.PRIVATE}>, or for LDS a global with addr_space = {llvm.LDS}"
         raise op.error(f"cannot allocate in the space of {op.result.type}", [note])
     b.ops.append(op.like(b.each(op.operands), [llvm.pointer(llvm.PRIVATE)]))
@@ -42,15 +36,14 @@ def fence(op: Operation, b: Builder) -> None:
 
 @lowers("llvm.load", "llvm.store", "llvm.atomicrmw", "llvm.cmpxchg")
 def access(op: Operation, b: Builder) -> None:
-    address = op.operands[op.name == "llvm.store"]
+    address = op.operands[1 if op.name == "llvm.store" else 0]
     value = op.operands[-1] if op.name == "llvm.cmpxchg" else (op.results or op.operands)[0]
-    type, space = b.type(value.type), _space(address)
-    if space not in _SEEN_BY_FLAT and space != llvm.FAT_BUFFER:
+    type, space = b.type(value.type), space_of(address)
+    if space not in REACHED_BY_FLAT and space != llvm.FAT_BUFFER:
         note = f"a buffer descriptor is cast to !llvm.ptr<{llvm.FAT_BUFFER}> first"
-        raise op.error(
-            f"cannot reach memory through {address.type}", [note] * (space == llvm.BUFFER_RESOURCE)
-        )
-    if op.name != "llvm.load" and space in (llvm.CONSTANT, _CONSTANT_32_BIT):
+        notes = [note] if space == llvm.BUFFER_RESOURCE else []
+        raise op.error(f"cannot reach memory through {address.type}", notes)
+    if op.name != "llvm.load" and space in (llvm.CONSTANT, CONSTANT_32_BIT):
         raise op.error(f"writes through {address.type}, which points to constant memory")
     if op.name == "llvm.cmpxchg" or op.props.get("ordering", "not_atomic") != "not_atomic":
         _check_scope(op)
@@ -72,16 +65,9 @@ def _check_scope(op: Operation) -> None:
 @lowers("llvm.addrspacecast")
 def cast_space(op: Operation, b: Builder) -> Value:
     source, result = op.operands[0], op.result
-    spaces = _space(source), _space(result)
-    is_possible = (
-        spaces[0] == spaces[1]
-        or _IN_DEVICE_MEMORY.issuperset(spaces)
-        or (llvm.FLAT in spaces and _SEEN_BY_FLAT.issuperset(spaces))
-        or spaces == (llvm.BUFFER_RESOURCE, llvm.FAT_BUFFER)
-    )
-    if not is_possible:
+    if not can_cast(space_of(source), space_of(result)):
         note = "no address of the one space is an address of the other"
-        if spaces[1] >= llvm.FAT_BUFFER:
+        if space_of(result) >= llvm.FAT_BUFFER:
             note = "rocdl.make.buffer.rsrc makes a buffer of a pointer"
         raise op.error(f"cannot cast {source.type} to {result.type}", [note])
     return b.cast(op.name, b[source], result.type)
@@ -98,7 +84,7 @@ def variable(op: Operation, b: Builder) -> None:
         raise op.error(
             "is in LDS, which has no initial value", ["store it, and then use a barrier"]
         )
-    b.keep(op)
+    b.keep(op)["comdat"] = None  # as for a function
 
 
 def _has_initial_value(op: Operation) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from drylane.ir.types import BF16, F16, F32, F64, I32
 from drylane.lowering.calls import call_helper, call_library
 from drylane.lowering.emitter import constant_of
-from drylane.lowering.rules.arith.floats import NEAREST, check_unrolling, convert, is_small
+from drylane.lowering.rules.arith.floats import NEAREST, check_row_unrolling, convert, is_small
 from drylane.lowering.terms import Term
 
 TYPE_CHECKING = False
@@ -174,7 +174,7 @@ def _call_library(b: Builder, name: str, rows: Sequence[Value]) -> Value:
 
 
 def _per_element(b: Builder, call: Callable[..., Value], rows: Sequence[Value]) -> Value:
-    check_unrolling(b, rows[0], per_element=len(rows) + 2)
+    check_row_unrolling(b, rows[0], per_element=len(rows) + 2)
     if not rows[0].type.is_vector:
         return call(*rows)
     result = b.poison(rows[0].type)

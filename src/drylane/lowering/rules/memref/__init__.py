@@ -1,8 +1,15 @@
-"""The memref dialect."""
+"""The memref dialect, a module for each family of ops. Each is imported when needed."""
 
 from drylane.lowering.rules import defer
-from drylane.lowering.rules.memref import access, storage, views
 
-__all__ = ["access", "storage", "views"]
-
-defer(f"{__name__}.atomics", "memref.atomic_rmw memref.generic_atomic_rmw")
+defer(
+    "memref",
+    {
+        "memref.access": "copy dealloc load prefetch store",
+        "memref.atomics": "atomic_rmw generic_atomic_rmw",
+        "memref.storage": "alloc alloca alloca_scope get_global global",
+        "memref.views": "assume_alignment cast collapse_shape dim distinct_objects expand_shape"
+        " extract_aligned_pointer_as_index extract_strided_metadata memory_space_cast rank"
+        " reinterpret_cast reshape subview transpose view",
+    },
+)

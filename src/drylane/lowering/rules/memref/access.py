@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from drylane.lowering import control, memory
+from drylane.lowering import memory
 from drylane.lowering.rules import lowers
 
 TYPE_CHECKING = False
@@ -32,12 +32,14 @@ def store(op: Operation, b: Builder) -> None:
 @lowers("memref.copy")
 def copy(op: Operation, b: Builder) -> None:
     """Each thread that gets here copies every element."""
+    from drylane.lowering.control import for_range
+
     source, target = map(b.memref, op.operands)
     type = memory.stored_type(b, source.type.element)
 
     def nest(indices: list[Value]) -> None:
         if len(indices) < len(source.sizes):
-            control.for_range(b, source.sizes[len(indices)], lambda i, _: nest([*indices, i]))
+            for_range(b, source.sizes[len(indices)], lambda i, _: nest([*indices, i]))
         else:
             value = memory.load(b, source, memory.position(b, source, indices), type)
             memory.store(b, target, memory.position(b, target, indices), value)

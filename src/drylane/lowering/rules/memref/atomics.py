@@ -6,6 +6,7 @@ from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import UNIT
 from drylane.ir.types import I1, integer
 from drylane.lowering import control, memory
+from drylane.lowering.combining import arith_name
 from drylane.lowering.rules import lowers
 
 TYPE_CHECKING = False
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from drylane.ir.core import Operation, Value
+    from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
 
 _OPERATIONS = {
@@ -49,12 +51,15 @@ _PROMISES = dict.fromkeys(
 _LOOP = "a compare-and-swap loop"
 
 
-def _pointer(op: Operation, b: Builder) -> Value:
-    memref, type = b.memref(op["memref"]), op.result.type
+def _check_updatable(op: Operation, b: Builder) -> None:
+    type = op.result.type
     if type.bits not in (8, 16, 32, 64) or type.width < 8 or type.rank > 1:
         raise op.error(f"cannot update {type} atomically", ["an atomic has 8, 16, 32 or 64 bits"])
-    memory.check_writable(b, memref)
-    return memory.address(b, memref, b.each(op["indices"]))
+    memory.check_writable(b, b.memref(op["memref"]))
+
+
+def _pointer(op: Operation, b: Builder) -> Value:
+    return memory.address(b, b.memref(op["memref"]), b.each(op["indices"]))
 
 
 def _swap_until_unchanged(op: Operation, b: Builder, update: Callable[[Value], Value]) -> Value:
@@ -78,28 +83,42 @@ def _swap_until_unchanged(op: Operation, b: Builder, update: Callable[[Value], V
     return b.bitcast(control.do_while(b, [first], attempt)[0], type)
 
 
+def _has_atomicrmw(kind: str, type: Type) -> bool:
+    """`type` is the lowered one, in which a small float is an integer."""
+    operation = _OPERATIONS.get(kind)
+    if operation is None:
+        return False
+    return type.element.is_float if operation.startswith("f") else type.is_integer
+
+
+def _record_loop_in_llvm(op: Operation, b: Builder, operation: str) -> None:
+    """Say so if LLVM will make a loop of the `atomicrmw`."""
+    type = op.result.type
+    if forms := _FLOAT_INSTRUCTIONS.get((operation, type.text)):
+        in_lds, with_result, without_result = forms
+        if b.memref(op["memref"]).space == llvm.LDS:
+            needs = in_lds
+        else:
+            needs = with_result if b.is_used(op.result) else without_result
+        if not b.has(needs):
+            b.emulated(_LOOP, needs)
+    elif operation.startswith("f") or type.bits < 32:
+        b.emulated(_LOOP)
+
+
 @lowers("memref.atomic_rmw")
 def update(op: Operation, b: Builder) -> Value:
     kind, type, value = op["kind"], op.result.type, b[op["value"]]
-    operation = _OPERATIONS.get(kind, "")
-    on_floats = operation[:1] == "f"
-    if not operation or on_floats != value.type.element.is_float or (type.shape and not on_floats):
-        if kind != "assign":
-            b.emulated(_LOOP)
-            name = f"arith.{kind}i" if kind[-1] in "su" else f"arith.{kind}"
-            return _swap_until_unchanged(op, b, lambda old: b.op(name, old, op["value"]).result)
+    _check_updatable(op, b)
+    if kind == "assign":
         value = b.bitcast(value, integer(type.bits))
-    pointer = _pointer(op, b)
-    forms = _FLOAT_INSTRUCTIONS.get((operation, type.text))
-    if forms:
-        needs = forms[0 if b.memref(op["memref"]).space == llvm.LDS else 2 - b.is_used(op.result)]
-        if not b.has(needs):
-            b.emulated(_LOOP, needs)
-    elif on_floats or type.bits < 32:
+    if not _has_atomicrmw(kind, value.type):
         b.emulated(_LOOP)
-    old = b.emit(
-        "llvm.atomicrmw", (pointer, value), value.type, bin_op=operation, ordering="acq_rel"
-    )
+        name = arith_name(kind, type.element)
+        return _swap_until_unchanged(op, b, lambda old: b.op(name, old, op["value"]).result)
+    operands, operation = (_pointer(op, b), value), _OPERATIONS[kind]
+    _record_loop_in_llvm(op, b, operation)
+    old = b.emit("llvm.atomicrmw", operands, value.type, bin_op=operation, ordering="acq_rel")
     if not b.is_partial:
         b.ops[-1].attrs = _PROMISES
     return b.bitcast(old, b.type(type))
@@ -107,4 +126,5 @@ def update(op: Operation, b: Builder) -> Value:
 
 @lowers("memref.generic_atomic_rmw")
 def generic_update(op: Operation, b: Builder) -> Value:
+    _check_updatable(op, b)
     return _swap_until_unchanged(op, b, lambda old: b.inline(op.body, [old])[0])

@@ -1,16 +1,20 @@
-"""The vector dialect. The ops that make up most of a kernel load at once, the others on demand."""
+"""The vector dialect, a module for each family of ops. Each is imported when needed."""
 
 from drylane.lowering.rules import defer
-from drylane.lowering.rules.vector import access, elements
 
-__all__ = ["access", "elements"]
-
-for _module, _names in {
-    "arithmetic": "contract fma multi_reduction outerproduct reduction scan",
-    "indexed": "compressstore expandload gather scatter",
-    "masks": "constant_mask create_mask mask",
-    "printing": "print",
-    "rearranging": "deinterleave insert_strided_slice interleave shape_cast shuffle transpose",
-    "transfers": "transfer_read transfer_write",
-}.items():
-    defer(f"{__name__}.{_module}", " ".join([f"vector.{name}" for name in _names.split()]))
+defer(
+    "vector",
+    {
+        "vector.access": "load store type_cast",
+        "vector.arithmetic": "contract fma multi_reduction outerproduct reduction scan",
+        "vector.elements": "bitcast broadcast extract extract_strided_slice from_elements insert"
+        " step to_elements",
+        "vector.indexed": "compressstore expandload gather scatter",
+        "vector.masked_access": "maskedload maskedstore",
+        "vector.masks": "constant_mask create_mask mask",
+        "vector.printing": "print",
+        "vector.rearranging": "deinterleave insert_strided_slice interleave shape_cast shuffle"
+        " transpose",
+        "vector.transfers": "transfer_read transfer_write",
+    },
+)

@@ -66,7 +66,7 @@ def reduction(op: Operation, b: Builder, mask: Sequence[Value] = ()) -> Lowered:
     row, kind, element = b[op["vector"]], op["kind"], op.result.type
     flags = {"fastmath": op["fastmath"]} if element.is_float else {}
     if mask:
-        row = b.select(mask[0], row, b.splat(neutral(b, kind, element), row.type.count))
+        row = b.select(mask[0], row, b.const_bits(row.type, neutral(b, kind, element)))
     keeps_order = element.is_float and kind in ("add", "mul") and "reassoc" not in op["fastmath"]
     # Halving uses the instructions that work on two 16-bit elements at once.
     while not keeps_order and element.width == 16 and row.type.count % 4 == 0:

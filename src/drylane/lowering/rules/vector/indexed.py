@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from drylane.lowering import memory
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.vector.access import base_of, inner_stride, masked_rows
 from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, both, read_each, write_each
+from drylane.lowering.rules.vector.masked_access import base_of, inner_stride, masked_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

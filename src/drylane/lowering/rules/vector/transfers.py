@@ -14,8 +14,8 @@ from drylane.ir.types import I1, row_major_strides, vector
 from drylane.lowering import control, memory
 from drylane.lowering.representation import parts_of
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.vector.access import base_of
 from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, below, both, read_row, write_row
+from drylane.lowering.rules.vector.masked_access import base_of
 from drylane.lowering.rules.vector.views import view
 
 TYPE_CHECKING = False
@@ -67,8 +67,12 @@ class _Transfer:
         return found
 
     def elements(self) -> list[tuple[Value, Value]]:
-        """The points of a memref of vectors."""
-        return self.points(len(self._axes))
+        """For each element in a memref of vectors: its position, and whether it is accessed."""
+        b, found = self.b, self.points(len(self._axes))
+        for rows in self._masks:
+            bits = [bit for row in rows for bit in b.elements(row)]
+            found = [(at, both(b, ok, bit)) for (at, ok), bit in zip(found, bits, strict=True)]
+        return found
 
     def rows(self) -> Iterator[tuple[Value, Value, Value]]:
         """For each row in a memref of scalars: its position, its step and its mask."""

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
 
-from drylane.ir.core import Operation, Value
+from drylane.ir.core import Block, Operation, Value
 from drylane.ir.dominance import reverse_postorder
 from drylane.ir.spec import build
 from drylane.lowering.finishing import remove_unused
 from drylane.passes.cleanup import identity_of
 from drylane.passes.manager import Run
-from drylane.passes.patterns import CONSTANTS, MERGES, PATTERN_MODULES, PATTERNS, integer_in
+from drylane.passes.patterns import CONSTANTS, MERGES, PATTERNS, integer_in
+from drylane.passes.patterns import amdgpu as amdgpu  # each of these adds to PATTERNS
+from drylane.passes.patterns import arith as arith
+from drylane.passes.patterns import structure as structure
 
 
 def canonicalize(run: Run) -> None:
-    for module in PATTERN_MODULES:
-        import_module(f"drylane.passes.{module}")
     _Simplifier().regions_of(run.op)
     remove_unused(run.op)
 
@@ -68,7 +68,7 @@ class _Simplifier:
         self._replacements.update(zip(op.results, results, strict=True))
         return results
 
-    def _inline(self, blocks: Sequence[Any], ops: list[Operation]) -> Sequence[Value]:
+    def _inline(self, blocks: Sequence[Block], ops: list[Operation]) -> Sequence[Value]:
         if not blocks:
             return []
         *body, end = blocks[0].ops

@@ -23,12 +23,6 @@ Merge: TypeAlias = Callable[[Operation, Operation], None]
 
 MERGES: dict[str, Merge] = {}
 PATTERNS: dict[str, list[Pattern]] = {}
-PATTERN_MODULES = (
-    "arith_patterns",
-    "amdgpu_patterns",
-    "structure_patterns",
-)
-"""The modules of this package that hold patterns."""
 CONSTANTS = ("arith.constant", "llvm.mlir.constant")
 
 

@@ -1,4 +1,4 @@
-"""What the threads of a workgroup share: the barrier, and LDS whose size the launch sets."""
+"""The LDS whose size the launch sets."""
 
 from __future__ import annotations
 
@@ -12,15 +12,6 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder
     from drylane.lowering.representation import MemRef
-
-
-def barrier(b: Builder) -> None:
-    b.op("rocdl.barrier")
-
-
-@lowers("gpu.barrier")
-def workgroup_barrier(op: Operation, b: Builder) -> None:
-    barrier(b)
 
 
 @lowers("gpu.dynamic_shared_memory")

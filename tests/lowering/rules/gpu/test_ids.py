@@ -1,7 +1,7 @@
+"""The ids and sizes of a launch."""
+
 import numpy as np
 import pytest
-
-import drylane
 
 from support.kernels import BY_PASSES, after, kernel, run
 
@@ -52,35 +52,3 @@ def test_ids_and_sizes(chipset, wave, way):
     ]
     for op, found, expected in zip(IDS, got, want, strict=True):
         assert (found == expected).all(), op
-
-
-@pytest.mark.parametrize("runtime", ["HIP", "OpenCL"])
-def test_printf_promotes_its_arguments(runtime):
-    body = r"""%b = arith.constant -3 : i8
-    %h = arith.constant 1.5 : f16
-    gpu.printf "%ld: %d %.2f %d %d %d %d %d é\n", %t, %b, %h, %b, %b, %b, %b, %b : index, i8, f16, i8, i8, i8, i8, i8"""
-    text = after(BY_PASSES.replace("HIP", runtime), kernel("", body))
-    report = drylane.run(text, chipset="gfx942", grid=1, block=2)
-    assert report.output == "".join(f"{t}: -3 1.50 -3 -3 -3 -3 -3 é\n" for t in range(2))
-
-
-def test_dynamic_shared_memory_follows_the_static():
-    shared = "#gpu.address_space<workgroup>"
-    body = f"""%c0 = arith.constant 0 : index
-    %raw = gpu.dynamic_shared_memory : memref<?xi8, {shared}>
-    %m = memref.view %raw[%c0][] : memref<?xi8, {shared}> to memref<8xindex, {shared}>
-    memref.store %t, %m[%t] : memref<8xindex, {shared}>
-    gpu.barrier
-    %at = affine.apply affine_map<(t) -> (7 - t)>(%t)
-    %x = memref.load %m[%at] : memref<8xindex, {shared}>
-    memref.store %x, %out[%t] : memref<8xindex>"""
-    text, out = kernel("%out: memref<8xindex>", body), np.zeros(8, np.int64)
-    run(text, out, block=8, dynamic_lds=64)
-    assert out.tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
-    assert drylane.compile(text, "gfx942").kernels["k"].lds == 0
-
-
-def test_a_workgroup_too_large_is_refused():
-    text = kernel("", "", attributes="known_block_size = array<i32: 8, 12, 16>")
-    with pytest.raises(drylane.DrylaneError, match=r":3:1: error: a workgroup of 1536 threads"):
-        drylane.compile(text, "gfx942")

@@ -18,6 +18,8 @@ from drylane.passes.patterns import Emit, constant_in, integer_in, simplifies
 from drylane.target import NO_CHIP, Target
 
 Replacement = Sequence[Value] | None
+Folded = list[Value | list[int]]
+"""For each result of an op: the operand that it equals, or its elements."""
 _NOT_ON_GPUS = ("tf32", "f80", "f128")
 
 
@@ -70,23 +72,37 @@ def _cases(op: Operation) -> list[tuple[int | None, ...]]:
     *("index.constant", "index.bool.constant", "index.cmp"),
 )
 def what_lowering_folds(op: Operation, emit: Emit) -> Replacement:
-    """Lower the op on each element, and see whether only constants or operands come out."""
-    cases = _cases(op)
-    if not _is_foldable(op) or (op.operands and set(cases[0]) == {None}):
+    if not _is_foldable(op) or (op.operands and all(_numbers_in(v) is None for v in op.operands)):
         return None
-    b = Builder(
-        Operation("builtin.module", regions=[Region([Block()])]), Target(NO_CHIP), Options()
-    )
+    found = _folded(op, index_bits=64)
+    if found is None:
+        return None
+    if op.name.startswith("index.") and _low_bits(found) != _low_bits(_folded(op, index_bits=32)):
+        return None  # that dialect leaves the width open
+    return [
+        each if isinstance(each, Value) else _constant(emit, result.type, each)[0]
+        for result, each in zip(op.results, found, strict=True)
+    ]
+
+
+def _low_bits(found: Folded | None) -> Folded | None:
+    return found and [x if isinstance(x, Value) else [n % (1 << 32) for n in x] for x in found]
+
+
+def _folded(op: Operation, index_bits: int) -> Folded | None:
+    """Lower the op on each element, and see whether only constants or operands come out."""
+    module = Operation("builtin.module", regions=[Region([Block()])])
+    b = Builder(module, Target(NO_CHIP), Options(index_bits=index_bits))
     unknown = {Value(b.type(value.type.element)): value for value in op.operands}
     outcomes = []
-    for case in cases:
+    for case in _cases(op):
         operands = [
             b.source(value.type.element, stand_in if n is None else b.const_bits(stand_in.type, n))
             for (stand_in, value), n in zip(unknown.items(), case, strict=True)
         ]
         scalar = b.apply(op.like(operands, [result.type.element for result in op.results]))
         outcomes.append(b.each(scalar.results))
-    found: list[Value | list[int]] = []
+    found: Folded = []
     for result, elements in zip(op.results, zip(*outcomes, strict=True), strict=True):
         numbers = [number for element in elements if (number := constant_of(element)) is not None]
         operand = unknown.get(elements[0]) if len(set(elements)) == 1 else None
@@ -96,10 +112,7 @@ def what_lowering_folds(op: Operation, emit: Emit) -> Replacement:
             found.append(operand)
         else:
             return None
-    return [
-        each if isinstance(each, Value) else _constant(emit, result.type, each)[0]
-        for result, each in zip(op.results, found, strict=True)
-    ]
+    return found
 
 
 @simplifies(*_named("addi muli andi ori xori minsi maxsi minui maxui addf mulf"))
@@ -136,7 +149,8 @@ def constants_combine(op: Operation, emit: Emit) -> Replacement:
 def term_cancels(op: Operation, emit: Emit) -> Replacement:
     total, term = op.operands
     if total.op and total.op.name == "arith.addi" and term in total.op.operands:
-        return [total.op.operands[total.op.operands[0] is term]]
+        x, y = total.op.operands
+        return [y if x is term else x]
     return None
 
 
@@ -239,9 +253,8 @@ def _evaluate(op: Operation, operands: Sequence[int]) -> int | None:
         return int(value) if low <= value < low + (1 << result.width) else None
     bits = result.format.encode(value)
     stored = result.format.decode(bits)
-    return (
-        bits if stored == value or (source is result and value and math.isfinite(stored)) else None
-    )
+    may_round = source is result and value != 0 and math.isfinite(stored)
+    return bits if stored == value or may_round else None
 
 
 @simplifies(*_NEUTRAL)
@@ -250,9 +263,5 @@ def neutral_operand(op: Operation, emit: Emit) -> Replacement:
     assert isinstance(element, FloatType)
     if numbers is None or len(numbers) > 1:
         return None
-    value = element.format.decode(numbers[0])
-    return (
-        op.operands[:1]
-        if _with_signed_zero(value) == _with_signed_zero(_NEUTRAL[op.name])
-        else None
-    )
+    given, neutral = element.format.decode(numbers[0]), _NEUTRAL[op.name]
+    return op.operands[:1] if _with_signed_zero(given) == _with_signed_zero(neutral) else None

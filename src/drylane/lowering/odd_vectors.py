@@ -1,0 +1,160 @@
+"""Replaces vectors such as `vector<3xi24>` and `vector<4xi6>` in lowered functions.
+
+LLVM 22's back end aborts on many of them: when it splits one into registers, and when one lives
+across blocks. So such a vector becomes one integer of all its bits, first element lowest, which is
+also how it lies in memory. An op on its elements becomes an op on each.
+"""
+
+from __future__ import annotations
+
+from drylane.ir.attributes import ArrayAttr, StringAttr
+from drylane.ir.core import Value
+from drylane.ir.dominance import in_dominator_scopes
+from drylane.ir.types import I32, integer
+from drylane.lowering.emitter import Constant, constant_of
+from drylane.lowering.folding import Folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.core import Block, Operation, Region
+    from drylane.ir.types import Type
+
+_MOVES = ("llvm.load", "llvm.store", "llvm.br", "llvm.cond_br", "llvm.switch", "llvm.bitcast")
+"""The ops that take the integer as they would the vector."""
+_NO_VECTORIZING = StringAttr("noimplicitfloat")
+"""The function attribute that keeps LLVM from making such vectors again."""
+
+
+def replace_odd_vectors(module: Operation) -> None:
+    for op in module.body.ops:
+        if op.name == "llvm.func" and any(map(_has_odd_vectors, op.walk())):
+            _Replacer().replace_in(op.regions[0])
+            given = op["passthrough"].items if op["passthrough"] else ()
+            op["passthrough"] = ArrayAttr((*given, _NO_VECTORIZING))
+
+
+def _has_odd_vectors(op: Operation) -> bool:
+    return any(_is_odd(value.type) for value in (*op.operands, *op.results))
+
+
+def _is_odd(type: Type) -> bool:
+    """Whole dwords of a power of two of elements, such as 32 of fp6, do no harm."""
+    if not type.is_vector or type.width.bit_count() == 1 or not type.element.is_integer:
+        return False
+    return type.count.bit_count() != 1 or type.bits % 32 != 0
+
+
+def _packed_type(type: Type) -> Type:
+    return integer(type.bits) if _is_odd(type) else type
+
+
+def _is_elementwise(op: Operation) -> bool:
+    if op.spec.effect != "none" or len(op.results) != 1 or op.name == "llvm.extractvalue":
+        return False
+    return op.result.type.is_vector and any(value.type.is_vector for value in op.operands)
+
+
+class _Replacer(Folder):
+    def __init__(self) -> None:
+        super().__init__()
+        self._replaced: dict[Value, Value] = {}
+        """What a value has become; for an odd vector, that is its integer."""
+        self._elements: dict[Value, list[Value]] = {}
+        """For an odd vector that was made element by element, and is packed only when needed."""
+
+    def replace_in(self, region: Region) -> None:
+        for block in in_dominator_scopes(region, self.known):
+            ops, block.ops = block.ops, []
+            self.ops = block.ops
+            self._replace_arguments(block, is_entry=block is region.blocks[0])
+            for op in ops:
+                self.loc = op.loc
+                self._replace_op(op)
+
+    def _replace_arguments(self, block: Block, is_entry: bool) -> None:
+        for i, argument in enumerate(block.arguments):
+            if _is_odd(argument.type) and is_entry:  # the function keeps its type
+                self._replaced[argument] = self.bitcast(argument, _packed_type(argument.type))
+            elif _is_odd(argument.type):
+                block.arguments[i] = self._replaced[argument] = Value(_packed_type(argument.type))
+
+    def _replace_op(self, op: Operation) -> None:
+        if not _has_odd_vectors(op):
+            op.operands = [self._whole(value) for value in op.operands]
+            self.ops.append(op)
+        elif op.name in _MOVES:
+            self._copy(op, [self._whole(value) for value in op.operands], packs_results=True)
+        elif op.name == "llvm.extractelement":
+            self._replaced[op.result] = self._extract(op)
+        elif op.name == "llvm.insertelement":
+            self._elements[op.result] = self._insert(op)
+        elif op.name == "llvm.shufflevector":
+            both = [element for value in op.operands for element in self._each(value)]
+            self._elements[op.result] = [both[i] for i in op["mask"]]  # any will do for -1
+        elif _is_elementwise(op):
+            self._apply_to_each(op)
+        else:  # a call, say, which needs the vector itself
+            operands = [self.cast("llvm.bitcast", self._whole(v), v.type) for v in op.operands]
+            self._copy(op, operands, packs_results=False)
+
+    def _copy(self, op: Operation, operands: list[Value], packs_results: bool) -> None:
+        types = [_packed_type(v.type) if packs_results else v.type for v in op.results]
+        new = op.like(operands, types, successors=op.successors)
+        self.ops.append(new)
+        for old, result in zip(op.results, new.results, strict=True):
+            self._replaced[old] = self.cast("llvm.bitcast", result, _packed_type(old.type))
+
+    def _extract(self, op: Operation) -> Value:
+        elements, position = self._each(op.operands[0]), self._position(op)
+        found = elements[0]
+        for i, element in enumerate(elements):
+            found = self.select(self.icmp("eq", position, i), element, found)
+        return found
+
+    def _insert(self, op: Operation) -> list[Value]:
+        elements, new = self._each(op.operands[0]), self._whole(op.operands[1])
+        position = self._position(op)
+        if (at := constant_of(position)) is not None:
+            return [new if i == at else old for i, old in enumerate(elements)]
+        return [self.select(self.icmp("eq", position, i), new, x) for i, x in enumerate(elements)]
+
+    def _position(self, op: Operation) -> Value:
+        return self.resize(self._whole(op.operands[-1]), I32)
+
+    def _apply_to_each(self, op: Operation) -> None:
+        type = op.result.type
+        columns = [
+            self._each(value) if value.type.is_vector else [self._whole(value)] * type.count
+            for value in op.operands
+        ]
+        scalar_ops = [op.like(row, [type.element]) for row in zip(*columns, strict=True)]
+        self.ops += scalar_ops
+        results = [scalar_op.result for scalar_op in scalar_ops]
+        if _is_odd(type):
+            self._elements[op.result] = results
+        else:
+            self._replaced[op.result] = self.from_elements(results)
+
+    def _whole(self, value: Value) -> Value:
+        """What any value has become."""
+        if value in self._replaced or not _is_odd(value.type):
+            return self._replaced.get(value, value)
+        type = _packed_type(value.type)
+        packed = self.zero(type)
+        for i, element in enumerate(self._each(value)):
+            if constant_of(element) is None:  # lest poison in one element spoil the others
+                element = self.emit("llvm.freeze", (element,), element.type)
+            packed = self.or_(packed, self.shl(self.resize(element, type), i * value.type.width))
+        return packed
+
+    def _each(self, vector: Value) -> list[Value]:
+        """The elements of any vector."""
+        type = vector.type
+        if not _is_odd(type):
+            return self.elements(self._whole(vector))
+        if isinstance(vector, Constant):
+            return self.elements(self.zero(type) if vector.value is None else vector)
+        if vector in self._elements:
+            return self._elements[vector]
+        shifted = [self.lshr(self._replaced[vector], i * type.width) for i in range(type.count)]
+        return [self.resize(bits, type.element) for bits in shifted]

@@ -1,0 +1,73 @@
+"""Vectors whose elements are of no usual width, which LLVM's back end fails on."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from support.kernels import kernel, run
+from support.vector import bits, check, numbered
+
+TYPES = [(6, 4), (12, 4), (24, 3), (24, 6), (48, 3)]
+
+
+def wrapped(numbers, width):
+    return numbers << 64 - width >> 64 - width
+
+
+@pytest.mark.parametrize(("width", "count"), TYPES)
+def test_arithmetic_in_a_loop_and_a_call(width, count):
+    odd, wide = f"vector<{count}xi{width}>", f"vector<{count}xi64>"
+    helper = f"""func.func @twice(%x: {odd}) -> {odd} {{
+      %y = arith.addi %x, %x : {odd}
+      return %y : {odd}
+    }}"""
+    body = f"""%c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %three = arith.constant dense<3> : {odd}
+    %given = vector.load %m[%c0] : memref<{count}xi64>, {wide}
+    %x = arith.trunci %given : {wide} to {odd}
+    %last = scf.for %i = %c0 to %n step %c1 iter_args(%y = %x) -> {odd} {{
+      %product = arith.muli %y, %three : {odd}
+      %less = arith.cmpi slt, %product, %x : {odd}
+      %shifted = arith.shrsi %product, %three : {odd}
+      %next = arith.select %less, %shifted, %product : vector<{count}xi1>, {odd}
+      scf.yield %next : {odd}
+    }}
+    %doubled = func.call @twice(%last) : ({odd}) -> {odd}
+    %result = arith.extsi %doubled : {odd} to {wide}
+    vector.store %result, %m[%c0] : memref<{count}xi64>, {wide}"""
+    data = np.random.default_rng(width).integers(-(2**62), 2**62, count)
+    x = y = wrapped(data, width)
+    for _ in range(4):
+        product = wrapped(3 * y, width)
+        y = np.where(product < x, product >> 3, product)
+    run(kernel(f"%m: memref<{count}xi64>, %n: index", body, helper), data, 4)
+    np.testing.assert_array_equal(data, wrapped(2 * y, width))
+
+
+@pytest.mark.parametrize(("width", "count"), TYPES)
+def test_elements_are_moved(width, count):
+    odd, order = f"vector<{count}xi{width}>", [2 * count - 1 - 2 * i for i in range(count)]
+    lines = f"""
+        %x = arith.index_cast %v : $v to {odd}
+        %ones = arith.extsi %k : $k to {odd}
+        %e = vector.extract %x[%i] : i{width} from {odd}
+        %y = vector.insert %e, %ones[%j] : i{width} into {odd}
+        %z = vector.shuffle %x, %y {order} : {odd}, {odd}
+        %r = arith.index_cast %z : {odd} to $r"""
+    v, k = numbered(count, np.int64), bits(count)
+    y = -k.astype(np.int64)
+    y[count - 1] = v[1]
+    check(lines, np.concatenate([v, y])[order], v=v, k=k, i=1, j=count - 1)
+
+
+def test_fp6_is_packed_in_memory_first_element_lowest():
+    type, memref = "vector<4xf6E2M3FN>", "memref<4xf6E2M3FN>"
+    body = f"""%c0 = arith.constant 0 : index
+    %x = vector.load %m[%c0] : {memref}, {type}
+    %factors = arith.constant dense<[1.0, 2.0, -1.0, 0.5]> : {type}
+    %y = arith.mulf %x, %factors : {type}
+    vector.store %y, %m[%c0] : {memref}, {type}"""
+    data = np.array([1, 1.5, 2, 3], ml_dtypes.float6_e2m3fn)
+    run(kernel(f"%m: {memref}", body), data)
+    assert data.astype(float).tolist() == [1, 3, -2, 1.5]

@@ -6,7 +6,8 @@ import pytest
 import drylane
 
 from support import run_oracle
-from support.llvm_dialect import ARGUMENTS, LLVM_OPS, SYMBOLS, function, translated
+from support.llvm_dialect import ARGUMENTS, LLVM_OPS, SYMBOLS, function
+from support.translation import translated
 
 KERNELS = """\
 gpu.module @m {

@@ -20,7 +20,6 @@ from drylane.ir.attributes import (
     split_outside_brackets,
     wrap,
 )
-from drylane.llvmir.metadata import Fields, literal
 from drylane.llvmir.spelling import TYPES
 
 TYPE_CHECKING = False
@@ -36,15 +35,15 @@ _FLAT_SIZE = "amdgpu-flat-work-group-size"
 _SET_BY_TARGET = ("wavefrontsize", "xnack", "sramecc")
 _KEYWORDS = """
     alwaysinline cold convergent hot inlinehint minsize mustprogress naked nobuiltin nocallback
-    noduplicate nofree noinline nomerge norecurse noreturn nosync nounwind null_pointer_is_valid
-    optnone optsize speculatable strictfp uwtable willreturn
+    noduplicate nofree noimplicitfloat noinline nomerge norecurse noreturn nosync nounwind
+    null_pointer_is_valid optnone optsize speculatable strictfp uwtable willreturn
 """
 """What `passthrough` can name that LLVM does not take as a string."""
 
-# By the name after `llvm.`: the spelling, the class of its value, and the types that it fits.
 _ON_POINTERS = (
     "noalias nocapture nofree nonnull readnone readonly writeonly writable dead_on_unwind"
 )
+# By the name after `llvm.`: the spelling, the class of its value, and the types that it fits.
 _PARAMETERS: dict[str, tuple[str, type[Attribute] | None, str]] = {
     **{name: (name, None, "pointer") for name in _ON_POINTERS.split()},
     **{name: (name, None, "") for name in ("inreg", "noundef", "returned")},
@@ -105,11 +104,14 @@ def call_attributes(op: Operation, w: Writer) -> list[str]:
     """What a call and a function have in common."""
     found = [keyword for name, keyword in CALL_HINTS.items() if name in op.props]
     if "memory_effects" in op.props:
-        found.append(_memory(Fields(op.props["memory_effects"]), w))
+        found.append(_memory(op.props["memory_effects"], w))
     return found
 
 
-def _memory(effects: Fields, w: Writer) -> str:
+def _memory(attribute: Attribute, w: Writer) -> str:
+    from drylane.llvmir.metadata import Fields
+
+    effects = Fields(attribute)
     places = {"argMem": "argmem", "inaccessibleMem": "inaccessiblemem"}
     if w.is_current:
         places |= {"errnoMem": "errnomem", "targetMem0": "target_mem0", "targetMem1": "target_mem1"}
@@ -140,34 +142,45 @@ def function_attributes(op: Operation, w: Writer) -> list[str]:
     keywords = call_attributes(op, w) + ["optnone"] * op["optimize_none"]
     strings = _kernel_attributes(op, w)
     for item in op["passthrough"].items if op["passthrough"] else ():
-        parts = item.items if isinstance(item, ArrayAttr) else (item,)
-        words = [part.value for part in parts if isinstance(part, StringAttr)]
-        if len(words) != len(parts) or len(words) not in (1, 2):
-            raise DrylaneError("expected 'passthrough' to contain strings, or pairs of them")
-        if words[0] in _KEYWORDS.split():
-            keywords.append(words[0])
+        key, text = _passed_through(item)
+        if key in _KEYWORDS.split():
+            keywords.append(key)
         else:
-            strings[words[0]] = "".join(words[1:])
+            strings[key] = text
     for name in FUNCTION_OPTIONS.keys() & op.props.keys():
         value = op.props[name]
         strings[name.replace("_", "-")] = str(value).lower() if isinstance(value, bool) else value
     if op["frame_pointer"]:
         strings["frame-pointer"] = op["frame_pointer"].body.strip('"')
     if op["target_features"]:
-        features = split_outside_brackets(op["target_features"].body[1:-1], ",")
-        strings["target-features"] = ",".join([literal(text, StringAttr) for text in features])
+        strings["target-features"] = _own_features(op["target_features"].body)
     if w.target:
         # A wave size that is not the target's would make LLVM drop the function without a word.
         own = strings.get("target-features", "").split(",")
-        kept = [
-            feature for feature in own if feature and not feature[1:].startswith(_SET_BY_TARGET)
-        ]
+        kept = [name for name in own if name and not name[1:].startswith(_SET_BY_TARGET)]
         strings["target-features"] = ",".join([*kept, w.target.llvm_features])
         strings["target-cpu"] = w.target.chip.name
         # It may hold a barrier or a shuffle. LLVM takes the mark away where it finds none.
         keywords += [] if is_kernel(op) else ["convergent"]
     pairs = [f"{quoted(k)}={quoted(v)}" if v else quoted(k) for k, v in sorted(strings.items())]
     return [*dict.fromkeys(keywords), *pairs]
+
+
+def _passed_through(item: Attribute) -> tuple[str, str]:
+    """The key and the value, which may be empty, of an entry of `passthrough`."""
+    parts = item.items if isinstance(item, ArrayAttr) else (item,)
+    words = [part.value for part in parts if isinstance(part, StringAttr)]
+    if len(words) != len(parts) or len(words) not in (1, 2):
+        raise DrylaneError("expected 'passthrough' to contain strings, or pairs of them")
+    return words[0], "".join(words[1:])
+
+
+def _own_features(strings: str) -> str:
+    """From `["+a", "-b"]` to `+a,-b`."""
+    from drylane.llvmir.metadata import literal
+
+    features = split_outside_brackets(strings[1:-1], ",")
+    return ",".join([literal(text, StringAttr) for text in features])
 
 
 def _kernel_attributes(op: Operation, w: Writer) -> dict[str, str]:

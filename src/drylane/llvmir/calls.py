@@ -20,7 +20,6 @@ from drylane.llvmir.attributes import (
     range_bounds,
 )
 from drylane.llvmir.instructions import flags, spells
-from drylane.llvmir.metadata import scope_list
 from drylane.llvmir.spelling import TYPES, global_name
 
 TYPE_CHECKING = False
@@ -120,12 +119,14 @@ def _checked_intrinsic(op: Operation, w: Writer) -> str:
 
 
 def untranslatable(op: Operation) -> Exception:
-    notes = [
-        "only the llvm and rocdl dialects can be; `drylane compile --emit llvm` lowers the others"
-    ]
     if op.name.startswith("llvm."):
-        notes = ["functions and globals stand in the module, and all other ops in a function"]
-    return op.error("cannot be translated to LLVM IR", notes)
+        note = "functions and globals stand in the module, and all other ops in a function"
+    else:
+        note = (
+            "only the llvm and rocdl dialects can be;"
+            " `drylane compile --emit llvm` lowers the others"
+        )
+    return op.error("cannot be translated to LLVM IR", [note])
 
 
 def _tail(kind: str) -> str:
@@ -134,16 +135,16 @@ def _tail(kind: str) -> str:
 
 @spells("call")
 def _function_call(op: Operation, w: Writer) -> str:
-    arguments, result = op.operands, _result_type(op)
-    if op["callee"] is None:
+    arguments, result, props = op.operands, _result_type(op), op.props
+    if "callee" not in props:
         if arguments[0].type is not pointer():
             raise op.error(f"cannot call through {arguments[0].type}: functions are in space 0")
         callee, arguments = w.names[arguments[0]], arguments[1:]
     else:
-        callee = global_name(op["callee"])
-    spelled = _arguments(arguments, op["arg_attrs"], w)
-    head = TYPES[op["var_callee_type"] or result]
-    return _tail(op["TailCallKind"]) + _call(op, w, head, callee, spelled, result)
+        callee = global_name(props["callee"])
+    spelled = _arguments(arguments, props.get("arg_attrs"), w)
+    head = TYPES[props.get("var_callee_type") or result]
+    return _tail(props.get("TailCallKind", "none")) + _call(op, w, head, callee, spelled, result)
 
 
 @spells("inline_asm")
@@ -183,6 +184,8 @@ def _assume(op: Operation, w: Writer) -> str:
 
 @spells("intr.experimental.noalias.scope.decl")
 def _declare_scope(op: Operation, w: Writer) -> str:
+    from drylane.llvmir.metadata import scope_list
+
     callee = "@llvm.experimental.noalias.scope.decl"
     w.declare(callee, "void", ["metadata"])
     return f"call void {callee}(metadata {scope_list(w, [op['scope']])})"
@@ -195,9 +198,8 @@ def _rounded_truncation(op: Operation, w: Writer) -> str:
         raise op.error(f"needs a result narrower than {source}")
     callee = f"@llvm.experimental.constrained.fptrunc.{type_suffix(result)}.{type_suffix(source)}"
     w.declare(callee, TYPES[result], [TYPES[source], "metadata", "metadata"])
-    modes = (
-        f'metadata !"round.{op["roundingmode"]}", metadata !"fpexcept.{op["fpExceptionBehavior"]}"'
-    )
+    rounding, exceptions = op["roundingmode"], op["fpExceptionBehavior"]
+    modes = f'metadata !"round.{rounding}", metadata !"fpexcept.{exceptions}"'
     return f"call {TYPES[result]} {callee}({w.listed(op.operands)}, {modes}){w.group(['strictfp'])}"
 
 
@@ -209,13 +211,14 @@ def _aligned_to(alignment: int) -> DictAttr:
 @spells("intr.masked.load intr.masked.gather intr.masked.store intr.masked.scatter")
 def _masked_access(op: Operation, w: Writer) -> str:
     arguments, alignment = list(op.operands), op["alignment"] or 1
-    address = 0 if op.results else 1
-    if len(arguments) < 3:
+    name, address = op.name.replace(".intr", ""), 0 if op.results else 1
+    if len(arguments) < 3:  # a load with no value for the elements that are masked off
         arguments.append(Operation("llvm.mlir.poison", (), [op.result.type]).result)
-    lists = [NO_ATTRIBUTES] * address + [_aligned_to(alignment)]
-    if not w.is_current:
-        arguments.insert(address + 1, immediate(alignment, I32))
-    return call_intrinsic(op, w, op.name.replace(".intr", ""), arguments, lists * w.is_current)
+    if w.is_current:
+        lists = [NO_ATTRIBUTES] * address + [_aligned_to(alignment)]
+        return call_intrinsic(op, w, name, arguments, lists)
+    arguments.insert(address + 1, immediate(alignment, I32))
+    return call_intrinsic(op, w, name, arguments)
 
 
 @spells("intr.masked.expandload intr.masked.compressstore")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import count
 
 from drylane.diagnostics import DrylaneError
+from drylane.dialects.intrinsics import DEBUG_OPS
 from drylane.ir.attributes import quoted
 from drylane.ir.dominance import reverse_postorder
 from drylane.llvmir.attributes import (
@@ -15,7 +16,6 @@ from drylane.llvmir.attributes import (
 )
 from drylane.llvmir.calls import convention, spell_intrinsic
 from drylane.llvmir.instructions import INSTRUCTIONS
-from drylane.llvmir.metadata import WITH_METADATA, attachments
 from drylane.llvmir.spelling import TYPES, global_name
 from drylane.llvmir.writer import CONSTANT_OPS
 
@@ -26,6 +26,16 @@ if TYPE_CHECKING:
     from drylane.ir.core import Block, Operation, Value
     from drylane.llvmir.writer import Writer
 
+    Incoming = list[tuple[str, Sequence[Value]]]
+    """For each edge into a block, the label that it comes from and the values that it passes."""
+
+_METADATA_PROPERTIES = frozenset((
+    "tbaa", "alias_scopes", "noalias_scopes", "access_groups", "nontemporal", "invariant",
+    "invariantGroup", "loop_annotation", "branch_weights", "dereferenceable",
+))  # fmt: skip
+"""An op with none of these and no attribute has no metadata."""
+_UNWRITTEN = CONSTANT_OPS.union(DEBUG_OPS)
+
 
 def symbol_marks(op: Operation) -> str:
     """The linkage and the visibility of a function or a global, each with a space after it."""
@@ -34,6 +44,15 @@ def symbol_marks(op: Operation) -> str:
         return f"{linkage} "
     marks = [linkage, "dso_local" if op["dso_local"] else "", visibility]
     return "".join([f"{mark} " for mark in marks if mark not in ("", "external", "default")])
+
+
+def comdat_of(op: Operation) -> str:
+    """Of a function or a global that is in one."""
+    return f"comdat({comdat_name(op['comdat'].path[-1])})"
+
+
+def comdat_name(name: str) -> str:
+    return "$" + global_name(name).removeprefix("@")
 
 
 def write_function(op: Operation, w: Writer) -> None:
@@ -57,7 +76,8 @@ def _header(op: Operation, w: Writer) -> str:
     parameters = []
     for i, input in enumerate(type.inputs):
         marks = parameter_attributes(op["arg_attrs"][i], input, w) if op["arg_attrs"] else ""
-        parameters.append(f"{TYPES[input]} {marks}{f'%{i}' if is_defined else ''}".rstrip())
+        name = f"%{i}" if is_defined else ""
+        parameters.append(f"{TYPES[input]} {marks}{name}".rstrip())
     text = "define " if is_defined else "declare "
     text += symbol_marks(op) + convention("amdgpu_kernelcc" if is_kernel(op) else op["CConv"])
     if op["res_attrs"]:
@@ -69,6 +89,8 @@ def _header(op: Operation, w: Writer) -> str:
     text += w.group(function_attributes(op, w))
     if op["section"]:
         text += f" section {quoted(op['section'])}"
+    if op["comdat"]:
+        text += f" {comdat_of(op)}"
     if op["alignment"]:
         text += f" align {op['alignment']}"
     if not is_defined:
@@ -85,23 +107,19 @@ def _header(op: Operation, w: Writer) -> str:
 def _write_body(blocks: list[Block], w: Writer) -> None:
     incoming, detours = _edges(blocks, w)
     lines, names, line_tables = w.lines, w.names, w.line_tables
-    append, speller_of, plain = lines.append, INSTRUCTIONS.get, WITH_METADATA.isdisjoint
+    append, speller_of, is_plain = lines.append, INSTRUCTIONS.get, _METADATA_PROPERTIES.isdisjoint
     for block in blocks:
         op = block.ops[0]
         try:
             if block is not blocks[0]:
                 append(f"\n{names[block][1:]}:")
-                for i, value in enumerate(block.arguments):
-                    pairs = [
-                        f"[ {names[values[i]]}, {label} ]" for label, values in incoming[block]
-                    ]
-                    append(f"  {names[value]} = phi {TYPES[value.type]} {', '.join(pairs)}")
+                _write_phis(block, incoming[block], w)
             for op in block.ops:
-                if op.name in CONSTANT_OPS:
+                if op.name in _UNWRITTEN:
                     continue
                 text = speller_of(op.name, spell_intrinsic)(op, w)
-                if op.attrs or (op.props and not plain(op.props)):
-                    text += attachments(op, w)
+                if op.attrs or (op.props and not is_plain(op.props)):
+                    text += _attachments(op, w)
                 if line_tables:
                     text += line_tables.at(op)
                 append(f"  {names[op.results[0]]} = {text}" if op.results else "  " + text)
@@ -110,15 +128,26 @@ def _write_body(blocks: list[Block], w: Writer) -> None:
     lines += detours
 
 
-def _edges(
-    blocks: list[Block], w: Writer
-) -> tuple[dict[Block, list[tuple[str, Sequence[Value]]]], list[str]]:
+def _write_phis(block: Block, incoming: Incoming, w: Writer) -> None:
+    names = w.names
+    for i, value in enumerate(block.arguments):
+        pairs = [f"[ {names[values[i]]}, {label} ]" for label, values in incoming]
+        w.lines.append(f"  {names[value]} = phi {TYPES[value.type]} {', '.join(pairs)}")
+
+
+def _attachments(op: Operation, w: Writer) -> str:
+    from drylane.llvmir.metadata import attachments
+
+    return attachments(op, w)
+
+
+def _edges(blocks: list[Block], w: Writer) -> tuple[dict[Block, Incoming], list[str]]:
     """Where each block's arguments come from, and the text of the blocks that this takes.
 
     A phi node has one value for each block before it. So where a branch has several edges to one
     block, each but the first goes through a block of its own.
     """
-    incoming: dict[Block, list[tuple[str, Sequence[Value]]]] = {block: [] for block in blocks}
+    incoming: dict[Block, Incoming] = {block: [] for block in blocks}
     detours: list[str] = []
     names, numbers = w.names, count()
     for block in blocks:
@@ -138,6 +167,7 @@ def _edges(
 
 
 def _edges_of(op: Operation) -> Sequence[tuple[Block, Sequence[Value]]]:
+    """`op.edges()`, with short cuts for the usual branches."""
     if op.name == "llvm.br":
         return ((op.successors[0], op.operands),)
     if op.name == "llvm.cond_br" and len(op.operands) == 1:

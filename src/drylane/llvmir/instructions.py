@@ -1,4 +1,8 @@
-"""The ops that are one instruction of LLVM. Each function gives what follows `%result = `."""
+"""The ops that are one instruction of LLVM. Each function gives what follows `%result = `.
+
+Most of a translation is spent here, which is why the commonest spell their operands themselves.
+`op.name[5:]` is the name without `llvm.`.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +24,12 @@ if TYPE_CHECKING:
 
 INSTRUCTIONS: dict[str, Speller] = {}
 _UNIT_FLAGS = {"isExact": "exact ", "isDisjoint": "disjoint ", "nonNeg": "nneg "}
-_FAST_MATH_ORDER = "reassoc nnan ninf nsz arcp contract afn"
+_FLAG_ORDER = "inbounds nusw nuw nsw reassoc nnan ninf nsz arcp contract afn"
 
 
 class _FlagSpellings(dict[tuple[str, ...], str]):
     def __missing__(self, names: tuple[str, ...]) -> str:
-        order = f"inbounds nusw nuw nsw {_FAST_MATH_ORDER}".split()
+        order = _FLAG_ORDER.split()
         is_fast = len(names) == len(FAST_MATH["fastmathFlags"].cases)
         text = self[names] = "fast " if is_fast else "".join([f"{n} " for n in order if n in names])
         return text
@@ -152,6 +156,7 @@ def _volatile(props: Mapping[str, Any]) -> str:
 
 
 def _access(opcode: str, first: str, op: Operation, w: Writer) -> str:
+    """A load or a store. `first` is the type that is loaded, or the value that is stored."""
     props, address = op.props, op.operands[-1]
     operands = f"{first}, {TYPES[address.type]} {w.names[address]}"
     if len(props) == 1 and "alignment" in props:
@@ -159,9 +164,8 @@ def _access(opcode: str, first: str, op: Operation, w: Writer) -> str:
     ordering = props.get("ordering", "not_atomic")
     if ordering == "not_atomic":
         return f"{opcode} {_volatile(props)}{operands}{_aligned(props)}"
-    return (
-        f"{opcode} atomic {_volatile(props)}{operands}{_scope(props)} {ordering}{_aligned(props)}"
-    )
+    order = f"{_scope(props)} {ordering}"
+    return f"{opcode} atomic {_volatile(props)}{operands}{order}{_aligned(props)}"
 
 
 @spells("load")
@@ -176,7 +180,7 @@ def _store(op: Operation, w: Writer) -> str:
 
 @spells("alloca")
 def _alloca(op: Operation, w: Writer) -> str:
-    space = TYPES[op.result.type].replace("ptr", "").replace(" ", ", ")
+    space = TYPES[op.result.type].removeprefix("ptr").replace(" ", ", ")  # or ", addrspace(5)"
     return f"alloca {TYPES[op['elem_type']]}, {w.listed(op.operands)}{_aligned(op.props)}{space}"
 
 

@@ -147,22 +147,26 @@ def _loop(w: Writer, annotation: object) -> str:
     return w.special_node(f"!{{{', '.join(['!self', *hints])}}}", ("loop", len(w.lines)))
 
 
+def _access_groups(w: Writer, groups: Iterable[object]) -> str:
+    return _one_or_list(w, _groups(w, groups))
+
+
+def _branch_weights(w: Writer, weights: Iterable[int]) -> str:
+    return w.node('!"branch_weights"', *[f"i32 {weight}" for weight in weights])
+
+
+# By the property: the kind of metadata, and what makes its node. `functions` has these names too.
 _PROPERTIES: dict[str, tuple[str, Callable[[Writer, Any], str]]] = {
     "tbaa": ("tbaa", _tbaa),
-    "alias_scopes": ("alias.scope", lambda w, scopes: scopes and scope_list(w, scopes)),
-    "noalias_scopes": ("noalias", lambda w, scopes: scopes and scope_list(w, scopes)),
-    "access_groups": ("llvm.access.group", lambda w, g: g and _one_or_list(w, _groups(w, g))),
+    "alias_scopes": ("alias.scope", scope_list),
+    "noalias_scopes": ("noalias", scope_list),
+    "access_groups": ("llvm.access.group", _access_groups),
     "nontemporal": ("nontemporal", lambda w, _: w.node("i32 1")),
     "invariant": ("invariant.load", lambda w, _: w.node()),
     "invariantGroup": ("invariant.group", lambda w, _: w.node()),
     "loop_annotation": ("llvm.loop", _loop),
-    "branch_weights": (
-        "prof",
-        lambda w, weights: weights and w.node('!"branch_weights"', *[f"i32 {n}" for n in weights]),
-    ),
+    "branch_weights": ("prof", _branch_weights),
 }
-WITH_METADATA = frozenset([*_PROPERTIES, "dereferenceable"])
-"""The properties that become metadata."""
 
 
 def attachments(op: Operation, w: Writer) -> str:
@@ -170,7 +174,7 @@ def attachments(op: Operation, w: Writer) -> str:
     found = [
         (kind, node(w, op.props[name]))
         for name, (kind, node) in _PROPERTIES.items()
-        if name in op.props
+        if op.props.get(name)
     ]
     if "dereferenceable" in op.props:
         fields = Fields(op.props["dereferenceable"])
@@ -181,11 +185,13 @@ def attachments(op: Operation, w: Writer) -> str:
             found.append((_MARKS[name], w.node()))
         elif name == "llvm.mmra":
             tags = attribute.items if isinstance(attribute, ArrayAttr) else (attribute,)
-            found.append(("mmra", _one_or_list(w, [_tag(w, tag) for tag in tags]) if tags else ""))
+            found.append(
+                ("mmra", _one_or_list(w, [_mmra_tag(w, tag) for tag in tags]) if tags else "")
+            )
     return "".join([f", !{kind} {node}" for kind, node in found if node])
 
 
-def _tag(w: Writer, tag: object) -> str:
+def _mmra_tag(w: Writer, tag: object) -> str:
     body = tag.body if isinstance(tag, DialectAttr) and tag.name == "llvm.mmra_tag" else ""
     prefix, separator, suffix = body.replace('" :', '":').partition('":')
     if not separator:

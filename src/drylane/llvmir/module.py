@@ -7,10 +7,8 @@ from drylane.diagnostics import DrylaneError, listed
 from drylane.ir.attributes import DenseAttr, IntegerAttr, StringAttr, quoted, split_outside_brackets
 from drylane.ir.runtime import building_ir
 from drylane.llvmir.calls import untranslatable
-from drylane.llvmir.functions import write_function
-from drylane.llvmir.metadata import literal
+from drylane.llvmir.functions import comdat_name, write_function
 from drylane.llvmir.spelling import global_name
-from drylane.llvmir.variables import spell_variable
 from drylane.llvmir.writer import Writer
 
 TYPE_CHECKING = False
@@ -31,15 +29,9 @@ DATA_LAYOUTS = {
 LLVM_VERSIONS = tuple(DATA_LAYOUTS)
 _MODULES = ("builtin.module", "gpu.module")
 _FLAG_BEHAVIOURS = (
-    "error",
-    "warning",
-    "require",
-    "override",
-    "append",
-    "append_unique",
-    "max",
-    "min",
-)
+    "error", "warning", "require", "override", "append", "append_unique", "max", "min",
+)  # fmt: skip
+"""LLVM numbers them from 1."""
 
 
 def translate(
@@ -81,7 +73,7 @@ def translate(
     sections = [
         _header(module, llvm_version, target),
         variables,
-        w.lines[1:],
+        w.lines[1:],  # each function starts with an empty line
         list(w.declarations.values()),
         [f"attributes {name} = {{ {text} }}" for text, name in w.groups.items()],
         named,
@@ -104,16 +96,22 @@ def _check_splats(module: Operation) -> None:
 
 def _write_symbols(module: Operation, w: Writer) -> tuple[list[str], dict[str, tuple[str, str]]]:
     """Functions go to the writer. Return the variables, and the module flags by their keys."""
-    variables, own = [], []
+    variables, functions = [], []
     flags: dict[str, tuple[str, str]] = {}
     _check_splats(module)
     for op in _without_unused_declarations(module) if w.target else module.body.ops:
         try:
             if op.name == "llvm.func":
                 write_function(op, w)
-                own.append(global_name(op["sym_name"]))
+                functions.append(global_name(op["sym_name"]))
             elif op.name == "llvm.mlir.global":
+                from drylane.llvmir.variables import spell_variable
+
                 variables.append(spell_variable(op))
+            elif op.name == "llvm.comdat":
+                for selector in op.body.ops:
+                    name = comdat_name(selector["sym_name"])
+                    variables.append(f"{name} = comdat {selector['comdat']}")
             elif op.name == "llvm.module_flags":
                 flags |= dict(_module_flag(flag.body) for flag in op["flags"])
             elif op.name in _MODULES:
@@ -123,7 +121,7 @@ def _write_symbols(module: Operation, w: Writer) -> tuple[list[str], dict[str, t
                 raise untranslatable(op)
         except DrylaneError as error:
             raise error.located(op.loc) from None
-    for name in own:
+    for name in functions:  # the module's own declaration stands
         w.declarations.pop(name, None)
     return variables, flags
 
@@ -139,6 +137,8 @@ def _without_unused_declarations(module: Operation) -> list[Operation]:
 
 
 def _module_flag(body: str) -> tuple[str, tuple[str, str]]:
+    from drylane.llvmir.metadata import literal
+
     parts = split_outside_brackets(body, ",")
     if len(parts) != 3 or parts[0] not in _FLAG_BEHAVIOURS:
         raise DrylaneError("a module flag has a behaviour, a key, and an integer or a string")
@@ -159,8 +159,10 @@ def _header(module: Operation, llvm_version: int, target: Target | None) -> list
     if target:
         layout, triple = DATA_LAYOUTS[llvm_version], _TRIPLE
     lines = ['source_filename = "LLVMDialectModule"']
-    lines += [f"target datalayout = {quoted(layout)}"] * bool(layout)
-    return lines + [f"target triple = {quoted(triple)}"] * bool(triple)
+    for name, value in (("datalayout", layout), ("triple", triple)):
+        if value:
+            lines.append(f"target {name} = {quoted(value)}")
+    return lines
 
 
 def _named_metadata(module: Operation, flags: dict[str, tuple[str, str]], w: Writer) -> list[str]:

@@ -9,7 +9,7 @@ from drylane.dialects.llvm.values import FILLERS, constant_problem, member_type
 from drylane.dialects.llvm_types import ArrayType, StructType
 from drylane.ir.attributes import StringAttr, quoted, string_bytes
 from drylane.ir.types import I8
-from drylane.llvmir.functions import symbol_marks
+from drylane.llvmir.functions import comdat_of, symbol_marks
 from drylane.llvmir.spelling import TYPES, check_size, constant, flatten, global_name, number
 from drylane.llvmir.writer import CONSTANT_OPS, constant_tree
 
@@ -46,6 +46,8 @@ def spell_variable(op: Operation) -> str:
     text = text.rstrip()
     if op["section"]:
         text += f", section {quoted(op['section'])}"
+    if op["comdat"]:
+        text += f", {comdat_of(op)}"
     if op["alignment"]:
         text += f", align {op['alignment']}"
     return f"{global_name(op['sym_name'])} = {text}"
@@ -70,7 +72,7 @@ class _Initializer:
     def _evaluate(self, op: Operation) -> Tree:
         opcode = op.name.removeprefix("llvm.")
         if op.name in CONSTANT_OPS:
-            return ""
+            return ""  # `_take` spells it at each use
         if opcode == "insertvalue":
             return self._insert(op, op["position"])
         if opcode == "insertelement":
@@ -107,12 +109,14 @@ class _Initializer:
         whole = inner = _opened(self._take(op.operands[0]), type)
         for index in position[:-1]:
             type = member_type(type, (index,))
-            inner[index] = inner = _opened(inner[index], type)
+            member = inner[index] = _opened(inner[index], type)
+            inner = member
         inner[position[-1]] = self._take(op.operands[1])
         return whole
 
 
 def _opened(tree: Tree, type: Type) -> list[Tree]:
+    """The constant as a list of its members, one of which is about to be replaced."""
     if isinstance(tree, list):
         return tree
     if tree not in FILLERS.values():

@@ -43,6 +43,7 @@ class Names(dict[Value | Block, str]):
             raise DrylaneError("an operand is not defined where this op can see it")
         number = value.op.props.get("value")
         if number.__class__ is IntegerAttr and number.type is value.type and value.type.width > 1:
+            # The commonest case, made short.
             text = self[value] = str(number.value)
             return text
         text = self[value] = flatten(constant_tree(value.op, self._splats), value.type)
@@ -52,6 +53,7 @@ class Names(dict[Value | Block, str]):
 class Writer:
     def __init__(self, llvm_version: int, target: Target | None) -> None:
         self.is_current = llvm_version == 22
+        """Whether the IR is for today's LLVM, and not for release 18."""
         self.target = target
         self.signature_of: Callable[[str], tuple[str, str]] = signature_of
         self.line_tables: LineTables | None = None
@@ -64,9 +66,12 @@ class Writer:
         self.call_starts: dict[Hashable, str] = {}
         """By an op and its types, the call up to its arguments, where nothing else shapes it."""
         self.groups: dict[str, str] = {}
+        """The name of each group of function attributes, by its text."""
         self.nodes: list[str] = []
+        """The lines that define metadata."""
         self._blocks: list[Block] = []
         self._numerals: list[str] = []
+        """`%0`, `%1` and so on, which all functions share."""
         self._used: set[Value] | None = None
         self._node_names: dict[Hashable, str] = {}
 
@@ -119,6 +124,7 @@ class Writer:
         return " " + self.groups.setdefault(" ".join(attributes), f"#{len(self.groups)}")
 
     def node(self, *items: str) -> str:
+        """The name of the metadata tuple of these items."""
         return self.special_node(f"!{{{', '.join(items)}}}")
 
     def special_node(self, text: str, identity: Hashable = None) -> str:

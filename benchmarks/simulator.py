@@ -11,6 +11,7 @@ import argparse
 import os
 import resource
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -21,7 +22,9 @@ import numpy as np
 
 import drylane
 
-CORPUS = Path(os.environ.get("DRYLANE_CORPUS", Path(__file__).parents[2] / "shared" / "corpus"))
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
+from support import CORPUS
+
 TILE = "memref<16x16xf32, #gpu.address_space<workgroup>>"
 MATRIX = "memref<256x256xf32>"
 
@@ -154,9 +157,8 @@ def main():
     n = 1 << 20
     a, b, c = random.standard_normal((3, n), np.float32)
     ours = our_seconds(options.runs, ADD, (a, b, c, n), c, a + b, 0, grid=n // 256, block=256)
-    row(
-        "1M-element vector add", ours, peer("add", (n, 1, 1), (256, 1, 1), n, f"<size=8 ulong> {n}")
-    )
+    theirs = peer("add", (n, 1, 1), (256, 1, 1), n, f"<size=8 ulong> {n}")
+    row("1M-element vector add", ours, theirs)
 
     if not (CORPUS / "wave").is_dir():
         print("The Wave kernels need the corpus; set DRYLANE_CORPUS.")

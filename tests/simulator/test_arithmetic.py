@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from support.simulator import each_lane, ints, kernel, run_clean
+from support.simulator import each_lane, intrinsic, ints, kernel, run_clean
 
 LANES = 256
 FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
@@ -152,25 +152,18 @@ def test_integer_ops(w):
     check_integers(w, cases)
 
 
-def intrinsic(name, *arguments):
-    types = ", ".join("i1" if x in ("%true", "%false") else "i32" for x in arguments)
-    return (
-        f'%x = llvm.call_intrinsic "llvm.amdgcn.{name}"({", ".join(arguments)}) : ({types}) -> i32'
-    )
-
-
 def test_the_chips_integer_instructions():
     def dot(a, b, w):
         pairs = zip(a.to_bytes(4), b.to_bytes(4), strict=True)
         return signed(a, 32) + sum(signed(x, 8) * signed(y, 8) for x, y in pairs)
 
     check_integers(32, [
-        (intrinsic("ubfe", "%a", "%i5", "%i9"), 32, lambda a, b, w: a >> 5 & 511),
-        (intrinsic("sbfe", "%a", "%i5", "%i9"), 32, lambda a, b, w: signed(a >> 5 & 511, 9)),
-        (intrinsic("alignbyte", "%a", "%b", "%i3"), 32, lambda a, b, w: (a << 32 | b) >> 24),
-        (intrinsic("perm", "%a", "%b", f"%i{0x0D0C0601}"), 32, lambda a, b, w: 0xFF000000 | a >> 8 & 0xFF00 | b >> 8 & 255),
-        (intrinsic("sdot4", "%a", "%b", "%a", "%false"), 32, dot),
-        (intrinsic("sdot4", "%a", "%b", "%a", "%true"), 32, lambda a, b, w: clamp(dot(a, b, w), 32, True)),
+        ("%x = " + intrinsic("amdgcn.ubfe", ["%a", "%i5", "%i9"]), 32, lambda a, b, w: a >> 5 & 511),
+        ("%x = " + intrinsic("amdgcn.sbfe", ["%a", "%i5", "%i9"]), 32, lambda a, b, w: signed(a >> 5 & 511, 9)),
+        ("%x = " + intrinsic("amdgcn.alignbyte", ["%a", "%b", "%i3"]), 32, lambda a, b, w: (a << 32 | b) >> 24),
+        ("%x = " + intrinsic("amdgcn.perm", ["%a", "%b", f"%i{0x0D0C0601}"]), 32, lambda a, b, w: 0xFF000000 | a >> 8 & 0xFF00 | b >> 8 & 255),
+        ("%x = " + intrinsic("amdgcn.sdot4", ["%a", "%b", "%a", "%false"]), 32, dot),
+        ("%x = " + intrinsic("amdgcn.sdot4", ["%a", "%b", "%a", "%true"]), 32, lambda a, b, w: clamp(dot(a, b, w), 32, True)),
     ])  # fmt: skip
 
 

@@ -220,3 +220,19 @@ def test_a_copy_to_lds_and_back_on_gfx1250():
     out = ints(32)
     run_clean(kernel(PARAMETERS, body, before=lds), DATA, out, chipset="gfx1250", block=32)
     assert out.tolist() == [*range(32, 0, -1)]
+
+
+def test_fat_pointers_compare_select_and_take_atomics():
+    body = f"""%stride = arith.constant 0 : i16
+        %r = rocdl.make.buffer.rsrc %p, %stride, %l8, %i{0x27000} : !llvm.ptr to !llvm.ptr<8>
+        %base = llvm.addrspacecast %r : !llvm.ptr<8> to !llvm.ptr<7>
+        %mine = llvm.getelementptr %base[%ti] : (!llvm.ptr<7>, i32) -> !llvm.ptr<7>, i32
+        %second = llvm.getelementptr %base[1] : (!llvm.ptr<7>) -> !llvm.ptr<7>, i32
+        %same = llvm.icmp "eq" %mine, %second : !llvm.ptr<7>
+        %before = llvm.icmp "ult" %mine, %second : !llvm.ptr<7>
+        %either = arith.ori %same, %before : i1
+        %to = llvm.select %either, %base, %mine : i1, !llvm.ptr<7>
+        %old = llvm.atomicrmw add %to, %i1 monotonic : !llvm.ptr<7>, i32"""
+    data = ints(4)
+    run_clean(kernel("%p: !llvm.ptr", body), data, block=4)
+    assert data.tolist() == [2, 0, 0, 0]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.simulator import each_lane
+from support.simulator import each_lane, intrinsic
 
 OLD = -7
 
@@ -24,10 +24,7 @@ def sources(lines, chip="gfx942", wave=64, active=None):
 
 
 def call(name, *arguments):
-    types = ", ".join("i1" if x in ("%true", "%false") else "i32" for x in arguments)
-    return (
-        f'%x = llvm.call_intrinsic "llvm.amdgcn.{name}"({", ".join(arguments)}) : ({types}) -> i32'
-    )
+    return "%x = " + intrinsic(f"amdgcn.{name}", arguments)
 
 
 def dpp(control, rows=15, banks=15, bound="false"):

@@ -1,38 +1,22 @@
-"""The examples of docs/simulator.md."""
+"""What docs/simulator.md says of its examples. test_docs.py runs them."""
 
-import re
-import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from drylane.cli import main
 from drylane.running import MAX_STEPS
 
 from support import ROOT
+from support.manual import run_page
 
-PAGE = (ROOT / "docs" / "simulator.md").read_text("utf-8")
-BLOCKS = dict(re.findall(r"(?ms)^```(\w+)\n(.*?)^```", PAGE))
+PAGE = "docs/simulator.md"
 
 
-@pytest.fixture(autouse=True)
-def _beside_the_kernel(tmp_path, monkeypatch):
+def test_the_pytest_example_fails_on_one_chip_until_the_barrier_is_there(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    Path("reverse.mlir").write_text(BLOCKS["mlir"])
-
-
-def test_the_commands_print_what_the_page_shows(capsys):
-    sessions = re.findall(r"(?m)^\$ drylane (.*)\n((?:(?!\$ ).*\n)*)", BLOCKS["console"])
-    assert len(sessions) == 2
-    for command, shown in sessions:
-        main(shlex.split(command))
-        assert capsys.readouterr().err == shown
-
-
-def test_the_pytest_example_fails_on_one_chip_until_the_barrier_is_there():
-    names = {}
-    exec(BLOCKS["python"], names)
-    test = names["test_reverse"]
+    test = run_page(PAGE)["test_reverse"]
     cases = test.pytestmark[0].args[1]
     for chipset, wave in cases:
         if chipset == "gfx1100":
@@ -40,11 +24,11 @@ def test_the_pytest_example_fails_on_one_chip_until_the_barrier_is_there():
                 test(chipset, wave)
         else:
             test(chipset, wave)
-    lines = BLOCKS["mlir"].splitlines()
+    lines = Path("reverse.mlir").read_text().splitlines()
     Path("reverse.mlir").write_text("\n".join([*lines[:8], "gpu.barrier", *lines[8:]]))
     for case in cases:
         test(*case)
 
 
 def test_the_step_limit_is_the_one_stated():
-    assert f"| {MAX_STEPS:,} |" in PAGE
+    assert f"| {MAX_STEPS:,} |" in (ROOT / PAGE).read_text("utf-8")

@@ -11,7 +11,7 @@ from drylane.target import CHIPS
 from drylane.target.matrix import GFX1250, MIXED, MIXED_FORMATS, instructions_of
 from drylane.target.matrix_layouts import layout
 
-from support.simulator import each_lane, kernel, run, run_clean
+from support.simulator import each_lane, intrinsic, kernel, run, run_clean
 
 DTYPES = {
     "f64": np.float64, "f32": np.float32, "xf32": np.float32, "f16": np.float16,
@@ -21,15 +21,15 @@ DTYPES = {
 }  # fmt: skip
 FNUZ = {"fp8": ml_dtypes.float8_e4m3fnuz, "bf8": ml_dtypes.float8_e5m2fnuz}
 SCALARS = {"float": "f32", "half": "f16", "double": "f64", "bfloat": "bf16"}
-FLAGS = ("a_sign", "b_sign", "clamp", "a_negate", "b_negate", "a_reuse", "b_reuse")
+FLAGS = ("a_sign", "b_sign", "clamp", "a_negate", "b_negate", "a_reuse", "b_reuse", "opsel")
+IMMEDIATES = {**dict.fromkeys(FLAGS, "i1"), "c_modifier": "i16"}
 
 
 def mlir_type(llvm):
     count, name = re.fullmatch(r"(?:<(\d+) x )?(\w+)>?", llvm).groups()
     name = SCALARS.get(name, name)
-    return f"vector<{count}x{name}>" if count else name, int(count or 1) * int(
-        name.lstrip("bfi")
-    ) // 8
+    size = int(count or 1) * int(name.lstrip("bfi")) // 8
+    return f"vector<{count}x{name}>" if count else name, size
 
 
 def bit_places(found):
@@ -57,6 +57,7 @@ def matrix_in(rows, found, dtype):
 
 
 def check(row, chip, wave, formats=("fp4", "bf8"), **flags):
+    """What the instruction gives for random matrices, NumPy's product of them, and C."""
     rng, dtypes = np.random.default_rng(0), dict(DTYPES)
     if CHIPS[chip].has("fp8-fnuz"):
         dtypes |= FNUZ
@@ -78,7 +79,8 @@ def check(row, chip, wave, formats=("fp4", "bf8"), **flags):
             dtype, (type, size) = dtypes[getattr(row, role)], mlir_type(row.llvm_type(role, wave))
             matrix = rng.integers(-2, 3, found.shape).astype(dtype)
         else:
-            dtype, type, size = np.uint8, "i32", 4
+            size = 8 if row.scale_block == 16 else 4
+            dtype, type = np.uint8, f"i{8 * size}"
             if role == "index":
                 pairs = np.sort(
                     rng.permuted(np.tile(np.arange(4), (row.m, row.k // 4, 1)), axis=2)[..., :2]
@@ -96,38 +98,24 @@ def check(row, chip, wave, formats=("fp4", "bf8"), **flags):
         columns = np.arange(row.k // 2) // 2 * 4 + numbers["index"].astype(int)
         np.put_along_axis(a, columns, numbers["a"], 2)
     if row.scale_block:
-        a = a * 2.0 ** (numbers["a_scale"] - 127).repeat(32, 2)
-        b = b * 2.0 ** (numbers["b_scale"] - 127).repeat(32, 1)
-    arguments, types, lines = [], [], []
+        a = a * 2.0 ** (numbers["a_scale"] - 127).repeat(row.scale_block, 2)
+        b = b * 2.0 ** (numbers["b_scale"] - 127).repeat(row.scale_block, 1)
+    arguments, lines = {}, []
     for role in row.operands:
-        is_flag = role in FLAGS or role == "opsel"
-        types.append(
-            inputs[role][0]
-            if role in inputs
-            else "i1"
-            if is_flag
-            else "i16"
-            if role == "c_modifier"
-            else "i32"
-        )
-        arguments.append(
-            f"%{'abcdefh'[list(inputs).index(role)]}" if role in inputs else f"%{role}"
-        )
-        if role not in inputs:
-            lines.append(
-                f"%{role} = llvm.mlir.constant({flags.get(role, 0)} : {types[-1]}) : {types[-1]}"
-            )
+        if role in inputs:
+            arguments[f"%{'abcdefh'[list(inputs).index(role)]}"] = inputs[role][0]
+        else:
+            type = arguments[f"%{role}"] = IMMEDIATES.get(role, "i32")
+            lines.append(f"%{role} = llvm.mlir.constant({flags.get(role, 0)} : {type}) : {type}")
     result = mlir_type(row.llvm_type("d", wave))
-    lines.append(
-        f'%r = llvm.call_intrinsic "{row.intrinsic}"({", ".join(arguments)}) : ({", ".join(types)}) -> {result[0]}'
-    )
+    lines.append("%r = " + intrinsic(row.intrinsic.removeprefix("llvm."), arguments, result[0]))
     rows = each_lane("\n".join(lines), list(inputs.values()), result, chipset=chip, wave=wave)
     found = matrix_in(rows, layout(row, "d", wave, **modifiers), dtypes[row.d]).astype(float)
     return found, a @ b, numbers["c"]
 
 
 def modelled(row):
-    return row.scheme != GFX1250 or not (row.is_sparse or row.scale_block)
+    return row.scheme != GFX1250 or not row.is_sparse
 
 
 def row_named(name, chip):
@@ -166,6 +154,8 @@ def test_the_product_is_numpys(chip, wave, step):
             {"a_opsel": 3, "b_opsel": 1, "formats": ("fp6", "bf6")},
         ),
         ("gfx1100", 32, "wmma.f16.16x16x16.f16", {"opsel": 1}),
+        ("gfx1250", 32, "wmma.scale16.f32.16x16x128.f8f6f4", {"a_opsel": 1}),
+        ("gfx1250", 32, "wmma.scale.f32.32x16x128.f4", {"b_opsel": 1}),
     ],
 )
 def test_modifiers(chip, wave, name, flags):
@@ -199,6 +189,27 @@ def test_integer_signs_and_clamping():
     assert wmma(-1, -1, 0, ("true", "false"), "false") == {-255 * 16}
     assert wmma(-1, -1, 2**31 - 1, ("true", "true"), "false") == {-(2**31) + 15}
     assert wmma(-1, -1, 2**31 - 1, ("true", "true"), "true") == {2**31 - 1}
+
+
+@pytest.mark.parametrize(
+    ("format", "code", "scale"),
+    [(0, 128, 2), (1, 0xFE, 114688), (1, 1, 2**-17), (2, 0x7E, 448), (2, 0, 0)],
+)
+def test_gfx1250s_formats_of_scales(format, code, scale):
+    """The values are those of the CDNA5 manual's table. Every element of A and B is 1."""
+    types = {"%a": "vector<8xi32>", "%b": "i32", "%c": "vector<8xf32>"}
+    names = f"%i4 %a %i4 %a %none %c %i0 %i{format} %b %i0 %i{format} %b %false %false".split()
+    types |= {"%none": "i16", "%false": "i1"}
+    signature = ", ".join(types.get(name, "i32") for name in names)
+    text = f"""%none = arith.constant 0 : i16
+        %c = llvm.mlir.zero : vector<8xf32>
+        %r = llvm.call_intrinsic "llvm.amdgcn.wmma.scale.f32.16x16x128.f8f6f4"({", ".join(names)}) : ({signature}) -> vector<8xf32>"""
+    inputs = [
+        ("vector<8xi32>", np.full((32, 32), 0x22, np.uint8)),
+        ("i32", np.full((32, 4), code, np.uint8)),
+    ]
+    rows = each_lane(text, inputs, ("vector<8xf32>", 32), chipset="gfx1250")
+    assert set(rows.view(np.float32).ravel()) == {128 * scale**2}
 
 
 def test_xf32_keeps_ten_bits():

@@ -172,3 +172,11 @@ def test_recursion_keeps_each_calls_private_memory():
     assert out.tolist() == [0, 1, 1, 2, 3, 5, 8, 13, 21]
     with pytest.raises(DrylaneError, match="nested more than 256 deep"):
         run(text, out, 1000, block=9)
+
+
+def test_the_padding_of_a_struct_is_neither_read_nor_written():
+    type = "!llvm.struct<(i8, i32, i8)>"
+    body = f"%x = llvm.load %a : !llvm.ptr -> {type}\nllvm.store %x, %b : {type}, !llvm.ptr"
+    a, b = np.full(9, 1, np.uint8), np.full(12, 7, np.uint8)
+    run_clean(kernel("%a: !llvm.ptr, %b: !llvm.ptr", body), a, b, block=1)
+    assert b.tolist() == [1, 7, 7, 7, 1, 1, 1, 1, 1, 7, 7, 7]

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from support.simulator import each_lane
+from support.simulator import each_lane, intrinsic
 
 FORMATS = [
     ("gfx942", "fp8", ml_dtypes.float8_e4m3fnuz),
@@ -16,8 +16,7 @@ CODES = np.arange(256, dtype=np.uint8)
 
 
 def call(name, arguments, result):
-    names, types = (", ".join(column) for column in zip(*arguments.items(), strict=True))
-    return f'%r = llvm.call_intrinsic "llvm.amdgcn.cvt.{name}"({names}) : ({types}) -> {result}'
+    return "%r = " + intrinsic(f"amdgcn.cvt.{name}", arguments, result)
 
 
 def hard_cases(dtype, count):

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 
 import drylane
 
@@ -57,6 +58,14 @@ def run_clean(text, *arguments, **options):
     return report
 
 
+def refusal(*arguments, **options):
+    """The text of the error that the run ends in, which must say where."""
+    with pytest.raises(drylane.DrylaneError) as caught:
+        run(*arguments, **options)
+    assert caught.value.diagnostics[0].file == "<string>"
+    return str(caught.value)
+
+
 def marked_lines(text):
     return tuple(n for n, line in enumerate(text.splitlines(), 1) if line.endswith("// here"))
 
@@ -70,6 +79,15 @@ def the_finding(kind, text, *arguments, **options):
 
 def ints(count, fill=0):
     return np.full(count, fill, np.int32)
+
+
+def intrinsic(name, arguments, result="i32"):
+    """The call of `llvm.NAME`. `arguments` maps names to types, or lists i32s and booleans."""
+    if isinstance(arguments, dict):
+        types = arguments.values()
+    else:
+        types = ["i1" if x in ("%true", "%false") else "i32" for x in arguments]
+    return f'llvm.call_intrinsic "llvm.{name}"({", ".join(arguments)}) : ({", ".join(types)}) -> {result}'
 
 
 def each_lane(lines, inputs, output, **options):

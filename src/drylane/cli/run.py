@@ -14,23 +14,23 @@ The exit status is 1 if there is a finding.
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import json
 import os
 import re
 import sys
 import time
-from collections.abc import Iterator
 from itertools import chain
 
 from drylane.cli import run_arguments
 from drylane.cli.dispatch import UsageError
 from drylane.diagnostics import DrylaneError, printable
 from drylane.files import read_source, write_output
-from drylane.running import MAX_STEPS, Simulation, Size
+from drylane.running import MAX_STEPS, Simulation
 from drylane.simulator.findings import Report
+from drylane.simulator.sizes import Size
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
+_FINDING_KEYS = ("kind", "lines", "message", "workgroup", "lanes", "buffer", "offset")
 _QUIET_SECONDS = 2
 _SECONDS_BETWEEN_LINES = 10
 
@@ -92,11 +92,12 @@ def run(args: argparse.Namespace) -> int:
             progress=progress.show,
         )
     if args.json:
-        head = {"kernel": simulation.signature.name, "chipset": simulation.target.id}
-        print(json.dumps(head | _plain(report), indent=2))
+        print(json.dumps(_as_json(simulation, report), indent=2))
     else:
         sys.stdout.flush()
-        print(*_lines(report, not args.no_sanitize), sep="\n", file=sys.stderr)
+        if report.findings or report.notes:
+            print(report, file=sys.stderr)
+        print(_summary(report, checked=not args.no_sanitize), file=sys.stderr)
     if args.output:
         write_output(args.output, run_arguments.archive(arguments))
     return 1 if report.findings else 0
@@ -130,19 +131,19 @@ def _check_output(args: argparse.Namespace) -> None:
                 raise UsageError(printable(f"the output would overwrite the input {path}"))
 
 
-def _plain(report: Report) -> dict[str, object]:
-    findings = [
-        {key: value for key, value in dataclasses.asdict(finding).items() if key[0] != "_"}
-        for finding in report.findings
-    ]
-    return {"findings": findings, "notes": report.notes, "output": report.output}
+def _as_json(simulation: Simulation, report: Report) -> dict[str, object]:
+    return {
+        "kernel": simulation.signature.name,
+        "chipset": simulation.target.id,
+        "findings": [{key: getattr(f, key) for key in _FINDING_KEYS} for f in report.findings],
+        "notes": report.notes,
+        "output": report.output,
+    }
 
 
-def _lines(report: Report, checked: bool) -> Iterator[str]:
-    yield from map(str, report.findings)
-    yield from (printable(f"note: {note}") for note in report.notes)
+def _summary(report: Report, checked: bool) -> str:
     count = len(report.findings)
-    yield f"{count or 'no'} finding{'s' * (count != 1)}" if checked else "done, without checks"
+    return f"{count or 'no'} finding{'s' * (count != 1)}" if checked else "done, without checks"
 
 
 class _Progress:

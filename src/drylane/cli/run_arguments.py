@@ -17,7 +17,7 @@ from drylane.abi import Parameter, Signature
 from drylane.diagnostics import DrylaneError, listed
 from drylane.files import start_of
 from drylane.ir.floats import FORMATS
-from drylane.simulator.arguments import dtypes_for, element_dtypes, takes_any_array
+from drylane.simulator.elements import dtypes_for, element_dtypes, takes_any_array
 from drylane.simulator.values import Array
 
 _MADE = re.compile(r"(zeros|random)(?::(\d{1,12}(?:x\d{1,12})*))?(?::(\w+))?")
@@ -30,11 +30,13 @@ _UNREADABLE = (
 
 
 def path_in(text: str) -> str:
+    """The file that an argument names, if it names one."""
     match = _MEMBER.fullmatch(text)
     return match[1] if match else text
 
 
 def read(texts: Sequence[str], signature: Signature, seed: int) -> list[Any]:
+    """A value for each parameter. One .npz file may give several."""
     given: list[Any] = []
     for text in texts:
         is_file = not _MADE.fullmatch(text) and _numbers(text) is None
@@ -61,7 +63,7 @@ def archive(arguments: Sequence[Any]) -> bytes:
     """An .npz file. Types that NumPy cannot name are stored as unsigned integers."""
     arrays = {}
     for number, array in enumerate(map(np.asarray, arguments)):
-        is_foreign = array.dtype.isbuiltin == 2
+        is_foreign = array.dtype.isbuiltin == 2  # one that ml_dtypes has added
         arrays[f"arg{number}"] = array.view(f"u{array.itemsize}") if is_foreign else array
     buffer = io.BytesIO()
     np.savez(buffer, **arrays)  # type: ignore[arg-type]
@@ -69,6 +71,8 @@ def archive(arguments: Sequence[Any]) -> bytes:
 
 
 def _numbers(text: str) -> Any:
+    """A number, a list of several, or None if the text is neither."""
+
     def number(word: str) -> float:
         if word in ("true", "false"):
             return word == "true"
@@ -130,7 +134,7 @@ def _make(
     else:
         raise ValueError(f"give the type of its elements, as in {how}:{sizes or 64}:f32")
     dtype = element_dtypes(element, bits)[0]
-    is_packed = 1 < bits < 8 and (is_open or None not in static)
+    is_packed = 1 < bits < 8 and (is_open or (None not in static and not parameter.element_shape))
     if is_packed:
         shape, dtype = (-(-prod(shape) * bits // 8),), np.dtype(np.uint8)
     if how == "zeros":
@@ -140,6 +144,6 @@ def _make(
     else:
         end = 256 if is_packed else min(_RANDOM_INTEGERS, 1 << bits)
         values = np.asarray(random.integers(0, end, shape)).astype(dtype)
-    steps = parameter.strides
-    is_column_major = values.ndim == len(steps) > 1 and steps[0] == 1 != steps[-1]
+    strides = parameter.strides
+    is_column_major = 1 < values.ndim == len(strides) and strides[0] == 1 and strides[-1] != 1
     return np.asfortranarray(values) if is_column_major else values

@@ -6,50 +6,17 @@ from collections.abc import Callable, Sequence
 from math import prod
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-from drylane.abi import Parameter, Signature
+from drylane.abi import Parameter, Signature, row_bytes
 from drylane.diagnostics import DrylaneError, listed
+from drylane.simulator.elements import dtypes_for, takes_any_array
 from drylane.simulator.encoding import regrouped
 from drylane.simulator.launch import Pointer
-from drylane.simulator.values import Array
+from drylane.simulator.values import UNSIGNED, Array, signed
 
 
-def dtypes_for(parameter: Parameter) -> list[np.dtype[Any]]:
-    return element_dtypes(parameter.element, parameter.element_bits)
-
-
-def element_dtypes(element: str, bits: int) -> list[np.dtype[Any]]:
-    """What an array of such elements may be, the natural choice first."""
-    size = _power_of_two(-(-bits // 8))
-    if element[0] in "fbt":
-        own = getattr(ml_dtypes, _float_name(element), None)
-        names: list[Any] = [own, f"u{size}"] if bits >= 8 else [own]
-        if element in ("f16", "f32", "f64"):
-            names = [f"f{size}"]
-    elif bits == 1:
-        names = ["bool", "u1", "i1"]
-    elif bits < 8:
-        names = [getattr(ml_dtypes, f"{sign}int{bits}", None) for sign in ("", "u")]
-    else:
-        names = [f"i{size}", f"u{size}"][:: -1 if element[0] == "u" else 1]
-    return [np.dtype(name) for name in names if name and size <= 8] or [np.dtype(f"V{size}")]
-
-
-def _float_name(element: str) -> str:
-    return "bfloat16" if element == "bf16" else f"float{element[1]}_{element[2:].lower()}"
-
-
-def _power_of_two(number: int) -> int:
-    return 1 << max(number - 1, 0).bit_length()
-
-
-def takes_any_array(parameter: Parameter) -> bool:
-    return parameter.kind == "pointer" or (parameter.kind == "memref" and not parameter.shape)
-
-
-def spell_shape(shape: Sequence[int | None]) -> str:
+def _spell_shape(shape: Sequence[int | None]) -> str:
     return str(tuple(shape)).replace("None", "?")
 
 
@@ -79,28 +46,30 @@ class Binding:
                 raise DrylaneError(f"{what} must be {error}, but got {_described(value)}") from None
 
     def write_back(self) -> None:
-        for copy in self._copies:
+        for copy in reversed(self._copies):  # one may be the copy of a copy
             copy()
 
-    def _bind(self, label: str, parameter: Parameter, array: Array) -> None:
+    def _bind(self, label: str, parameter: Parameter, given: Array) -> None:
         sizes: Sequence[int] = ()
         strides: Sequence[int] = ()
-        pitch, given = _pitch_bits(parameter), array
+        array, pitch = given, _pitch_bits(parameter)
         if takes_any_array(parameter):
-            if not (array.flags.c_contiguous or array.flags.f_contiguous):
+            if not given.flags.forc:
                 raise ValueError("a contiguous array")
-        elif parameter.element_bits % 8 and parameter.element_bits != 1:
-            array, sizes = self._packed(parameter, array)
+        elif pitch % 8:
+            array, sizes = self._packed_elements(parameter, given)
             strides = _filled(parameter.strides, sizes)
         else:
-            _check(parameter, array)
+            if parameter.element_shape and parameter.element_bits != _item_bits(parameter):
+                array = self._packed_vectors(parameter, given)
+            else:
+                _check(parameter, given)
             sizes = array.shape[: len(parameter.shape)]
-            array, strides = self._laid_out(label, parameter, array, pitch // 8)
-        pointer = Pointer(
-            label, self._shared(label, given, array), -((parameter.offset or 0) * pitch // 8)
-        )
+            array, strides = self._laid_out(label, parameter, array)
+        base = -((parameter.offset or 0) * pitch // 8)  # the kernel adds the offset again
+        pointer = Pointer(label, self._shared(label, given, array), base)
+        self.slots += [pointer, pointer] if parameter.is_expanded else [pointer]
         numbers = parameter.memref_slots(0, sizes, strides)[2:]
-        self.slots += [pointer] * (1 + parameter.is_expanded)
         self.slots += [number.to_bytes(8, "little", signed=True) for number in numbers]
 
     def _shared(self, label: str, given: Array, used: Array) -> Array:
@@ -121,11 +90,10 @@ class Binding:
         self._bound.append((label, given, used))
         return used
 
-    def _laid_out(
-        self, label: str, parameter: Parameter, array: Array, pitch: int
-    ) -> tuple[Array, list[int]]:
-        """The array, or a copy of it that has the strides which the type demands."""
-        rank, inner = len(parameter.shape), _element_strides(parameter, array.itemsize)
+    def _laid_out(self, label: str, parameter: Parameter, array: Array) -> tuple[Array, list[int]]:
+        """The array, or a copy that has the strides which the type demands; and those strides."""
+        rank, pitch = len(parameter.shape), _pitch_bits(parameter) // 8
+        inner = _element_strides(parameter, array.itemsize)
         is_dense = "strided<" not in parameter.type and "affine_map<" not in parameter.type
         fixed = _filled([None] * rank, array.shape[:rank]) if is_dense else parameter.strides
         steps = zip(fixed, array.strides, strict=False)
@@ -143,36 +111,62 @@ class Binding:
         copy[...] = array
         self._keep_in_step(array, copy, lambda: copy)
         self.notes.append(
-            f"{label} has the strides {spell_shape(array.strides)} in bytes where its type means"
-            f" {spell_shape(wanted)}, so a copy was used; a launch on a GPU would not do that"
+            f"{label} has the strides {_spell_shape(array.strides)} in bytes where its type means"
+            f" {_spell_shape(wanted)}, so a copy was used; a launch on a GPU would not do that"
         )
         return copy, strides
 
-    def _packed(self, parameter: Parameter, array: Array) -> tuple[Array, Sequence[int]]:
-        """Elements below a byte come packed in uint8, or one to a byte in ml_dtypes' types."""
-        bits, static = parameter.element_bits, (*parameter.shape, *parameter.element_shape)
+    def _packed_elements(self, parameter: Parameter, array: Array) -> tuple[Array, Sequence[int]]:
+        """The bytes and the sizes of a memref of elements below a byte."""
+        bits, static = parameter.element_bits, parameter.shape
         if array.dtype == np.uint8 and array.ndim:
             shape = (*array.shape[:-1], array.shape[-1] * 8 // bits)
-            if None not in static and array.size == -(-prod(static) * bits // 8):  # type: ignore[arg-type]
-                shape = static
+            known = tuple(size for size in static if size is not None)
+            if known == static and array.size == -(-prod(known) * bits // 8):
+                shape = known
             if not array.flags.c_contiguous or not _fits(static, shape):
-                raise ValueError(f"a contiguous array that packs the shape {spell_shape(static)}")
-            return array, shape[: len(parameter.shape)]
+                raise ValueError(f"a contiguous array that packs the shape {_spell_shape(static)}")
+            return array, shape
         _check(parameter, array)
-        sizes = array.shape[: len(parameter.shape)]
-        if _filled(parameter.strides, sizes) != _filled([None] * len(sizes), sizes):
+        if _filled(parameter.strides, array.shape) != _filled([None] * array.ndim, array.shape):
             raise ValueError("packed in a uint8 array, since its type has gaps")
-        codes = np.ascontiguousarray(array).view(np.uint8).reshape(1, 1, -1) & (1 << bits) - 1
-        packed = regrouped(codes, bits, 8, -(-array.size * bits // 8))[0, 0].copy()
+        return self._packed(array, array.size, bits, -(-array.size * bits // 8)), array.shape
+
+    def _packed_vectors(self, parameter: Parameter, array: Array) -> Array:
+        """Vectors whose numbers are narrower than NumPy's, with each row as its bytes."""
+        *rows, length = parameter.element_shape
+        size = row_bytes(parameter)
+        is_mask = parameter.element_bits == 1 and array.shape[-1:] == (length,)
+        if array.dtype == np.uint8 and not is_mask:  # packed already
+            static = (*parameter.shape, *rows, size)
+            known = [count for count in static if count is not None]
+            if len(known) == len(static) and array.size == prod(known) and array.flags.c_contiguous:
+                return array.reshape(known)
+            if not _fits(static, array.shape):
+                raise ValueError(f"packed in a uint8 array of shape {_spell_shape(static)}")
+            return array
+        _check(parameter, array)
+        packed = self._packed(array, length, parameter.element_bits, size)
+        return packed.reshape(*array.shape[:-1], size)
+
+    def _packed(self, array: Array, length: int, bits: int, size: int) -> Array:
+        """A copy in which every `length` elements of `bits` bits lie in `size` bytes."""
+        if not array.size:
+            return np.zeros((0, size), np.uint8)
+        codes = np.ascontiguousarray(array).view(UNSIGNED[array.itemsize]).reshape(-1, length)
+        packed = regrouped(codes & (1 << bits) - 1, bits, 8, size).copy()
 
         def unpacked() -> Array:
-            codes = regrouped(packed[None, None], 8, bits, array.size)
+            codes = regrouped(packed, 8, bits, length)
+            if array.dtype.kind == "i" and bits > 8:
+                codes = signed(codes, bits)
             return np.ascontiguousarray(codes).view(array.dtype).reshape(array.shape)
 
         self._keep_in_step(array, packed, unpacked)
-        return packed, sizes
+        return packed
 
     def _keep_in_step(self, array: Array, copy: Array, contents: Callable[[], Array]) -> None:
+        """If the kernel changes the copy, `write_back` puts `contents()` in the array."""
         copy.flags.writeable = array.flags.writeable
         before = copy.tobytes()
 
@@ -195,7 +189,7 @@ def _scalar(parameter: Parameter, value: Any) -> bytes:
         if value.ndim and not parameter.element_shape:
             raise ValueError("a number")
         value = value.ravel().tolist() if parameter.element_shape else value.item()
-    size = -(-parameter.element_bits * prod(parameter.element_shape) // 8)
+    size = row_bytes(parameter) * prod(parameter.element_shape[:-1])
     return parameter.number_bits(value).to_bytes(size, "little")
 
 
@@ -213,7 +207,7 @@ def _described(value: Any) -> str:
     if hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, np.generic):
         gaps = isinstance(value, np.ndarray) and not value.flags.forc
         kind = "a non-contiguous array" if gaps else "an array"
-        return f"{kind} of {value.dtype} and shape {spell_shape(tuple(value.shape))}"
+        return f"{kind} of {value.dtype} and shape {_spell_shape(tuple(value.shape))}"
     return f"{value!r:.60}"
 
 
@@ -225,23 +219,26 @@ def _fits(static: Sequence[int | None], shape: Sequence[int]) -> bool:
 def _check(parameter: Parameter, array: Array) -> None:
     dtypes, static = dtypes_for(parameter), (*parameter.shape, *parameter.element_shape)
     if array.dtype not in dtypes or not _fits(static, array.shape):
-        raise ValueError(f"an array of {dtypes[0]} and shape {spell_shape(static)}")
+        raise ValueError(f"an array of {dtypes[0]} and shape {_spell_shape(static)}")
 
 
-def _element_strides(parameter: Parameter, size: int) -> list[int]:
-    """In bytes, within a vector element. Each of its rows is padded to a power of two."""
-    strides = []
-    for count in reversed(parameter.element_shape):
-        strides.append(size)
-        size = size * count if len(strides) > 1 else _power_of_two(size * count)
-    return strides[::-1]
+def _item_bits(parameter: Parameter) -> int:
+    """What one number takes in the caller's array."""
+    return 8 * dtypes_for(parameter)[0].itemsize
+
+
+def _element_strides(parameter: Parameter, item_size: int) -> list[int]:
+    """In bytes, within an element that is a vector."""
+    shape = parameter.element_shape
+    rows = [row_bytes(parameter) * prod(shape[axis + 1 : -1]) for axis in range(len(shape) - 1)]
+    return [*rows, item_size] if shape else []
 
 
 def _pitch_bits(parameter: Parameter) -> int:
-    bits, shape = parameter.element_bits, parameter.element_shape or (1,)
-    if 1 < bits < 8 and not parameter.element_shape:
-        return bits
-    return 8 * _power_of_two(-(-bits * shape[-1] // 8)) * prod(shape[:-1])
+    """From one element of a memref to the next."""
+    if 1 < parameter.element_bits < 8 and not parameter.element_shape:
+        return parameter.element_bits
+    return 8 * row_bytes(parameter) * prod(parameter.element_shape[:-1])
 
 
 def _filled(static: Sequence[int | None], sizes: Sequence[int]) -> list[int]:

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drylane.ir.core import Operation
-from drylane.simulator.findings import lines_of, spell_lines
-from drylane.simulator.values import Array, first_lane
+from drylane.simulator.findings import spell_lines
+from drylane.simulator.journal import lines_of
+from drylane.simulator.values import Array, either, first_lane
 
 if TYPE_CHECKING:
     from drylane.simulator.machine import Machine
 
 _KIND = "divergent-barrier"
 _ENDED = 1 << 62
+"""The signals that an ended wave counts as having given."""
 
 
 class Barriers:
@@ -30,10 +32,18 @@ class Barriers:
         zeros = np.zeros((1, waves), np.int64)
         self.seen = np.zeros((1, waves, waves), np.int64)
         self.blocked: Array | None = None
-        self._signals = self._waits = self._signal_times = self._phase_times = zeros
+        """The waves that wait, if there are any."""
+        self._signals = self._waits = zeros
+        """How often each wave has done each."""
+        self._signal_times = zeros
+        """When each wave last signalled."""
         self._phases = zeros[:, :1]
+        """How often all waves of each workgroup have signalled."""
+        self._phase_times = zeros
+        """`_signal_times` as they were when the last phase was completed."""
         self._ended = np.zeros((1, waves), bool)
         self._counts: dict[Operation, Array] = {}
+        """How often each wave has signalled at each op."""
         self._last_wait: Operation | None = None
         self._is_split = False
 
@@ -74,11 +84,12 @@ class Barriers:
         message = f"{who} wait at a barrier that not every wave has signalled, and would hang"
         if not self._machine.sanitize:
             raise self._last_wait.error(f"never returns: {message}")
-        self._machine.find(_KIND, [self._last_wait], message, who)
+        self._machine.report(_KIND, [self._last_wait], message, who)
         self._signals = np.maximum(self._signals, self._waits.max(1, keepdims=True))
         self._settle()
 
     def check_counts(self) -> None:
+        """Once all waves have ended, each must have passed as many barriers as the others."""
         totals = sum(self._counts.values(), np.zeros_like(self._ended, np.int64))
         unequal = totals < totals.max(1, keepdims=True)
         if not self._machine.sanitize or not unequal.any():
@@ -93,18 +104,19 @@ class Barriers:
             f" passes {totals[group, long] - totals[group, short]} fewer than wave {long}"
             f" on {spell_lines(lines_of(ops))}"
         )
-        self._machine.find(_KIND, ops, message, who)
+        self._machine.report(_KIND, ops, message, who)
 
     def _arriving(self, op: Operation, mask: Array) -> Array:
+        """The waves that have a lane in the mask. One with only some is a finding."""
         geometry = self._geometry
         waves = geometry.waves_in(mask)
         if self._machine.sanitize:
-            missing = geometry.lanes_of(waves) & geometry.everyone & ~mask
+            missing = geometry.idle_lanes(mask) & geometry.everyone
             if missing.any():
                 who = self._machine.culprits(missing)
                 wave = who.lanes[0] // geometry.wave
                 message = f"only part of wave {wave} reaches this barrier: not {who}"
-                self._machine.find(_KIND, [op], message, who)
+                self._machine.report(_KIND, [op], message, who)
         return waves
 
     def _signal(self, op: Operation, mask: Array) -> Array:
@@ -117,10 +129,11 @@ class Barriers:
     def _wait(self, op: Operation, waves: Array) -> None:
         self._last_wait = op
         self._waits = self._waits + waves
-        self.blocked = waves if self.blocked is None else self.blocked | waves
+        self.blocked = either(self.blocked, waves)
         self._settle()
 
     def _settle(self) -> None:
+        """Complete the phases that all have signalled, and free the waves that waited for them."""
         phases = np.where(self._ended, _ENDED, self._signals).min(1, keepdims=True)
         self._phase_times = np.where(phases > self._phases, self._signal_times, self._phase_times)
         self._phases = phases

@@ -7,9 +7,12 @@ from itertools import dropwhile
 
 from drylane.dialects.llvm_types import LDS, PRIVATE, PointerType
 from drylane.ir.core import Value
-from drylane.simulator.code import Code, Function, Segment
-from drylane.simulator.flow import Loop, enclosing
+from drylane.simulator.code import Code
+from drylane.simulator.loops import Loop, enclosing
+from drylane.simulator.segments import Function, Segment
 from drylane.simulator.sites import Site
+
+_ACQUIRING = ("acquire", "seq_cst")
 
 
 class Dataflow:
@@ -24,12 +27,15 @@ class Dataflow:
 
     def __init__(self, code: Code, accesses: list[Site]) -> None:
         self._sources: dict[Value, list[Value]] = {}
+        """What each value is computed from."""
         self._conditions: list[tuple[Value, Loop | None]] = []
+        """Of the branches, each with its loop."""
         self._loop_of: dict[Site, Loop | None] = {}
+        """For each compare-and-swap."""
         for function in code.functions:
             self._link(function)
         self._loads = {site.op.result: site for site in accesses if site.op.results}
-        self._sources.update((value, []) for value in self._loads)  # not from its address
+        self._sources.update((value, []) for value in self._loads)  # a load is not from its address
         self.written = self._origins(value for site in accesses for value in site.written)
         guesses = {site: found for site in accesses if (found := self._guesses(site))}
         self.retries = bool(guesses)
@@ -37,12 +43,13 @@ class Dataflow:
         for site, loads in guesses.items():
             for load in loads:  # a first guess may be stale at no cost, so its load is no race
                 load.is_atomic = True
-            if not any(load.may_poll for load in loads if load is not site):  # as a lock would
+            if not any(load.may_poll for load in loads if load is not site):  # a lock would poll
                 updates.append(site)
         self.splits = any(_splits(s) for function in code.functions for s in function.segments)
         self.polling = _polling_loops(code, self._watchers(updates, accesses))
 
     def _link(self, function: Function) -> None:
+        """Enter the sources of its values, through block arguments and calls too."""
         sources = self._sources
         for segment in function.segments:
             for site, _ in segment.sites:
@@ -62,6 +69,7 @@ class Dataflow:
                     sources.setdefault(received, []).append(passed)
 
     def _origins(self, values: Iterable[Value]) -> set[Value]:
+        """The values, and all that they are computed from."""
         found = set(values)
         pending = list(found)
         while pending:
@@ -96,9 +104,6 @@ class Dataflow:
         return watchers
 
 
-_ACQUIRING = ("acquire", "seq_cst")
-
-
 def _place(site: Site) -> list[Value]:
     """The pointer, or the descriptor and the offset."""
     first = site.operands.index(site.written[0]) if site.written else 0
@@ -111,20 +116,23 @@ def _is_local_store(site: Site) -> bool:
 
 
 def _splits(segment: Segment) -> bool:
+    """Whether it signals a barrier, and then touches memory or does not end in the wait."""
     sites = [site for site, _ in segment.sites]
     after = list(dropwhile(lambda site: ".barrier.signal" not in site.name, sites))
-    return bool(after) and (not after[-1].may_block or any(site.number >= 0 for site in after))
+    return bool(after) and (not after[-1].may_block or any(site.accesses_memory for site in after))
 
 
 def _polling_loops(code: Code, watchers: set[Site]) -> set[Loop]:
+    """The loops around a watcher, or around a call that may lead to one."""
     loops: set[Loop] = set()
-    functions: set[Function] = set()
-    count = -1 if watchers else 0
-    while count < len(functions):
-        count = len(functions)
+    watching: set[Function] = set()
+    changed = bool(watchers)
+    while changed:
+        before = len(watching)
         for function in code.functions:
             for segment in function.segments:
-                if segment.callee in functions or any(s in watchers for s, _ in segment.sites):
-                    functions.add(function)
+                if segment.callee in watching or any(s in watchers for s, _ in segment.sites):
+                    watching.add(function)
                     loops.update(enclosing(segment.loop))
+        changed = len(watching) > before
     return loops

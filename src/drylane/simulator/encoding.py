@@ -23,9 +23,9 @@ from drylane.simulator.values import (
     Array,
     Held,
     as_bits,
+    concatenated,
     dtype_of,
     integer_dtype,
-    joined,
     move,
     signed,
     uniform,
@@ -69,17 +69,20 @@ def _padded(x: Array, length: int) -> Array:
 
 
 def recast(value: Held, width: int, new_width: int, count: int) -> Held:
+    """`regrouped`, for a value that may have unknown bits."""
     return move(lambda x: regrouped(x, width, new_width, count), value)
 
 
-def part(value: Held, start: int, count: int = 1) -> Held:
+def subvector(value: Held, start: int, count: int = 1) -> Held:
     """Some consecutive elements of a vector."""
     return move(lambda x: x[..., start : start + count], value)
 
 
 def replaced(value: Held, start: int, elements: Held) -> Held:
+    """The vector with `elements` in place of those from `start` on."""
+
     def replace(whole: Array, new: Array) -> Array:
-        return joined(whole[..., :start], new, whole[..., start + new.shape[-1] :])
+        return concatenated(whole[..., :start], new, whole[..., start + new.shape[-1] :])
 
     return move(replace, value, elements)
 
@@ -110,6 +113,21 @@ def _members(type: ArrayType | StructType) -> Iterator[tuple[Type, int]]:
     return ((type.item, index * pitch) for index in range(type.length))
 
 
+def value_runs(type: Type) -> list[tuple[int, int]]:
+    """The start and length of each run of bytes that is not padding. LLVM touches no others."""
+    if not isinstance(type, ArrayType | StructType):
+        dtype_of(type)  # refuses what no register can hold
+        return [(0, stored_size(type))]
+    runs: list[tuple[int, int]] = []
+    for member, offset in _members(type):
+        for start, length in value_runs(member):
+            if runs and sum(runs[-1]) == offset + start:
+                runs[-1] = runs[-1][0], runs[-1][1] + length
+            else:
+                runs.append((offset + start, length))
+    return runs
+
+
 def to_bytes(value: Held, type: Type) -> Held:
     if isinstance(type, ArrayType | StructType):
         result = np.zeros((1, 1, stored_size(type)), np.uint8)
@@ -127,7 +145,7 @@ def to_bytes(value: Held, type: Type) -> Held:
 def from_bytes(octets: Held, type: Type) -> Held:
     if isinstance(type, ArrayType | StructType):
         return tuple(
-            from_bytes(part(octets, offset, stored_size(member)), member)
+            from_bytes(subvector(octets, offset, stored_size(member)), member)
             for member, offset in _members(type)
         )
     if count := buffer_words(type):

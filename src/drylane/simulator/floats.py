@@ -23,7 +23,7 @@ _SMALL_FORMATS = {
 E8M0 = FORMATS["f8E8M0FNU"]
 
 
-def double(x: Array) -> Array:
+def as_f64(x: Array) -> Array:
     return x.astype(np.float64, copy=False)
 
 
@@ -39,7 +39,7 @@ def rounded(x: Array, dtype: np.dtype[Any]) -> Array:
 
 def toward_zero(x: Array, dtype: np.dtype[Any]) -> Array:
     nearest = rounded(x, dtype)
-    return (as_bits(nearest) - (abs(double(nearest)) > abs(x))).view(dtype)
+    return (as_bits(nearest) - (abs(as_f64(nearest)) > abs(x))).view(dtype)
 
 
 def _to_odd(nearest: Array, error: Array) -> Array:
@@ -51,19 +51,21 @@ def _to_odd(nearest: Array, error: Array) -> Array:
 
 
 def _two_sum(a: Array, b: Array) -> tuple[Array, Array]:
+    """The rounded sum and its exact error, by Knuth's method."""
     total = a + b
     share = total - a
     return total, (a - (total - share)) + (b - share)
 
 
 def from_integers(x: Array, dtype: np.dtype[Any]) -> Array:
+    """In one rounding. Where the way leads through f64, that step is exact or rounds to odd."""
     if x.dtype == object:
         return rounded(np.vectorize(_huge_to_float, [float])(x, dtype != np.float64), dtype)
     if dtype.itemsize > 2:
         return x.astype(dtype)
     if x.itemsize < 8:
-        return rounded(double(x), dtype)
-    return rounded(_to_odd(*_two_sum(double(x >> 32) * 2.0**32, double(x & 0xFFFFFFFF))), dtype)
+        return rounded(as_f64(x), dtype)
+    return rounded(_to_odd(*_two_sum(as_f64(x >> 32) * 2.0**32, as_f64(x & 0xFFFFFFFF))), dtype)
 
 
 def _huge_to_float(number: int, to_odd: bool) -> float:
@@ -82,7 +84,7 @@ def _nearest(exact: Fraction) -> float:
 
 def fma(a: Array, b: Array, c: Array) -> Array:
     if a.itemsize < 8:  # the product is exact in f64
-        return rounded(_to_odd(*_two_sum(double(a) * double(b), double(c))), a.dtype)
+        return rounded(_to_odd(*_two_sum(as_f64(a) * as_f64(b), as_f64(c))), a.dtype)
     a, b, c = np.broadcast_arrays(a, b, c)
     product = a * b
     (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)
@@ -100,6 +102,7 @@ def fma(a: Array, b: Array, c: Array) -> Array:
 
 
 def _halves(x: Array) -> tuple[Array, Array]:
+    """Veltkamp's split into two parts of 26 bits, whose products are exact."""
     scaled = x * (2.0**27 + 1)
     high = scaled - (scaled - x)
     return high, x - high
@@ -132,9 +135,9 @@ def encoded(x: Array, format: FloatFormat, chance: Array | None = None) -> Array
         up = share + chance >= 1
     codes = below + up
     negative = np.signbit(x)
-    if format.special == "none":
+    if format.special == "none":  # no code for NaN or infinity
         codes = np.where(np.isnan(x), format.largest, np.minimum(codes, format.largest))
-    elif format.special == "sign":
+    elif format.special == "sign":  # the code of -0 is NaN
         negative = negative & (codes != 0)
     codes = codes | negative * format.sign_bit
     if format.special != "none":

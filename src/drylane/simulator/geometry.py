@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drylane.simulator.findings import spell_lanes
-from drylane.simulator.values import ALL, Array, first_lane
+from drylane.simulator.values import ALL, Array
 
 Triple = tuple[int, int, int]
 
@@ -26,11 +26,15 @@ class Geometry:
         self._chosen = None if chosen is None else np.array(chosen, np.int64).reshape(-1, 3)
         self.groups = prod(grid) if chosen is None else len(chosen)
         self.waves = -(-prod(block) // wave)
+        """In a workgroup."""
         self.width = self.waves * wave
         """Lanes in a workgroup, with those that a partial wave lacks."""
         self.threads = np.arange(self.width).reshape(1, -1, 1)
+        """Each lane's place in its workgroup."""
         self.lanes = (self.threads % wave).astype(np.uint32)
+        """Each lane's place in its wave."""
         self.everyone = ALL if self.width == prod(block) else self.threads < prod(block)
+        """The mask of the lanes that exist."""
         self.thread_ids = _coordinates(self.threads, block)
 
     def group_ids(self, first: int, count: int) -> list[Array]:
@@ -52,6 +56,10 @@ class Geometry:
         """Whether each wave has a lane in the mask, as (workgroups, waves)."""
         return self.by_wave(mask).any((2, 3))
 
+    def idle_lanes(self, mask: Array) -> Array:
+        """Those outside the mask whose wave has a lane in it."""
+        return self.lanes_of(self.waves_in(mask)) & ~mask
+
     def lanes_of(self, waves: Array) -> Array:
         """Something that each wave has, for each of its lanes."""
         spread = np.repeat(waves, self.wave, 1) if self.waves > 1 else waves
@@ -67,14 +75,6 @@ class Culprits(NamedTuple):
 
     def __str__(self) -> str:
         return f"{spell_lanes(self.lanes)} of workgroup {self.workgroup}"
-
-
-def culprits(geometry: Geometry, first_group: int, mask: Array) -> Culprits:
-    index = first_lane(mask)
-    threads = np.broadcast_to(mask[index[0]].any(-1), geometry.width)[: prod(geometry.block)]
-    return Culprits(
-        index, geometry.group_id(first_group + index[0]), np.flatnonzero(threads).tolist()
-    )
 
 
 def _coordinates(flat: Array, sizes: Triple) -> list[Array]:

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from drylane.diagnostics import DrylaneError
-from drylane.dialects.llvm_types import GLOBAL, LDS, PRIVATE, PointerType
+from drylane.dialects.llvm_types import GLOBAL, PointerType
 from drylane.ir.core import Operation, Value
 from drylane.simulator.code import Code
 from drylane.simulator.dataflow import Dataflow
-from drylane.simulator.encoding import from_bytes
+from drylane.simulator.encoding import from_bytes, stored_size
 from drylane.simulator.findings import Report
 from drylane.simulator.geometry import Geometry
 from drylane.simulator.machine import Batch, Machine
 from drylane.simulator.races import Shadow
-from drylane.simulator.regions import AddressSpace, Region, region_of_array
+from drylane.simulator.regions import Region, region_of_array
 from drylane.simulator.scheduler import CALL_DEPTH, Scheduler
-from drylane.simulator.symbols import place_globals
 from drylane.simulator.values import Array, Held, uniform
+from drylane.simulator.variables import place_globals
 from drylane.target import Target
 
 _LANES = 1 << 16
@@ -34,6 +33,9 @@ _FEW_LANES = 1 << 10
 _RESIDENT_BATCHES = 8
 """Full batches that may be under way at once while workgroups wait for later ones."""
 _SHADOW_FACTOR = 8
+"""About how many times as much memory LDS takes with the checks on."""
+_LAUNCH_RECORDS = 2
+"""The dispatch packet and the implicit arguments."""
 
 
 class Pointer(NamedTuple):
@@ -42,6 +44,13 @@ class Pointer(NamedTuple):
     label: str
     array: Array
     offset: int = 0
+
+
+class _ArrayArgument(NamedTuple):
+    region: Region
+    array: Array
+    parameters: list[Value]
+    """Those of the kernel that point into it. A memref's descriptor has two."""
 
 
 class Launch:
@@ -64,21 +73,21 @@ class Launch:
         symbols = {op.props["sym_name"]: op for op in module.body.ops if "sym_name" in op.props}
         self._kernel = symbols[kernel]
         allocas = sum(op.name == "llvm.alloca" for op in module.walk())
-        machine.memory.spaces = {
-            GLOBAL: AddressSpace(1 << 44, 1 << 47, len(arguments) + len(symbols) + 2),
-            LDS: AddressSpace(0, 1 << 32, len(symbols)),
-            PRIVATE: AddressSpace(0, 1 << 32, allocas * CALL_DEPTH),
-        }
-        self._regions: dict[str, tuple[Region, Array, list[Value]]] = {}
+        machine.addresses.expect_regions(
+            in_global=len(arguments) + len(symbols) + _LAUNCH_RECORDS,
+            in_lds=len(symbols),
+            in_private=allocas * CALL_DEPTH,
+        )
+        self._arrays: dict[str, _ArrayArgument] = {}
         pairs = zip(self._kernel.body.arguments, arguments, strict=True)
         self._arguments = [self._held(parameter, argument) for parameter, argument in pairs]
         place_globals(machine, symbols, self._kernel)
         self._code = Code(machine, symbols, self._kernel)
-        self._flow = Dataflow(self._code, machine.sites)
+        self._dataflow = Dataflow(self._code, machine.sites)
         machine.order.expect_sites(len(machine.sites))
         if sanitize and geometry.groups * geometry.waves > 1:
             machine.synchronizes = any(site.acquires for site in machine.sites)
-            machine.orders_unevenly = machine.synchronizes or self._flow.splits
+            machine.orders_unevenly = machine.synchronizes or self._dataflow.splits
             self._watch_arguments()
 
     @property
@@ -105,10 +114,11 @@ class Launch:
         machine, total = self._machine, self._machine.geometry.groups
         few, size = max(1, _FEW_LANES // machine.geometry.width), self._batch_size()
         room = _RESIDENT_BATCHES * size
-        size = min(size, few) if self._flow.retries or self._flow.polling else size
+        size = min(size, few) if self._dataflow.retries or self._dataflow.polling else size
         paused: deque[Scheduler] = deque()
         started, may_start = 0, True
         while (done := machine.groups_done) < total:
+            # Paused batches wait for others. New ones start beside them until one runs to its end.
             if started < total and (not paused or (may_start and started - done < room)):
                 is_probe = not started and total > 4 * few
                 count = min(min(few, size) if is_probe else size, total - started)
@@ -117,7 +127,7 @@ class Launch:
                     Batch(machine, started, count),
                     self._code.kernel,
                     self._arguments,
-                    self._flow.polling,
+                    self._dataflow.polling,
                     self._max_steps,
                 )
                 started += count
@@ -147,32 +157,40 @@ class Launch:
     def _held(self, parameter: Value, argument: Pointer | bytes) -> Held:
         type = parameter.type
         if isinstance(argument, bytes):
+            if len(argument) < stored_size(type):
+                raise DrylaneError(f"the simulator does not model an argument of type {type}")
             return from_bytes(uniform(list(argument), np.uint8), type)
         if not isinstance(type, PointerType) or type.width != 64:
             message = f"{argument.label} is a {type}, which cannot point to an array of the host"
             raise DrylaneError(message, self._kernel.loc)
-        if argument.label not in self._regions:
+        if argument.label not in self._arrays:
             region = region_of_array(argument.label, argument.array)
-            self._machine.memory.spaces[GLOBAL].place(region)
-            self._regions[argument.label] = region, argument.array, []
-        region, _, parameters = self._regions[argument.label]
+            self._machine.addresses.spaces[GLOBAL].place(region)
+            self._arrays[argument.label] = _ArrayArgument(region, argument.array, [])
+        region, _, parameters = self._arrays[argument.label]
         parameters.append(parameter)
         return uniform(region.base + region.origin + argument.offset, np.uint64)
 
     def _watch_arguments(self) -> None:
         """Give a shadow to each that may be written. Arrays that overlap share one."""
-        clusters: list[list[tuple[int, Region]]] = []
-        starts = [(byte_bounds(array)[0], region) for region, array, _ in self._regions.values()]
-        written = {r for r, _, uses in self._regions.values() if self._flow.written & set(uses)}
-        end = 0
-        for start, region in sorted(starts, key=itemgetter(0)):
-            if start >= end:
-                clusters.append([])
-            clusters[-1].append((start, region))
-            end = max(end, start + region.size)
-        for cluster in clusters:
-            if any(region in written for _, region in cluster):
-                low = cluster[0][0]
-                shadow = Shadow(max(start + region.size for start, region in cluster) - low)
-                for start, region in cluster:
+        for cluster in _overlapping(self._arrays.values()):
+            if any(self._dataflow.written.intersection(each.parameters) for each in cluster):
+                bounds = [byte_bounds(each.array) for each in cluster]
+                low = bounds[0][0]
+                shadow = Shadow(max(end for _, end in bounds) - low)
+                for (start, _), (region, _, _) in zip(bounds, cluster, strict=True):
                     region.shadow, region.shadow_offset = shadow, start - low
+
+
+def _overlapping(arguments: Iterable[_ArrayArgument]) -> list[list[_ArrayArgument]]:
+    """In groups whose spans of the host's memory overlap, each in the order of its addresses."""
+    clusters: list[list[_ArrayArgument]] = []
+    end = 0
+    filled = [argument for argument in arguments if argument.array.size]
+    for argument in sorted(filled, key=lambda each: byte_bounds(each.array)):
+        start, stop = byte_bounds(argument.array)
+        if start >= end:
+            clusters.append([])
+        clusters[-1].append(argument)
+        end = max(end, stop)
+    return clusters

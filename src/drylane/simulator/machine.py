@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from drylane.ir.core import Operation
+from drylane.simulator.addresses import Addresses
 from drylane.simulator.barriers import Barriers
-from drylane.simulator.findings import Journal
-from drylane.simulator.geometry import Culprits, Geometry, culprits
+from drylane.simulator.geometry import Culprits, Geometry
+from drylane.simulator.journal import Journal
 from drylane.simulator.memory import Contents, Memory
 from drylane.simulator.ordering import Order, Release, Search
 from drylane.simulator.races import Shadow, SharedWrites
 from drylane.simulator.regions import Region
-from drylane.simulator.values import ALL, Array, Held, Partial, at, both
+from drylane.simulator.values import ALL, Array, Held, Origin, Partial, both, first_lane, item_at
 from drylane.target import Target
 
 if TYPE_CHECKING:
@@ -30,15 +32,20 @@ class Batch:
         self.count = count
         self.group_ids: list[Array] = machine.geometry.group_ids(first, count)
         self.stamps = machine.order.lane_stamps(first, count if machine.sanitize else 1)
+        """Each lane's share of a stamp; see `ordering`."""
         self.barriers = Barriers(machine)
+        self.fenced_at = 0
+        """When a wave last waited for its stores to global memory."""
         self.contents: dict[Region, Contents] = {}
         self.shared_writes: dict[Shadow, SharedWrites] = {}
         self.acquired: dict[int, Release] = {}
         """What each wave has learnt through atomics."""
         self.search: Search | None = None
+        """The latest walk through `acquired`, which the next question may continue."""
         self.messages: dict[tuple[int, int], list[Any]] = {}
         """The printf that each (workgroup, thread) has begun."""
         self.printed: list[tuple[int, str]] = []
+        """The finished ones, each with its workgroup."""
 
     def flush_output(self, journal: Journal) -> None:
         """By workgroup, so that the text does not depend on how the grid was cut."""
@@ -59,6 +66,7 @@ class Machine:
         self.sanitize = sanitize
         self.dynamic_lds = dynamic_lds
         self.journal = Journal()
+        self.addresses = Addresses(self)
         self.memory = Memory(self)
         self.order = Order(self)
         self.sites: list[Site] = []
@@ -89,9 +97,13 @@ class Machine:
         return found
 
     def culprits(self, mask: Array) -> Culprits:
-        return culprits(self.geometry, self.batch.first, mask)
+        """The lanes of the mask in the first workgroup that has any."""
+        geometry, first = self.geometry, first_lane(mask)
+        threads = np.broadcast_to(mask[first[0]].any(-1), geometry.width)[: prod(geometry.block)]
+        workgroup = geometry.group_id(self.batch.first + first[0])
+        return Culprits(first, workgroup, np.flatnonzero(threads).tolist())
 
-    def find(
+    def report(
         self,
         kind: str,
         ops: Sequence[Operation],
@@ -103,11 +115,15 @@ class Machine:
         self.journal.add(kind, ops, message, who.workgroup, who.lanes, buffer, offset)
 
     def note_if(self, op: Operation, condition: Array, text: str) -> None:
+        """A note, if the condition holds in a running lane."""
         if condition.any() and both(self.mask, condition).any():
             self.journal.note(op, text)
 
-    def defined(self, op: Operation, value: Held, mask: Array, use: str) -> Array:
-        """The value's data. A finding says that it `use` if a lane in the mask never had it."""
+    def require_defined(self, op: Operation, value: Held, mask: Array, use: str) -> Array:
+        """The value's data, and a finding if it is unknown in a lane of the mask.
+
+        `use` completes the message, as "decides a branch" does.
+        """
         if type(value) is not Partial:
             return value
         unknown = value.unknown != 0
@@ -118,26 +134,31 @@ class Machine:
         return value.data
 
     def _report_uninitialized(self, op: Operation, value: Partial, who: Culprits, use: str) -> None:
-        # The first origin at which this very lane read unwritten memory is the likeliest.
-        def misses(origin: Any) -> bool:
-            return not origin or not at(origin.lanes.any(2), who.first[:2])
-
-        loads = [source for source, origin in value.origins.items() if origin]
+        loads = {load: origin for load, origin in value.origins.items() if origin}
         if not loads:
             source = next(iter(value.origins))
             message = f"an undefined value from line {source.loc.line} {use}, by {who}"
-            self.find("uninitialized", [op], message, who)
+            self.report("uninitialized", [op], message, who)
             return
-        source = min(loads, key=lambda load: misses(value.origins[load]))
-        origin = value.origins[source]
-        assert origin
-        lanes, offsets = np.broadcast_arrays(origin.lanes, origin.offsets)
-        if not misses(origin):
-            row = tuple(i % size for i, size in zip(who.first[:2], lanes.shape, strict=False))
-            lanes, offsets = lanes[row], offsets[row]
-        offset, label = int(offsets[lanes][0]), origin.region.label
+        # The first load at which this very lane read unwritten memory is the likeliest cause.
+        lane = who.first[:2]
+        source = min(loads, key=lambda load: not _hits(loads[load], lane))
+        offset, label = _unwritten_offset(loads[source], lane), loads[source].region.label
         message = (
             f"a value that was never written {use}, by {who}: "
             f"line {source.loc.line} read it from byte {offset} of {label}"
         )
-        self.find("uninitialized", [op, source], message, who, label, offset)
+        self.report("uninitialized", [op, source], message, who, label, offset)
+
+
+def _hits(origin: Origin, lane: tuple[int, ...]) -> bool:
+    return bool(item_at(origin.lanes.any(2), lane))
+
+
+def _unwritten_offset(origin: Origin, lane: tuple[int, ...]) -> int:
+    """Where the lane read unwritten memory, or if it did not, where another did."""
+    hits, offsets = np.broadcast_arrays(origin.lanes, origin.offsets)
+    if _hits(origin, lane):
+        row = tuple(i % size for i, size in zip(lane, hits.shape, strict=False))
+        hits, offsets = hits[row], offsets[row]
+    return int(offsets[hits][0])

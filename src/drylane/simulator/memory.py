@@ -8,38 +8,30 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drylane.diagnostics import DrylaneError
-from drylane.dialects.llvm_types import FLAT, GLOBAL, LDS, PRIVATE
+from drylane.dialects.llvm_types import LDS, PRIVATE
 from drylane.ir.core import Operation
-from drylane.simulator.findings import Origin
-from drylane.simulator.races import ATOMIC_READ, ATOMIC_WRITE, READ, Shadow, Visit
-from drylane.simulator.regions import AddressSpace, Plane, Region, active, common_unit
+from drylane.simulator.planes import Plane, active_entries, common_unit, whole_cells
+from drylane.simulator.races import ATOMIC_READ, ATOMIC_WRITE, READ, RaceCheck, Shadow
+from drylane.simulator.regions import Region
 from drylane.simulator.values import (
     ALL,
     Array,
     Held,
+    Origin,
     Partial,
-    at,
-    both,
     choose,
-    first_lane,
+    data_of,
     for_pieces,
-    known,
-    signed,
     unknown_bits,
+    with_unknown,
 )
 
 if TYPE_CHECKING:
     from drylane.simulator.machine import Machine
     from drylane.simulator.sites import Site
 
-APERTURES = {LDS: 1 << 48, PRIVATE: 2 << 48}
-"""Where flat addresses reach the 32-bit address spaces."""
-_SETTLING: dict[str, Callable[[Array], Array]] = {
-    "xchg": np.zeros_like,
-    "and": np.positive,
-    "or": np.invert,
-}
-"""Atomics that settle some bits whatever they were: from the operand, the bits that they keep."""
+_KEPT_BITS: dict[str, Callable[[Array], Array]] = {"and": np.positive, "or": np.invert}
+"""Atomics that set some bits whatever they were: from the operand, the bits that they keep."""
 
 
 class Contents:
@@ -49,13 +41,15 @@ class Contents:
 
     def __init__(self, machine: Machine, region: Region) -> None:
         self.unknown: Plane | None = None
+        """The bits that were never written, in LDS and private memory."""
         self.origins: dict[Operation, Origin | None] = {}
+        """Where the unknown values that were stored here came from."""
         self.lane_offsets: Array | None = None
         self.shadow = region.shadow
         if region.data is not None:
             self.data = Plane(region.data[None])
             return
-        size, groups = region.size + 15 & ~15, machine.batch.count
+        size, groups = whole_cells(region.size), machine.batch.count
         if region.space == PRIVATE:
             self.lane_offsets = machine.geometry.threads * size
             size *= machine.geometry.width
@@ -81,6 +75,7 @@ class Access:
         self.contents = site.machine.contents(region)
         lanes = self.contents.lane_offsets
         self.places = offsets if lanes is None else offsets + lanes
+        """The offsets in a row of the planes."""
 
     def read(self, plane: Plane) -> Array:
         return plane.read(self.places, self.size, self.unit)
@@ -93,23 +88,56 @@ class Access:
         return for_pieces(self.mask, self.size)
 
 
+class _AtomicQueue:
+    """The lanes of an atomic, sorted by address and otherwise in order. Each has a row."""
+
+    def __init__(self, access: Access) -> None:
+        machine, plane = access.site.machine, access.contents.data
+        self._shape = shape = (machine.batch.count, machine.geometry.width, 1)
+        lanes = np.flatnonzero(np.broadcast_to(access.mask, shape))
+        row_starts = np.arange(0, len(plane.separate()), plane.rows.shape[1]).reshape(-1, 1, 1)
+        places = np.broadcast_to(access.places + row_starts, shape).ravel()[lanes]
+        order = np.argsort(places, kind="stable")
+        self._lanes = lanes[order]
+        self.bytes = places[order, None] + np.arange(access.size)
+        """The indices of the bytes that each lane reaches, in a separated plane."""
+        self.starts = np.flatnonzero(np.diff(self.bytes[:, 0], prepend=-1))
+        """The first lane at each address."""
+
+    def rows_of(self, value: Array) -> Array:
+        size = value.shape[2]
+        spread = np.broadcast_to(value, (*self._shape[:2], size))
+        return spread.reshape(-1, size).take(self._lanes, 0)
+
+    def value_of(self, rows: Array) -> Array:
+        """The inverse of `rows_of`, with zeros in the idle lanes."""
+        value = np.zeros((*self._shape[:2], rows.shape[1]), rows.dtype)
+        value.reshape(-1, rows.shape[1])[self._lanes] = rows
+        return value
+
+    def changes(self, found: Array, final: Array) -> Array:
+        """The mask of the lanes that left another value than they found."""
+        left = np.roll(found, -1, 0)
+        left[np.append(self.starts[1:], len(found)) - 1] = final
+        return self.value_of((left != found).any(1, keepdims=True))
+
+
 class Memory:
     """An address has one entry for each piece of `size` bytes, and a mask may have one too."""
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self.spaces: dict[int, AddressSpace] = {}
 
     def load(self, site: Site, space: int, address: Held, size: int, mask: Array) -> Held:
         """The bytes. An access out of bounds gives zeros, and one outside the mask anything."""
         accesses = self._resolve(site, space, address, size, mask, "load")
         for access in accesses:
             if access.contents.shadow:
-                self._visit(access, ATOMIC_READ if site.is_atomic else READ)
+                self._check_races(access, ATOMIC_READ if site.is_atomic else READ)
         return self._gathered(address, size, mask, [(a, self._read(a)) for a in accesses])
 
     def store(self, site: Site, space: int, address: Held, octets: Held, mask: Array) -> None:
-        size = known(octets).shape[2] // known(address).shape[2]
+        size = data_of(octets).shape[2] // data_of(address).shape[2]
         for access in self._resolve(site, space, address, size, mask, "store"):
             self._store(access, octets)
 
@@ -123,7 +151,7 @@ class Memory:
         apply: Callable[..., Array],
     ) -> Held:
         """An atomic. `apply(old, starts, *operands)` is described in `ops.atomics`."""
-        size = known(operands[0]).shape[2]
+        size = data_of(operands[0]).shape[2]
         accesses = self._resolve(site, space, address, size, mask, "atomic")
         results = [(access, self._update(access, operands, apply)) for access in accesses]
         return self._gathered(address, size, mask, results)
@@ -135,28 +163,17 @@ class Memory:
             access = Access(site, region, np.zeros_like(ALL, int), region.size, self._machine.mask)
             access.write(contents.unknown, np.full((1, 1, region.size), 0xFF, np.uint8))
 
-    def label_at(self, address: int) -> str | None:
-        region = self.spaces[GLOBAL].nearest(address)
-        return region.label if region else None
-
-    def string(self, space: int, address: int) -> bytes:
-        """The constant C string at an address."""
-        region, base = self._nearest(space, address)
-        if region is None or region.data is None or not 0 <= address - base < region.size:
-            raise DrylaneError("the string is not in global or constant memory")
-        return bytes(region.data[address - base :][: 1 << 16]).partition(b"\0")[0]
-
     def _store(self, access: Access, octets: Held) -> None:
-        contents, data = access.contents, known(octets)
+        contents, data = access.contents, data_of(octets)
         self._check_stored(access, octets)
         if access.site.is_atomic:
             self._machine.idle_steps = 0
         if contents.shadow and access.site.is_atomic:
-            self._visit(access, ATOMIC_WRITE, ALL)
+            self._check_races(access, ATOMIC_WRITE, ALL)
         elif contents.shadow:
             self._machine.order.tick()
-            visit = Visit(self._machine, access, contents.shadow)
-            visit.check_write(data, lambda: access.read(contents.data))
+            check = RaceCheck(self._machine, access, contents.shadow)
+            check.check_write(data, lambda: access.read(contents.data))
         access.write(contents.data, data)
         if contents.unknown:
             access.write(contents.unknown, unknown_bits(octets))
@@ -173,7 +190,7 @@ class Memory:
                 access.contents.origins.update(octets.origins)
             else:
                 use = f"is stored to {region.label}"
-                self._machine.defined(access.site.op, octets, access.byte_mask, use)
+                self._machine.require_defined(access.site.op, octets, access.byte_mask, use)
 
     def _read(self, access: Access) -> Held:
         contents = access.contents
@@ -188,162 +205,72 @@ class Memory:
         return Partial(octets, unknown, {**contents.origins, access.site.op: origin})
 
     def _update(self, access: Access, operands: list[Held], apply: Callable[..., Array]) -> Held:
-        contents, size = access.contents, access.size
+        machine, contents = self._machine, access.contents
         before = self._read(access)
         for operand in operands:
             self._check_stored(access, operand)
-        shape = (self._machine.batch.count, self._machine.geometry.width, 1)
-        lanes = np.flatnonzero(np.broadcast_to(access.mask, shape))
-        memory = contents.data.separate()
-        starts = np.arange(0, len(memory), contents.data.rows.shape[1]).reshape(-1, 1, 1)
-        places = np.broadcast_to(access.places + starts, shape).ravel()[lanes]
-        order = np.argsort(places, kind="stable")
-        lanes, spans = lanes[order], places[order, None] + np.arange(size)
-        firsts = np.flatnonzero(np.diff(spans[:, 0], prepend=-1))
-
-        def sorted_by_place(octets: Array) -> Array:
-            return np.broadcast_to(octets, (*shape[:2], size)).reshape(-1, size).take(lanes, 0)
-
-        values, given = memory[spans[firsts]], [sorted_by_place(known(x)) for x in operands]
-        found = apply(values, firsts, *given)
-        if (values != memory[spans[firsts]]).any():
-            memory[spans[firsts]] = values
-            self._machine.idle_steps = 0
-        octets = np.zeros((*shape[:2], size), np.uint8)
-        octets.reshape(-1, size)[lanes] = found
+        queue = _AtomicQueue(access)
+        memory, touched = contents.data.separate(), queue.bytes[queue.starts]
+        values = memory[touched]
+        found = apply(values, queue.starts, *(queue.rows_of(data_of(x)) for x in operands))
+        if (values != memory[touched]).any():
+            memory[touched] = values
+            machine.idle_steps = 0
         if contents.shadow:
-            changes = np.zeros(shape, bool)
-            if self._machine.synchronizes:
-                left = np.roll(found, -1, 0)
-                left[np.append(firsts[1:], len(found)) - 1] = values
-                changes.ravel()[lanes] = (left != found).any(1)
-            self._visit(access, ATOMIC_WRITE, changes)
-        if contents.unknown and any(type(value) is Partial for value in (before, *operands)):
-            doubts = sorted_by_place(unknown_bits(operands[0]) | unknown_bits(operands[-1]))
-            _update_unknown(
-                access.site.update, contents.unknown.separate(), spans, given[0], doubts
-            )
-        if type(before) is not Partial:
+            changes = queue.changes(found, values) if machine.synchronizes else ~ALL
+            self._check_races(access, ATOMIC_WRITE, changes)
+        octets = queue.value_of(found)
+        sources = before, *operands
+        if not contents.unknown or not any(type(value) is Partial for value in sources):
             return octets
-        if access.site.update not in _SETTLING:
-            contents.origins.update(before.origins)
-        return Partial(octets, before.unknown, before.origins)
+        unknown, update = contents.unknown.separate(), access.site.update
+        given_unknown = queue.rows_of(unknown_bits(operands[0]) | unknown_bits(operands[-1]))
+        if update == "xchg":  # unknown bits pass from lane to lane as the data does
+            left = unknown[touched]
+            found_unknown = queue.value_of(apply(left, queue.starts, given_unknown))
+            unknown[touched] = left
+            return with_unknown(octets, found_unknown, sources)
+        if update in _KEPT_BITS:  # a store of less than a byte is an `and` and then an `or`
+            kept = _KEPT_BITS[update](queue.rows_of(data_of(operands[0])))
+            np.bitwise_and.at(unknown, queue.bytes, kept)
+            np.bitwise_or.at(unknown, queue.bytes, given_unknown)
+        else:
+            unknown[queue.bytes[(unknown[queue.bytes] | given_unknown).any(1)]] = 0xFF
+            if type(before) is Partial:
+                contents.origins.update(before.origins)
+        return with_unknown(octets, unknown_bits(before), [before])
 
-    def _visit(self, access: Access, kind: str, changes: Array = ~ALL) -> None:
+    def _check_races(self, access: Access, kind: str, changes: Array = ~ALL) -> None:
+        """For any access but a plain write. `changes` has the lanes whose atomic changed memory."""
         machine, shadow = self._machine, access.contents.shadow
         assert shadow
-        Visit(machine, access, shadow).check(kind)
+        RaceCheck(machine, access, shadow).check(kind)
         if kind != READ and machine.synchronizes:
             rows = np.arange(shadow.groups).reshape(-1, 1, 1) * shadow.size
             places = access.offsets + access.region.shadow_offset + rows
-            places, stamps, changes = active(access.mask, places, machine.batch.stamps, changes)
+            places, stamps, changes = active_entries(
+                access.mask, places, machine.batch.stamps, changes
+            )
             acquires = access.site.acquires
             machine.order.synchronize(shadow.releases, places, stamps, acquires, changes)
 
     def _gathered(
         self, address: Held, size: int, mask: Array, results: list[tuple[Access, Held]]
     ) -> Held:
+        """What each lane found in its own region, and zeros for the lanes that are in none."""
         if len(results) == 1 and results[0][0].mask is mask:
             return results[0][1]
-        octets = np.zeros((1, 1, known(address).shape[2] * size), np.uint8)
+        octets = np.zeros((1, 1, data_of(address).shape[2] * size), np.uint8)
         for access, found in results:
             octets = choose(access.byte_mask, found, octets)
         return octets
-
-    def _nearest(self, space: int, address: int) -> tuple[Region | None, int]:
-        """The region that an address is meant for, and its base as `space` sees it."""
-        if space == FLAT:
-            for narrow, aperture in APERTURES.items():
-                if abs(address - aperture) < 1 << 40:
-                    region = self.spaces[narrow].nearest((address - aperture) % (1 << 32))
-                    return region, aperture + region.base if region else 0
-        region = self.spaces[space if space in APERTURES else GLOBAL].nearest(address)
-        return region, region.base if region else 0
 
     def _resolve(
         self, site: Site, space: int, address: Held, size: int, mask: Array, what: str
     ) -> list[Access]:
         if type(address) is Partial:
-            address = self._machine.defined(site.op, address, mask, "is used as an address")
+            address = self._machine.require_defined(site.op, address, mask, "is used as an address")
         if not size or (mask is not ALL and not mask.any()):
             return []
-        region, base = site.last_regions.get(space, (None, 0))
-        if region is not None and region.covers is None:
-            offsets = address - base
-            if int(offsets.max()) + size <= region.size:
-                return [Access(site, region, _indices(offsets), size, mask)]
-        accesses: list[Access] = []
-        pending = mask
-        while True:
-            shape = np.broadcast_shapes(pending.shape, address.shape)
-            region, base = self._nearest(space, at(address, first_lane(pending)))
-            offsets = address - base
-            inside = offsets <= (region.size if region else 0) - size
-            if region and inside.any():
-                site.last_regions[space] = region, base
-                places = _indices(offsets) * inside
-                if region.covers:
-                    inside = inside & region.covers(places, size)
-                if (hits := both(pending, inside)).any():
-                    whole = pending is mask and not (mask & ~inside).any()
-                    accesses.append(Access(site, region, places, size, mask if whole else hits))
-                    if whole:
-                        return accesses
-            pending = np.broadcast_to(pending & ~inside, shape)
-            strays = pending & self._strays(space, address, pending, region)
-            if strays.any():
-                self._report_strays(site, region, signed(offsets), size, strays, what)
-            pending = pending & ~strays
-            if not pending.any():
-                return accesses
-
-    def _strays(self, space: int, address: Array, pending: Array, region: Region | None) -> Array:
-        """Of addresses outside `region`, those that are meant for no other."""
-        strays = np.ones(address.shape, bool)
-        narrow = {FLAT: [GLOBAL, *APERTURES], LDS: [LDS], PRIVATE: [PRIVATE]}.get(space, [GLOBAL])
-        if pending.any():
-            for each in narrow:
-                aperture = APERTURES.get(each, 0) if space == FLAT else 0
-                for other in self.spaces[each].regions:
-                    if other is not region:
-                        strays &= address - (aperture + other.base) >= other.size
-        first = first_lane(pending)
-        if self._nearest(space, at(address, first))[0] is region:
-            return strays | (address == at(address, first))
-        return np.zeros_like(ALL)
-
-    def _report_strays(
-        self, site: Site, region: Region | None, offsets: Array, size: int, strays: Array, what: str
-    ) -> None:
-        machine = self._machine
-        if not machine.sanitize:
-            text = "an access out of bounds was left out: a load gave 0, and a store was dropped"
-            machine.journal.note(site.op, text)
-            return
-        if machine.journal.has("out-of-bounds", [site.op]):
-            return
-        who = machine.culprits(strays)
-        offset = at(offsets, who.first)
-        access = f"{what} of {size} byte{'s' * (size > 1)}"
-        if region is None:
-            message = f"{access} at address {offset % (1 << 64):#x}, in no allocation, by {who}"
-            machine.find("out-of-bounds", [site.op], message, who)
-            return
-        in_gap = 0 <= offset <= region.size - size
-        why = "between its elements" if in_gap else f"which has {region.size} bytes"
-        offset -= region.origin
-        message = f"{access} at byte {offset} of {region.label}, {why}, by {who}"
-        machine.find("out-of-bounds", [site.op], message, who, region.label, offset)
-
-
-def _update_unknown(update: str, unknown: Array, spans: Array, given: Array, doubts: Array) -> None:
-    """What atomics leave unknown. A store of less than a byte is an `and` and then an `or`."""
-    if update in _SETTLING:
-        np.bitwise_and.at(unknown, spans, _SETTLING[update](given))
-        np.bitwise_or.at(unknown, spans, doubts)
-    else:
-        unknown[spans[(unknown[spans] | doubts).any(1)]] = 0xFF
-
-
-def _indices(offsets: Array) -> Array:
-    return offsets.view(np.int64) if offsets.itemsize == 8 else offsets.astype(np.int64)
+        found = self._machine.addresses.resolve(site, space, address, size, mask, what)
+        return [Access(site, region, offsets, size, lanes) for region, offsets, lanes in found]

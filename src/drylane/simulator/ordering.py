@@ -1,6 +1,7 @@
 """Whether one access happens before another: by program order, barriers and atomics.
 
-An access is remembered as a stamp, one integer that holds its time, op, workgroup and thread.
+An access is remembered as a stamp: one integer that holds, from its highest bits down, the time,
+the site, the workgroup and the thread. A stamp of 0 is no access. Time is one counter for the run.
 """
 
 from __future__ import annotations
@@ -33,6 +34,8 @@ class Release:
 
 
 class Order:
+    """Makes and reads stamps, and keeps what waves learn of each other through atomics."""
+
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         geometry = machine.geometry
@@ -83,7 +86,6 @@ class Order:
         return np.where(stamps, stamps + (rows << self._group_shift), 0)
 
     def other_wave(self, earlier: Array, later: Array) -> Array:
-        """A stamp of 0 is no access."""
         return ((earlier ^ later) & self._wave_bits != 0) & (earlier != 0)
 
     def other_group(self, earlier: Array, later: Array) -> Array:
@@ -111,22 +113,24 @@ class Order:
         acquires: bool,
         changes: Array,
     ) -> None:
-        """Atomics in the order in which they took effect. `releases` has the last at each place."""
+        """Atomics in the order in which they took effect. `releases` has the last at each place.
+
+        A wave acquires once at each place, and releases there if one of its lanes changed it.
+        """
         batch = self._machine.batch
         acquired, seen, now = batch.acquired, batch.barriers.seen, self.tick()
-        done: dict[tuple[int, int], bool] = {}
+        has_released: dict[tuple[int, int], bool] = {}
         waves = (stamps & self._wave_bits).tolist()
         for place, wave, changed in zip(places.tolist(), waves, changes.tolist(), strict=True):
             last, own = releases.get(place), acquired.get(wave)
-            if acquires and last and (place, wave) not in done:
-                is_known = own and (own is last or own.earlier[:1] == [last])
-                own = acquired[wave] = own if own and is_known else Release(None, [], last, own)
-            if not done.setdefault((place, wave), False) and changed:
+            if acquires and last and (place, wave) not in has_released:
+                own = acquired[wave] = _joined(own, last)
+            if not has_released.setdefault((place, wave), False) and changed:
                 group, number = self.group(wave), self.wave(wave)
                 times = seen[(group - batch.first) % len(seen), number].tolist()
                 times[number] = now
                 releases[place] = Release(group, times, last, own)
-                done[place, wave] = True
+                has_released[place, wave] = True
 
     def share(self, freed: Array) -> None:
         """Waves that leave a barrier know what any wave of their workgroup has acquired."""
@@ -147,13 +151,22 @@ class Order:
         answers = []
         for wave, coarse in distinct.tolist():
             root, stamp = batch.acquired.get(wave), coarse << self._wave_shift
-            if root and (batch.search is None or batch.search.root is not root):
+            if root is None:
+                answers.append(False)
+                continue
+            if batch.search is None or batch.search.root is not root:
                 batch.search = Search(root)
             answers.append(
-                bool(root and batch.search)
-                and batch.search.covers(self.group(stamp), self.wave(stamp), self.time(stamp))  # type: ignore[union-attr]
+                batch.search.covers(self.group(stamp), self.wave(stamp), self.time(stamp))
             )
         return np.array(answers)[inverse.ravel()]
+
+
+def _joined(own: Release | None, acquired: Release) -> Release:
+    """A wave that spins acquires the same release at every turn, which must not pile up."""
+    if own and (own is acquired or own.earlier[:1] == [acquired]):
+        return own
+    return Release(None, [], acquired, own)
 
 
 class Search:

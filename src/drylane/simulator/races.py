@@ -15,7 +15,13 @@ import numpy as np
 
 from drylane.simulator.findings import spell_lanes
 from drylane.simulator.ordering import Release
-from drylane.simulator.regions import active, cell_indices, common_unit
+from drylane.simulator.planes import (
+    LARGEST_CELL,
+    active_entries,
+    cell_indices,
+    common_unit,
+    whole_cells,
+)
 from drylane.simulator.values import Array, for_pieces
 
 if TYPE_CHECKING:
@@ -29,21 +35,34 @@ _CONFLICTS = {
     ATOMIC_READ: (WRITE,),
     ATOMIC_WRITE: (READ, WRITE),
 }
+_FIRST, _SECOND, _EACH_READER = 0, 1, 2
+"""The slots. Those of the readers follow each other from the last of these."""
 _READERS = 32
 """As many as a workgroup can have waves."""
 _NOWHERE = np.zeros(0, np.intp)
+_UNFENCED = (
+    "a write to {} reaches another wave across a barrier that does not wait for global memory,"
+    " such as amdgpu.lds_barrier. That was taken as ordered, but only gpu.barrier or a fence"
+    " promises it"
+)
 
 
 class Shadow:
-    """Cells are as large as the accesses so far allow. One row serves while workgroups agree."""
+    """The record of accesses to some memory. In LDS it has a row for each of `groups` workgroups.
+
+    Cells are as large as the accesses so far allow. One row serves while workgroups agree.
+    """
 
     def __init__(self, size: int, groups: int = 1) -> None:
-        self.size = size + 15 & ~15
+        self.size = whole_cells(size)
         self.groups = groups
         self.rows = 1
-        self.granule = 16
+        self.granule = LARGEST_CELL
+        """The bytes in a cell."""
         self.stamps: dict[tuple[str, int], Array] = {}
+        """By the kind of access and the number of the slot, a stamp for each cell."""
         self.releases: dict[int, Release] = {}
+        """By byte offset, the last atomic that changed it."""
 
     def slot(self, kind: str, number: int) -> Array:
         if (kind, number) not in self.stamps:
@@ -70,6 +89,7 @@ class SharedWrites:
             self._merged(granule)
 
     def find(self, keys_for: Callable[[int], Array]) -> Array:
+        """The latest stamp under each key, or 0. `keys_for` makes the keys for a size of cell."""
         found = []
         for granule in self._entries:
             keys, stamps = self._merged(granule)
@@ -86,7 +106,7 @@ class SharedWrites:
         return entries[0]
 
 
-class Visit:
+class RaceCheck:
     """One op's accesses to one region, as flat `cells` and the `stamps` of the lanes."""
 
     def __init__(self, machine: Machine, access: Access, shadow: Shadow) -> None:
@@ -97,13 +117,14 @@ class Visit:
         offsets, shift = access.offsets, access.region.shadow_offset
         offsets = offsets + shift if shift else offsets
         if access.unit < shadow.granule or shift:  # inactive lanes must not count
-            shadow.refine(common_unit(active(access.mask, offsets)[0], access.size))
+            shadow.refine(common_unit(active_entries(access.mask, offsets)[0], access.size))
         self._index = cell_indices(offsets, access.size, shadow.granule)
         self._mask = for_pieces(access.mask, access.size // shadow.granule)
         seen = machine.batch.barriers.seen
         self._flatten(separate=len(offsets) > 1 or len(access.mask) > 1 or len(seen) > 1)
 
     def _flatten(self, separate: bool) -> None:
+        """Set `cells` and `stamps`. With `separate`, each workgroup first gets its own row."""
         shadow, index, lanes = self._shadow, self._index, self._machine.batch.stamps
         rows = np.arange(shadow.groups)
         if separate and shadow.rows < shadow.groups:
@@ -115,7 +136,7 @@ class Visit:
         elif shadow.groups > 1:
             lanes = lanes[:1]
         self._lanes = lanes + self._order.moment(self._access.site.number)
-        self.cells, self.stamps = active(self._mask, index, self._lanes)
+        self.cells, self.stamps = active_entries(self._mask, index, self._lanes)
 
     def check(self, kind: str) -> None:
         """Any access but a plain write."""
@@ -123,7 +144,7 @@ class Visit:
             if other == WRITE and kind != ATOMIC_WRITE:
                 found = found[~self._reads_own_value(found)]
             self._report(kind, other, earlier, found)
-        slot = self._shadow.slot(kind, 0)
+        slot = self._shadow.slot(kind, _FIRST)
         displaced = slot.take(self.cells)
         slot[self.cells] = self.stamps
         kept = slot.take(self.cells)
@@ -135,8 +156,8 @@ class Visit:
     def check_write(self, octets: Array, read_memory: Callable[[], Array]) -> None:
         """Before the write takes effect."""
         shadow, order = self._shadow, self._order
-        is_new = (WRITE, 0) not in shadow.stamps
-        slot = shadow.slot(WRITE, 0)
+        is_new = (WRITE, _FIRST) not in shadow.stamps
+        slot = shadow.slot(WRITE, _FIRST)
         previous = np.zeros_like(self.cells) if is_new else slot.take(self.cells)
         clashes = [] if is_new else self._conflicts((WRITE,))
         slot[self.cells] = self.stamps
@@ -148,8 +169,8 @@ class Visit:
                 self.check_write(octets, read_memory)
                 return
             repeated = self._compare_values(octets, read_memory(), clashes)
-        elif (WRITE, 1) in shadow.stamps:
-            shadow.stamps[WRITE, 1][self.cells] = 0
+        elif (WRITE, _SECOND) in shadow.stamps:
+            shadow.stamps[WRITE, _SECOND][self.cells] = 0
         for other, earlier, found in self._conflicts(_CONFLICTS[WRITE]):
             if len(repeated) and other != ATOMIC_WRITE:
                 # A read of the value that this write only repeats has been judged already.
@@ -161,6 +182,7 @@ class Visit:
         return not (self.cells[1:] > self.cells[:-1]).all()
 
     def _overlaps(self, slot: Array) -> bool:
+        """Whether two waves write one cell in this op. `slot` already has their stamps."""
         return bool(self._order.other_wave(slot.take(self.cells), self.stamps).any())
 
     def _compare_values(
@@ -170,7 +192,7 @@ class Visit:
         shadow, order, cells, stamps = self._shadow, self._order, self.cells, self.stamps
         new, old = self._cell_values(octets), self._cell_values(memory)
         repeats = np.zeros(len(cells), bool)
-        atomics = shadow.stamps.get((ATOMIC_WRITE, 0))
+        atomics = shadow.stamps.get((ATOMIC_WRITE, _FIRST))
         updates = np.zeros_like(cells) if atomics is None else atomics.take(cells)
         for _, earlier, found in clashes:
             same = (new[found] == old[found]).all(1)
@@ -178,17 +200,19 @@ class Visit:
             is_current = order.time(updates[found]) < order.time(earlier[found])
             self._report(WRITE, WRITE, earlier, found[~same & is_current])
             repeats[found[same]] = True
+        # Then the writes of this op among themselves, each against the first at its cell.
         _, firsts, inverse = np.unique(cells, return_index=True, return_inverse=True)
         first = firsts[inverse]
         foreign = order.other_wave(stamps[first], stamps)
         differs = (new != new[first]).any(1)
         if not (racing := foreign & differs).any():
+            # Lanes of the first wave may differ, and then one differs from any other wave.
             racing = foreign & np.isin(inverse, inverse[differs])
         self._report(WRITE, WRITE, stamps[first], np.flatnonzero(racing))
         fresh = firsts[~np.isin(firsts, first[repeats])]
-        shadow.slot(WRITE, 0)[cells[fresh]] = stamps[fresh]
-        shadow.slot(WRITE, 1)[cells[fresh]] = 0
-        self._keep_second(WRITE, stamps, shadow.slot(WRITE, 0).take(cells))
+        shadow.slot(WRITE, _FIRST)[cells[fresh]] = stamps[fresh]
+        shadow.slot(WRITE, _SECOND)[cells[fresh]] = 0
+        self._keep_second(WRITE, stamps, shadow.slot(WRITE, _FIRST).take(cells))
         log = self._machine.batch.shared_writes.setdefault(shadow, SharedWrites())
         log.add(shadow.granule, self._log_keys(cells, stamps, order.wave(stamps)), stamps)
         return np.flatnonzero(repeats)
@@ -196,10 +220,11 @@ class Visit:
     def _cell_values(self, octets: Array) -> Array:
         granule = self._shadow.granule
         values = np.ascontiguousarray(octets).view(f"V{granule}")
-        flat = np.ascontiguousarray(active(self._mask, values, self._lanes)[0])
+        flat = np.ascontiguousarray(active_entries(self._mask, values, self._lanes)[0])
         return flat.view(f"u{min(granule, 8)}").reshape(len(flat), -1)
 
     def _log_keys(self, cells: Array, stamps: Array, waves: Array | int) -> Array:
+        """For `SharedWrites`: one integer for a cell, a workgroup of the batch and a wave."""
         batch = self._machine.batch
         row = self._order.group(stamps) - batch.first
         return (cells * batch.count + row) * self._machine.geometry.waves + waves
@@ -208,7 +233,7 @@ class Visit:
         """Whether several waves wrote one value, and one of them is ordered before the reader."""
         shadow, order = self._shadow, self._order
         cells, stamps = self.cells[found], self.stamps[found]
-        first = shadow.stamps[WRITE, 0][cells]
+        first = shadow.stamps[WRITE, _FIRST][cells]
         candidates = [first]
         if log := self._machine.batch.shared_writes.get(shadow):
             for wave in range(self._machine.geometry.waves):
@@ -230,16 +255,35 @@ class Visit:
         for (kind, _), slot in self._shadow.stamps.items():
             if kind in kinds:
                 earlier = slot.take(self.cells)
-                if earlier.any() and len(found := self._order.unordered(earlier, self.stamps)):
+                if not earlier.any():
+                    continue
+                if len(found := self._order.unordered(earlier, self.stamps)):
                     conflicts.append((kind, earlier, found))
+                elif kind == WRITE and self._access.region.data is not None:
+                    self._note_unfenced(earlier)
         return conflicts
 
+    def _note_unfenced(self, writes: Array) -> None:
+        """Of ordered writes to global memory, note another wave's that nothing has waited for."""
+        machine, order = self._machine, self._order
+        if machine.synchronizes:  # an atomic may be what orders them
+            return
+        unfenced = order.other_wave(writes, self.stamps)
+        unfenced &= order.time(writes) >= machine.batch.fenced_at
+        if unfenced.any():
+            text = _UNFENCED.format(self._access.region.label)
+            machine.journal.note(machine.sites[order.site(writes[unfenced][0])].op, text)
+            self._access.site.note(text)
+
     def _keep_second(self, kind: str, candidates: Array, kept: Array) -> Array:
-        """Returns the positions at which the candidate is from another wave than the one kept."""
+        """Fill the second slot, preferring another workgroup's stamp to another wave's.
+
+        Returns the positions at which the candidate is from another wave than the one kept.
+        """
         order = self._order
         found = np.flatnonzero(order.other_wave(candidates, kept))
         if len(found):
-            slot = self._shadow.slot(kind, 1)
+            slot = self._shadow.slot(kind, _SECOND)
             cells, candidates, kept = self.cells[found], candidates[found], kept[found]
             near = ~order.other_group(slot.take(cells), kept)
             slot[cells[near]] = candidates[near]
@@ -248,16 +292,17 @@ class Visit:
         return found
 
     def _keep_each(self, cells: Array, stamps: Array) -> None:
+        """Give each reading wave a slot of its own, as far as they go round."""
         numbers = self._order.wave(stamps)
-        if self._access.region.data is not None:
-            numbers = (
-                numbers + self._order.group(stamps) * self._machine.geometry.waves
-            ) % _READERS
+        if self._access.region.data is not None:  # global memory, which all workgroups share
+            numbers += self._order.group(stamps) * self._machine.geometry.waves
+            numbers %= _READERS
         for number in np.flatnonzero(np.bincount(numbers)).tolist():
             own = numbers == number
-            self._shadow.slot(READ, 2 + number)[cells[own]] = stamps[own]
+            self._shadow.slot(READ, _EACH_READER + number)[cells[own]] = stamps[own]
 
     def _report(self, kind: str, other: str, earlier: Array, found: Array) -> None:
+        """A finding for each site among the `earlier` stamps at the positions `found`."""
         machine, order, shadow = self._machine, self._order, self._shadow
         op, region = self._access.site.op, self._access.region
         sites = order.site(earlier[found])

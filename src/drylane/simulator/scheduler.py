@@ -14,22 +14,25 @@ import numpy as np
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.cf import case_values
 from drylane.ir.core import Operation
-from drylane.simulator.code import Edge, Function, Segment, is_unverified, wrong_arguments
-from drylane.simulator.flow import Loop, enclosing
+from drylane.simulator.loops import Loop, enclosing
 from drylane.simulator.machine import Batch, Machine
-from drylane.simulator.sites import ATOMIC_STEPS
-from drylane.simulator.values import ALL, Array, Held, Partial, both, choose
+from drylane.simulator.segments import Edge, Function, Segment
+from drylane.simulator.sites import ATOMIC_STEPS, is_unverified, wrong_arguments
+from drylane.simulator.values import ALL, Array, Held, Partial, both, choose, either
 
 CALL_DEPTH = 256
-_TURNS_PER_NAP = 512
+_TURNS_PER_YIELD = 512
 """A loop lets the other waves run this often, or at every turn if it may be waiting for them."""
 _POLLS_PER_PAUSE = 32
 """After this many such turns in which no lane has ended, the other batches get to run too."""
 
 Caller = tuple[Segment, list[Held]]
+"""The segment that ends in a call, and the registers to go on with."""
 
 
 class Strand:
+    """The lanes in `mask`, about to run `segment`. `steps` counts towards the step limit."""
+
     __slots__ = ("callers", "mask", "registers", "segment", "steps")
 
     def __init__(
@@ -46,17 +49,18 @@ class Strand:
         self.callers = callers
         self.steps = steps
 
-    def part(self, mask: Array) -> Strand:
+    def split(self, mask: Array) -> Strand:
         return Strand(self.segment, mask, self.registers.copy(), self.callers, self.steps)
 
     def absorb(self, other: Strand) -> None:
+        """Take over the values of a strand at the same place. The caller joins the masks."""
         _merge(self.registers, other.registers, other.mask, self.segment.live)
         callers = []
         for (segment, mine), (_, theirs) in zip(self.callers, other.callers, strict=True):
             if mine is not theirs:
                 edge = segment.edges[0]
                 mine = mine.copy()
-                _merge(mine, theirs, other.mask, edge.target.live - {r for r, _ in edge.moves})
+                _merge(mine, theirs, other.mask, edge.target.live - {to for to, _ in edge.moves})
             callers.append((segment, mine))
         self.callers = tuple(callers)
         self.steps = max(self.steps, other.steps)
@@ -90,9 +94,16 @@ class Scheduler:
         self._polling = polling
         self._max_steps = max_steps
         self._waiting: dict[tuple[int, ...], Strand] = {}
-        self._napping: Array | None = None
-        self._turns = self._polls = self._endings = 0
+        """By their place: the ranks of the calls that they are in, and then their own."""
+        self._yielded: Array | None = None
+        """The waves that wait until no other can run."""
+        self._turns = 0
+        self._polls = 0
+        """Turns of polling loops since a lane last ended."""
+        self._endings = 0
+        """What `Machine.endings` was at the last such turn."""
         self._entered: dict[Loop, tuple[int, Operation]] = {}
+        """The step count at which each loop was last entered, and the op that entered it."""
         self._queue(Strand(kernel.segments[0], self._geometry.everyone, _frame(kernel, arguments)))
 
     def run(self) -> bool:
@@ -102,10 +113,10 @@ class Scheduler:
         while self._waiting:
             if strand := self._next():
                 self._advance(strand)
-            elif self._napping is None:
+            elif self._yielded is None:
                 self.batch.barriers.break_deadlock()
             else:
-                self._napping = None
+                self._yielded = None
                 if self._polls >= _POLLS_PER_PAUSE:
                     return False
         self.batch.barriers.check_counts()
@@ -126,19 +137,18 @@ class Scheduler:
         return everyone if len(mask) == 1 and (mask == everyone).all() else mask
 
     def _next(self) -> Strand | None:
-        held = [
-            waves for waves in (self.batch.barriers.blocked, self._napping) if waves is not None
-        ]
-        if not held:
+        """The lanes that are furthest behind, of those whose waves may run."""
+        held = either(self.batch.barriers.blocked, self._yielded)
+        if held is None:
             return self._waiting.pop(min(self._waiting))
-        stopped = self._geometry.lanes_of(held[0] | held[-1])
+        stopped = self._geometry.lanes_of(held)
         for place in sorted(self._waiting):
             strand = self._waiting[place]
             if (free := strand.mask & ~stopped).any():
                 if not (rest := strand.mask & stopped).any():
                     return self._waiting.pop(place)
                 strand.mask = rest
-                return strand.part(self._simplest(free))
+                return strand.split(self._simplest(free))
         return None
 
     def _advance(self, strand: Strand) -> None:
@@ -159,7 +169,7 @@ class Scheduler:
             strand.steps += segment.cost
             if not self._leave(strand, segment):
                 return
-            if self._waiting or barriers.blocked is not None or self._napping is not None:
+            if self._waiting or barriers.blocked is not None or self._yielded is not None:
                 self._queue(strand)
                 return
 
@@ -178,20 +188,19 @@ class Scheduler:
             who = self._machine.culprits(strand.mask)
             raise DrylaneError(f"'{op.name}' is reached, by {who}", op.loc)
         elif strand.callers:
-            values = segment.fetch(strand.registers)
-            caller, registers = strand.callers[-1]
-            strand.callers, strand.registers = strand.callers[:-1], registers.copy()
-            strand.segment = caller.edges[0].target
-            for (register, _), value in zip(caller.edges[0].moves, values, strict=True):
-                strand.registers[register] = value
+            _return(strand)
         else:
-            self._machine.endings += 1
-            self._machine.idle_steps = self._polls = 0
-            if self._waiting:
-                masks = np.broadcast_arrays(*(other.mask for other in self._waiting.values()))
-                self.batch.barriers.end(np.any(masks, 0))
+            self._end()
             return False
         return True
+
+    def _end(self) -> None:
+        """The running strand has reached the end of the kernel."""
+        self._machine.endings += 1
+        self._machine.idle_steps = self._polls = 0
+        if self._waiting:
+            masks = np.broadcast_arrays(*(other.mask for other in self._waiting.values()))
+            self.batch.barriers.end(np.any(masks, 0))
 
     def _follow(self, strand: Strand, edge: Edge) -> None:
         registers = strand.registers
@@ -204,16 +213,16 @@ class Scheduler:
 
     def _branch(self, strand: Strand, op: Operation) -> None:
         edges, mask = strand.segment.edges, strand.mask
-        (value,) = strand.segment.fetch(strand.registers)
+        (value,) = strand.segment.fetch_exit_operands(strand.registers)
         if type(value) is Partial:
-            value = self._machine.defined(op, value, mask, "decides a branch")
+            value = self._machine.require_defined(op, value, mask, "decides a branch")
         if op.name == "llvm.cond_br" and (value.size == 1 or value.all()):
             self._follow(strand, edges[0 if value.item(0) else 1])
             return
         taken = [(edge, both(mask, chosen)) for edge, chosen in _choices(op, edges, value)]
         taken = [(edge, lanes) for edge, lanes in taken if lanes.any()]
         for edge, lanes in taken[1:]:
-            other = strand.part(self._simplest(lanes))
+            other = strand.split(self._simplest(lanes))
             self._follow(other, edge)
             self._queue(other)
         if len(taken) > 1:
@@ -224,11 +233,12 @@ class Scheduler:
         if len(strand.callers) == CALL_DEPTH:
             raise DrylaneError(f"calls are nested more than {CALL_DEPTH} deep", op.loc)
         self._check_steps(strand)
-        arguments = list(strand.segment.fetch(strand.registers))
+        arguments = list(strand.segment.fetch_exit_operands(strand.registers))
         strand.callers += ((strand.segment, strand.registers),)
         strand.segment, strand.registers = callee.segments[0], _frame(callee, arguments)
 
     def _turn(self, strand: Strand) -> None:
+        """From the end of a loop's body back to its header."""
         machine, polls = self._machine, strand.segment.loop in self._polling
         if polls and machine.endings != self._endings:  # it may only be waiting its turn
             self._endings = machine.endings
@@ -238,10 +248,10 @@ class Scheduler:
         machine.idle_steps += ATOMIC_STEPS * polls
         self._check_steps(strand)
         self._turns += 1
-        if polls or self._turns % _TURNS_PER_NAP == 0:
+        if polls or self._turns % _TURNS_PER_YIELD == 0:
             self._polls += polls
             waves = self._geometry.waves_in(strand.mask)
-            self._napping = waves if self._napping is None else self._napping | waves
+            self._yielded = either(self._yielded, waves)
             machine.show_progress()
         strand.segment = strand.segment.edges[0].target
 
@@ -251,15 +261,24 @@ class Scheduler:
         segments = [strand.segment, *(segment for segment, _ in reversed(strand.callers))]
         loops = [self._entered[loop] for s in segments for loop in enclosing(s.loop)]
         # An inner loop that keeps ending is not the one to blame.
-        lasting = [loop for loop in loops if loop[0] < strand.steps // 2] or loops[-1:]
-        op = lasting[0][1] if lasting else strand.segment.exit
+        lasting = [op for start, op in loops if start < strand.steps // 2]
+        op = lasting[0] if lasting else loops[-1][1] if loops else strand.segment.exit
         assert op
         message = (
-            f"this {'loop' if lasting else 'call'} is still running at the step limit of"
+            f"this {'loop' if loops else 'call'} is still running at the step limit of"
             f" {self._max_steps:,}, in {self._machine.culprits(strand.mask)}"
         )
         note = "if the kernel does end, raise the limit with max_steps or --max-steps"
         raise DrylaneError(message, op.loc, [note])
+
+
+def _return(strand: Strand) -> None:
+    values = strand.segment.fetch_exit_operands(strand.registers)
+    caller, registers = strand.callers[-1]
+    strand.callers, strand.registers = strand.callers[:-1], registers.copy()
+    strand.segment = caller.edges[0].target
+    for (register, _), value in zip(caller.edges[0].moves, values, strict=True):
+        strand.registers[register] = value
 
 
 def _frame(function: Function, arguments: list[Held]) -> list[Held]:
@@ -270,6 +289,7 @@ def _frame(function: Function, arguments: list[Held]) -> list[Held]:
 
 
 def _choices(op: Operation, edges: list[Edge], value: Array) -> Iterator[tuple[Edge, Array]]:
+    """Each edge of a branch or a switch, with the lanes whose value selects it."""
     if op.name == "llvm.cond_br":
         yield from zip(edges, (value, ~value), strict=True)
         return

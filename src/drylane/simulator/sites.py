@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from drylane.diagnostics import DrylaneError
-from drylane.ir.attributes import IntegerAttr
+from drylane.dialects.intrinsics import integer_of
+from drylane.dialects.llvm_types import PointerType
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import NONE, Type
 from drylane.simulator.regions import Region
@@ -24,7 +25,7 @@ M = TypeVar("M", bound=Model)
 ATOMIC_STEPS = 64
 _ACCESS_STEPS = 16
 
-MODELS: dict[str, Model] = {}
+_MODELS: dict[str, Model] = {}
 _PATTERNS: list[tuple[re.Pattern[str], Model]] = []
 _TYPE_SUFFIX = re.compile(r"\.(v\d+)?([ifp]\d+|bf16)$")
 
@@ -39,7 +40,7 @@ class Site:
         self.operands = list(operands)
         self.type: Type = op.results[0].type if op.results else NONE
         self.number = -1
-        """Its place among those that touch memory."""
+        """Its place among those that touch memory, or -1."""
         self.written: Sequence[Value] = ()
         """The address that it writes to and the values that it writes."""
         self.is_atomic = False
@@ -48,13 +49,16 @@ class Site:
         self.expected: Value | None = None
         """What a compare-and-swap hopes to find."""
         self.acquires = False
+        """An atomic whose wave acts on what it read, so that it orders other accesses."""
         self.may_poll = False
         """It sees what other waves write, so a loop around it may be waiting for them."""
         self.may_block = False
+        """A barrier, or the wait of a split one."""
         self.last_regions: dict[int, tuple[Region, int]] = {}
         """By address space: the region that it last reached, and its base there."""
 
-    def touches_memory(self, *written: Value, atomic: bool = False) -> None:
+    def declare_access(self, *written: Value, atomic: bool = False) -> None:
+        """Every model that touches memory calls this, with what becomes `written`."""
         self.number = len(self.machine.sites)
         self.machine.sites.append(self)
         self.written = written
@@ -62,20 +66,21 @@ class Site:
         self.may_poll = atomic or bool(self.op.props.get("volatile_"))
 
     @property
+    def accesses_memory(self) -> bool:
+        return self.number >= 0
+
+    @property
     def cost(self) -> int:
         """In steps, so that the step limit stands for about the same time in any loop."""
         if self.is_atomic:
             return ATOMIC_STEPS
-        return _ACCESS_STEPS if self.number >= 0 or self.may_block else 1
+        return _ACCESS_STEPS if self.accesses_memory or self.may_block else 1
 
     def constant(self, position: int) -> int | None:
         """The operand's value, unsigned, if it is a constant."""
         value = self.operands[position]
-        if value.op and value.op.name == "llvm.mlir.constant":
-            attribute = value.op["value"]
-            if isinstance(attribute, IntegerAttr):
-                return attribute.value & (1 << value.type.width) - 1
-        return None
+        number = integer_of(value)
+        return None if number is None else number % (1 << value.type.width)
 
     def immediate(self, position: int) -> int:
         found = self.constant(position)
@@ -84,7 +89,8 @@ class Site:
         return found
 
     def space(self, position: int) -> int:
-        return self.operands[position].type.element.space  # type: ignore[attr-defined, no-any-return]
+        """The address space of a pointer operand."""
+        return address_space(self.operands[position].type)
 
     def note(self, text: str) -> None:
         self.machine.journal.note(self.op, text)
@@ -100,24 +106,32 @@ class Site:
 
     def unmodelled(self, what: str = "") -> DrylaneError:
         name = f"'{self.op.name}'"
-        if self.op.name in ("llvm.call", "llvm.call_intrinsic"):
+        if is_unverified(self.op):
             name = f"the call of '{self.name}'"
         note = "docs/simulator.md lists what is exact, approximate and absent"
         message = f"the simulator does not model {name}{what and ' ' + what}"
         return DrylaneError(message, self.op.loc, [note])
 
 
+def address_space(type: Type) -> int:
+    if not isinstance(type.element, PointerType):
+        raise DrylaneError(f"expected a pointer, but got {type}")
+    return type.element.space
+
+
 def models(prefix: str, names: str) -> Callable[[M], M]:
     """Register a model for ops, intrinsics or library functions, by name."""
 
     def register(model: M) -> M:
-        MODELS.update(dict.fromkeys([prefix + name for name in names.split()], model))
+        _MODELS.update(dict.fromkeys([prefix + name for name in names.split()], model))
         return model
 
     return register
 
 
 def models_matching(pattern: str) -> Callable[[M], M]:
+    """Register a model for the names that match. It gets the groups after the site."""
+
     def register(model: M) -> M:
         _PATTERNS.append((re.compile(pattern), model))
         return model
@@ -125,13 +139,13 @@ def models_matching(pattern: str) -> Callable[[M], M]:
     return register
 
 
-def step_for(site: Site) -> Step | None:
+def _step_for(site: Site) -> Step | None:
     """An intrinsic's name may end in the types that it is overloaded on."""
     name = site.name
     while True:
-        if name in MODELS:
+        if name in _MODELS:
             site.name = name
-            return MODELS[name](site)
+            return _MODELS[name](site)
         for pattern, model in _PATTERNS:
             if match := pattern.fullmatch(name):
                 site.name = name
@@ -139,3 +153,24 @@ def step_for(site: Site) -> Step | None:
         name, found = _TYPE_SUFFIX.subn("", name)
         if not found:
             raise site.unmodelled()
+
+
+def build_step(site: Site) -> Step | None:
+    try:
+        return _step_for(site)
+    except DrylaneError as error:
+        raise error.located(site.op.loc) from None
+    except (IndexError, AttributeError):
+        if is_unverified(site.op):
+            raise wrong_arguments(site.op) from None
+        raise
+
+
+def is_unverified(op: Operation) -> bool:
+    """Whether its types may be any, so that a failure in its model is the input's fault."""
+    return op.name in ("llvm.call", "llvm.call_intrinsic")
+
+
+def wrong_arguments(op: Operation) -> DrylaneError:
+    name = op.props.get("callee") or op["intrin"]
+    return op.error(f"does not have the arguments and result that '{name}' has")

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial, reduce
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import ml_dtypes
 import numpy as np
@@ -21,7 +21,7 @@ from drylane.ir.types import Type
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.simulator.findings import Origin
+    from drylane.simulator.regions import Region
 
 Array: TypeAlias = Any
 """A NumPy array. Its dtype is known only at run time, where NumPy's stubs have nothing to check."""
@@ -42,6 +42,14 @@ UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 SIGNED = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 ALL = np.ones((1, 1, 1), bool)
 """The mask of every lane."""
+
+
+class Origin(NamedTuple):
+    """A load of memory that was never written: where each lane read, and which lanes it hit."""
+
+    region: Region
+    offsets: Array
+    lanes: Array
 
 
 class Partial:
@@ -72,6 +80,7 @@ def dtype_of(type: Type) -> np.dtype[Any]:
 
 
 def uniform(value: int | Iterable[int], dtype: Any) -> Array:
+    """A scalar or a vector that all lanes share."""
     return np.array(value, dtype).reshape(1, 1, -1)
 
 
@@ -99,7 +108,7 @@ def wrapped(x: Array, width: int) -> Array:
     return x if width == 8 * dtype.itemsize else x & (1 << width) - 1
 
 
-def known(value: Held) -> Array:
+def data_of(value: Held) -> Array:
     """The data of an array or a `Partial`."""
     return value.data if type(value) is Partial else value
 
@@ -121,7 +130,7 @@ def with_unknown(data: Array, unknown: Array, sources: Iterable[Held]) -> Held:
     return Partial(data, unknown, origins)
 
 
-def all_bits(data: Array, where: Array) -> Array:
+def unknown_at(data: Array, where: Array) -> Array:
     """An `unknown` for `data` with every bit of the elements at `where`."""
     count = data.shape[-1]
     if where.shape[-1] != count:
@@ -136,15 +145,15 @@ def compute(function: Callable[..., Any], *values: Held) -> Held:
             break
     else:
         return function(*values)
-    doubts = [value.unknown != 0 for value in values if type(value) is Partial]
-    if len({doubt.shape[-1] for doubt in doubts}) > 1:
-        doubts = [doubt.any(-1, keepdims=True) for doubt in doubts]
-    doubt = reduce(np.logical_or, doubts)
+    tainted_parts = [value.unknown != 0 for value in values if type(value) is Partial]
+    if len({part.shape[-1] for part in tainted_parts}) > 1:
+        tainted_parts = [part.any(-1, keepdims=True) for part in tainted_parts]
+    tainted = reduce(np.logical_or, tainted_parts)
 
     def marked(data: Array) -> Held:
-        return with_unknown(data, all_bits(data, doubt), values)
+        return with_unknown(data, unknown_at(data, tainted), values)
 
-    result = function(*map(known, values))
+    result = function(*map(data_of, values))
     return tuple(map(marked, result)) if type(result) is tuple else marked(result)
 
 
@@ -157,16 +166,27 @@ def move(function: Callable[..., Array], *values: Held) -> Held:
         return function(*values)
     if type(values[0]) is tuple:
         return tuple(move(function, *parts) for parts in zip(*values, strict=True))
-    data = function(*map(known, values))
+    data = function(*map(data_of, values))
     return with_unknown(data, function(*map(unknown_bits, values)), values)
 
 
 def choose(mask: Array, chosen: Held, otherwise: Held) -> Held:
+    """`np.where` for anything that a register holds."""
     if chosen is otherwise or mask is ALL:
         return chosen
     if type(chosen) is tuple:
         return tuple(choose(mask, *parts) for parts in zip(chosen, otherwise, strict=True))
     return move(partial(np.where, mask), chosen, otherwise)
+
+
+def depending_on(control: Held, value: Held) -> Held:
+    """`value`, all unknown in the lanes where `control` is."""
+    if type(control) is not Partial:
+        return value
+    if type(value) is tuple:
+        return tuple(depending_on(control, member) for member in value)
+    tainted = unknown_at(data_of(value), control.unknown.any(-1, keepdims=True))
+    return with_unknown(data_of(value), unknown_bits(value) | tainted, (value, control))
 
 
 def zero_outside(mask: Array, value: Held) -> Held:
@@ -182,14 +202,20 @@ def viewed(value: Held, dtype: np.dtype[Any]) -> Held:
     return value if value.dtype == dtype else value.view(dtype)
 
 
-def joined(*parts: Array) -> Array:
+def concatenated(*parts: Array) -> Array:
     """One vector of the elements of all the parts."""
     lanes = np.broadcast_shapes(*(part.shape[:2] for part in parts))
     return np.concatenate([np.broadcast_to(p, (*lanes, p.shape[2])) for p in parts], -1)
 
 
 def both(mask: Array, condition: Array) -> Array:
+    """`mask & condition`, which is free where either is `ALL`."""
     return condition if mask is ALL else mask if condition is ALL else mask & condition
+
+
+def either(a: Array | None, b: Array | None) -> Array | None:
+    """The union of two masks, where None is an empty one."""
+    return b if a is None else a if b is None else a | b
 
 
 def for_pieces(x: Array, count: int) -> Array:
@@ -202,6 +228,13 @@ def first_lane(mask: Array) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(mask.argmax(), mask.shape)))
 
 
-def at(x: Array, index: tuple[int, ...]) -> Any:
+def item_at(x: Array, index: tuple[int, ...]) -> Any:
     """`x[index]` as a Python value, where `x` may be shared along any axis."""
     return x.item(*(i if size > 1 else 0 for i, size in zip(index, x.shape, strict=False)))
+
+
+def undefined(value: Held, op: Operation) -> Held:
+    """`value` with every bit unknown, as the undef or poison that `op` gives."""
+    if type(value) is tuple:
+        return tuple(undefined(member, op) for member in value)
+    return Partial(value, unknown_at(value, ALL), {op: None})

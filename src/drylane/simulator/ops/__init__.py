@@ -2,16 +2,19 @@
 
 from drylane.simulator.ops import (  # noqa: F401
     atomics,
+    barriers,
     buffers,
     casts,
     floating,
+    hints,
     integers,
     lanes,
+    masked,
     matrix,
     packing,
     pointers,
     printing,
-    system,
+    queries,
     transfers,
     vectors,
 )

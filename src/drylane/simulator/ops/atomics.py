@@ -16,9 +16,9 @@ import numpy as np
 
 from drylane.ir.types import Type
 from drylane.simulator.encoding import from_bytes, to_bytes
-from drylane.simulator.ops.buffers import FAMILY, Buffer
+from drylane.simulator.ops.buffers import BUFFER_PREFIX, BufferAccess
 from drylane.simulator.ops.floating import EXACT
-from drylane.simulator.ops.pointers import Pointee
+from drylane.simulator.ops.pointers import PointerAccess
 from drylane.simulator.sites import Site, Step, models, models_matching
 from drylane.simulator.values import SIGNED, Array, Held, compute, dtype_of
 
@@ -114,36 +114,36 @@ def _applier(site: Site, name: str, type: Type) -> Step:
 
 @models("llvm.", "atomicrmw")
 def read_modify_write(site: Site) -> Step:
-    site.touches_memory(*site.operands, atomic=True)
-    pointee, type = Pointee(site, 0), site.type
+    site.declare_access(*site.operands, atomic=True)
+    access, type = PointerAccess(site, 0), site.type
     apply = _applier(site, site.op["bin_op"].lstrip("_"), type)
-    return lambda pointer, x: from_bytes(pointee.update(pointer, [to_bytes(x, type)], apply), type)
+    return lambda pointer, x: from_bytes(access.update(pointer, [to_bytes(x, type)], apply), type)
 
 
 @models("llvm.", "cmpxchg")
 def compare_and_swap(site: Site) -> Step:
-    site.touches_memory(site.operands[0], site.operands[2], atomic=True)
+    site.declare_access(site.operands[0], site.operands[2], atomic=True)
     site.expected = site.operands[1]
-    pointee, type = Pointee(site, 0), site.expected.type
+    access, type = PointerAccess(site, 0), site.expected.type
 
     def step(pointer: Held, expected: Held, new: Held) -> Held:
         operands = [to_bytes(new, type), to_bytes(expected, type)]
-        found = from_bytes(pointee.update(pointer, operands, _compare_and_swap), type)
+        found = from_bytes(access.update(pointer, operands, _compare_and_swap), type)
         return found, compute(np.equal, found, expected)
 
     return step
 
 
-@models_matching(FAMILY + r"buffer\.atomic\.([a-z]+|cond\.sub\.u32|sub\.clamp\.u32)")
+@models_matching(BUFFER_PREFIX + r"buffer\.atomic\.([a-z]+|cond\.sub\.u32|sub\.clamp\.u32)")
 def buffer_atomic(site: Site, kind: str, name: str) -> Step:
     count = 2 if name == "cmpswap" else 1
-    site.touches_memory(site.operands[count], site.operands[0], atomic=True)
-    buffer, type = Buffer(site), site.operands[0].type
+    site.declare_access(site.operands[count], site.operands[0], atomic=True)
+    buffer, type = BufferAccess(site), site.operands[0].type
     if name == "cmpswap":
         site.expected = site.operands[1]
-    apply = (
-        _compare_and_swap if site.expected else _applier(site, _BUFFER_NAMES.get(name, name), type)
-    )
+        apply: Step = _compare_and_swap
+    else:
+        apply = _applier(site, _BUFFER_NAMES.get(name, name), type)
     buffer.take_operands(count, kind == "struct")
 
     def step(*values: Held) -> Held:

@@ -10,19 +10,19 @@ import numpy as np
 
 from drylane.dialects.llvm_types import GLOBAL
 from drylane.ir.core import Value
-from drylane.simulator.encoding import buffer_words, from_bytes, part, stored_size, to_bytes
-from drylane.simulator.regions import active
+from drylane.simulator.encoding import buffer_words, from_bytes, stored_size, subvector, to_bytes
+from drylane.simulator.planes import active_entries
 from drylane.simulator.sites import Site, Step, models, models_matching
 from drylane.simulator.values import (
     ALL,
     Array,
     Held,
-    at,
     both,
     compute,
+    data_of,
     first_lane,
     for_pieces,
-    known,
+    item_at,
     signed,
     wrapped,
     zero_outside,
@@ -31,15 +31,18 @@ from drylane.target.descriptor import layout_of
 from drylane.target.descriptor_problems import descriptor_problems
 from drylane.target.range_check import RangeCheck
 
-FAMILY = r"llvm\.amdgcn\.(raw|struct)\.(?:ptr\.)?"
+BUFFER_PREFIX = r"llvm\.amdgcn\.(raw|struct)\.(?:ptr\.)?"
 _ZERO: Array = np.zeros((1, 1, 1), np.uint64)
 _WORD = 0xFFFFFFFF
 _VOLATILE = 1 << 31 | 1
 """In the last operand: LLVM's own flag, and the bit that goes past the first cache."""
 
 
-class Place(NamedTuple):
-    """All are uint64. `intended` is the offset before it wrapped to 32 bits."""
+class BufferAddress(NamedTuple):
+    """A descriptor's words and an instruction's operands, all as uint64.
+
+    `intended` is the offset before it wrapped to 32 bits, and `record` a structured access's index.
+    """
 
     words: list[Array]
     offset: Array
@@ -47,7 +50,7 @@ class Place(NamedTuple):
     soffset: Array = _ZERO
     record: Array = _ZERO
 
-    def split(self, size: int, piece: int) -> Place:
+    def split(self, size: int, piece: int) -> BufferAddress:
         """Each access of `size` bytes as several of `piece` bytes."""
         count, steps = size // piece, np.arange(0, size, piece, dtype=np.uint64)
         offset = (self.offset[..., None] + steps).reshape(*self.offset.shape[:2], -1)
@@ -55,7 +58,7 @@ class Place(NamedTuple):
         return self._replace(words=words, offset=offset, intended=for_pieces(self.intended, count))
 
 
-class Located(NamedTuple):
+class _Checked(NamedTuple):
     """`size` bytes at each address. `inside` passes the range check, and `mask` takes place."""
 
     address: Array
@@ -64,71 +67,79 @@ class Located(NamedTuple):
     mask: Array
 
 
-class Buffer:
+class BufferAccess:
+    """Memory as one op sees it through its descriptor."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._machine = site.machine
         self._layout = layout_of(site.machine.target.chip)
         self._checks: dict[int, RangeCheck] = {}
+        """By the bits of a descriptor that decide how it checks."""
         self._indexed = False
         self._terms: list[tuple[int, int | None]] = []
+        """The element index that the offset was made from: each term's width and static stride."""
 
     def take_operands(self, first: int, indexed: bool, gap: int = 0) -> None:
-        """Arrange the op's operands from the descriptor on as `place` expects them."""
+        """End the site's operands with those that `place` takes.
+
+        The descriptor is at `first`. `gap` other operands lie between it and the address.
+        """
         site, self._indexed = self._site, indexed
-        operands, end = site.operands, first + gap + 3 + indexed
-        site.operands = [*operands[:first], *operands[first + 1 : first + 1 + gap], operands[first]]
-        site.operands += operands[first + 1 + gap : end]
+        before, (descriptor, *after) = site.operands[:first], site.operands[first:]
+        site.operands = [*before, *after[:gap], descriptor, *after[gap : gap + 2 + indexed]]
         if site.machine.sanitize:
             for index, stride in site.op.annotations.get("element_index", ()):
-                site.operands += [index, stride] if isinstance(stride, Value) else [index]
-                self._terms.append(
-                    (index.type.width, None if isinstance(stride, Value) else stride)
-                )
+                is_dynamic = isinstance(stride, Value)
+                site.operands += [index, stride] if is_dynamic else [index]
+                self._terms.append((index.type.width, None if is_dynamic else stride))
 
-    def place(self, descriptor: Held, *operands: Held) -> Place:
+    def place(self, descriptor: Held, *operands: Held) -> BufferAddress:
+        """The operands are the index if there is one, the offset, soffset, and any `_terms`."""
         if type(descriptor) is not tuple:
-            descriptor = [part(descriptor, i) for i in range(4)]
+            descriptor = [subvector(descriptor, i) for i in range(4)]
         words = [self._defined(word).astype(np.uint64, copy=False) for word in descriptor]
         count = 2 + self._indexed
         *index, offset, soffset = (self._defined(x).astype(np.uint64) for x in operands[:count])
-        intended, rest = offset, map(known, operands[count:])
+        intended, rest = offset, map(data_of, operands[count:])
         if self._terms:
             intended = _ZERO
             for width, stride in self._terms:
                 term = wrapped(signed(next(rest), width), 64)
                 scale = wrapped(signed(next(rest)), 64) if stride is None else stride % (1 << 64)
                 intended = intended + term * scale
-        return Place(words, offset, intended, soffset, *index)
+        return BufferAddress(words, offset, intended, soffset, *index)
 
-    def place_of(self, fat_pointer: Held) -> Place:
+    def place_of(self, fat_pointer: Held) -> BufferAddress:
         *words, intended = map(self._defined, fat_pointer)
-        return Place(words, intended & _WORD, intended)
+        return BufferAddress(words, intended & _WORD, intended)
 
-    def load(self, place: Place, size: int, mask: Array) -> Held:
+    def load(self, place: BufferAddress, size: int, mask: Array) -> Held:
         where = self._locate(place, size, mask, "load")
         octets = self._machine.memory.load(
             self._site, GLOBAL, where.address, where.size, where.mask
         )
         return zero_outside(for_pieces(where.inside, where.size), octets)
 
-    def store(self, place: Place, octets: Held, mask: Array) -> None:
-        where = self._locate(place, known(octets).shape[2] // place.offset.shape[2], mask, "store")
+    def store(self, place: BufferAddress, octets: Held, mask: Array) -> None:
+        where = self._locate(
+            place, data_of(octets).shape[2] // place.offset.shape[2], mask, "store"
+        )
         self._machine.memory.store(self._site, GLOBAL, where.address, octets, where.mask)
 
-    def update(self, place: Place, operands: list[Held], apply: Step) -> Held:
-        where = self._locate(place, known(operands[0]).shape[2], self._machine.mask, "atomic")
+    def update(self, place: BufferAddress, operands: list[Held], apply: Step) -> Held:
+        where = self._locate(place, data_of(operands[0]).shape[2], self._machine.mask, "atomic")
         old = self._machine.memory.update(
             self._site, GLOBAL, where.address, operands, where.mask, apply
         )
         return zero_outside(where.inside, old)
 
     def _defined(self, value: Held) -> Array:
-        return self._machine.defined(
+        return self._machine.require_defined(
             self._site.op, value, self._machine.mask, "is used as an address"
         )
 
-    def _locate(self, place: Place, size: int, mask: Array, what: str) -> Located:
+    def _locate(self, place: BufferAddress, size: int, mask: Array, what: str) -> _Checked:
         fields, given = self._layout.fields, place
         add_tid = fields.extract("add_tid", place.words) if "add_tid" in fields else _ZERO
         if add_tid.any():
@@ -146,17 +157,18 @@ class Buffer:
             )
         inside = ~outside if outside.any() else ALL
         for check, lanes in variants:
-            self._judge(check, place, size, lanes, inside, what)
+            self._report_faults(check, place, size, lanes, inside, what)
         offset = self._linear(place) if self._indexed or add_tid.any() else place.offset
         if is_swizzled:
             offset = np.where(swizzle, self._swizzled(place, swizzle), offset)
         address = fields.extract("base", place.words) + place.soffset + offset
-        return Located(address, size, inside, both(mask, inside))
+        return _Checked(address, size, inside, both(mask, inside))
 
-    def _linear(self, place: Place) -> Array:
+    def _linear(self, place: BufferAddress) -> Array:
         return place.offset + place.record * self._layout.stride_bytes(place.words)
 
-    def _swizzled(self, place: Place, swizzle: Array) -> Array:
+    def _swizzled(self, place: BufferAddress, swizzle: Array) -> Array:
+        """The offset where runs of records are interleaved, a few bytes of each at a time."""
         fields, words = self._layout.fields, place.words
         if "index_stride" not in fields:
             raise self._site.unmodelled(f"with a swizzled descriptor on {self._layout.name}")
@@ -175,17 +187,19 @@ class Buffer:
         for bit, name in enumerate(("stride", "num_records")):
             flags = flags | np.minimum(extract(name, words), 1) << bit
         is_single = flags.size == 1 and mask.any()
-        keys = [flags.item()] if is_single else np.unique(active(mask, flags)[0]).tolist()
+        keys = [flags.item()] if is_single else np.unique(active_entries(mask, flags)[0]).tolist()
         for key in keys:
             lanes = mask if len(keys) == 1 else both(mask, flags == key)
             if key not in self._checks:
                 index = first_lane(lanes)
-                sample = [at(word, index) for word in words]
+                sample = [item_at(word, index) for word in words]
                 self._checks[key] = RangeCheck(self._layout, sample, self._indexed)
                 self._report_problems(sample, lanes)
             yield self._checks[key], lanes
 
-    def _outside(self, variants: list[tuple[RangeCheck, Array]], place: Place, size: int) -> Array:
+    def _outside(
+        self, variants: list[tuple[RangeCheck, Array]], place: BufferAddress, size: int
+    ) -> Array:
         outside = np.zeros((1, 1, place.offset.shape[2]), bool)
         for check, lanes in variants:
             found = check.out_of_range(place.words, place.offset, size, place.record, place.soffset)
@@ -203,11 +217,17 @@ class Buffer:
                 f"the buffer descriptor [{spelled}] of {who} is wrong for"
                 f" {machine.target.chip.name}: {'; '.join(problems)}"
             )
-            label = machine.memory.label_at(self._layout.fields.extract("base", words))
-            machine.find("descriptor", [self._site.op], message, who, label)
+            label = machine.addresses.label_at(self._layout.fields.extract("base", words))
+            machine.report("descriptor", [self._site.op], message, who, label)
 
-    def _judge(
-        self, check: RangeCheck, place: Place, size: int, lanes: Array, inside: Array, what: str
+    def _report_faults(
+        self,
+        check: RangeCheck,
+        place: BufferAddress,
+        size: int,
+        lanes: Array,
+        inside: Array,
+        what: str,
     ) -> None:
         machine, words = self._machine, place.words
         if inside is not ALL or place.soffset.any():
@@ -222,7 +242,7 @@ class Buffer:
         if (wraps := place.intended + (1 << 31) > _WORD + (1 << 31)).any():
             text = "{access} at byte {offset} of {buffer} wraps around 32 bits back into range"
             self._report_range(place, signed(place.intended), lanes & wraps, text, what)
-        if check.mode in ("empty", "index") and not self._indexed:
+        if check.mode in ("empty", "index") and not self._indexed:  # num_records stops nothing
             start = place.offset + place.soffset
             beyond = start + size > self._layout.fields.extract("num_records", words)
             text = (
@@ -231,17 +251,20 @@ class Buffer:
             self._report_range(place, start, lanes & beyond, text, what)
 
     def _report_range(
-        self, place: Place, offsets: Array, lanes: Array, text: str, what: str
+        self, place: BufferAddress, offsets: Array, lanes: Array, text: str, what: str
     ) -> None:
         machine, extract = self._machine, self._layout.fields.extract
         if lanes.any() and not machine.journal.has("out-of-bounds", [self._site.op]):
             who = machine.culprits(lanes)
-            words, offset = [at(word, who.first) for word in place.words], at(offsets, who.first)
-            label = machine.memory.label_at(extract("base", words))
+            words, offset = (
+                [item_at(word, who.first) for word in place.words],
+                item_at(offsets, who.first),
+            )
+            label = machine.addresses.label_at(extract("base", words))
             buffer = f"the buffer over {label}" if label else "the buffer"
             records = extract("num_records", words)
             message = text.format(access=what, offset=offset, buffer=buffer, records=records)
-            machine.find(
+            machine.report(
                 "out-of-bounds", [self._site.op], f"{message}, by {who}", who, label, offset
             )
 
@@ -259,20 +282,20 @@ def make_descriptor(site: Site) -> Step:
     return lambda *values: compute(words, *values)
 
 
-@models_matching(FAMILY + r"(atomic\.)?buffer\.load")
+@models_matching(BUFFER_PREFIX + r"(atomic\.)?buffer\.load")
 def load(site: Site, kind: str, atomic: str | None) -> Step:
-    site.touches_memory(atomic=bool(atomic))
+    site.declare_access(atomic=bool(atomic))
     site.may_poll |= bool((site.constant(-1) or 0) & _VOLATILE)
-    buffer, type, machine = Buffer(site), site.type, site.machine
+    buffer, type, machine = BufferAccess(site), site.type, site.machine
     buffer.take_operands(0, kind == "struct")
     size = stored_size(type)
     return lambda *where: from_bytes(buffer.load(buffer.place(*where), size, machine.mask), type)
 
 
-@models_matching(FAMILY + r"buffer\.store")
+@models_matching(BUFFER_PREFIX + r"buffer\.store")
 def store(site: Site, kind: str) -> Step:
-    site.touches_memory(site.operands[1], site.operands[0])
-    buffer, type, machine = Buffer(site), site.operands[0].type, site.machine
+    site.declare_access(site.operands[1], site.operands[0])
+    buffer, type, machine = BufferAccess(site), site.operands[0].type, site.machine
     buffer.take_operands(1, kind == "struct")
     return lambda value, *where: buffer.store(
         buffer.place(*where), to_bytes(value, type), machine.mask

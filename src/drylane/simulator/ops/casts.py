@@ -8,11 +8,11 @@ import numpy as np
 
 from drylane.dialects.llvm_types import BUFFER_RESOURCE, FAT_BUFFER, FLAT, LDS, PRIVATE
 from drylane.ir.types import Type, integer
+from drylane.simulator.addresses import APERTURES
 from drylane.simulator.encoding import buffer_words, from_bytes, recast, to_bytes
-from drylane.simulator.floats import double, from_integers, rounded, toward_zero
-from drylane.simulator.memory import APERTURES
+from drylane.simulator.floats import as_f64, from_integers, rounded, toward_zero
 from drylane.simulator.ops.floating import exact
-from drylane.simulator.sites import Site, Step, models
+from drylane.simulator.sites import Site, Step, address_space, models
 from drylane.simulator.values import (
     Array,
     as_bits,
@@ -28,7 +28,7 @@ _NULL = 0xFFFFFFFF
 """Of the 32-bit address spaces, where 0 is a valid address."""
 
 
-def _plain(type: Type) -> Type:
+def _as_integers(type: Type) -> Type:
     return type.with_element(integer(type.width))
 
 
@@ -42,9 +42,9 @@ def resize(site: Site) -> Step:
         return wrapped(signed(x, source.width) if site.name == "llvm.sext" else x, result.width)
 
     if buffer_words(source):
-        return lambda x: move(function, from_bytes(to_bytes(x, source), _plain(source)))
+        return lambda x: move(function, from_bytes(to_bytes(x, source), _as_integers(source)))
     if buffer_words(result):
-        return lambda x: from_bytes(to_bytes(move(function, x), _plain(result)), result)
+        return lambda x: from_bytes(to_bytes(move(function, x), _as_integers(result)), result)
     return partial(move, function)
 
 
@@ -71,8 +71,8 @@ def round_as_told(site: Site) -> Step:
         raise site.unmodelled(f"with the rounding mode {mode}")
 
     def function(x: Array) -> Array:
-        inner = toward_zero(double(x), dtype)
-        short = double(inner) < x if mode == "upward" else double(inner) > x
+        inner = toward_zero(as_f64(x), dtype)
+        short = as_f64(inner) < x if mode == "upward" else as_f64(inner) > x
         return (as_bits(inner) + (short & (mode != "towardzero"))).view(dtype)
 
     return partial(compute, function)
@@ -93,7 +93,7 @@ def to_integer(site: Site) -> Step:
     low, end = (-(1 << width - 1), 1 << width - 1) if is_signed else (0, 1 << width)
 
     def function(x: Array) -> Array:
-        x = np.nan_to_num(double(x))
+        x = np.nan_to_num(as_f64(x))
         if width > 64:
             return wrapped(np.clip(np.vectorize(int, [object])(x), low, end - 1), width)
         whole = np.maximum(x, low).astype(np.int64 if is_signed else np.uint64)
@@ -104,7 +104,7 @@ def to_integer(site: Site) -> Step:
 
 @models("llvm.", "addrspacecast amdgcn.addrspacecast.nonnull")
 def change_space(site: Site) -> Step:
-    source, result = site.space(0), site.type.element.space  # type: ignore[attr-defined]
+    source, result = site.space(0), address_space(site.type)
     if (source, result) == (BUFFER_RESOURCE, FAT_BUFFER):
         start = np.zeros((1, 1, site.type.count), np.uint64)
         return lambda words: (*words, start)

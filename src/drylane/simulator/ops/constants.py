@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from drylane.dialects.llvm.values import member_type
 from drylane.ir.attributes import ArrayAttr, Attribute, StringAttr, string_bytes
-from drylane.ir.core import Operation
 from drylane.ir.types import Type
 from drylane.simulator.encoding import from_bytes, literal_bytes, zero
 from drylane.simulator.sites import Site, Step, models
-from drylane.simulator.values import ALL, Held, Partial, all_bits, dtype_of, uniform
+from drylane.simulator.values import Held, dtype_of, undefined, uniform
 
 _PREFIX = "llvm.mlir."
 CONSTANTS = {_PREFIX + name for name in ("constant", "zero", "undef", "poison", "addressof")}
@@ -23,8 +23,7 @@ def constant(site: Site) -> Step:
 
 def _literal(attribute: Attribute, type: Type) -> Held:
     if isinstance(attribute, ArrayAttr):
-        members = getattr(type, "fields", None) or [type.item] * len(attribute.items)  # type: ignore[attr-defined]
-        return tuple(map(_literal, attribute.items, members))
+        return tuple(_literal(x, member_type(type, [i])) for i, x in enumerate(attribute.items))
     if isinstance(attribute, StringAttr):
         return from_bytes(uniform(list(string_bytes(attribute.value)), np.uint8), type)
     return from_bytes(literal_bytes(attribute, type), type)
@@ -36,12 +35,6 @@ def blank(site: Site) -> Step:
     if site.machine.sanitize and site.name != "llvm.mlir.zero":
         value = undefined(value, site.op)
     return lambda: value
-
-
-def undefined(value: Held, op: Operation) -> Held:
-    if type(value) is tuple:
-        return tuple(undefined(member, op) for member in value)
-    return Partial(value, all_bits(value, ALL), {op: None})
 
 
 @models(_PREFIX, "addressof")

@@ -9,15 +9,26 @@ from functools import partial
 
 import numpy as np
 
-from drylane.simulator.floats import double, fma, rounded
+from drylane.dialects.llvm.values import member_type
+from drylane.ir.floats import FORMATS
+from drylane.simulator.floats import as_f64, fma, rounded
 from drylane.simulator.sites import Site, Step, models, models_matching
 from drylane.simulator.values import Array, as_bits, compute, dtype_of, signed, wrapped
 
-Function = Callable[..., Array]
+Elementwise = Callable[..., Array]
 
 
 def _sign_bit(x: Array) -> int:
     return 1 << 8 * int(x.itemsize) - 1
+
+
+def _magnitude(x: Array) -> Array:
+    """The bits without the sign."""
+    return as_bits(x) & _sign_bit(x) - 1
+
+
+def _copy_sign(x: Array, y: Array) -> Array:
+    return (_magnitude(x) | as_bits(y) & _sign_bit(y)).view(x.dtype)
 
 
 def _extreme(is_max: bool, ignores_nan: bool, a: Array, b: Array) -> Array:
@@ -38,15 +49,15 @@ def _median(a: Array, b: Array, c: Array) -> Array:
     return np.where(has_nan, low(low(a, b), c), high(low(a, b), low(high(a, b), c)))
 
 
-def _in_double(function: Function) -> Function:
+def _in_double(function: Elementwise) -> Elementwise:
     def narrowed(*operands: Array) -> Array:
-        wide = [signed(x) if x.dtype.kind == "u" else double(x) for x in operands]
+        wide = [signed(x) if x.dtype.kind == "u" else as_f64(x) for x in operands]
         return rounded(function(*wide), operands[0].dtype)
 
     return narrowed
 
 
-def _each(function: Callable[[float], float]) -> Function:
+def _from_math(function: Callable[[float], float]) -> Elementwise:
     """For what NumPy lacks."""
 
     def total(x: float) -> float:
@@ -60,17 +71,15 @@ def _each(function: Callable[[float], float]) -> Function:
     return np.vectorize(total, [float])
 
 
-EXACT: dict[str, Function] = {
+EXACT: dict[str, Elementwise] = {
     "fadd": np.add,
     "fsub": np.subtract,
     "fmul": np.multiply,
     "fdiv": np.divide,
     "frem": _in_double(np.fmod),
     "fneg": lambda x: (as_bits(x) ^ _sign_bit(x)).view(x.dtype),
-    "fabs": lambda x: (as_bits(x) & _sign_bit(x) - 1).view(x.dtype),
-    "copysign": lambda x, y: (as_bits(x) & _sign_bit(x) - 1 | as_bits(y) & _sign_bit(y)).view(
-        x.dtype
-    ),
+    "fabs": lambda x: _magnitude(x).view(x.dtype),
+    "copysign": _copy_sign,
     "fma": fma,
     "fmuladd": fma,
     "minnum": partial(_extreme, False, True),
@@ -89,21 +98,21 @@ EXACT: dict[str, Function] = {
     "canonicalize": lambda x: x,
     "amdgcn.fmed3": _median,
 }
-TRANSCENDENTAL: dict[str, Function] = {
-    **{
-        name: getattr(np, name)
-        for name in "exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh cbrt hypot "  # noqa: SIM905
-        "asin acos atan atan2 asinh acosh atanh pow".split()
-    },
+_IN_NUMPY = """
+    exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh cbrt hypot
+    asin acos atan atan2 asinh acosh atanh pow
+"""
+TRANSCENDENTAL: dict[str, Elementwise] = {
+    **{name: getattr(np, name) for name in _IN_NUMPY.split()},
     "exp10": lambda x: 10.0**x,
     "rsqrt": lambda x: 1 / np.sqrt(x),
-    "powi": lambda x, n: x ** double(n),
-    "erf": _each(math.erf),
-    "erfc": _each(math.erfc),
-    "tgamma": _each(math.gamma),
-    "lgamma": _each(math.lgamma),
+    "powi": lambda x, n: x ** as_f64(n),
+    "erf": _from_math(math.erf),
+    "erfc": _from_math(math.erfc),
+    "tgamma": _from_math(math.gamma),
+    "lgamma": _from_math(math.lgamma),
 }
-INSTRUCTIONS: dict[str, Function] = {
+INSTRUCTIONS: dict[str, Elementwise] = {
     "exp2": np.exp2,
     "log": np.log2,
     "rcp": np.reciprocal,
@@ -120,7 +129,7 @@ _OCML_NAMES = {"fmod": "frem", "fmin": "minnum", "fmax": "maxnum", "pown": "powi
 
 @models("llvm.", " ".join(EXACT))
 def exact(site: Site) -> Step:
-    dtype_of(site.type)
+    dtype_of(site.type)  # refuses f80 and f128
     function = EXACT[site.name.removeprefix("llvm.")]
     return partial(compute, function) if site.machine.sanitize else function
 
@@ -168,11 +177,11 @@ def _flushed(x: Array) -> Array:
 
 
 @models("llvm.", "frexp amdgcn.frexp.mant amdgcn.frexp.exp")
-def split(site: Site) -> Step:
-    exponent_type = site.type.fields[1] if site.name == "llvm.frexp" else site.type  # type: ignore[attr-defined]
+def fraction_and_exponent(site: Site) -> Step:
+    exponent_type = member_type(site.type, [1]) if site.name == "llvm.frexp" else site.type
 
     def function(x: Array) -> Array | tuple[Array, Array]:
-        fraction, exponent = np.frexp(double(x))
+        fraction, exponent = np.frexp(as_f64(x))
         pair = rounded(fraction, x.dtype), wrapped(exponent * np.isfinite(x), exponent_type.width)
         return pair if site.name == "llvm.frexp" else pair[site.name.endswith("exp")]
 
@@ -183,7 +192,7 @@ def split(site: Site) -> Step:
 def round_to_integer(site: Site) -> Step:
     to_whole = np.rint if site.name.endswith("rint") else _round_away
     return partial(
-        compute, lambda x: wrapped(to_whole(double(x)).astype(np.int64), site.type.width)
+        compute, lambda x: wrapped(to_whole(as_f64(x)).astype(np.int64), site.type.width)
     )
 
 
@@ -193,19 +202,19 @@ def dot_product(site: Site) -> Step:
     del site.operands[3:]
 
     def function(a: Array, b: Array, c: Array) -> Array:
-        total = (double(a) * double(b)).sum(-1, keepdims=True) + double(c)
+        total = (as_f64(a) * as_f64(b)).sum(-1, keepdims=True) + as_f64(c)
         return rounded(total.clip(0, 1) if clamps else total, c.dtype)
 
     text = "a dot product was rounded once; the chip's last bit may differ"
     return site.noting(text, partial(compute, function))
 
 
-_ORDERED: dict[str, Function] = {
+_ORDERED: dict[str, Elementwise] = {
     "eq": operator.eq, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le,
     "ne": lambda a, b: (a < b) | (a > b),
 }  # fmt: skip
 _OPPOSITE = {"eq": "ne", "ne": "eq", "gt": "le", "le": "gt", "ge": "lt", "lt": "ge"}
-_PREDICATES: dict[str, Function] = {
+_PREDICATES: dict[str, Elementwise] = {
     **{f"o{name}": test for name, test in _ORDERED.items()},
     **{f"u{name}": lambda a, b, o=other: ~_ORDERED[o](a, b) for name, other in _OPPOSITE.items()},
     "ord": lambda a, b: ~(np.isnan(a) | np.isnan(b)),
@@ -222,14 +231,14 @@ def compare(site: Site) -> Step:
 
 @models("llvm.", "is.fpclass amdgcn.class")
 def classify(site: Site) -> Step:
-    format = site.operands[0].type.element.format  # type: ignore[attr-defined]
+    """Bits 0 and 1 ask for signalling and quiet NaN, and 2 to 9 run from -inf to +inf."""
+    format = FORMATS[site.operands[0].type.element.text]
     infinity = format.largest + 1
 
     def function(x: Array, classes: Array) -> Array:
-        size = as_bits(x) & _sign_bit(x) - 1
-        rank = (
-            (size > 0).astype(np.uint32) + (size >> format.fraction_bits > 0) + (size == infinity)
-        )
+        size = _magnitude(x)
+        is_normal = size >> format.fraction_bits > 0
+        rank = (size > 0).astype(np.uint32) + is_normal + (size == infinity)  # 0 for a zero
         number = np.where(as_bits(x) >= _sign_bit(x), 5 - rank, 6 + rank)
         return classes >> np.where(size > infinity, size >= format.nan, number) & 1 == 1
 

@@ -15,38 +15,40 @@ from drylane.simulator.values import (
     Held,
     Partial,
     compute,
-    known,
+    data_of,
     signed,
     unknown_bits,
     with_unknown,
     wrapped,
 )
 
-Operation = Callable[..., Array]
+_Arithmetic = Callable[..., Array]
 """Takes the width, and then the operands. The result is cut to the width afterwards."""
 
 
 def _quotient(width: int, a: Array, b: Array) -> Array:
+    """Signed, and rounded towards zero."""
     a, b = signed(a, width), signed(_divisor(b), width)
     floor = a // b
     return floor + ((floor < 0) & (floor * b != a))
 
 
 def _divisor(b: Array) -> Array:
+    """Python's integers raise on a division by zero. NumPy's give 0."""
     return np.where(b == 0, 1, b) if b.dtype == object else b
 
 
-def _amount(width: int, count: Array) -> Array:
+def _shift_amount(width: int, count: Array) -> Array:
     """A shift as the chip takes it, by the low bits of the count."""
     return count & width - 1 if width & width - 1 == 0 else count % width
 
 
-def _ones(width: int, x: Array) -> Array:
+def _bits_of(width: int, x: Array) -> Array:
     return regrouped(x, width, 1, x.shape[-1] * width).reshape(*x.shape, width)
 
 
 def _population(width: int, x: Array) -> Array:
-    return _ones(width, x).sum(-1) if x.dtype == object else np.bitwise_count(x)
+    return _bits_of(width, x).sum(-1) if x.dtype == object else np.bitwise_count(x)
 
 
 def _leading_zeros(width: int, x: Array, *_: Array) -> Array:
@@ -68,7 +70,7 @@ def _funnel(width: int, high: Array, low: Array, left: Array) -> Array:
     )
 
 
-def _exact(width: int, x: Array, is_signed: bool) -> Array:
+def _widened(width: int, x: Array, is_signed: bool) -> Array:
     """In a type where a sum or a product cannot overflow."""
     x = signed(x, width) if is_signed else x
     return x.astype(np.int64 if width < 32 else object)
@@ -78,12 +80,15 @@ def _range(width: int, is_signed: bool) -> tuple[int, int]:
     return (-(1 << width - 1), (1 << width - 1) - 1) if is_signed else (0, (1 << width) - 1)
 
 
-def _on_signed(function: Callable[..., Array]) -> Operation:
+def _on_signed(function: Callable[..., Array]) -> _Arithmetic:
     return lambda width, *operands: function(*(signed(x, width) for x in operands))
 
 
 def _bit_field(is_signed: bool, width: int, x: Array, offset: Array, length: Array) -> Array:
-    offset, length = _amount(width, offset).astype(x.dtype), _amount(width, length).astype(x.dtype)
+    offset, length = (
+        _shift_amount(width, offset).astype(x.dtype),
+        _shift_amount(width, length).astype(x.dtype),
+    )
     spare = width - np.minimum(length, width - offset)
     field = x >> offset << spare
     moved = signed(field) >> signed(spare) if is_signed else field >> spare
@@ -91,6 +96,7 @@ def _bit_field(is_signed: bool, width: int, x: Array, offset: Array, length: Arr
 
 
 def _permute_bytes(width: int, high: Array, low: Array, selectors: Array) -> Array:
+    """Selectors 0 to 7 pick a byte, 8 to 11 the sign of a 16-bit half, 12 zero, the rest 0xFF."""
     pair = high.astype(np.uint64) << 32 | low
     result: Array = np.zeros_like(pair)
     for shift in range(0, 32, 8):
@@ -101,20 +107,25 @@ def _permute_bytes(width: int, high: Array, low: Array, selectors: Array) -> Arr
     return result
 
 
+def next_random(seed: Array) -> Array:
+    """One step of the chip's 32-bit linear feedback shift register."""
+    return seed << 1 ^ (seed >> 31) * 197
+
+
 _UFUNCS = {
     "add": np.add, "sub": np.subtract, "mul": np.multiply,
     "and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor,
     "umin": np.minimum, "umax": np.maximum,
 }  # fmt: skip
-_OPERATIONS: dict[str, Operation] = {
+_ARITHMETIC: dict[str, _Arithmetic] = {
     **{name: lambda width, a, b, ufunc=ufunc: ufunc(a, b) for name, ufunc in _UFUNCS.items()},
     "udiv": lambda width, a, b: a // _divisor(b),
     "urem": lambda width, a, b: a - a // _divisor(b) * b,
     "sdiv": _quotient,
     "srem": lambda width, a, b: a - wrapped(_quotient(width, a, b), max(width, 8)) * b,
-    "shl": lambda width, a, b: a << _amount(width, b),
-    "lshr": lambda width, a, b: a >> _amount(width, b),
-    "ashr": lambda width, a, b: signed(a, width) >> _small(_amount(width, b)),
+    "shl": lambda width, a, b: a << _shift_amount(width, b),
+    "lshr": lambda width, a, b: a >> _shift_amount(width, b),
+    "ashr": lambda width, a, b: signed(a, width) >> _as_count(_shift_amount(width, b)),
     "smin": _on_signed(np.minimum),
     "smax": _on_signed(np.maximum),
     "abs": lambda width, x, *_: abs(signed(x, width)),
@@ -131,31 +142,32 @@ _OPERATIONS: dict[str, Operation] = {
     "amdgcn.sbfe": partial(_bit_field, True),
     "amdgcn.perm": _permute_bytes,
     "amdgcn.alignbyte": lambda width, a, b, count: _funnel(width, a, b, 32 - count % 4 * 8),
-    "amdgcn.prng.b32": lambda width, x: x << 1 ^ (x >> 31) * 197,
+    "amdgcn.prng.b32": lambda width, x: next_random(x),
 }
-next_random = partial(_OPERATIONS["amdgcn.prng.b32"], 32)
 
 
-def _small(count: Array) -> Array:
+def _as_count(count: Array) -> Array:
+    """NumPy shifts a signed number only by a signed count."""
     return count if count.dtype == object else signed(count)
 
 
-def operation(name: str, width: int, result_width: int = 0) -> Callable[..., Array]:
+def integer_function(name: str, width: int, result_width: int = 0) -> Callable[..., Array]:
+    """The op or intrinsic of this name as a function of its operands alone."""
     if name in _UFUNCS and width in (8, 16, 32, 64):
         return _UFUNCS[name]
     if width == 1 and name in ("and", "or", "xor"):
         return _UFUNCS[name]
-    function, result_width = _OPERATIONS[name], result_width or width
+    function, result_width = _ARITHMETIC[name], result_width or width
     if width == 1:
         return lambda *xs: wrapped(function(1, *(x.view(np.uint8) for x in xs)), result_width)
     return lambda *operands: wrapped(function(width, *operands), result_width)
 
 
-@models("llvm.", " ".join(_OPERATIONS))
+@models("llvm.", " ".join(_ARITHMETIC))
 def arithmetic(site: Site) -> Step:
     name, width = site.name.removeprefix("llvm."), site.operands[0].type.width
-    function = operation(name, width, site.type.width)
-    if name[1:] in ("div", "rem") and not site.constant(1):
+    function = integer_function(name, width, site.type.width)
+    if name in ("udiv", "sdiv", "urem", "srem") and not site.constant(1):
         return partial(_dividing, site, function)
     if not site.machine.sanitize:
         return function
@@ -166,28 +178,30 @@ def arithmetic(site: Site) -> Step:
     def step(a: Held, b: Held) -> Held:
         if type(a) is not Partial and type(b) is not Partial:
             return function(a, b)
-        unknown = rule(function, known(a), known(b), unknown_bits(a), unknown_bits(b))
+        unknown = rule(function, data_of(a), data_of(b), unknown_bits(a), unknown_bits(b))
         unknown = unknown if width == 1 else wrapped(unknown, width)
-        return with_unknown(function(known(a), known(b)), unknown, (a, b))
+        return with_unknown(function(data_of(a), data_of(b)), unknown, (a, b))
 
     return step
 
 
 def _dividing(site: Site, divide: Callable[..., Array], a: Held, b: Held) -> Held:
     text = "an integer was divided by zero, which has no defined result"
-    site.machine.note_if(site.op, (known(b) | unknown_bits(b)) == 0, text)
+    site.machine.note_if(site.op, (data_of(b) | unknown_bits(b)) == 0, text)
     return compute(divide, a, b)
 
 
-def _carried(_: Operation, a: Array, b: Array, x: Array, y: Array) -> Array:
+def _carried(_: _Arithmetic, a: Array, b: Array, x: Array, y: Array) -> Array:
+    """A carry may reach every bit above the lowest unknown one."""
     return x | y | -(x | y)
 
 
-def _shifted(shift: Operation, a: Array, b: Array, x: Array, y: Array) -> Array:
+def _shifted(shift: _Arithmetic, a: Array, b: Array, x: Array, y: Array) -> Array:
     return shift(x, b) | -(y != 0).astype(y.dtype)
 
 
-# Which bits of the result are unknown, from the operation, its operands and their unknown bits.
+# Which bits of the result are unknown: from the operation, its operands a and b, and their
+# unknown bits x and y.
 _UNKNOWN_BITS: dict[str, Callable[..., Array]] = {
     "and": lambda _, a, b, x, y: x & y | x & b | a & y,
     "or": lambda _, a, b, x, y: x & y | x & ~b | ~a & y,
@@ -224,15 +238,15 @@ def compare(site: Site) -> Step:
 
 
 @models_matching(r"llvm\.([su])(add|sub|mul|shl)\.(sat|with\.overflow)")
-def bounded(site: Site, sign: str, name: str, outcome: str) -> Step:
+def saturating_or_overflowing(site: Site, sign: str, name: str, outcome: str) -> Step:
     width, is_signed = site.operands[0].type.width, sign == "s"
     low, high = _range(width, is_signed)
 
     def function(a: Array, b: Array) -> Array | tuple[Array, Array]:
         if name == "shl":
-            exact = _exact(width, a, is_signed) << _exact(width, b % width, False)
+            exact = _widened(width, a, is_signed) << _widened(width, b % width, False)
         else:
-            exact = _UFUNCS[name](_exact(width, a, is_signed), _exact(width, b, is_signed))
+            exact = _UFUNCS[name](_widened(width, a, is_signed), _widened(width, b, is_signed))
         if outcome == "sat":
             return wrapped(np.minimum(np.maximum(exact, low), high), width)
         return wrapped(exact, width), (exact < low) | (exact > high)
@@ -250,7 +264,7 @@ def dot_product(site: Site, signs: str, count: str) -> Step:
 
     def function(a: Array, b: Array, c: Array) -> Array:
         parts = [regrouped(x, 8 * x.itemsize, width, int(count)) for x in (a, b)]
-        a, b = (_exact(width, x, sign) for x, sign in zip(parts, is_signed, strict=True))
+        a, b = (_widened(width, x, sign) for x, sign in zip(parts, is_signed, strict=True))
         total = (a * b).sum(-1, keepdims=True) + (c if signs == "u" else signed(c))
         return wrapped(total.clip(*_range(32, signs != "u")) if clamps else total, 32)
 

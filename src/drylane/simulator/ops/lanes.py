@@ -9,7 +9,6 @@ import numpy as np
 
 from drylane.simulator.encoding import regrouped
 from drylane.simulator.machine import Machine
-from drylane.simulator.ops.vectors import resting_on
 from drylane.simulator.sites import Site, Step, models
 from drylane.simulator.values import (
     ALL,
@@ -18,7 +17,8 @@ from drylane.simulator.values import (
     both,
     choose,
     compute,
-    known,
+    data_of,
+    depending_on,
     move,
     with_unknown,
     zero_outside,
@@ -47,6 +47,7 @@ def _is_active(machine: Machine, sources: Array) -> Array:
 
 
 def _from_active(machine: Machine, value: Held, sources: Array) -> Held:
+    """As `from_lanes`, but an idle lane gives 0."""
     return zero_outside(_is_active(machine, sources), from_lanes(machine, value, sources))
 
 
@@ -59,7 +60,7 @@ def from_first(machine: Machine, value: Held) -> Held:
     return from_lanes(machine, value, geometry.lanes_of(first))
 
 
-def _lanes(site: Site) -> Array:
+def _lane_numbers(site: Site) -> Array:
     return site.machine.geometry.lanes.astype(np.intp)
 
 
@@ -75,18 +76,18 @@ def read_lane(site: Site) -> Step:
     def step(value: Held, lane: Held) -> Held:
         lane = from_first(machine, lane)
         text = "readlane read a lane that is not active, whose register may hold anything"
-        machine.note_if(site.op, ~_is_active(machine, known(lane)), text)
-        return resting_on(lane, from_lanes(machine, value, known(lane)))
+        machine.note_if(site.op, ~_is_active(machine, data_of(lane)), text)
+        return depending_on(lane, from_lanes(machine, value, data_of(lane)))
 
     return step
 
 
 @models(_PREFIX, "writelane")
 def write_lane(site: Site) -> Step:
-    machine, lanes = site.machine, _lanes(site)
+    machine, lanes = site.machine, _lane_numbers(site)
 
     def step(value: Held, lane: Held, old: Held) -> Held:
-        chosen = known(from_first(machine, lane)) % machine.geometry.wave == lanes
+        chosen = data_of(from_first(machine, lane)) % machine.geometry.wave == lanes
         return choose(chosen, from_first(machine, value), old)
 
     return step
@@ -95,7 +96,7 @@ def write_lane(site: Site) -> Step:
 def _crossbar(site: Site, addresses: Array) -> Array:
     """The lane that a byte address names. Some chips stay within each half of a wave64."""
     span = site.machine.geometry.wave if site.machine.target.has("bpermute-spans-wave64") else 32
-    return _lanes(site) & -span | (addresses >> 2 & span - 1).astype(np.intp)
+    return _lane_numbers(site) & -span | (addresses >> 2 & span - 1).astype(np.intp)
 
 
 @models(_PREFIX, "ds.bpermute ds.bpermute.fi.b32")
@@ -103,7 +104,7 @@ def pull(site: Site) -> Step:
     fetch = from_lanes if ".fi." in site.name else _from_active
 
     def step(address: Held, value: Held) -> Held:
-        return resting_on(address, fetch(site.machine, value, _crossbar(site, known(address))))
+        return depending_on(address, fetch(site.machine, value, _crossbar(site, data_of(address))))
 
     return step
 
@@ -114,7 +115,7 @@ def push(site: Site) -> Step:
     machine, geometry = site.machine, site.machine.geometry
 
     def step(address: Held, value: Held) -> Held:
-        address = machine.defined(site.op, address, machine.mask, "is used as an address")
+        address = machine.require_defined(site.op, address, machine.mask, "is used as an address")
         targets = (geometry.threads & -geometry.wave) + _crossbar(site, address)
         targets, mask = np.broadcast_arrays(targets, machine.mask)
         groups, threads, _ = np.nonzero(mask)
@@ -127,17 +128,17 @@ def push(site: Site) -> Step:
 
 @models(_PREFIX, "ds.swizzle")
 def swizzle(site: Site) -> Step:
-    pattern, lanes = site.immediate(1) & 0xFFFF, _lanes(site)
-    kept = pattern & 31
-    if pattern >= 0xE000:  # for an FFT
+    pattern, lanes = site.immediate(1) & 0xFFFF, _lane_numbers(site)
+    kept = pattern & 31  # the bits of its own number that a lane keeps
+    if pattern >= 0xE000:  # for an FFT: the others are reversed
         mirrored = sum((lanes >> bit & 1) << 4 - bit for bit in range(5))
         sources = mirrored >> kept.bit_count() | lanes & kept
-    elif pattern >= 0xC000:
+    elif pattern >= 0xC000:  # a rotation, by bits 5 to 9 in the direction of bit 10
         rotation = (pattern >> 5 & 31) * (-1 if pattern & 1 << 10 else 1)
         sources = lanes & kept | lanes + rotation & ~kept
     elif pattern >= 0x8000:
         sources = _in_quads(lanes, pattern)
-    else:
+    else:  # masks for and, or and xor, of five bits each
         sources = (lanes & kept | pattern >> 5) ^ pattern >> 10
     sources = lanes & 32 | sources & 31
     return lambda value, _: _from_active(site.machine, value, sources)
@@ -175,13 +176,13 @@ _DPP: dict[int, tuple[int, Callable[[Array, int, int], Array]]] = {
 def dpp(site: Site) -> Step:
     """A lane with no source keeps `old`, or gets 0 under bound_ctrl."""
     control, rows, banks, bound = map(site.immediate, range(-4, 0))
-    machine, lanes = site.machine, _lanes(site)
+    machine, lanes = site.machine, _lane_numbers(site)
     first = max(start for start in _DPP if start <= control)
     if control - first >= _DPP[first][0]:
         raise site.unmodelled(f"with the control {control:#x}")
     sources = _DPP[first][1](lanes, control - first, machine.geometry.wave)
-    enabled = rows >> lanes // 16 & banks >> lanes // 4 % 4 & 1 == 1
-    site.operands = [site.operands[0], site.operands[-5]]
+    enabled = (rows >> lanes // 16) & (banks >> lanes // 4 % 4) & 1 == 1
+    site.operands = [site.operands[0], site.operands[-5]]  # in mov.dpp, the value is `old` too
 
     def step(old: Held, value: Held) -> Held:
         valid = both(_is_active(machine, sources), sources >= 0)
@@ -195,22 +196,22 @@ def dpp(site: Site) -> Step:
 
 @models(_PREFIX, "mov.dpp8")
 def dpp8(site: Site) -> Step:
-    lanes = _lanes(site)
+    lanes = _lane_numbers(site)
     sources = lanes & ~7 | site.immediate(1) >> 3 * (lanes & 7) & 7
     return lambda value, _: _from_active(site.machine, value, sources)
 
 
 @models(_PREFIX, "permlane16 permlanex16 permlane16.var permlanex16.var")
 def permute_rows(site: Site) -> Step:
-    machine, lanes = site.machine, _lanes(site)
+    machine, lanes = site.machine, _lane_numbers(site)
     fetches_inactive, bound = site.immediate(-2), site.immediate(-1)
     row = lanes & ~15 ^ 16 * ("x16" in site.name)
     del site.operands[-2:]
 
     def step(old: Held, value: Held, *selectors: Held) -> Held:
-        position = known(selectors[0])
+        position = data_of(selectors[0])
         if len(selectors) == 2:
-            low, high = (known(from_first(machine, word)) for word in selectors)
+            low, high = (data_of(from_first(machine, word)) for word in selectors)
             position = np.where(lanes & 8, high, low) >> 4 * (lanes & 7)
         sources = row | position & 15
         moved = from_lanes(machine, value, sources)
@@ -222,14 +223,14 @@ def permute_rows(site: Site) -> Step:
 
 @models(_PREFIX, "permlane64")
 def swap_halves(site: Site) -> Step:
-    sources = _lanes(site) ^ 32
+    sources = _lane_numbers(site) ^ 32
     return lambda value: from_lanes(site.machine, value, sources)
 
 
 @models(_PREFIX, "permlane16.swap permlane32.swap")
 def swap_rows(site: Site) -> Step:
     """The odd rows of the first operand change places with the even rows of the second."""
-    machine, lanes = site.machine, _lanes(site)
+    machine, lanes = site.machine, _lane_numbers(site)
     fetches_inactive, bound = site.immediate(2), site.immediate(3)
     row = 16 if "16" in site.name else 32
     is_odd, sources = lanes & row != 0, lanes ^ row
@@ -293,7 +294,7 @@ def wave_reduce(site: Site) -> Step:
         return geometry.lanes_of(ufunc.reduce(waves, 2, x.dtype))
 
     def step(value: Held, *_: Held) -> Held:
-        total = over_wave(_WAVE_REDUCTIONS[name], known(value) ^ bias, neutral) ^ bias
+        total = over_wave(_WAVE_REDUCTIONS[name], data_of(value) ^ bias, neutral) ^ bias
         if type(value) is np.ndarray:
             return total
         return with_unknown(total, over_wave(np.bitwise_or, value.unknown, 0), [value])

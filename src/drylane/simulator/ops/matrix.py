@@ -1,4 +1,4 @@
-"""MFMA and WMMA: gather each wave's matrices from its lanes, multiply, and deal the result out."""
+"""MFMA and WMMA: gather each wave's matrices from its lanes, multiply, and scatter the result."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from drylane.diagnostics import DrylaneError
+from drylane.ir.floats import FORMATS, FloatFormat
 from drylane.simulator.encoding import recast, regrouped
-from drylane.simulator.floats import E8M0, decoding, double, rounded, small_format
+from drylane.simulator.floats import E8M0, as_f64, decoding, rounded, small_format
 from drylane.simulator.sites import Site, Step, models_matching
 from drylane.simulator.values import (
     ALL,
@@ -18,11 +19,11 @@ from drylane.simulator.values import (
     Array,
     Held,
     Partial,
-    all_bits,
     as_bits,
+    data_of,
     dtype_of,
-    known,
     signed,
+    unknown_at,
     unknown_bits,
     viewed,
     with_unknown,
@@ -34,6 +35,10 @@ from drylane.target.matrix_layouts import layout, undefined_modifier
 
 _MATRICES = ("a", "b", "c", "index", "a_scale", "b_scale")
 _XF32_BITS = 0xFFFFE000
+"""Those of an f32 that count: the fraction has ten."""
+_E5M3 = FloatFormat(width=9, exponent_bits=5, fraction_bits=3, bias=15, special="ones")
+"""A scale is the eight bits below its sign."""
+_SCALE_FORMATS = (E8M0, _E5M3, FORMATS["f8E4M3FN"])
 _ROUNDING = "matrix products were summed in f64 and rounded once; the chip's last bits may differ"
 
 
@@ -70,6 +75,8 @@ class _Operand:
 
 
 class _Product:
+    """The step of one matrix instruction."""
+
     def __init__(self, site: Site, row: MatrixInstruction) -> None:
         self._site, self._machine = site, site.machine
         roles = dict(zip(row.operands, site.operands, strict=False))
@@ -88,55 +95,55 @@ class _Product:
             bits = (site.type if role == "d" else roles[role].type).bits
             self._operands[role] = _Operand(site, row, role, bits, **own)
         result = self._operands["d"]
-        self._dealt = np.full(site.machine.geometry.wave * result.count, -1)
-        self._dealt[result.index.ravel()] = np.arange(result.index.size)
-        self._has_spare = bool((self._dealt < 0).any())
+        self._result_index = np.full(site.machine.geometry.wave * result.count, -1)
+        """For each element of a wave's result registers, its place in D, or -1."""
+        self._result_index[result.index.ravel()] = np.arange(result.index.size)
+        self._has_spare = bool((self._result_index < 0).any())
+        self._scales = {side: _scales(site, flags.get(f"{side}_scale_format", 0)) for side in "ab"}
         self._notes = list(_caveats(row, site.machine.target, flags))
         # CDNA3 made the f64 instructions' blgp negate A, B and C.
         blgp = flags["blgp"] if row.a == "f64" and site.machine.target.has("gfx940-insts") else 0
         negations = blgp & 1, blgp >> 1 & 1, flags.get("a_negate", 0), flags.get("b_negate", 0)
         self._negates_product = sum(negations) % 2
-        self._c_modifier = blgp >> 2 | flags.get("c_modifier", 0)
+        c_modifier = blgp >> 2 | flags.get("c_modifier", 0)
+        self._negates_c, self._takes_abs_of_c = c_modifier & 1, c_modifier & 2
 
     def __call__(self, *values: Held) -> Held:
         site, row = self._site, self._row
         registers = dict(zip(self._roles, values, strict=True))
         self._note(registers)
-        raw = {role: self._operands[role].read(known(value)) for role, value in registers.items()}
+        raw = {role: self._operands[role].read(data_of(value)) for role, value in registers.items()}
         a, b, c = (self._numbers(raw[role], role) for role in "abc")
         if row.is_sparse:
             a = _expanded(a, raw["index"])
         if row.scale_block:
-            a = a * decoding(E8M0)[raw["a_scale"]].repeat(row.scale_block, -1)
-            b = b * decoding(E8M0)[raw["b_scale"]].repeat(row.scale_block, -2)
-        c = abs(c) if self._c_modifier & 2 else c
-        total = (-a if self._negates_product else a) @ b + (-c if self._c_modifier & 1 else c)
+            a = a * self._scales["a"][raw["a_scale"]].repeat(row.scale_block, -1)
+            b = b * self._scales["b"][raw["b_scale"]].repeat(row.scale_block, -2)
+        c = abs(c) if self._takes_abs_of_c else c
+        total = (-a if self._negates_product else a) @ b + (-c if self._negates_c else c)
         if row.d == "i32":
-            clamps = self._flags.get("clamp")
-            result = wrapped(
-                (total.clip(-(2**31), 2**31 - 1) if clamps else total).astype("i8"), 32
-            )
+            total = total.clip(-(2**31), 2**31 - 1) if self._flags.get("clamp") else total
+            result = wrapped(total.astype(np.int64), 32)
         else:
             result = as_bits(rounded(total, FLOAT_DTYPES[row.d]))
-        data = self._deal(result, known(registers["c"]))
+        data = self._scatter(result, data_of(registers["c"]))
         if any(type(value) is Partial for value in values):
-            doubt = all_bits(result, np.broadcast_to(self._doubt(registers), result.shape))
-            data = with_unknown(data, self._deal(doubt, unknown_bits(registers["c"])), values)
-        return viewed(
-            recast(data, 8 * result.itemsize, site.type.width, site.type.count), dtype_of(site.type)
-        )
+            tainted = unknown_at(result, np.broadcast_to(self._tainted(registers), result.shape))
+            data = with_unknown(data, self._scatter(tainted, unknown_bits(registers["c"])), values)
+        elements = recast(data, 8 * result.itemsize, site.type.width, site.type.count)
+        return viewed(elements, dtype_of(site.type))
 
     def _note(self, registers: dict[str, Held]) -> None:
         site, mask, geometry = self._site, self._machine.mask, self._machine.geometry
         for text in self._notes:
             site.note(text)
         waves = geometry.waves_in(mask) if mask is not ALL else ALL[0]
-        if mask is not ALL and (geometry.lanes_of(waves) & ~mask).any():
+        if mask is not ALL and geometry.idle_lanes(mask).any():
             site.note("a matrix instruction ran in part of a wave, and read the idle lanes too")
         for role in "ab":
             operand = self._operands[role]
             for distance in operand.copies:
-                lanes = operand.by_wave(known(registers[role]))
+                lanes = operand.by_wave(data_of(registers[role]))
                 first, copy = (lanes.take(operand.index.ravel() + d, 2) for d in (0, distance))
                 if ((first != copy).any(2) & waves).any():
                     site.note(
@@ -147,31 +154,38 @@ class _Product:
     def _numbers(self, raw: Array, role: str) -> Array:
         element = getattr(self._row, role)
         if element == "xf32":
-            return double((raw & _XF32_BITS).view(np.float32))
+            return as_f64((raw & _XF32_BITS).view(np.float32))
         if element in FLOAT_DTYPES:
-            return double(raw.view(FLOAT_DTYPES[element]))
+            return as_f64(raw.view(FLOAT_DTYPES[element]))
         if element[0] == "i":
             is_signed = self._flags.get(f"{role}_sign", 1)
-            return double(signed(raw, int(element[1:])) if is_signed else raw)
+            return as_f64(signed(raw, int(element[1:])) if is_signed else raw)
         return decoding(small_format(element, self._machine.target)).take(raw)
 
-    def _deal(self, matrix: Array, accumulator: Array) -> Array:
+    def _scatter(self, matrix: Array, accumulator: Array) -> Array:
         """Halves of registers that the result leaves alone keep what C has."""
         operand = self._operands["d"]
-        dealt = matrix.reshape(*matrix.shape[:2], -1).take(self._dealt, 2, mode="wrap")
+        elements = matrix.reshape(*matrix.shape[:2], -1).take(self._result_index, 2, mode="wrap")
         if self._has_spare:
-            dealt = np.where(self._dealt < 0, operand.by_wave(accumulator), dealt)
-        return dealt.reshape(len(dealt), -1, operand.count)
+            elements = np.where(self._result_index < 0, operand.by_wave(accumulator), elements)
+        return elements.reshape(len(elements), -1, operand.count)
 
-    def _doubt(self, registers: dict[str, Held]) -> Array:
+    def _tainted(self, registers: dict[str, Held]) -> Array:
         """An unknown element spoils its own row or column of the result, and no more."""
-        doubt: Any = False
+        tainted: Any = False
         for role, value in registers.items():
             if type(value) is Partial:
                 unknown = self._operands[role].read(value.unknown) != 0
                 along = -2 if role[0] == "b" else -1
-                doubt = doubt | (unknown if role == "c" else unknown.any(along, keepdims=True))
-        return doubt
+                tainted = tainted | (unknown if role == "c" else unknown.any(along, keepdims=True))
+        return tainted
+
+
+def _scales(site: Site, format: int) -> Array:
+    """The value of each code of a scale."""
+    if format >= len(_SCALE_FORMATS):
+        raise site.unmodelled(f"with the scale format {format}")
+    return decoding(_SCALE_FORMATS[format])
 
 
 def _caveats(row: MatrixInstruction, target: Target, flags: dict[str, int]) -> Iterator[str]:

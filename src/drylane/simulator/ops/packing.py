@@ -8,11 +8,11 @@ import numpy as np
 
 from drylane.ir.floats import FloatFormat
 from drylane.ir.types import Type
-from drylane.simulator.encoding import part, recast, replaced
+from drylane.simulator.encoding import recast, replaced, subvector
 from drylane.simulator.floats import (
     E8M0,
+    as_f64,
     decoding,
-    double,
     encoded,
     rounded,
     small_format,
@@ -20,7 +20,7 @@ from drylane.simulator.floats import (
 )
 from drylane.simulator.ops.integers import next_random
 from drylane.simulator.sites import Site, Step, models, models_matching
-from drylane.simulator.values import Array, Held, as_bits, compute, dtype_of, joined, move
+from drylane.simulator.values import Array, Held, as_bits, compute, concatenated, dtype_of, move
 
 _SMALL = "(fp8|bf8|fp6|bf6|fp4)"
 _WIDE = "(?:f32|f16|bf16)"
@@ -53,7 +53,7 @@ def unpack(site: Site, scaled: str | None, packed: str | None, name: str) -> Ste
         return rounded(decoding(format)[codes] * _scale(scale), dtype)
 
     def step(*values: Held) -> Held:
-        codes = part(_codes(values[has_old], source, format), first, count)
+        codes = subvector(_codes(values[has_old], source, format), first, count)
         result = compute(decode, codes, *values[has_old + 1 :])
         return replaced(values[0], half, result) if has_old else result
 
@@ -73,21 +73,23 @@ def pack(site: Site, scaled: str | None, random: str | None, zipped: str | None,
     sources = len(site.operands) - has_old - bool(random) - bool(scaled)
 
     def encode(x: Array, *rest: Array) -> Array:
-        x = double(x) / _scale(rest[-1]) if scaled else double(x)
+        x = as_f64(x) / _scale(rest[-1]) if scaled else as_f64(x)
         if not random:
             return encoded(x, format)
         seeds = [rest[0]]
         for _ in range(x.shape[2] - 1):
             seeds.append(next_random(seeds[-1]))
         kept = 23 - format.fraction_bits  # the seed's top bits are added below the last one kept
-        return encoded(x, format, (joined(*seeds) >> 32 - kept) / (1 << kept))
+        return encoded(x, format, (concatenated(*seeds) >> 32 - kept) / (1 << kept))
 
     def interleaved(a: Array, b: Array) -> Array:
         pairs = np.stack(np.broadcast_arrays(a, b), -1)
         return pairs.reshape(*pairs.shape[:2], -1)
 
     def step(*values: Held) -> Held:
-        numbers = move(interleaved if zipped else joined, *values[has_old : has_old + sources])
+        numbers = move(
+            interleaved if zipped else concatenated, *values[has_old : has_old + sources]
+        )
         codes = compute(encode, numbers, *values[has_old + sources :])
         if has_old:
             count = sum(value.type.count for value in site.operands[1 : 1 + sources])
@@ -101,5 +103,5 @@ def pack(site: Site, scaled: str | None, random: str | None, zipped: str | None,
 
 @models("llvm.amdgcn.cvt.", "pkrtz")
 def pack_toward_zero(site: Site) -> Step:
-    convert = partial(compute, lambda x: toward_zero(double(x), dtype_of(site.type)))
-    return lambda a, b: convert(move(joined, a, b))
+    convert = partial(compute, lambda x: toward_zero(as_f64(x), dtype_of(site.type)))
+    return lambda a, b: convert(move(concatenated, a, b))

@@ -6,9 +6,9 @@ import numpy as np
 
 from drylane.dialects.llvm_types import LDS
 from drylane.simulator.encoding import from_bytes, recast, replaced, stored_size
-from drylane.simulator.ops.buffers import FAMILY, Buffer
+from drylane.simulator.ops.buffers import BUFFER_PREFIX, BufferAccess
 from drylane.simulator.ops.lanes import from_first
-from drylane.simulator.ops.pointers import Pointee, advanced
+from drylane.simulator.ops.pointers import PointerAccess, advanced
 from drylane.simulator.sites import Site, Step, models, models_matching
 from drylane.simulator.values import Array, Held, move
 
@@ -17,6 +17,7 @@ _PITCHES = {1: 4, 2: 4, 4: 4, 12: 16, 16: 16}
 
 
 def _offset(site: Site, position: int) -> int:
+    """An instruction's offset, which is signed."""
     return (site.immediate(position) + (1 << 31)) % (1 << 32) - (1 << 31)
 
 
@@ -38,8 +39,8 @@ def _to_lds(site: Site, size: int, offset: int) -> Step:
 
 @models("llvm.amdgcn.", "load.to.lds global.load.lds")
 def load_to_lds(site: Site) -> Step:
-    site.touches_memory(site.operands[1])
-    size, offset, source = site.immediate(2), _offset(site, 3), Pointee(site, 0)
+    site.declare_access(site.operands[1])
+    size, offset, source = site.immediate(2), _offset(site, 3), PointerAccess(site, 0)
     write = _to_lds(site, size, offset)
 
     def step(pointer: Held, start: Held, *_: Held) -> None:
@@ -48,10 +49,10 @@ def load_to_lds(site: Site) -> Step:
     return step
 
 
-@models_matching(FAMILY + r"buffer\.load\.lds")
+@models_matching(BUFFER_PREFIX + r"buffer\.load\.lds")
 def buffer_load_to_lds(site: Site, kind: str) -> Step:
-    site.touches_memory(site.operands[1])
-    size, offset, buffer = site.immediate(2), _offset(site, -2), Buffer(site)
+    site.declare_access(site.operands[1])
+    size, offset, buffer = site.immediate(2), _offset(site, -2), BufferAccess(site)
     write = _to_lds(site, size, offset)
     buffer.take_operands(0, kind == "struct", gap=2)
 
@@ -68,8 +69,8 @@ def copy_async(site: Site, direction: str, bits: str) -> Step:
     """It is complete at once."""
     loads, offset, machine = direction.startswith("load"), _offset(site, 2), site.machine
     site.operands = site.operands[:2] if loads else site.operands[1::-1]
-    site.touches_memory(site.operands[1])
-    source, destination = Pointee(site, 0), Pointee(site, 1)
+    site.declare_access(site.operands[1])
+    source, destination = PointerAccess(site, 0), PointerAccess(site, 1)
 
     def step(origin: Held, to: Held) -> None:
         octets = source.load(advanced(origin, offset), int(bits) // 8, machine.mask)
@@ -93,8 +94,8 @@ _TRANSPOSES = {
 @models("llvm.amdgcn.", " ".join(_TRANSPOSES))
 def load_transposed(site: Site) -> Step:
     """What a group of lanes loads, taken in order, is rows with one element for each of them."""
-    site.touches_memory()
-    machine, source, size = site.machine, Pointee(site, 0), stored_size(site.type)
+    site.declare_access()
+    machine, source, size = site.machine, PointerAccess(site, 0), stored_size(site.type)
     bits, group = _TRANSPOSES[site.name.removeprefix("llvm.amdgcn.")]
     count, width = size * 8 // bits, machine.geometry.width
     if size * 8 != int(site.name.rpartition(".b")[2]):
@@ -107,8 +108,7 @@ def load_transposed(site: Site) -> Step:
         return rows.swapaxes(2, 3).reshape(len(x), width, count)
 
     def step(pointer: Held) -> Held:
-        idle = machine.geometry.lanes_of(machine.geometry.waves_in(machine.mask)) & ~machine.mask
-        if idle.any():
+        if machine.geometry.idle_lanes(machine.mask).any():
             site.note("a transposing load ran in part of a wave, where its result is undefined")
         elements = recast(source.load(pointer, size, machine.mask), 8, bits, count)
         return from_bytes(recast(move(transposed, elements), bits, 8, size), site.type)

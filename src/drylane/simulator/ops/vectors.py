@@ -7,23 +7,24 @@ from functools import partial, reduce
 
 import numpy as np
 
-from drylane.simulator.encoding import part, replaced
+from drylane.simulator.encoding import replaced, subvector
 from drylane.simulator.ops.floating import EXACT
-from drylane.simulator.ops.integers import operation
+from drylane.simulator.ops.integers import integer_function
 from drylane.simulator.sites import Site, Step, models, models_matching
 from drylane.simulator.values import (
     Array,
     Held,
     Partial,
-    all_bits,
     as_bits,
     choose,
     compute,
+    concatenated,
+    data_of,
+    depending_on,
     dtype_of,
-    joined,
-    known,
     move,
     uniform,
+    unknown_at,
     unknown_bits,
     with_unknown,
 )
@@ -40,6 +41,7 @@ def select(site: Site) -> Step:
 
 
 def selected(condition: Held, a: Held, b: Held) -> Held:
+    """An unknown condition spoils only the bits in which the two choices may differ."""
     if type(condition) is not Partial:
         if condition.size == 1:
             return a if condition.item() else b
@@ -47,19 +49,9 @@ def selected(condition: Held, a: Held, b: Held) -> Held:
     if type(a) is tuple:
         return tuple(selected(condition, *pair) for pair in zip(a, b, strict=True))
     result = choose(condition.data, a, b)
-    either = as_bits(known(a)) ^ as_bits(known(b)) | unknown_bits(a) | unknown_bits(b)
+    either = as_bits(data_of(a)) ^ as_bits(data_of(b)) | unknown_bits(a) | unknown_bits(b)
     unknown = np.where(condition.unknown, either, unknown_bits(result))
-    return with_unknown(known(result), unknown, (condition, a, b))
-
-
-def resting_on(control: Held, value: Held) -> Held:
-    """`value`, all unknown in the lanes where `control` is."""
-    if type(control) is not Partial:
-        return value
-    if type(value) is tuple:
-        return tuple(resting_on(control, member) for member in value)
-    doubt = all_bits(known(value), control.unknown.any(-1, keepdims=True))
-    return with_unknown(known(value), unknown_bits(value) | doubt, (value, control))
+    return with_unknown(data_of(result), unknown, (condition, a, b))
 
 
 @models("llvm.", "freeze")
@@ -69,14 +61,11 @@ def freeze(site: Site) -> Step:
     def step(value: Held) -> Held:
         if type(value) is tuple:
             return tuple(map(step, value))
-        return known(value) if type(value) is Partial and not any(value.origins.values()) else value
+        return (
+            data_of(value) if type(value) is Partial and not any(value.origins.values()) else value
+        )
 
     return step
-
-
-@models("llvm.", "expect expect.with.probability ssa.copy launder.invariant.group")
-def first_operand(site: Site) -> Step:
-    return lambda value, *_: value
 
 
 @models("llvm.", "extractelement")
@@ -84,11 +73,11 @@ def extract(site: Site) -> Step:
     last = site.operands[0].type.count - 1
 
     def step(vector: Held, position: Held) -> Held:
-        index = known(position)
+        index = data_of(position)
         if index.size == 1:
-            return resting_on(position, part(vector, min(index.item(), last)))
+            return depending_on(position, subvector(vector, min(index.item(), last)))
         index = np.minimum(index.astype(np.uint64), last).astype(np.intp)
-        return resting_on(position, move(lambda x: np.take_along_axis(x, index, 2), vector))
+        return depending_on(position, move(lambda x: np.take_along_axis(x, index, 2), vector))
 
     return step
 
@@ -98,10 +87,10 @@ def insert(site: Site) -> Step:
     count = site.type.count
 
     def step(vector: Held, element: Held, position: Held) -> Held:
-        index = known(position)
+        index = data_of(position)
         if index.size == 1 and index.item() < count:
-            return resting_on(position, replaced(vector, int(index.item()), element))
-        return resting_on(position, choose(index == np.arange(count), element, vector))
+            return depending_on(position, replaced(vector, int(index.item()), element))
+        return depending_on(position, choose(index == np.arange(count), element, vector))
 
     return step
 
@@ -111,12 +100,12 @@ def shuffle(site: Site) -> Step:
     count, mask = site.operands[0].type.count, np.array(site.op["mask"])
     wanted = mask[mask >= 0]
     index = np.where(mask < 0, wanted[0] if len(wanted) else 0, mask)
-    if index.max() < count or index.min() >= count:
+    if index.max() < count or index.min() >= count:  # only one operand matters
         site.operands, index = [site.operands[index[0] // count]], index % count
     is_slice = (np.diff(index) == 1).all()
 
     def pick(*parts: Array) -> Array:
-        whole = parts[0] if len(parts) == 1 else joined(*parts)
+        whole = parts[0] if len(parts) == 1 else concatenated(*parts)
         if is_slice:
             return whole[..., index[0] : index[-1] + 1]
         return whole.take(index, 2)
@@ -129,8 +118,8 @@ def shuffle(site: Site) -> Step:
         result = move(pick, *parts)
         if type(result) is tuple:
             return result
-        unknown = unknown_bits(result) | all_bits(known(result), holes.unknown)
-        return with_unknown(known(result), unknown, (result, holes))
+        unknown = unknown_bits(result) | unknown_at(data_of(result), holes.unknown)
+        return with_unknown(data_of(result), unknown, (result, holes))
 
     return step
 
@@ -152,7 +141,7 @@ def insert_member(site: Site) -> Step:
 
 
 @models("llvm.", "stepvector")
-def steps(site: Site) -> Step:
+def step_vector(site: Site) -> Step:
     value = np.arange(site.type.count).astype(dtype_of(site.type)).reshape(1, 1, -1)
     return lambda: value
 
@@ -169,16 +158,18 @@ def active_lane_mask(site: Site) -> Step:
 def reduction(site: Site, family: str, name: str) -> Step:
     """In order, from the start value if there is one."""
     floats = _FLOAT_REDUCTIONS.get(name)
-    combine = partial(compute, EXACT[floats] if floats else operation(name, site.type.width))
+    combine = partial(compute, EXACT[floats] if floats else integer_function(name, site.type.width))
     count = site.operands[1 if family == "vp" else -1].type.count
 
     def plain(*operands: Held) -> Held:
-        return reduce(combine, [*operands[:-1], *(part(operands[-1], i) for i in range(count))])
+        return reduce(
+            combine, [*operands[:-1], *(subvector(operands[-1], i) for i in range(count))]
+        )
 
     def masked(total: Held, vector: Held, mask: Held, length: Held) -> Held:
         for i in range(count):
-            counts = compute(lambda on, end, i=i: on & (end > i), part(mask, i), length)
-            total = selected(counts, combine(total, part(vector, i)), total)
+            counts = compute(lambda on, end, i=i: on & (end > i), subvector(mask, i), length)
+            total = selected(counts, combine(total, subvector(vector, i)), total)
         return total
 
     return masked if family == "vp" else plain

@@ -1,4 +1,4 @@
-"""Gives each global that a kernel can reach its memory and its first value."""
+"""Gives each global that a kernel can reach its memory and its initial value."""
 
 from __future__ import annotations
 
@@ -8,21 +8,19 @@ from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import GLOBAL, LDS, size_and_alignment
 from drylane.ir.attributes import StringAttr, string_bytes
 from drylane.ir.core import Operation, Value
-from drylane.simulator.code import build
 from drylane.simulator.encoding import literal_bytes, to_bytes
 from drylane.simulator.machine import Machine
 from drylane.simulator.races import Shadow
 from drylane.simulator.regions import Region
-from drylane.simulator.sites import Site
-from drylane.simulator.values import Array, Held, known
+from drylane.simulator.sites import Site, build_step
+from drylane.simulator.values import Array, Held, data_of
 
 _GLOBAL_BYTES = 1 << 30
 
 
 def place_globals(machine: Machine, symbols: dict[str, Operation], kernel: Operation) -> None:
-    """Every LDS global of no length is the one dynamic buffer."""
     used = [op for op in _reachable(symbols, kernel) if op.name == "llvm.mlir.global"]
-    spaces, dynamic_lds, dynamic = machine.memory.spaces, machine.dynamic_lds, None
+    spaces, dynamic = machine.addresses.spaces, None
     for op in used:
         name, size = op["sym_name"], size_and_alignment(op["global_type"])[0]
         label = op.annotations.get("label", f"@{name}")
@@ -33,20 +31,26 @@ def place_globals(machine: Machine, symbols: dict[str, Operation], kernel: Opera
         elif size:
             machine.static_lds += size
             region = spaces[LDS].place(Region(f"{label} in LDS", size, LDS))
-        else:
-            label = "dynamic LDS" if dynamic_lds else "dynamic LDS (dynamic_lds gives it a size)"
-            region = dynamic = dynamic or spaces[LDS].place(Region(label, dynamic_lds, LDS))
+        else:  # every LDS global of no length is the one dynamic buffer
+            region = dynamic = dynamic or spaces[LDS].place(_dynamic_lds(machine.dynamic_lds))
         machine.globals[name] = region
     _check_lds(machine, kernel)
-    for op in used:
-        region = machine.globals[op["sym_name"]]
-        if region.space == GLOBAL:
-            region.data = np.zeros(region.size, np.uint8)
-            first = _first_bytes(machine, op).ravel()[: region.size]
-            region.data[: len(first)] = first
-            region.data.flags.writeable = not op["constant"]
-            if machine.sanitize and not op["constant"]:
-                region.shadow = Shadow(region.size)
+    for op in used:  # once all are placed, since one may hold the address of another
+        if op["addr_space"] != LDS:
+            _initialize(machine, op, machine.globals[op["sym_name"]])
+
+
+def _dynamic_lds(size: int) -> Region:
+    return Region("dynamic LDS" if size else "dynamic LDS (dynamic_lds gives it a size)", size, LDS)
+
+
+def _initialize(machine: Machine, op: Operation, region: Region) -> None:
+    region.data = np.zeros(region.size, np.uint8)
+    initial = _initial_bytes(machine, op).ravel()[: region.size]
+    region.data[: len(initial)] = initial
+    region.data.flags.writeable = not op["constant"]
+    if machine.sanitize and not op["constant"]:
+        region.shadow = Shadow(region.size)
 
 
 def _check_lds(machine: Machine, kernel: Operation) -> None:
@@ -59,7 +63,7 @@ def _check_lds(machine: Machine, kernel: Operation) -> None:
 
 def _reachable(symbols: dict[str, Operation], kernel: Operation) -> list[Operation]:
     found, met = [kernel], {kernel}
-    for symbol in found:  # it grows
+    for symbol in found:  # the loop appends to it
         for op in symbol.walk():
             for user in (op, *(value.op for value in op.operands if value.op)):
                 name = user.props.get("global_name") or user.props.get("callee")
@@ -69,7 +73,7 @@ def _reachable(symbols: dict[str, Operation], kernel: Operation) -> list[Operati
     return found
 
 
-def _first_bytes(machine: Machine, op: Operation) -> Array:
+def _initial_bytes(machine: Machine, op: Operation) -> Array:
     value, type = op["value"], op["global_type"]
     if isinstance(value, StringAttr):
         return np.frombuffer(string_bytes(value.value), np.uint8)
@@ -86,13 +90,13 @@ def _first_bytes(machine: Machine, op: Operation) -> Array:
         if value not in held:
             assert value.op
             site = Site(machine, value.op, value.op.name, value.op.operands)
-            step = build(site)
-            if step is None or site.number >= 0:
-                raise value.op.error("cannot give a global its first value")
+            step = build_step(site)
+            if step is None or site.accesses_memory:
+                raise value.op.error("cannot give a global its initial value")
             held[value] = step(*map(evaluate, site.operands))
         return held[value]
 
     for inner in op.body.ops:  # in order, so that the recursion stays shallow
         for result in inner.results:
             evaluate(result)
-    return known(to_bytes(evaluate(op.body.ops[-1].operands[0]), type))
+    return data_of(to_bytes(evaluate(op.body.ops[-1].operands[0]), type))

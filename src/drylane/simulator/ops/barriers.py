@@ -1,0 +1,77 @@
+"""Barriers, fences and waits.
+
+Every access is complete at once here, so a fence or a wait changes no value. It is only recorded,
+for the note on global memory that a barrier alone does not wait for.
+"""
+
+from __future__ import annotations
+
+from drylane.simulator.sites import Site, Step, models
+
+_PREFIX = "llvm.amdgcn."
+_WORKGROUP_BARRIER = -1
+_ONLY_LDS = '"amdgpu-synchronize-as":"local"'
+_IDLE_INSTRUCTIONS = ("s_wait", "s_nop", "s_sleep", "s_setprio", "v_nop", ";")
+_STORE_COUNTERS = ("vmcnt", "vscnt", "storecnt")
+
+
+@models(_PREFIX, "s.waitcnt s.wait.storecnt")
+def wait_for_stores(site: Site) -> Step:
+    """Whatever the count, so that no kernel that may be right gets the note."""
+    machine = site.machine
+
+    def step(*_: object) -> None:
+        machine.batch.fenced_at = machine.order.tick()
+
+    return step
+
+
+@models("llvm.", "fence")
+def fence(site: Site) -> Step | None:
+    tags = str(site.op.attrs.get("llvm.mmra")).replace(" ", "")
+    return None if _ONLY_LDS in tags and '"global"' not in tags else wait_for_stores(site)
+
+
+@models(_PREFIX, "s.barrier")
+def bare_barrier(site: Site) -> Step:
+    site.may_block, machine = True, site.machine
+    return lambda: machine.batch.barriers.meet(site.op, machine.mask)
+
+
+@models("rocdl.", "barrier")
+def fenced_barrier(site: Site) -> Step:
+    wait, meet = wait_for_stores(site), bare_barrier(site)
+
+    def step() -> None:
+        wait()
+        meet()
+
+    return step
+
+
+@models(_PREFIX + "s.barrier.", "signal signal.isfirst wait")
+def split_barrier(site: Site) -> Step:
+    if site.immediate(0) != _WORKGROUP_BARRIER % (1 << site.operands[0].type.width):
+        raise site.unmodelled("on a named or cluster barrier")
+    machine = site.machine
+    site.may_block = site.name.endswith("wait")
+    if site.may_block:
+        return lambda _: machine.batch.barriers.wait(site.op, machine.mask)
+    return lambda _: machine.geometry.lanes_of(machine.batch.barriers.signal(site.op, machine.mask))
+
+
+@models("llvm.", "inline_asm")
+def inline_assembly(site: Site) -> Step | None:
+    """Only waits, `s_barrier`, and the empty text that hides a value from the optimiser."""
+    text = site.op["asm_string"]
+    lines = [line.strip() for line in text.splitlines()]
+    work = [line for line in lines if line and not line.startswith(_IDLE_INSTRUCTIONS)]
+    if not site.op.results and work in ([], ["s_barrier"]):
+        site.operands = []
+        waits = any(counter in text for counter in _STORE_COUNTERS)
+        if work:
+            return fenced_barrier(site) if waits else bare_barrier(site)
+        return wait_for_stores(site) if waits else None
+    if not work and len(site.operands) == 1 and site.op["constraints"].endswith(",0"):
+        return lambda value: value
+    raise site.unmodelled()

@@ -1,0 +1,93 @@
+"""A lane's place in the launch, and the sizes of the launch."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from drylane.dialects.llvm_types import GLOBAL
+from drylane.dialects.rocdl.waves import SIZE_QUERIES
+from drylane.simulator.machine import Machine
+from drylane.simulator.regions import Region
+from drylane.simulator.sites import Site, Step, models
+from drylane.simulator.values import Array, Held, data_of, uniform, wrapped
+
+_PREFIX = "llvm.amdgcn."
+# The fields that a kernel reads. The others are zero.
+_DISPATCH_PACKET = struct.Struct("<2xH3H2x3I4xI32x")  # rank, block, threads in the grid, all LDS
+_IMPLICIT_ARGUMENTS = struct.Struct("<3I3H46xH54xI132x")  # grid, block, rank, dynamic LDS
+
+# By their names in ockl.
+_QUERIES: dict[str, Callable[[Machine, int], Array | int]] = {
+    "local_id": lambda machine, axis: machine.geometry.thread_ids[axis],
+    "group_id": lambda machine, axis: machine.batch.group_ids[axis],
+    "local_size": lambda machine, axis: machine.geometry.block[axis],
+    "num_groups": lambda machine, axis: machine.geometry.grid[axis],
+    "global_size": lambda m, axis: m.geometry.grid[axis] * m.geometry.block[axis],
+    "global_id": lambda m, axis: (
+        m.batch.group_ids[axis].astype(np.uint64) * m.geometry.block[axis]
+        + m.geometry.thread_ids[axis]
+    ),
+}
+_REGISTERS = {
+    **{f"{_PREFIX}workitem.id.{name}": ("local_id", axis) for axis, name in enumerate("xyz")},
+    **{f"{_PREFIX}workgroup.id.{name}": ("group_id", axis) for axis, name in enumerate("xyz")},
+    **{op: (name.removeprefix("__ockl_get_"), axis) for op, (name, axis) in SIZE_QUERIES.items()},
+}
+
+
+def _query(site: Site, name: str, axis: int) -> Array:
+    found = _QUERIES[name](site.machine, axis)
+    return wrapped(uniform(found, np.uint64) if isinstance(found, int) else found, site.type.width)
+
+
+@models("", " ".join(_REGISTERS))
+def register(site: Site) -> Step:
+    return partial(_query, site, *_REGISTERS[site.name])
+
+
+@models("__ockl_get_", " ".join(_QUERIES))
+def ockl_query(site: Site) -> Step:
+    name = site.name.removeprefix("__ockl_get_")
+
+    def step(axis: Held) -> Array:
+        found = [_query(site, name, each) for each in range(3)]
+        other_axes = 0 if name.endswith("id") else 1
+        return np.select([data_of(axis) == each for each in range(3)], found, other_axes)
+
+    return step
+
+
+@models(_PREFIX, "wavefrontsize wave.id groupstaticsize")
+def wave_constant(site: Site) -> Step:
+    machine, geometry = site.machine, site.machine.geometry
+    values: dict[str, Array | int] = {
+        "wavefrontsize": geometry.wave,
+        "wave.id": geometry.threads // geometry.wave,
+        "groupstaticsize": machine.static_lds,
+    }
+    held = wrapped(np.atleast_3d(values[site.name.removeprefix(_PREFIX)]), site.type.width)
+    return lambda: held
+
+
+@models(_PREFIX, "implicitarg.ptr dispatch.ptr")
+def launch_record(site: Site) -> Step:
+    machine = site.machine
+    grid, block = machine.geometry.grid, machine.geometry.block
+    threads = [groups * size for groups, size in zip(grid, block, strict=True)]
+    rank = max([1, *(axis + 1 for axis in range(3) if threads[axis] > 1)])
+    if "dispatch" in site.name:
+        lds = machine.static_lds + machine.dynamic_lds
+        label = "the dispatch packet"
+        data = _DISPATCH_PACKET.pack(rank, *block, *threads, lds)
+    else:
+        label = "the implicit arguments"
+        data = _IMPLICIT_ARGUMENTS.pack(*grid, *block, rank, machine.dynamic_lds)
+    if label not in machine.globals:
+        region = Region(label, len(data), GLOBAL, np.frombuffer(data, np.uint8))
+        machine.globals[label] = machine.addresses.spaces[GLOBAL].place(region)
+    address = uniform(machine.globals[label].base, np.uint64)
+    return lambda: address

@@ -13,7 +13,7 @@ from generating.builtin_uses import builtins, intrinsic_calls
 from generating.fitting import WAVES, fit, mask_of, mask_where
 from generating.probes import all_probes, same_as
 from generating.sweep import compiling, target_groups
-from generating.tables import main
+from generating.tables import main_for_several
 
 # Features that name the reason for an intrinsic whose builtin names none, or a wrong one. They
 # only choose the words: the chips come from the compiler.
@@ -109,18 +109,25 @@ def render():
                 varied += varied_row(name, entry.selectors, requirements)
             else:
                 fixed.append(f'    "{name}": "{requirements[""]}",')
-    lines = [
+    fixed_table = [
         '"""The requirement of each intrinsic, by the name that follows `llvm.amdgcn.`."""',
         "",
         *("FIXED = {", *fixed, "}"),
         "",
-        "# name: the selectors (see variants.py), and each requirement with its variants",
-        *("VARIED: dict[str, tuple[str, dict[str, tuple[str, ...]]]] = {", *varied, "}"),
-        "",
         *("SAME_AS = {", *shared, "}"),
     ]
-    return "\n".join(lines) + "\n"
+    variant_table = [
+        '"""The intrinsics whose requirement depends on the call, by the name after '
+        '`llvm.amdgcn.`."""',
+        "",
+        "# name: the selectors (see variants.py), and each requirement with its variants",
+        *("VARIED: dict[str, tuple[str, dict[str, tuple[str, ...]]]] = {", *varied, "}"),
+    ]
+    return {
+        "target/intrinsic_table.py": "\n".join(fixed_table) + "\n",
+        "target/variant_table.py": "\n".join(variant_table) + "\n",
+    }
 
 
 if __name__ == "__main__":
-    main(__doc__, "target/intrinsic_table.py", render)
+    main_for_several(__doc__, render)

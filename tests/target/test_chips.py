@@ -133,7 +133,8 @@ def test_importing_the_targets_stays_light():
         "Target.parse('gfx942').has('dpp'); print(*set(sys.modules) - before)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert {"typing", "re", "difflib", "dataclasses"}.isdisjoint(done.stdout.split())
+    heavy = {"typing", "re", "difflib", "dataclasses", "drylane.target.variant_table"}
+    assert heavy.isdisjoint(done.stdout.split())
 
 
 def test_every_name_and_product_resolves_to_its_own_chip():

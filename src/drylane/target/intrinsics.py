@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from drylane.target.intrinsic_table import FIXED, SAME_AS, VARIED
-from drylane.target.variants import variant_of
+from functools import cache
+
+from drylane.target.intrinsic_table import FIXED, SAME_AS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,10 +26,15 @@ def requirement(
     `constants` has the values of the constant operands by index.
     """
     short = _row_name(name)
-    if short not in VARIED:
-        # Of the 700 image intrinsics, the table has only those that clang can reach.
-        return FIXED.get(short, "image-insts" if short.startswith("image.") else None)
-    selectors, groups = VARIED[short]
+    if short in FIXED:
+        return FIXED[short]
+    if short not in _varied():
+        # Of the 700 image intrinsics, the tables have only those that clang can reach.
+        return "image-insts" if short.startswith("image.") else None
+
+    from drylane.target.variants import variant_of
+
+    selectors, groups = _varied()[short]
     variant = variant_of(selectors, result, operands, constants or {}, used)
     return next((needed for needed, members in groups.items() if variant in members), None)
 
@@ -36,13 +42,21 @@ def requirement(
 def variants(name: str) -> dict[str, tuple[str, ...]]:
     """Each requirement with the forms that have it: "" for an intrinsic that has one form."""
     short = _row_name(name)
-    if short in VARIED:
-        return VARIED[short][1]
-    return {FIXED[short]: ("",)} if short in FIXED else {}
+    if short in FIXED:
+        return {FIXED[short]: ("",)}
+    return _varied()[short][1] if short in _varied() else {}
 
 
 def names() -> list[str]:
-    return sorted(PREFIX + name for name in (*FIXED, *VARIED, *SAME_AS))
+    return sorted(PREFIX + name for name in (*FIXED, *_varied(), *SAME_AS))
+
+
+@cache
+def _varied() -> dict[str, tuple[str, dict[str, tuple[str, ...]]]]:
+    """Most kernels call none of these, so their table is loaded when it is first needed."""
+    from drylane.target.variant_table import VARIED
+
+    return VARIED
 
 
 def _row_name(name: str) -> str:

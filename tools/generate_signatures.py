@@ -15,7 +15,7 @@ GENERAL = """
     sadd.with.overflow scmp set.rounding sideeffect sin sincos sinh smax smin smul.with.overflow
     sqrt sshl.sat ssub.sat ssub.with.overflow stackrestore stacksave stepvector tan tanh trap trunc
     uadd.sat uadd.with.overflow ucmp umax umin umul.with.overflow ushl.sat usub.sat
-    usub.with.overflow vector.reverse
+    usub.with.overflow vector.extract vector.insert vector.reverse
 """
 QUOTES = '"""'
 FAMILIES = ("amdgcn.", "vector.reduce.", "vp.reduce.")

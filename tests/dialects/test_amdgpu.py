@@ -8,7 +8,6 @@ from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.ir.parser import Parser
 from drylane.ir.registry import find_spec, op_names
 
-from support import run_oracle
 from support.amdgpu import (
     FAT,
     cast,
@@ -24,7 +23,12 @@ from support.amdgpu import (
     sparse,
     wmma,
 )
-from support.mlir import assert_agrees_with_upstream, parse_error, upstream_reprint
+from support.mlir import (
+    assert_agrees_with_upstream,
+    assert_upstream_refuses_each,
+    parse_error,
+    upstream_reprint,
+)
 
 VALID = [
     cast("8xi8", f"8xi8, {FAT}", "resetOffset boundsCheck(false) cacheSwizzleStride(%s{i14})"),
@@ -199,10 +203,7 @@ def test_the_verifier_says_what_is_wrong(message):
 
 
 def test_upstream_refuses_the_same():
-    text = "// -----\n".join(map(function, INVALID.values()))
-    done = run_oracle("mlir-opt-22", "--split-input-file", input=text, check=False)
-    assert "func.func" not in done.stdout
-    assert done.stderr.count("error:") >= len(INVALID)
+    assert_upstream_refuses_each(map(function, INVALID.values()))
 
 
 @pytest.mark.parametrize(("older", "today"), OLDER)

@@ -1,15 +1,16 @@
 """The declarations of arith, math and index, against upstream's."""
 
-import re
-from pathlib import Path
-
 import pytest
 
-import drylane
 from drylane.ir.registry import find_spec, op_names
 
-from support import lacking
-from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream
+from support.mlir import (
+    assert_agrees_with_upstream,
+    assert_read_alike,
+    assert_upstream_refuses_each,
+    parse_error,
+    upstream_op_names,
+)
 
 ARGUMENTS = (
     "%i: i32, %n: index, %f: f32, %h: f16, %c: i1, %vi: vector<2x3xi32>, %vf: vector<2x3xf32>, "
@@ -83,37 +84,38 @@ def test_every_op_agrees_with_upstream():
 
 @pytest.mark.parametrize("dialect", ["Arith", "Math", "Index"])
 def test_no_op_of_upstream_is_missing(dialect):
-    path = Path(f"/usr/lib/llvm-22/include/mlir/Dialect/{dialect}/IR/{dialect}Ops.h.inc")
-    if not path.exists():
-        lacking("libmlir-22-dev")
-    theirs = set(re.findall(rf'StringLiteral\("({dialect.lower()}\.[\w.]+)"\)', path.read_text()))
+    theirs = upstream_op_names(f"{dialect}/IR/{dialect}Ops")
     assert theirs == set(op_names(dialect.lower()))
 
 
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("arith.addi %f, %f : f32", "must be signless integer or index"),
-        ("arith.addf %i, %i : i32", "must be floating-point"),
-        ("arith.constant 1 : si32", "must be signless"),
-        ('arith.constant "one"', "must be a number"),
-        ('"arith.constant"() <{value = 1 : i32}> : () -> i64', "the same type"),
-        ("arith.extsi %i : i32 to i32", "must be wider"),
-        ("arith.truncf %h : f16 to bf16", "must be shorter"),
-        ("arith.bitcast %i : i32 to f16", "cast incompatible"),
-        ("arith.index_cast %i : i32 to i64", "cast incompatible"),
-        ("arith.sitofp %vi : vector<2x3xi32> to vector<6xf32>", "the same shape"),
-        ("arith.sitofp %i : i32 to vector<f32>", "the same shape"),
-        ("arith.scaling_truncf %f, %vf : f32, vector<2x3xf32> to f16", "same shape"),
-        ("arith.select %vc, %f, %f : vector<2x3xi1>, f32", "expected condition"),
-        ("arith.cmpi oeq, %i, %i : i32", "one of eq, ne"),
-        ("arith.addui_extended %vi, %vi : vector<2x3xi32>, i1", "'overflow'"),
-        ("math.fpowi %vf, %i : vector<2x3xf32>, i32", "the same shape"),
-        ("index.casts %n : index to index", "cast incompatible"),
-    ],
-)
-def test_refused(line, message):
-    assert_refused_like_upstream(in_function(line), message)
+REFUSED = [
+    ("arith.addi %f, %f : f32", "must be signless integer or index"),
+    ("arith.addf %i, %i : i32", "must be floating-point"),
+    ("arith.constant 1 : si32", "must be signless"),
+    ('arith.constant "one"', "must be a number"),
+    ('"arith.constant"() <{value = 1 : i32}> : () -> i64', "the same type"),
+    ("arith.extsi %i : i32 to i32", "must be wider"),
+    ("arith.truncf %h : f16 to bf16", "must be shorter"),
+    ("arith.bitcast %i : i32 to f16", "cast incompatible"),
+    ("arith.index_cast %i : i32 to i64", "cast incompatible"),
+    ("arith.sitofp %vi : vector<2x3xi32> to vector<6xf32>", "the same shape"),
+    ("arith.sitofp %i : i32 to vector<f32>", "the same shape"),
+    ("arith.scaling_truncf %f, %vf : f32, vector<2x3xf32> to f16", "same shape"),
+    ("arith.select %vc, %f, %f : vector<2x3xi1>, f32", "expected condition"),
+    ("arith.cmpi oeq, %i, %i : i32", "one of eq, ne"),
+    ("arith.addui_extended %vi, %vi : vector<2x3xi32>, i1", "'overflow'"),
+    ("math.fpowi %vf, %i : vector<2x3xf32>, i32", "the same shape"),
+    ("index.casts %n : index to index", "cast incompatible"),
+]
+
+
+@pytest.mark.parametrize(("body", "message"), REFUSED)
+def test_the_verifier_says_what_is_wrong(body, message):
+    assert message in parse_error(in_function(body)).message
+
+
+def test_upstream_refuses_the_same():
+    assert_upstream_refuses_each(in_function(body) for body, _ in REFUSED)
 
 
 @pytest.mark.parametrize(
@@ -126,4 +128,4 @@ def test_refused(line, message):
     ],
 )
 def test_older_names(old, new):
-    assert str(drylane.parse(in_function(old))) == str(drylane.parse(in_function(new)))
+    assert_read_alike(in_function(old), in_function(new))

@@ -1,11 +1,18 @@
+"""The llvm dialect's syntax and verifiers, against upstream's."""
+
 import pytest
 
 import drylane
 from drylane.ir.registry import op_names
 
-from support import run_oracle
-from support.llvm_dialect import ARGUMENTS, LLVM_OPS, STORED_CONSTANTS, SYMBOLS, function
-from support.mlir import assert_agrees_with_upstream, assert_refused_like_upstream, parse_error
+from support.llvm_dialect import ARGUMENTS, LLVM_OPS, STORED_CONSTANTS, SYMBOLS, V4, function
+from support.mlir import (
+    assert_agrees_with_upstream,
+    assert_read_alike,
+    assert_refused_like_upstream,
+    assert_upstream_refuses_each,
+    parse_error,
+)
 
 SAMPLES = [function("\n".join(LLVM_OPS), ARGUMENTS), STORED_CONSTANTS, SYMBOLS]
 
@@ -89,9 +96,7 @@ def test_refuses(body):
 
 
 def test_upstream_refuses_the_same():
-    text = "// -----\n".join(function(body, ARGUMENTS) for body in REFUSED)
-    done = run_oracle("mlir-opt-22", "--split-input-file", input=text, check=False)
-    assert "llvm.func" not in done.stdout and done.stderr.count("error:") >= len(REFUSED)
+    assert_upstream_refuses_each(function(body, ARGUMENTS) for body in REFUSED)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +107,8 @@ def test_upstream_refuses_the_same():
         ("llvm.func internal @f()", "must have 'external'"),
         ("llvm.func @f() attributes {no_inline, always_inline} { llvm.return }", "incompatible"),
         ('llvm.mlir.global @g("ab") : !llvm.array<1 x i8>', "array type of 2 i8"),
+        ("llvm.func @f() comdat(@none::@f) { llvm.return }", "expected comdat symbol"),
+        ("llvm.comdat @c { llvm.func @f() }", "nothing but"),
         ("llvm.mlir.global @g() : tensor<4xf32>", "valid element type"),
         (
             "llvm.mlir.global @g() : i32 {\n%0 = llvm.mlir.undef : i8\nllvm.return %0 : i8\n}",
@@ -125,6 +132,9 @@ def test_refuses_symbols_that_upstream_refuses(text, message):
         ("llvm.fpext %d : f64 to f32", "wider than f64"),
         ("llvm.shufflevector %v, %v [8] : vector<4xf32>", "indices below 8"),
         ("llvm.select %m, %i, %i : vector<4xi1>, i32", "cannot choose"),
+        (f"llvm.intr.vector.extract %v[1] : vector<2xf32> from {V4}", "a multiple of 2"),
+        (f"llvm.intr.vector.insert %v, %v[4] : {V4} into {V4}", "inside"),
+        (f"llvm.intr.vector.extract %v[0] : vector<2xi32> from {V4}", "one element type"),
         ("llvm.load %p {alignment = 3} : !llvm.ptr -> i32", "attribute 'alignment'"),
         ("llvm.getelementptr %p[1] : (!llvm.ptr) -> !llvm.ptr<1>, i8", "cannot give"),
     ],
@@ -155,8 +165,7 @@ OLDER = {
 
 @pytest.mark.parametrize("old", OLDER, ids=lambda old: old[:40])
 def test_an_older_spelling_is_read_as_todays(old):
-    upgraded, expected = (str(drylane.parse(function(body, TYPED))) for body in (old, OLDER[old]))
-    assert upgraded == expected
+    assert_read_alike(function(old, TYPED), function(OLDER[old], TYPED))
 
 
 def test_upstream_reads_the_upgraded_spellings():

@@ -1,5 +1,6 @@
+"""The rocdl dialect's declarations, against upstream's."""
+
 import re
-from pathlib import Path
 
 import pytest
 
@@ -7,12 +8,14 @@ import drylane
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.ir.registry import find_spec, op_names
 
-from support import corpus_path, lacking, run_oracle
+from support import corpus_path
 from support.llvm_dialect import function, rocdl_sample
 from support.mlir import (
     assert_agrees_with_upstream,
-    assert_refused_like_upstream,
+    assert_read_alike,
+    assert_upstream_refuses_each,
     parse_error,
+    upstream_op_names,
     upstream_reprint,
 )
 
@@ -31,13 +34,7 @@ CONSTANTS = """
 
 
 def test_has_exactly_the_ops_of_upstream():
-    folder = Path(run_oracle("llvm-config-22", "--includedir").stdout.strip())
-    header = folder / "mlir/Dialect/LLVMIR/ROCDLOps.h.inc"
-    if not header.exists():
-        lacking("libmlir-22-dev")
-    assert (
-        sorted(set(re.findall(r'StringLiteral\("(rocdl\.[\w.]+)"\)', header.read_text()))) == NAMES
-    )
+    assert sorted(upstream_op_names("LLVMIR/ROCDLOps")) == NAMES
     assert len(NAMES) == 323
 
 
@@ -70,20 +67,24 @@ def test_immediates_stand_among_the_operands():
     assert [arguments[i] for i in (1, 3, 4)] == list(op.operands)
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("rocdl.raw.ptr.buffer.load %p, %i, %i, %i : f32", "expects different type"),
-        ("rocdl.cvt.scalef32.pk.f32.fp8 %i[true], %f : f32", "must be vector<2xf32>"),
-        ("rocdl.ds.read.tr4.b64 %g : <1> -> vector<2xi32>", "must be !llvm.ptr<3>"),
-        ("rocdl.s.barrier.wait id = 70000", "out of range"),
-        ("rocdl.workitem.id.x range <i32, 0> : i32", "a range such as"),
-        ("rocdl.sched.barrier", "expected a number"),
-        ("rocdl.barrier {rocdl.kernel}", "attribute attached to unexpected op"),
-    ],
-)
-def test_refuses_what_upstream_refuses(body, message):
-    assert_refused_like_upstream(function(body, ARGUMENTS), message)
+REFUSED = [
+    ("rocdl.raw.ptr.buffer.load %p, %i, %i, %i : f32", "expects different type"),
+    ("rocdl.cvt.scalef32.pk.f32.fp8 %i[true], %f : f32", "must be vector<2xf32>"),
+    ("rocdl.ds.read.tr4.b64 %g : <1> -> vector<2xi32>", "must be !llvm.ptr<3>"),
+    ("rocdl.s.barrier.wait id = 70000", "out of range"),
+    ("rocdl.workitem.id.x range <i32, 0> : i32", "a range such as"),
+    ("rocdl.sched.barrier", "expected a number"),
+    ("rocdl.barrier {rocdl.kernel}", "attribute attached to unexpected op"),
+]
+
+
+@pytest.mark.parametrize(("body", "message"), REFUSED)
+def test_the_verifier_says_what_is_wrong(body, message):
+    assert message in parse_error(function(body, ARGUMENTS)).message
+
+
+def test_upstream_refuses_the_same():
+    assert_upstream_refuses_each(function(body, ARGUMENTS) for body, _ in REFUSED)
 
 
 OLDER = {
@@ -105,10 +106,9 @@ OLDER = {
 
 @pytest.mark.parametrize("old", OLDER, ids=lambda old: old.split()[0])
 def test_an_older_spelling_is_read_as_todays(old):
-    upgraded, expected = (
-        str(drylane.parse(function(CONSTANTS + body, ARGUMENTS))) for body in (old, OLDER[old])
+    assert_read_alike(
+        function(CONSTANTS + old, ARGUMENTS), function(CONSTANTS + OLDER[old], ARGUMENTS)
     )
-    assert upgraded == expected
 
 
 def test_an_older_selector_must_be_a_constant():

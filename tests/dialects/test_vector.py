@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-import drylane
 from drylane.ir.registry import op_names
 
 from support.mlir import (
     assert_agrees_with_upstream,
-    assert_refused_like_upstream,
+    assert_read_alike,
+    assert_upstream_refuses_each,
     parse_error,
 )
 
@@ -129,71 +129,75 @@ SLICE = "vector.extract_strided_slice %v {{offsets = [{}], sizes = [2], strides 
 READ = "vector.transfer_read %m[%i, %i], %f {{permutation_map = affine_map<{}>}} : $m, $a"
 
 
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("vector.broadcast %v : $v to $a", "dimension mismatch (4 vs. 8)"),
-        ("vector.broadcast %a : $a to $w", "source rank higher"),
-        ("vector.broadcast %n : i32 to $v", "same element type"),
-        ("vector.broadcast %t : $t to $v", "same element type"),
-        ("vector.extract %v[4] : f32 from $v", "position attribute #1"),
-        ("vector.extract %v[0, 0] : f32 from $v", "no greater than vector rank"),
-        ("vector.extract %a[0] : $v from $a", "to be vector<8xf32>"),
-        ("vector.insert %f, %a[0] : f32 into $a", "to be vector<8xf32>"),
-        ("vector.from_elements %f : $v", "requires 4 elements"),
-        (SLICE.format(3, 1, "vector<2xf32>"), "confined to [0, 4)"),
-        (SLICE.format(0, 2, "vector<2xf32>"), "strides to be confined"),
-        (SLICE.format(0, 1, "$v"), "result type to be vector<2xf32>"),
-        ("vector.insert_strided_slice %v, %a {offsets = [0], strides = [1]} : $v into $a", "rank"),
-        ("vector.insert_strided_slice %v, %w {offsets = [5], strides = [1]} : $v into $w", "[0, 8"),
-        ("vector.shape_cast %a : $a to $c", "different number of elements"),
-        ("vector.bitcast %v : $v to vector<4xf16>", "bitwidth"),
-        ("vector.bitcast %a : $a to $b", "dimension size mismatch"),
-        ("vector.shuffle %v, %v [8] : $v, $v", "mask index #1 out of range"),
-        ("vector.shuffle %a, %b [0] : $a, $b", "dimension mismatch"),
-        ("vector.deinterleave %one : $one -> $one", "even number"),
-        ("vector.transpose %c, [0, 0] : $c to $c", "no permutation"),
-        ("vector.transpose %a, [1, 0] : $a to $a", "to be vector<8x4xf32>"),
-        ("vector.fma %ints, %ints, %ints : $ints", "floating-point"),
-        ("vector.load %m[%i] : $m, $v", "requires 2 indices"),
-        ("vector.load %m1[%i] : $m1, $a", "lower rank"),
-        ("vector.load %gaps[%i] : $gaps, $v", "unit stride"),
-        ("vector.load %m1[%i] : $m1, $ints", "element types should match"),
-        ("vector.load %m1[%i] {alignment = 3} : $m1, $v", "alignment"),
-        ("vector.store %w, %mv[%i, %i] : $mv, $w", "types should match"),
-        ("vector.maskedload %m1[%i], %k, %w : $m1, $k, $w into $w", "mask shape"),
-        ("vector.scatter %m1[%i][%ints], %k, %w : $m1, $ints, $k, $w", "indices"),
-        ("vector.type_cast %m48 : $m48 to memref<$b>", "same shape"),
-        ("vector.transfer_read %m1[%i], %f : $m1, $a", "custom permutation_map"),
-        ("vector.transfer_read %m[%i], %f : $m, $v", "requires 2 indices"),
-        ("vector.transfer_read %m1[%i], %f {in_bounds = []} : $m1, $v", "in_bounds"),
-        (READ.format("(i, j) -> (i)"), "same rank as the vector type"),
-        (READ.format("(i, j) -> (i, i)"), "is a permutation"),
-        (READ.format("(i, j) -> (i + j, 0)"), "projected"),
-        (
-            "vector.transfer_write %v, %m1[%i] {permutation_map = affine_map<(i) -> (0)>} : $v, $m1",
-            "broadcast dimensions",
-        ),
-        ("vector.create_mask %i : $k48", "an operand for each"),
-        ("vector.constant_mask [5] : $k", "out of bounds"),
-        ("vector.constant_mask [0, 1] : $k48", "zeros"),
-        ("vector.reduction <xor>, %v : $v into f32", "unsupported reduction type"),
-        ("vector.reduction <add>, %a : $a into f32", "unsupported reduction rank"),
-        ("vector.multi_reduction <add>, %a, %v [0] : $a to $v", "to be vector<8xf32>"),
-        ("vector.scan <add>, %v, %z {inclusive = true, reduction_dim = 1} : $v, $z", "less than"),
-        ("vector.outerproduct %v, %c : $v, $c", "1-d vector"),
-        (f"vector.contract {{{MATMUL}}} %a, %a, %a : $a, $a into $a", "invalid contracting"),
-        (f"vector.contract {{{MATMUL}}} %a, %b, %a : $a, $b into $a", "accumulator"),
-        (f"vector.contract {{{DOT}}} %a, %b, %f : $a, $b into f32", "number of outputs"),
-        ("vector.mask %k { vector.fma %v, %v, %v : $v } : $k -> $v", "maskable"),
-        ("vector.mask %k { vector.reduction <add>, %w : $w into f32 } : $k -> f32", "vector<8xi1>"),
-        ("vector.mask %k, %f { vector.reduction <add>, %v : $v into f32 } : $k -> f32", "passthru"),
-        ("vector.mask %k { vector.reduction <add>, %v : $v into f32 } : $k", "yielded"),
-        ('vector.print %f : f32 str "text"', "prints a string"),
-    ],
-)
-def test_refuses_what_upstream_refuses(line, message):
-    assert_refused_like_upstream(in_function(line), message)
+REFUSED = [
+    ("vector.broadcast %v : $v to $a", "dimension mismatch (4 vs. 8)"),
+    ("vector.broadcast %a : $a to $w", "source rank higher"),
+    ("vector.broadcast %n : i32 to $v", "same element type"),
+    ("vector.broadcast %t : $t to $v", "same element type"),
+    ("vector.extract %v[4] : f32 from $v", "position attribute #1"),
+    ("vector.extract %v[0, 0] : f32 from $v", "no greater than vector rank"),
+    ("vector.extract %a[0] : $v from $a", "to be vector<8xf32>"),
+    ("vector.insert %f, %a[0] : f32 into $a", "to be vector<8xf32>"),
+    ("vector.from_elements %f : $v", "requires 4 elements"),
+    (SLICE.format(3, 1, "vector<2xf32>"), "confined to [0, 4)"),
+    (SLICE.format(0, 2, "vector<2xf32>"), "strides to be confined"),
+    (SLICE.format(0, 1, "$v"), "result type to be vector<2xf32>"),
+    ("vector.insert_strided_slice %v, %a {offsets = [0], strides = [1]} : $v into $a", "rank"),
+    ("vector.insert_strided_slice %v, %w {offsets = [5], strides = [1]} : $v into $w", "[0, 8"),
+    ("vector.shape_cast %a : $a to $c", "different number of elements"),
+    ("vector.bitcast %v : $v to vector<4xf16>", "bitwidth"),
+    ("vector.bitcast %a : $a to $b", "dimension size mismatch"),
+    ("vector.shuffle %v, %v [8] : $v, $v", "mask index #1 out of range"),
+    ("vector.shuffle %a, %b [0] : $a, $b", "dimension mismatch"),
+    ("vector.deinterleave %one : $one -> $one", "even number"),
+    ("vector.transpose %c, [0, 0] : $c to $c", "no permutation"),
+    ("vector.transpose %a, [1, 0] : $a to $a", "to be vector<8x4xf32>"),
+    ("vector.fma %ints, %ints, %ints : $ints", "floating-point"),
+    ("vector.load %m[%i] : $m, $v", "requires 2 indices"),
+    ("vector.load %m1[%i] : $m1, $a", "lower rank"),
+    ("vector.load %gaps[%i] : $gaps, $v", "unit stride"),
+    ("vector.load %m1[%i] : $m1, $ints", "element types should match"),
+    ("vector.load %m1[%i] {alignment = 3} : $m1, $v", "alignment"),
+    ("vector.store %w, %mv[%i, %i] : $mv, $w", "types should match"),
+    ("vector.maskedload %m1[%i], %k, %w : $m1, $k, $w into $w", "mask shape"),
+    ("vector.scatter %m1[%i][%ints], %k, %w : $m1, $ints, $k, $w", "indices"),
+    ("vector.type_cast %m48 : $m48 to memref<$b>", "same shape"),
+    ("vector.transfer_read %m1[%i], %f : $m1, $a", "custom permutation_map"),
+    ("vector.transfer_read %m[%i], %f : $m, $v", "requires 2 indices"),
+    ("vector.transfer_read %m1[%i], %f {in_bounds = []} : $m1, $v", "in_bounds"),
+    (READ.format("(i, j) -> (i)"), "same rank as the vector type"),
+    (READ.format("(i, j) -> (i, i)"), "is a permutation"),
+    (READ.format("(i, j) -> (i + j, 0)"), "projected"),
+    (
+        "vector.transfer_write %v, %m1[%i] {permutation_map = affine_map<(i) -> (0)>} : $v, $m1",
+        "broadcast dimensions",
+    ),
+    ("vector.create_mask %i : $k48", "an operand for each"),
+    ("vector.constant_mask [5] : $k", "out of bounds"),
+    ("vector.constant_mask [0, 1] : $k48", "zeros"),
+    ("vector.reduction <xor>, %v : $v into f32", "unsupported reduction type"),
+    ("vector.reduction <add>, %a : $a into f32", "unsupported reduction rank"),
+    ("vector.multi_reduction <add>, %a, %v [0] : $a to $v", "to be vector<8xf32>"),
+    ("vector.scan <add>, %v, %z {inclusive = true, reduction_dim = 1} : $v, $z", "less than"),
+    ("vector.outerproduct %v, %c : $v, $c", "1-d vector"),
+    (f"vector.contract {{{MATMUL}}} %a, %a, %a : $a, $a into $a", "invalid contracting"),
+    (f"vector.contract {{{MATMUL}}} %a, %b, %a : $a, $b into $a", "accumulator"),
+    (f"vector.contract {{{DOT}}} %a, %b, %f : $a, $b into f32", "number of outputs"),
+    ("vector.mask %k { vector.fma %v, %v, %v : $v } : $k -> $v", "maskable"),
+    ("vector.mask %k { vector.reduction <add>, %w : $w into f32 } : $k -> f32", "vector<8xi1>"),
+    ("vector.mask %k, %f { vector.reduction <add>, %v : $v into f32 } : $k -> f32", "passthru"),
+    ("vector.mask %k { vector.reduction <add>, %v : $v into f32 } : $k", "yielded"),
+    ('vector.print %f : f32 str "text"', "prints a string"),
+]
+
+
+@pytest.mark.parametrize(("body", "message"), REFUSED)
+def test_the_verifier_says_what_is_wrong(body, message):
+    assert message in parse_error(in_function(body)).message
+
+
+def test_upstream_refuses_the_same():
+    assert_upstream_refuses_each(in_function(body) for body, _ in REFUSED)
 
 
 @pytest.mark.parametrize(
@@ -242,7 +246,7 @@ def test_refuses_what_upstream_refuses(line, message):
     ],
 )
 def test_reads_older_spellings(older, today):
-    assert str(drylane.parse(in_function(older))) == str(drylane.parse(in_function(today)))
+    assert_read_alike(in_function(older), in_function(today))
 
 
 def test_older_spellings_are_verified():

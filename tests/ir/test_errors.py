@@ -2,8 +2,10 @@
 
 import pytest
 
-from support import run_oracle
-from support.mlir import parse_error
+from support.mlir import (
+    assert_upstream_refuses_each,
+    parse_error,
+)
 
 
 def body(text):
@@ -90,7 +92,4 @@ def test_the_error_says_what_and_where(text, words):
 
 
 def test_upstream_refuses_them_all():
-    pieces = "\n// -----\n".join(text.replace("§", "") for text, _ in REFUSED)
-    done = run_oracle("mlir-opt-22", "--split-input-file", input=pieces, check=False)
-    assert "module" not in done.stdout
-    assert done.stderr.count("error:") >= len(REFUSED)
+    assert_upstream_refuses_each(text.replace("§", "") for text, _ in REFUSED)

@@ -1,3 +1,5 @@
+"""What is read prints as the same IR."""
+
 import pytest
 
 import drylane

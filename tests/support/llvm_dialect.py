@@ -1,18 +1,12 @@
-"""Helpers for the tests of the llvm and rocdl dialects: samples of every op, and comparing LLVM IR."""
+"""Samples of every op of the llvm and rocdl dialects."""
 
 import itertools
 import re
 
-import pytest
-
-import drylane
 from drylane.dialects.intrinsics import argument_names, intrinsic_name
 from drylane.dialects.signatures import signature_text
 from drylane.ir.literals import parse_type
 from drylane.ir.registry import find_spec
-from drylane.llvmir import translate
-
-from support import run_oracle
 
 OPEN = {"any": "", "int": "i", "float": "b?f", "pointer": "!", "vector": "i"}
 CANDIDATES = "!llvm.ptr<8> vector<8xi32> vector<8xf32> vector<8xf16> vector<8xbf16> f32 i64"
@@ -21,34 +15,6 @@ CANDIDATES = "!llvm.ptr<8> vector<8xi32> vector<8xf32> vector<8xf16> vector<8xbf
 def function(body, arguments="", attributes=""):
     attributes = attributes and f" attributes {{{attributes}}}"
     return f"llvm.func @f({arguments}){attributes} {{\n{body}\nllvm.return\n}}\n"
-
-
-def translated(text, **options):
-    return translate(drylane.parse(text), **options)
-
-
-def translation_error(text, **options):
-    with pytest.raises(drylane.DrylaneError) as caught:
-        translated(text, **options)
-    return caught.value.diagnostics[0]
-
-
-def normalised(llvm_ir):
-    """As LLVM prints it once it is verified, without the flag that upstream always adds."""
-    llvm_ir = re.sub(r"^!llvm.module.flags.*|^source_filename.*", "", llvm_ir, flags=re.M)
-    printed = run_oracle("opt-22", "-S", "-passes=strip", input=llvm_ir).stdout
-    # The order of a phi's entries means nothing.
-    return re.sub(
-        r"(?<= )\[ .*, %\d+ \]$",
-        lambda m: str(sorted(m[0][2:-2].split(" ], [ "))),
-        printed,
-        flags=re.M,
-    )
-
-
-def assert_translates_like_upstream(text):
-    theirs = run_oracle("mlir-translate-22", "--mlir-to-llvmir", input=text).stdout
-    assert normalised(translated(text)).splitlines() == normalised(theirs).splitlines()
 
 
 def _spelled(kind):
@@ -216,6 +182,8 @@ LLVM_OPS = [
     '"llvm.intr.is.constant"(%i) : (i32) -> i1',
     "llvm.intr.expect %i, %j : i32",
     "llvm.intr.ptrmask %g, %l : (!llvm.ptr<1>, i64) -> !llvm.ptr<1>",
+    f"%half = llvm.intr.vector.extract %v[2] : vector<2xf32> from {V4}",
+    f"llvm.intr.vector.insert %half, %v[0] : vector<2xf32> into {V4}",
     "llvm.intr.stepvector : vector<4xi32>",
     "llvm.intr.get.active.lane.mask %i, %j : i32, i32 to vector<4xi1>",
     *_each(
@@ -311,10 +279,17 @@ SYMBOLS = r"""
 #int = #llvm.tbaa_type_desc<id = "int", members = {<#root, 0>}>
 #tag = #llvm.tbaa_tag<base_type = #int, access_type = #int, offset = 0>
 #loop = #llvm.loop_annotation<mustProgress = true, vectorize = <disable = true>, unroll = <disable = false, count = 4 : i32>, licm = <disable = true>, parallelAccesses = #group, #other>
+#file = #llvm.di_file<"k.c" in "/">
+#variable = #llvm.di_local_variable<scope = #file, name = "n">
 module attributes {llvm.target_triple = "amdgcn-amd-amdhsa", llvm.ident = "me"} {
 llvm.mlir.global internal unnamed_addr constant @text("a\00") {addr_space = 4 : i32, alignment = 4}
 llvm.mlir.global hidden local_unnamed_addr @table(dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>) {section = "s"} : !llvm.array<2 x array<2 x f32>>
-llvm.mlir.global weak thread_local @number(7 : i32) {externally_initialized} : i32
+llvm.comdat @groups {
+  llvm.comdat_selector @first any
+  llvm.comdat_selector @"the second" nodeduplicate
+}
+llvm.func linkonce_odr @once() comdat(@groups::@first) attributes {alignment = 8} { llvm.return }
+llvm.mlir.global weak thread_local @number(7 : i32) comdat(@groups::@"the second") {externally_initialized} : i32
 llvm.mlir.global @dynamic() {addr_space = 3 : i32} : !llvm.array<0 x i8>
 llvm.mlir.global internal @shared() {addr_space = 3 : i32} : !llvm.array<4 x i8>
 llvm.mlir.global private @built() : !llvm.struct<(array<2 x i32>, ptr<4>)> {
@@ -344,6 +319,9 @@ llvm.func @kernel(%p: !llvm.ptr, %n: i32, %b: i1) attributes {rocdl.kernel, rocd
   %id = rocdl.workitem.id.x range <i32, 0, 64> : i32
   %size = rocdl.workgroup.dim.y range <i32, 1, 65> : i64
   llvm.intr.experimental.noalias.scope.decl #scope
+  llvm.intr.dbg.declare #variable = %p : !llvm.ptr
+  llvm.intr.dbg.value #variable #llvm.di_expression<[DW_OP_plus_uconst(4)]> = %n : i32
+  llvm.intr.dbg.label #llvm.di_label<scope = #file, name = "loop">
   llvm.switch %n : i32, ^loop(%0 : i32) [-1: ^end, 2: ^never] {branch_weights = array<i32: 1, 2, 3>}
 ^loop(%i: i32):
   %x = llvm.load %p {alias_scopes = [#scope], noalias_scopes = [#named], access_groups = [#group, #other], tbaa = [#tag]} : !llvm.ptr -> i32

@@ -1,11 +1,18 @@
 """Helpers for tests that read and print MLIR."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 import drylane
 from drylane.ir.printer import print_ir
 
-from support import run_oracle
+from support import lacking, run_oracle
+
+
+def in_function(body):
+    return f"func.func @f(%n: index, %c: i1, %x: f32, %m: memref<8x16xf32>) {{\n{body}\nreturn\n}}"
 
 
 def upstream_reprint(text, *flags):
@@ -33,7 +40,27 @@ def parse_error(text):
     return caught.value.diagnostics[0]
 
 
+def assert_upstream_refuses_each(texts):
+    pieces = "\n// -----\n".join(texts)
+    done = run_oracle("mlir-opt-22", "--split-input-file", input=pieces, check=False)
+    assert "module" not in done.stdout  # it prints each piece that it accepts
+    assert "error:" in done.stderr
+
+
 def assert_refused_like_upstream(text, message):
     """Both refuse `text`, and our error has `message` in it."""
     assert message in parse_error(text).message
-    assert run_oracle("mlir-opt-22", input=text, check=False).returncode != 0
+    assert_upstream_refuses_each([text])
+
+
+def assert_read_alike(older, today):
+    assert str(drylane.parse(older)) == str(drylane.parse(today))
+
+
+def upstream_op_names(header):
+    """The ops in one of upstream's generated headers, such as `Arith/IR/ArithOps`."""
+    folder = Path(run_oracle("llvm-config-22", "--includedir").stdout.strip())
+    path = folder / f"mlir/Dialect/{header}.h.inc"
+    if not path.exists():
+        lacking("libmlir-22-dev")
+    return set(re.findall(r'StringLiteral\("(\w+\.[\w.]+)"\)', path.read_text()))

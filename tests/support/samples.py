@@ -3,11 +3,14 @@
 from functools import cache
 
 from dialects import (
+    test_affine,
     test_amdgpu,
     test_arith_math_index,
+    test_gpu,
     test_llvm,
+    test_memref,
     test_rocdl,
-    test_structure,
+    test_scf,
     test_vector,
 )
 
@@ -132,7 +135,7 @@ def samples():
     """For each dialect, short files. Most hold a kernel of one op, in the custom or generic form."""
     arith = test_arith_math_index
     plain = set(op_names("arith", "math", "index")) - {line.split()[0] for line in arith.SPECIAL}
-    structure = [getattr(test_structure, name) for name in ("SCF", "AFFINE", "MEMREF", "GPU")]
+    structure = [tests.SAMPLE for tests in (test_scf, test_affine, test_memref, test_gpu)]
     modules = [
         arith.in_function(*arith.SPECIAL, *map(arith.plain_use, sorted(plain))),
         test_vector.in_function(test_vector.EVERY_OP),

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
 
+DEBUG_OPS = ("llvm.intr.dbg.declare", "llvm.intr.dbg.label", "llvm.intr.dbg.value")
+"""These call nothing. They tell a debugger about variables, and are dropped."""
+
 _ORDERS: dict[str, str] = {}
 # Upstream calls llvm.amdgcn.exp, which exports a pixel, and so writes IR that LLVM refuses.
 _MISNAMED = {"llvm.amdgcn.exp": "llvm.exp"}

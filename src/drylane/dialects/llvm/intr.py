@@ -11,8 +11,8 @@ from drylane.dialects.llvm.control import BUNDLES
 from drylane.dialects.llvm.props import ACCESS, ALIGNMENTS, FAST_MATH, Named
 from drylane.dialects.llvm_types import struct
 from drylane.dialects.shared import booleans_like, element_of
-from drylane.ir.attributes import quoted
-from drylane.ir.props import REQUIRED, Bool, Enum, Int, Unit
+from drylane.ir.attributes import DialectAttr, quoted
+from drylane.ir.props import REQUIRED, Bool, Enum, Int, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I1, I32, I64, integer
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.ir.parser import Draft, Parser
     from drylane.ir.printer import Printer
+    from drylane.ir.types import Type
 
 _effectful = partial(declare_intrinsics, "llvm.intr.")
 _pure = partial(_effectful, effect="none")
@@ -114,6 +115,31 @@ _pure(
         ),
         "fpExceptionBehavior": Enum("ignore maytrap strict", I64),
     },
+)
+
+
+def _part_problem(part: Type, whole: Type, position: int) -> str | None:
+    if part.element is not whole.element:
+        return f"requires one element type, but got {part} and {whole}"
+    if position % part.count or not 0 <= position <= whole.count - part.count:
+        return f"needs a position that is a multiple of {part.count}, with {part} inside {whole}"
+    return None
+
+
+_pure(
+    "vector.extract",
+    "srcvec: llvm_vector -> res: llvm_vector",
+    "$srcvec[$pos] attr-dict : type($res) from type($srcvec)",
+    props={"pos": Int(I64)},
+    verify=lambda op: _part_problem(op.result.type, op["srcvec"].type, op["pos"]),
+)
+_pure(
+    "vector.insert",
+    "dstvec: llvm_vector, srcvec: llvm_vector -> res",
+    "$srcvec, $dstvec[$pos] attr-dict : type($srcvec) into type($res)",
+    props={"pos": Int(I64)},
+    same="dstvec res",
+    verify=lambda op: _part_problem(op["srcvec"].type, op.result.type, op["pos"]),
 )
 
 # Reductions
@@ -217,6 +243,19 @@ declare(
     "$scope attr-dict",
     props={"scope": Named("alias_scope", REQUIRED)},
 )
+
+# Debug information about variables, which is read and not translated
+for _name, _operand, _class in (("declare", "addr", "pointer"), ("value", "value", "llvm")):
+    declare(
+        f"llvm.intr.dbg.{_name}",
+        f"{_operand}: {_class}",
+        f"$varInfo {{$locationExpr}}? = ${_operand} : type(${_operand}) attr-dict",
+        props={
+            "varInfo": Prop(DialectAttr),
+            "locationExpr": Prop(DialectAttr, DialectAttr("llvm.di_expression", "")),
+        },
+    )
+declare("llvm.intr.dbg.label", "", "$label attr-dict", props={"label": Prop(DialectAttr)})
 
 
 def bundles(op: Operation) -> list[tuple[str, Sequence[Value]]]:

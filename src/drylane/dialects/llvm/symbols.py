@@ -1,4 +1,4 @@
-"""The llvm ops that stand in a module, functions and globals, and the op that names them."""
+"""The llvm ops that stand in a module, such as functions and globals, and `addressof`."""
 
 from __future__ import annotations
 
@@ -13,8 +13,20 @@ from drylane.dialects.llvm_types import (
     is_llvm_value_type,
     llvm_function,
 )
-from drylane.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, string_bytes
-from drylane.ir.props import ArrayOf, Bool, Enum, Int, Ints, Prop, Str, Symbol, TypeProp, Unit
+from drylane.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr, string_bytes
+from drylane.ir.props import (
+    ArrayOf,
+    Bool,
+    Enum,
+    Int,
+    Ints,
+    Prop,
+    Str,
+    Symbol,
+    SymbolName,
+    TypeProp,
+    Unit,
+)
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I8, I32, I64
@@ -33,13 +45,14 @@ _LINKAGE = Enum(
     "external",
 )
 _SYMBOL = {
-    "sym_name": functions.FUNCTION_PROPS["sym_name"],
+    "sym_name": SymbolName(),
     "linkage": _LINKAGE,
     "visibility_": Enum("default hidden protected", I64, "default"),
     "unnamed_addr": Enum("none local_unnamed_addr unnamed_addr", I64, "none"),
     "dso_local": Unit(),
     "alignment": ALIGNMENT,
     "section": Str(None),
+    "comdat": Prop(SymbolRefAttr, None),
 }
 FUNCTION_OPTIONS: dict[str, Prop] = {
     **dict.fromkeys(
@@ -58,13 +71,18 @@ def _parse_function(parser: Parser, draft: Draft) -> None:
         raise parser.error(message, draft.position)
     result = signature.results[0] if signature.results else VOID
     draft.props["function_type"] = llvm_function(result, signature.inputs, signature.is_variadic)
+    if parser.accept("comdat"):
+        parser.expect("(")
+        draft.props["comdat"] = parser.symbol_reference()
+        parser.expect(")")
     functions.parse_body(parser, draft, signature.arguments)
 
 
 def _spell_function(printer: Printer, op: Operation) -> str:
     type = op["function_type"]
     signature = functions.spell_signature(printer, op, type.inputs, type.results, type.is_variadic)
-    return signature + functions.spell_body(printer, op)
+    comdat = f" comdat({op['comdat']})" if op["comdat"] else ""
+    return signature + comdat + functions.spell_body(printer, op)
 
 
 def _function_problem(op: Operation) -> str | None:
@@ -123,6 +141,23 @@ def _global_problem(op: Operation) -> str | None:
     return None
 
 
+def _selectors_problem(op: Operation) -> str | None:
+    if op.regions[0].blocks and all(inner.name == "llvm.comdat_selector" for inner in op.body.ops):
+        return None
+    return "needs a block, of nothing but 'llvm.comdat_selector' ops"
+
+
+def _comdat_problem(op: Operation, scope: Scope) -> str | None:
+    if op["comdat"] is None:
+        return None
+    selector = scope.symbol(*op["comdat"].path)
+    if selector is None or selector.name != "llvm.comdat_selector":
+        return f"expected comdat symbol, but {op['comdat']} is no 'llvm.comdat_selector'"
+    if op["linkage"] == "external" and not (op.regions[0].blocks or op.props.get("value")):
+        return "is a declaration, which cannot be in a comdat"
+    return None
+
+
 def _address_problem(op: Operation, scope: Scope) -> str | None:
     symbol = scope.symbol(op["global_name"])
     if symbol is None or symbol.name not in ("llvm.mlir.global", "llvm.func"):
@@ -132,7 +167,9 @@ def _address_problem(op: Operation, scope: Scope) -> str | None:
     return None
 
 
-DIRECTIVES["llvm_function"] = Directive(_parse_function, _spell_function, functions.SIGNATURE_PROPS)
+DIRECTIVES["llvm_function"] = Directive(
+    _parse_function, _spell_function, f"{functions.SIGNATURE_PROPS} comdat"
+)
 DIRECTIVES["llvm_linkage"] = Directive(_parse_linkage, lambda printer, op, name: op[name])
 DIRECTIVES["llvm_value"] = Directive(_parse_value, lambda printer, op, name: str(op[name] or ""))
 DIRECTIVES["llvm_global"] = Directive(_parse_global, _spell_global, "global_type")
@@ -157,12 +194,14 @@ declare(
     regions="body",
     traits="isolated",
     verify=_function_problem,
+    verify_in=_comdat_problem,
 )
 declare(
     "llvm.mlir.global",
     "",
     "@llvm_linkage($linkage) {$visibility_}? {thread_local$thread_local_}? {$unnamed_addr}?"
-    " {constant$constant}? $sym_name(@llvm_value($value)) @llvm_global() {$initializer}?",
+    " {constant$constant}? $sym_name(@llvm_value($value)) {comdat($comdat)}?"
+    " @llvm_global() {$initializer}?",
     props={
         **_SYMBOL,
         "global_type": TypeProp(),
@@ -176,6 +215,7 @@ declare(
     traits="isolated single_block",
     ends_with="llvm.return",
     verify=_global_problem,
+    verify_in=_comdat_problem,
 )
 declare(
     "llvm.mlir.addressof",
@@ -184,6 +224,25 @@ declare(
     props={"global_name": Symbol()},
     verify_in=_address_problem,
     effect="none",
+)
+declare(
+    "llvm.comdat",
+    "",
+    "$sym_name $body attr-dict",
+    props={"sym_name": SymbolName()},
+    regions="body",
+    traits="isolated symbol_table single_block no_terminator",
+    verify=_selectors_problem,
+)
+declare(
+    "llvm.comdat_selector",
+    "",
+    "$sym_name $comdat attr-dict",
+    props={
+        "sym_name": SymbolName(),
+        "comdat": Enum("any exactmatch largest nodeduplicate samesize", I64),
+    },
+    parents="llvm.comdat",
 )
 declare(
     "llvm.module_flags", "", "$flags attr-dict", props={"flags": ArrayOf(Named("mlir.module_flag"))}

@@ -8,7 +8,7 @@ from drylane.dialects.gpu.kernels import attributions, is_kernel, known_size
 from drylane.ir.attributes import UNIT, DenseArrayAttr, DictAttr, StringAttr
 from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import I32, MemRefType
+from drylane.ir.types import I32, FunctionType, MemRefType
 from drylane.ir.verifier import wrong_property
 from drylane.lowering.representation import MemRef, parts_of
 from drylane.lowering.rules import lowers
@@ -107,6 +107,8 @@ def function(op: Operation, b: Builder) -> None:
     type, kernel = op["function_type"], is_kernel(op)
     if kernel and type.results:
         raise op.error("is a kernel, so it cannot return a value")
+    if kernel and any(isinstance(given, FunctionType) for given in type.inputs):
+        raise op.error("is a kernel, so it cannot take a function: the host has no address for one")
     groups = [[Value(part) for part in _passed_types(b, given, kernel)] for given in type.inputs]
     entry = Block()
     entry.arguments = [value for group in groups for value in group]

@@ -113,6 +113,13 @@ def test_wrong_flags(tmp_path, capsys):
     assert raised.value.code == 2
 
 
+def test_mattr_cannot_add_a_field_to_the_encoding(tmp_path, capsys):
+    path = tmp_path / "k.s"
+    path.write_text("buffer_load_dword v1, off, s[4:7], s0 dlc\n")
+    printed = drylane_mc(capsys, path, "-mcpu=gfx900", "-mattr=+gfx10-insts")
+    assert "1:39: error: the encoding of gfx900 has no bit for dlc" in printed.err
+
+
 def test_an_endless_line_is_refused(tmp_path, capsys):
     path = tmp_path / "k.s"
     path.write_text("\n" + "x" * (source.LINE_CHARACTERS + (1 << 17)))

@@ -129,7 +129,7 @@ class Encoder:
     ) -> Encoded:
         """Adds to `warnings` what is accepted but left out of the bits.
 
-        Each line of a file passes through here, which is why the loop calls nothing.
+        Each line of a file passes through here, so the usual case makes few calls.
         """
         bits, shifts = mnemonic.bits, mnemonic.shifts
         operands = offset = next_rank = policy_given = 0
@@ -185,6 +185,8 @@ class Encoder:
     def _missing_field(self, mnemonic: _Mnemonic, item: Operand, index: int) -> _ItemFault:
         if item.kind == "format":
             return _ItemFault(index, "only tbuffer instructions take a format")
+        if item.kind != "lds":  # only -mattr can allow such a modifier
+            return _ItemFault(index, f"the encoding of {messages.CHIP} has no bit for {item.text}")
         return _as_item_fault(messages.missing_variant(self._isa, mnemonic.row, TO_LDS), index)
 
     def _no_form(self, mnemonic: _Mnemonic, form: Form | None, items: list[Operand]) -> _ItemFault:

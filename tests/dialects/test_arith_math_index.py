@@ -6,9 +6,8 @@ from drylane.ir.registry import find_spec, op_names
 
 from support.mlir import (
     assert_agrees_with_upstream,
+    assert_each_refused_like_upstream,
     assert_read_alike,
-    assert_upstream_refuses_each,
-    parse_error,
     upstream_op_names,
 )
 
@@ -109,13 +108,8 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize(("body", "message"), REFUSED)
-def test_the_verifier_says_what_is_wrong(body, message):
-    assert message in parse_error(in_function(body)).message
-
-
-def test_upstream_refuses_the_same():
-    assert_upstream_refuses_each(in_function(body) for body, _ in REFUSED)
+def test_refuses_what_upstream_refuses():
+    assert_each_refused_like_upstream(REFUSED, in_function)
 
 
 @pytest.mark.parametrize(

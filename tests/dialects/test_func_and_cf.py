@@ -1,12 +1,8 @@
 """The func and cf dialects' syntax and verifiers, against upstream's."""
 
-import pytest
-
 from support.mlir import (
     assert_agrees_with_upstream,
-    assert_upstream_refuses_each,
-    in_function,
-    parse_error,
+    assert_each_refused_like_upstream,
 )
 
 SAMPLE = """
@@ -35,10 +31,5 @@ REFUSED = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("body", "message"), REFUSED)
-def test_the_verifier_says_what_is_wrong(body, message):
-    assert message in parse_error(in_function(body)).message
-
-
-def test_upstream_refuses_the_same():
-    assert_upstream_refuses_each(in_function(body) for body, _ in REFUSED)
+def test_refuses_what_upstream_refuses():
+    assert_each_refused_like_upstream(REFUSED)

@@ -12,8 +12,8 @@ from support import corpus_path
 from support.llvm_dialect import function, rocdl_sample
 from support.mlir import (
     assert_agrees_with_upstream,
+    assert_each_refused_like_upstream,
     assert_read_alike,
-    assert_upstream_refuses_each,
     parse_error,
     upstream_op_names,
     upstream_reprint,
@@ -78,13 +78,8 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize(("body", "message"), REFUSED)
-def test_the_verifier_says_what_is_wrong(body, message):
-    assert message in parse_error(function(body, ARGUMENTS)).message
-
-
-def test_upstream_refuses_the_same():
-    assert_upstream_refuses_each(function(body, ARGUMENTS) for body, _ in REFUSED)
+def test_refuses_what_upstream_refuses():
+    assert_each_refused_like_upstream(REFUSED, lambda body: function(body, ARGUMENTS))
 
 
 OLDER = {

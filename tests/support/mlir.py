@@ -53,6 +53,13 @@ def assert_refused_like_upstream(text, message):
     assert_upstream_refuses_each([text])
 
 
+def assert_each_refused_like_upstream(cases, complete=in_function):
+    """Each case is a body, which `complete` makes a file of, and words of our error."""
+    for body, words in cases:
+        assert words in parse_error(complete(body)).message, body
+    assert_upstream_refuses_each(complete(body) for body, _ in cases)
+
+
 def assert_read_alike(older, today):
     assert str(drylane.parse(older)) == str(drylane.parse(today))
 

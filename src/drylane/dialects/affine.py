@@ -168,7 +168,9 @@ def _basis_problem(op: Operation) -> str | None:
 
 DIRECTIVES["applied"] = Directive(_parse_applied, _spell_applied)
 DIRECTIVES["subscripts"] = Directive(_parse_subscripts, _spell_subscripts)
-DIRECTIVES["affine_for"] = Directive(_parse_for, _spell_for, "lowerBoundMap upperBoundMap step")
+DIRECTIVES["affine_for"] = Directive(
+    _parse_for, _spell_for, hides="lowerBoundMap upperBoundMap step"
+)
 
 for _name in ("apply", "min", "max"):
     declare(

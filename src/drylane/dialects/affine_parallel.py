@@ -96,7 +96,7 @@ def _parallel_problem(op: Operation) -> str | None:
 DIRECTIVES["affine_parallel"] = Directive(
     _parse_parallel,
     _spell_parallel,
-    "lowerBoundsMap lowerBoundsGroups upperBoundsMap upperBoundsGroups steps reductions",
+    hides="lowerBoundsMap lowerBoundsGroups upperBoundsMap upperBoundsGroups steps reductions",
 )
 
 declare(

@@ -118,7 +118,7 @@ def _constant_name(op: Operation) -> list[tuple[str, int]]:
     return [(f"c{value.value}" if value.type.is_index else f"c{value.value}_{value.type}", 1)]
 
 
-DIRECTIVES["arith_constant"] = Directive(_parse_constant, _spell_constant, "value")
+DIRECTIVES["arith_constant"] = Directive(_parse_constant, _spell_constant, hides="value")
 declare(
     "arith.constant",
     "-> result",

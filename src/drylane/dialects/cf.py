@@ -64,7 +64,7 @@ def weights_problem(op: Operation) -> str | None:
 DIRECTIVES["cf_cases"] = Directive(
     lambda parser, draft: parse_cases(parser, draft, draft.types["flag"][0]),
     spell_cases,
-    "case_values case_operand_segments",
+    hides="case_values case_operand_segments",
 )
 
 declare(

@@ -122,7 +122,7 @@ DIRECTIVES["scf_reductions"] = Directive(
     lambda printer, op: ", ".join([printer.region(op, region) for region in op.regions]),
 )
 DIRECTIVES["scf_forall"] = Directive(
-    _parse_forall, _spell_forall, "staticLowerBound staticUpperBound staticStep"
+    _parse_forall, _spell_forall, hides="staticLowerBound staticUpperBound staticStep"
 )
 
 declare(

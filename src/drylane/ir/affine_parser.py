@@ -1,13 +1,12 @@
 """Reads affine maps, sets and subscripts.
 
 A generated kernel has hundreds of maps, so each is cut into tokens in one step, which is quicker
-than the scanner is.
+than the scanner is. Their positions are looked for only when one is needed.
 """
 
 from __future__ import annotations
 
 import re
-import sys
 
 from drylane import limits
 from drylane.ir.affine import OPERATORS, AffineMap, IntegerSet, uses_dimension
@@ -24,6 +23,9 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
+# Up to the closing bracket. No map has a brace, so a broken one ends with its function at most.
+_MAP_EXTENT = r"(?:[^-/>{}]++|->|>=|//.*|[-/])*+.?"
+_SUBSCRIPTS_EXTENT = r"(?:[^]/{}]++|//.*|/)*+.?"
 _TOKEN = re.compile(r"\w++|->|[<>=]=|%[\w$.#-]++|//.*+|\S", re.ASCII)
 _PRODUCTS = frozenset(("*", "floordiv", "ceildiv", "mod"))
 _LIMIT = 1 << 63
@@ -32,7 +34,7 @@ _LONGEST_NUMBER = 40
 
 def affine_map(scanner: Scanner) -> AffineMap:
     """`(d0)[s0] -> (d0 + s0)`."""
-    parser = _Parser(scanner, ">")
+    parser = _parser_for(scanner, _MAP_EXTENT)
     dimensions, symbols = parser.inputs()
     parser.expect("->")
     results = parser.enclosed("()", parser.expression)
@@ -42,7 +44,7 @@ def affine_map(scanner: Scanner) -> AffineMap:
 
 def integer_set(scanner: Scanner) -> IntegerSet:
     """`(d0)[s0] : (d0 >= s0)`."""
-    parser = _Parser(scanner, ">")
+    parser = _parser_for(scanner, _MAP_EXTENT)
     dimensions, symbols = parser.inputs()
     parser.expect(":")
     constraints = parser.enclosed("()", parser.constraint)
@@ -52,7 +54,7 @@ def integer_set(scanner: Scanner) -> IntegerSet:
 
 def subscripts(scanner: Scanner) -> tuple[AffineMap, list[Use]]:
     """`[%i + 1, symbol(%n) * 2]`: a map, written with its operands in place."""
-    parser = _Parser(scanner, "]")
+    parser = _parser_for(scanner, _SUBSCRIPTS_EXTENT)
     dimensions, symbols = parser.operands()
     results = parser.enclosed("[]", parser.expression)
     parser.finish()
@@ -65,30 +67,26 @@ def bound_groups(scanner: Scanner, combiner: str) -> tuple[AffineMap, list[Use],
         raise scanner.expected("'('")
     start = scanner.start
     scanner.bracketed_text(angles=False)
-    end = scanner.previous_end
-    scanner.seek(start)
-    parser = _Parser(scanner, "]", end)
+    parser = _Parser(scanner, start, scanner.previous_end)
     dimensions, symbols = parser.operands()
     groups = parser.enclosed("()", lambda: parser.group(combiner))
-    parser.finish()
     results = [expr for group in groups for expr in group]
     map = AffineMap(len(dimensions), len(symbols), results)
     return map, dimensions + symbols, [len(group) for group in groups]
 
 
+def _parser_for(scanner: Scanner, extent: str) -> _Parser:
+    found = re.compile(extent).match(scanner.text, scanner.start)
+    return _Parser(scanner, scanner.start, found.end() if found else scanner.start)
+
+
 class _Parser:
-    def __init__(self, scanner: Scanner, last: str, end: int = sys.maxsize) -> None:
-        """Take the tokens from the scanner's place up to `last`, or up to the position `end`."""
+    def __init__(self, scanner: Scanner, start: int, end: int) -> None:
         self._scanner = scanner
-        self._matches: list[re.Match[str]] = []
-        self._tokens: list[str] = []
-        stops = (last, "{", "}")  # no map has a brace, so a broken one ends with its function
-        for found in _TOKEN.finditer(scanner.text, scanner.start, end):
-            if (token := found[0])[:2] != "//":
-                self._matches.append(found)
-                self._tokens.append(token)
-                if token in stops:
-                    break
+        self._start, self._end = start, end
+        tokens = _TOKEN.findall(scanner.text, start, end)
+        has_comment = scanner.text.find("//", start, end) >= 0
+        self._tokens: list[str] = [t for t in tokens if t[:2] != "//"] if has_comment else tokens
         self._tokens.append("")
         self._next = 0
         self._variables: dict[str, Expr] = {}
@@ -110,7 +108,10 @@ class _Parser:
 
     def finish(self) -> None:
         """Move the scanner past what has been read."""
-        self._scanner.seek(self._matches[self._next - 1].end())
+        if self._tokens[self._next :] == [">", ""]:  # as a rule, so that no position is needed
+            self._scanner.seek(self._end - 1)
+        else:
+            self._scanner.seek(self._positions()[self._next - 1] + 1)
 
     def inputs(self) -> tuple[int, int]:
         dimensions = self.enclosed("()", self._name)
@@ -125,9 +126,9 @@ class _Parser:
         """Make each `%value` a dimension, and each `symbol(%value)` a symbol."""
         found: dict[str, list[Use]] = {"d": [], "s": []}
         tokens = self._tokens
-        for i, match in enumerate(self._matches):
+        for i, position in enumerate(self._positions()):
             if tokens[i][0] == "%":
-                use = tokens[i], match.start()
+                use = tokens[i], position
                 kind = "s" if tokens[max(i - 2, 0) : i + 2] == ["symbol", "(", use[0], ")"] else "d"
                 tokens[i] = kind + use[0]  # a value may serve as both kinds
                 if tokens[i] not in self._variables:
@@ -190,7 +191,7 @@ class _Parser:
         if token != "(" and token != "-" and not is_symbol:
             raise self._expected("a number, a dimension or a symbol")
         if depth >= limits.NESTING:
-            raise self._scanner.too_deep(self._matches[self._next].start())
+            raise self._scanner.too_deep(self._positions()[self._next])
         self._next += 1 + is_symbol
         if token == "-":
             return self._combine("*", self._factor(depth + 1), -1)
@@ -234,12 +235,14 @@ class _Parser:
                 f"non-affine expression: {which} of '{kind}' must be free of dimensions", at
             )
 
+    def _positions(self) -> list[int]:
+        found = _TOKEN.finditer(self._scanner.text, self._start, self._end)
+        return [token.start() for token in found if token[0][:2] != "//"]
+
     def _error(self, message: str, at: int | None = None) -> DrylaneError:
         """At the token of that number, by default the next."""
-        at = self._next if at is None else at
-        if at < len(self._matches):
-            return self._scanner.error(message, self._matches[at].start())
-        return self._scanner.error(message, self._matches[-1].end() if self._matches else None)
+        positions = [*self._positions(), self._end]
+        return self._scanner.error(message, positions[self._next if at is None else at])
 
     def _expected(self, what: str) -> DrylaneError:
         token = self._tokens[self._next][:40]

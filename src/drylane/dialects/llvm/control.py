@@ -52,7 +52,7 @@ def _return_problem(op: Operation, scope: Scope) -> str | None:
 
 
 DIRECTIVES["llvm_cases"] = Directive(
-    _parse_cases, _spell_cases, "case_values case_operand_segments"
+    _parse_cases, _spell_cases, hides="case_values case_operand_segments"
 )
 
 declare(
@@ -173,8 +173,10 @@ def _callee_problem(op: Operation, scope: Scope) -> str | None:
     return functions.call_problem(op, inputs, type.results)
 
 
-DIRECTIVES["llvm_callee"] = Directive(_parse_callee, _spell_callee, "callee")
-DIRECTIVES["llvm_call_type"] = Directive(_parse_call_type, _spell_call_type, "arg_attrs res_attrs")
+DIRECTIVES["llvm_callee"] = Directive(_parse_callee, _spell_callee, hides="callee")
+DIRECTIVES["llvm_call_type"] = Directive(
+    _parse_call_type, _spell_call_type, hides="arg_attrs res_attrs"
+)
 
 BUNDLES = {"op_bundle_sizes": Ints(I32, ()), "op_bundle_tags": ArrayOf(Str(), None)}
 CALL_HINTS = {

@@ -294,7 +294,7 @@ def _bundles_problem(op: Operation) -> str | None:
 
 
 DIRECTIVES["llvm_bundles"] = Directive(
-    _parse_bundles, _spell_bundles, "op_bundle_sizes op_bundle_tags"
+    _parse_bundles, _spell_bundles, hides="op_bundle_sizes op_bundle_tags"
 )
 
 declare(

@@ -168,11 +168,11 @@ def _address_problem(op: Operation, scope: Scope) -> str | None:
 
 
 DIRECTIVES["llvm_function"] = Directive(
-    _parse_function, _spell_function, f"{functions.SIGNATURE_PROPS} comdat"
+    _parse_function, _spell_function, hides=f"{functions.SIGNATURE_PROPS} comdat"
 )
 DIRECTIVES["llvm_linkage"] = Directive(_parse_linkage, lambda printer, op, name: op[name])
 DIRECTIVES["llvm_value"] = Directive(_parse_value, lambda printer, op, name: str(op[name] or ""))
-DIRECTIVES["llvm_global"] = Directive(_parse_global, _spell_global, "global_type")
+DIRECTIVES["llvm_global"] = Directive(_parse_global, _spell_global, hides="global_type")
 
 declare(
     "llvm.func",

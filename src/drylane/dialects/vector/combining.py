@@ -136,7 +136,7 @@ def _spell_traits(printer: Printer, op: Operation) -> str:
 
 
 DIRECTIVES["contraction_traits"] = Directive(
-    _parse_traits, _spell_traits, "indexing_maps iterator_types kind"
+    _parse_traits, _spell_traits, hides="indexing_maps iterator_types kind"
 )
 _KIND = BracketedEnum(KINDS, KIND_PATTERN)
 _KIND_OR_ADD = BracketedEnum(KINDS, KIND_PATTERN, "add")

@@ -166,6 +166,8 @@ class Folder(Emitter):
         return self.cast("llvm.trunc", value, type)
 
     def bitcast(self, value: Value, type: Type) -> Value:
+        if value.type is type:
+            return value
         if (op := value.op) and op.name == "llvm.bitcast":
             value = op.operands[0]
         known = constant_of(value)

@@ -1,11 +1,11 @@
-"""Loads and stores of elements that do not fill whole bytes: i4, fp4, fp6, vectors of i1."""
+"""Loads and stores of elements that are packed (i4, fp4, fp6) or padded (vectors of i1 or i24)."""
 
 from __future__ import annotations
 
 from math import gcd
 
 from drylane.dialects import llvm_types as llvm
-from drylane.ir.types import I8, I16, integer, vector
+from drylane.ir.types import I1, I8, I16, integer, vector
 from drylane.lowering import control, memory
 from drylane.lowering.emitter import constant_of
 
@@ -22,7 +22,7 @@ def load(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
         pointer = memory.address_at(b, memref, at)
         stored = _stored_type(b, memref, type)
         loaded = b.emit("llvm.load", (pointer,), stored, alignment=1)
-        return [b.bitcast(loaded, type) if stored.bits == type.bits else b.resize(loaded, type)]
+        return [_as_type(b, loaded, type)]
 
     def one_by_one() -> list[Value]:
         b.check_unrolling(type.count)
@@ -35,10 +35,8 @@ def load(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
 def store(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
     def whole() -> None:
         stored = _stored_type(b, memref, value.type)
-        data = (
-            b.bitcast(value, stored) if stored.bits == value.type.bits else b.resize(value, stored)
-        )
-        b.effect("llvm.store", (data, memory.address_at(b, memref, at)), alignment=1)
+        operands = _as_type(b, value, stored), memory.address_at(b, memref, at)
+        b.effect("llvm.store", operands, alignment=1)
 
     def one_by_one() -> None:
         b.check_unrolling(value.type.count)
@@ -55,13 +53,20 @@ def _stored_type(b: Builder, memref: MemRef, type: Type) -> Type:
     return type.with_element(integer(memory.element_bits(b, memref.type)))
 
 
+def _as_type(b: Builder, value: Value, type: Type) -> Value:
+    """Packed elements keep their bits, and padded ones gain or lose some."""
+    return b.bitcast(value, type) if value.type.bits == type.bits else b.resize(value, type)
+
+
 def _covers_whole_bytes(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
     if not memory.is_packed(memref.type.element):
-        return b.const(integer(1), 1)
-    per_byte_boundary = 8 // gcd(type.width, 8)
-    if type.bits % 8 or _known_factor(at) % per_byte_boundary == 0:
-        return b.const(integer(1), not type.bits % 8)
-    return b.icmp("eq", b.and_(at, per_byte_boundary - 1), 0)
+        return b.const(I1, 1)
+    fewest_in_whole_bytes = 8 // gcd(type.width, 8)
+    if type.bits % 8:
+        return b.const(I1, 0)
+    if _known_factor(at) % fewest_in_whole_bytes == 0:
+        return b.const(I1, 1)
+    return b.icmp("eq", b.and_(at, fewest_in_whole_bytes - 1), 0)
 
 
 def _known_factor(value: Value, depth: int = 8) -> int:
@@ -73,7 +78,8 @@ def _known_factor(value: Value, depth: int = 8) -> int:
         return 1
     left, right = (_known_factor(operand, depth - 1) for operand in op.operands)
     if op.name == "llvm.shl":
-        return left << min(constant_of(op.operands[1]) or 0, 8) % 9
+        shift = constant_of(op.operands[1]) or 0
+        return left << min(max(shift, 0), 3)  # no caller asks about more than 8 elements
     return left * right if op.name == "llvm.mul" else gcd(left, right)
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 UNSUPPORTED, EMULATED, WARNING = "unsupported", "emulated", "warning"
 _SEVERITIES = {UNSUPPORTED: "error", EMULATED: "remark", WARNING: "warning"}
 _ERRORS_SHOWN = 20
+_LINES_SHOWN = 5
 
 
 class Reason:
@@ -80,12 +81,17 @@ class Verdict:
         for reason in self.reasons:
             if reason.kind == UNSUPPORTED:
                 places.setdefault(reason.message, []).append(reason)
-        shown = [(found[0].diagnostic(target), found) for found in places.values()][:_ERRORS_SHOWN]
-        for diagnostic, found in shown:
-            if len(found) > 1:
-                lines = ", ".join([str(reason.location.line) for reason in found[1:6]])
-                more = f" and {len(found) - 6} more" if len(found) > 6 else ""
-                noun = "line" if len(found) == 2 else "lines"
-                diagnostic.notes += (f"the same goes for {noun} {lines}{more}",)
-        if shown:
-            raise DrylaneError.of(diagnostic for diagnostic, _ in shown)
+        if places:
+            groups = list(places.values())[:_ERRORS_SHOWN]
+            raise DrylaneError.of(_one_diagnostic(group, target) for group in groups)
+
+
+def _one_diagnostic(equal_reasons: list[Reason], target: Target) -> Diagnostic:
+    first, *others = equal_reasons
+    diagnostic = first.diagnostic(target)
+    if others:
+        lines = ", ".join([str(reason.location.line) for reason in others[:_LINES_SHOWN]])
+        more = f" and {len(others) - _LINES_SHOWN} more" if len(others) > _LINES_SHOWN else ""
+        noun = "line" if len(others) == 1 else "lines"
+        diagnostic.notes += (f"the same goes for {noun} {lines}{more}",)
+    return diagnostic

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -91,5 +91,5 @@ class Manager:
             self._after_each(name, run.op)
 
 
-def _children(op: Operation) -> Iterator[Operation]:
-    return iter([inner for region in op.regions for block in region.blocks for inner in block.ops])
+def _children(op: Operation) -> list[Operation]:
+    return [inner for region in op.regions for block in region.blocks for inner in block.ops]

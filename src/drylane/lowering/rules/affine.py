@@ -11,6 +11,7 @@ from drylane.ir.spec import build
 from drylane.ir.types import I1, INDEX
 from drylane.lowering.folding import NSW
 from drylane.lowering.rules import defer, lowers, rewrites
+from drylane.lowering.rules.affine_remainders import with_remainders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -143,8 +144,16 @@ def apply(op: Operation, b: Builder) -> Value | None:
     if b.is_partial:
         b.alias(op.results, apply_map(b, map, op.operands))
         return None
+    expr, offset = map.results[0], 0
+    if expr.__class__ is tuple and expr[0] == "+" and expr[2].__class__ is int:
+        _, expr, offset = expr
+    # An unrolled tile has many sums that differ only in that offset: expand the rest once.
     values = b.each(op.operands)
-    return _expand(map.results[0], {"d": values, "s": values[map.dimensions :]}, b)
+    key = ("affine", expr, map.dimensions, *values)
+    if (value := b.known.get(key)) is None:
+        inputs = {"d": values, "s": values[map.dimensions :]}
+        value = b.known[key] = _expand(with_remainders(expr), inputs, b)
+    return b.binary("llvm.add", value, offset) if offset else value
 
 
 @rewrites("affine.min", "affine.max")

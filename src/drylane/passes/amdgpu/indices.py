@@ -14,9 +14,8 @@ from drylane.lowering.builder import Builder
 def metadata(b: Builder, view: Value) -> Sequence[Value]:
     type: Any = view.type
     base = memref((), type.element, None, type.space)
-    return b.op(
-        "memref.extract_strided_metadata", view, to=[base] + [INDEX] * (1 + 2 * type.rank)
-    ).results
+    types = [base] + [INDEX] * (1 + 2 * type.rank)
+    return b.op("memref.extract_strided_metadata", view, to=types).results
 
 
 def as_value(b: Builder, entry: Value | int) -> Value:

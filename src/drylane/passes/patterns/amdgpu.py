@@ -11,6 +11,7 @@ from drylane.ir.core import Operation, Value
 from drylane.ir.registry import op_names
 from drylane.ir.spec import SEGMENTS
 from drylane.ir.types import DYNAMIC, FloatType, MemRefType, Type, row_major_strides, vector
+from drylane.lowering.rules.amdgpu.descriptors import static_extent
 from drylane.passes.patterns import Emit, integer_in, merges, simplifies
 
 _OFFSETS = 1 << 32
@@ -36,9 +37,8 @@ def _is_out_of_range(op: Operation) -> bool:
     if width < 8 or width & width - 1 or not (value.element.is_integer or value.element.is_float):
         return False
     index = (op["indexOffset"] or 0) + sum(map(int.__mul__, numbers, (*buffer.strides, 1)))
-    elements = max(map(int.__mul__, buffer.shape, buffer.strides), default=1)
     start = index * width // 8 % _OFFSETS
-    return bool(elements * width // 8 <= start <= _OFFSETS - value.bits // 8)
+    return bool(static_extent(buffer) * width // 8 <= start <= _OFFSETS - value.bits // 8)
 
 
 def _zero(type: Type) -> Attribute:

@@ -92,6 +92,32 @@ def test_a_strided_view_is_a_buffer_from_its_first_element(chip):
     assert out.tolist() == [*whole[2:6, 7], 0, 0, 0, 0]
 
 
+@pytest.mark.parametrize("is_static", [False, True])
+@pytest.mark.parametrize(
+    ("sizes", "strides", "want"),
+    [
+        ((0, 4), (4, 1), [0, 0, 0, 0]),
+        ((4, 0), (4, 1), [0, 0, 0, 0]),
+        ((4, 4), (0, 0), [1, 1, 1, 1]),
+        ((4, 4), (1, 1), [1, 3, 5, 7]),
+    ],
+)
+def test_a_buffer_has_all_the_elements_of_its_view_and_none_of_an_empty_one(
+    sizes, strides, want, is_static
+):
+    static = "memref<{}x{}xi32, strided<[{}, {}]>>".format(*sizes, *strides)
+    type = static if is_static else DYNAMIC
+    body = f"""
+    %view = memref.reinterpret_cast %data to offset: [0], sizes: {list(sizes)}, strides: {list(strides)}
+        : memref<16xi32> to {static}
+    %given = memref.cast %view : {static} to {type}
+    %v = amdgpu.raw_buffer_load %given[%lane32, %lane32] : {type}, i32, i32 -> i32
+    memref.store %v, %out[%lane] : memref<4xi32>"""
+    data, out = np.arange(1, 17, dtype=np.int32), np.full(4, -1, np.int32)
+    run("%data: memref<16xi32>, %out: memref<4xi32>", body, data, out, lanes=4)
+    assert out.tolist() == want
+
+
 @pytest.mark.parametrize("chip", FAMILIES)
 @pytest.mark.parametrize("size", [1 << 30, (1 << 30) + 1, 1 << 43, 1 << 62])
 def test_a_dynamic_size_saturates(chip, size):

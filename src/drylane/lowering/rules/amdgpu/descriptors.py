@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from drylane.dialects import llvm_types as llvm
-from drylane.ir.types import I16, I64
+from drylane.ir.types import DYNAMIC, I16, I64
 from drylane.lowering import memory
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import byte_address, descriptor_words, require_chip
 from drylane.target.descriptor import LAYOUTS, layout_of
+from drylane.target.requirements import any_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
+    from drylane.ir.types import MemRefType
     from drylane.lowering.builder import Builder
     from drylane.lowering.representation import MemRef
     from drylane.target import Target
@@ -26,20 +30,37 @@ def _layout(target: Target) -> DescriptorLayout:
 
 
 def extent(b: Builder, memref: MemRef) -> Value:
-    """The elements that a buffer over the memref spans, as an i64: the largest size * stride."""
+    """The elements that a buffer over the memref spans, as an i64.
+
+    That is the largest size * stride, as upstream has it. But it is 0 for an empty memref, and it
+    takes in the last element even where dimensions overlap or have a stride of 0.
+    """
     type = memref.type
     dimensions = zip(type.shape, memref.strides, strict=True)
     if any(size != 1 and (constant_of(stride) or 0) < 0 for size, stride in dimensions):
         note = "a buffer starts at the first element, and reaches nothing before it"
         raise b.current.error(f"cannot describe {type}, which has a negative stride", [note])
-    longest, known = b.zero(I64), 0 if type.rank else 1
-    for size, stride in zip(memref.sizes, memref.strides, strict=True):
-        count, step = constant_of(size), constant_of(stride)
-        if count is not None and step is not None:
-            known = max(known, count * abs(step))
-        else:
-            longest = b.umax(longest, b.mul(b.resize(size, I64), b.resize(stride, I64)))
-    return b.umax(longest, min(known, (1 << 63) - 1))
+    if DYNAMIC not in (*type.shape, *(type.strides or ())):
+        return b.const(I64, min(static_extent(type), (1 << 63) - 1))
+    sizes = [b.resize(size, I64) for size in memref.sizes]
+    strides = [b.resize(stride, I64) for stride in memref.strides]
+    spans = list(map(b.mul, sizes, strides))
+    if not type.layout:  # rows follow one another
+        return spans[0]
+    end = b.const(I64, 1)
+    for span, stride in zip(spans, strides, strict=True):
+        end = b.add(end, b.sub(span, stride))
+    elements = reduce(b.umax, spans, end)
+    for size in sizes:
+        elements = b.select(b.icmp("eq", size, 0), b.zero(I64), elements)
+    return elements
+
+
+def static_extent(type: MemRefType) -> int:
+    """The same, of a memref whose sizes and strides are static."""
+    dimensions = list(zip(type.shape, type.strides or (), strict=True))
+    end = 1 + sum((size - 1) * stride for size, stride in dimensions)
+    return max([end, *[size * abs(stride) for size, stride in dimensions]]) if type.count else 0
 
 
 def _size_in_bytes(b: Builder, memref: MemRef, elements: Value) -> Value:
@@ -56,7 +77,7 @@ def _size_in_bytes(b: Builder, memref: MemRef, elements: Value) -> Value:
 def _static_size(b: Builder, size: int) -> Value:
     most = b.ask(_layout).max_num_records
     if size > most:
-        needs = "|".join([layout.requires for layout in LAYOUTS if size <= layout.max_num_records])
+        needs = any_of(*[layout.requires for layout in LAYOUTS if size <= layout.max_num_records])
         raise b.refusal(
             f"'{b.current.name}' needs a buffer of {size} bytes, "
             f"and a descriptor on {{chip}} holds at most {most}",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from drylane.dialects.amdgpu.matrix import LANE_PATTERNS, unpacked
+from drylane.ir.core import EMPTY, Operation
 from drylane.ir.types import F32, I32, vector
 from drylane.lowering import bits
 from drylane.lowering.rules import lowers
@@ -14,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from drylane.ir.core import Operation, Value
+    from drylane.ir.core import Value
     from drylane.lowering.builder import Builder
     from drylane.lowering.rules.amdgpu.matrix_choice import Choice
 
@@ -37,14 +38,18 @@ def _prepare(
     shape = props["m"], props["n"], props["k"]
     types = unpacked(first.type), unpacked(second.type), addend.type
     choice = product(kind, shape, types, blocks, scale_block, reduced).choose(b)
-    return choice, [
-        b.bitcast(value, type) if value.type.bits == type.bits else bits.to_integer(b, value, 32)
-        for value, type in zip(b.each(op.operands[:3]), choice.types, strict=True)
-    ]
+    operands = [b[first], b[second], b[addend]]
+    for i, type in enumerate(choice.types):
+        if (value := operands[i]).type is not type:
+            fits = value.type.bits == type.bits
+            operands[i] = b.bitcast(value, type) if fits else bits.to_integer(b, value, 32)
+    return choice, operands
 
 
 def _mfma(b: Builder, choice: Choice, operands: list[Value]) -> Value:
-    return b.rocdl(choice.op_name, operands, to=choice.types[2])
+    """Much of a GEMM is these, and they have no properties, so `b.rocdl` would only cost time."""
+    op = Operation(f"rocdl.{choice.op_name}", operands, choice.types[2:], EMPTY, b.loc)
+    return b.admit(op).results[0]
 
 
 def _formats(choice: Choice) -> tuple[int, int]:

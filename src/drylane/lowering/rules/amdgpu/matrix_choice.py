@@ -9,7 +9,7 @@ from drylane.ir.types import BF16, F16, F32, F64, I16, I32, I64, vector
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, own_types
 from drylane.target import matrix
 from drylane.target.chips import WAVE_FEATURES
-from drylane.target.requirements import all_of
+from drylane.target.requirements import all_of, any_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Product:
             if b.has(choice.needs if b.is_partial else choice.needs_in_wave):
                 return choice
         subject = f"'{b.current.name}' {self._description()}"
-        needs = "|".join(dict.fromkeys([choice.needs_in_wave for choice in self.choices]))
+        needs = any_of(*[choice.needs_in_wave for choice in self.choices])
         verdict = (
             "is not available on {chip}"
             if needs

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from drylane.target.bitfields import BitFields
 
 _INSTEAD = ("amdgpu.gather_to_lds, or vector.load and vector.store, copy a tile on other chips",)
+_MOST_ITERATIONS = 256  # as the op has it; the field is wider
 _PAD_INTERVALS = [2 << shift for shift in range(8)]
 
 
@@ -48,7 +49,7 @@ def make_descriptor(op: Operation, b: Builder) -> list[Value]:
             "iterate": b.i32(1),
             "lds_step": b[op["lds_increment"]],
             "global_step": b[op["global_increment"]],
-            "repeats": b.sub(_within(op, b, "iteration_count", 256), 1),
+            "repeats": _less_one(op, b, "iteration_count", _MOST_ITERATIONS),
         }
     layouts = (tdm.SHAPE, third, tdm.FIFTH_DIMENSION)
     groups = [_group(op, b, layout, i, fields) for i, layout in enumerate(layouts, 1)]
@@ -88,7 +89,7 @@ def _fields(op: Operation, b: Builder) -> dict[str, Value]:
             fields[name] = b[op[name]]
     if op["pad_amount"]:
         fields["pad"] = b.i32(1)
-        fields["pad_amount"] = b.sub(_within(op, b, "pad_amount", 128), 1)
+        fields["pad_amount"] = _less_one(op, b, "pad_amount", tdm.SHAPE.largest("pad_amount") + 1)
         fields["pad_interval"] = _pad_interval(op, b)
     if op["atomic_barrier_address"]:
         address = element_address(op, b, "atomic_barrier_address", "atomic_barrier_indices")
@@ -97,11 +98,12 @@ def _fields(op: Operation, b: Builder) -> dict[str, Value]:
     return fields
 
 
-def _within(op: Operation, b: Builder, name: str, most: int) -> Value:
+def _less_one(op: Operation, b: Builder, name: str, most: int) -> Value:
+    """An operand whose field counts from 1."""
     value = b[op[name]]
     if (known := constant_of(value)) is not None and not 1 <= known <= most:
         raise op.error(f"needs a {name} from 1 to {most}, not {known}")
-    return value
+    return b.sub(value, 1)
 
 
 def _pad_interval(op: Operation, b: Builder) -> Value:

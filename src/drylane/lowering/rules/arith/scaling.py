@@ -69,7 +69,8 @@ def _element_types(op: Operation) -> list[Type]:
 def _exponents(b: Builder, row: Value, scale: Value, scale_type: Type) -> Value:
     """The scale of each element of `row`, as f8E8M0FNU."""
     codes = convert(b, scale, scale_type, SCALE)
-    return b.splat(codes, row.type.count) if row.type.is_vector > scale.type.is_vector else codes
+    is_shared = row.type.is_vector and not scale.type.is_vector
+    return b.splat(codes, row.type.count) if is_shared else codes
 
 
 def _group_scales(

@@ -76,33 +76,33 @@ def all_reduce(op: Operation, b: Builder) -> Value:
     return result
 
 
-def _reduce_wave(op: Operation, b: Builder, join: Combine, bits: int) -> Value:
-    """Combine the active lanes whose ids differ only in `bits`."""
+def _reduce_wave(op: Operation, b: Builder, join: Combine, lane_bits: int) -> Value:
+    """Combine the active lanes whose ids differ only in `lane_bits`."""
     value, wave_size = b[op["value"]], ids.wave_size(b)
-    if not bits:
+    if not lane_bits:
         return value
     whole_waves = _is_uniform(op, b) and constant_of(b.urem(ids.block_threads(b), wave_size)) == 0
     if whole_waves:
-        return _butterfly(b, join, value, bits, wave_size)
+        return _butterfly(b, join, value, lane_bits, wave_size)
     active = lanes.active_lanes(b)
     missing = b.resize(b.sub(b.i32(active.type.width), wave_size), active.type)
     is_full = b.icmp("eq", active, b.lshr(b.const_bits(active.type, -1), missing))
     return control.if_else(
         b,
         is_full,
-        lambda: [_butterfly(b, join, value, bits, wave_size)],
-        lambda: [_lane_by_lane(b, join, value, bits, active)],
+        lambda: [_butterfly(b, join, value, lane_bits, wave_size)],
+        lambda: [_lane_by_lane(b, join, value, lane_bits, active)],
     )[0]
 
 
-def _butterfly(b: Builder, join: Combine, value: Value, bits: int, wave_size: Value) -> Value:
+def _butterfly(b: Builder, join: Combine, value: Value, lane_bits: int, wave_size: Value) -> Value:
     # Where the lower steps have made a group's lanes equal, any lane of the other group will do.
-    is_contiguous = bits & 1
+    is_contiguous = lane_bits & 1
     for step in (1, 2, 4, 8, 16, HALF):
-        if step == HALF and bits == 2 * HALF - 1:
+        if step == HALF and lane_bits == 2 * HALF - 1:
             halves = partial(_join_halves, b, join, value)
             return control.if_else(b, b.icmp("ugt", wave_size, HALF), halves, [value])[0]
-        if bits & step:
+        if lane_bits & step:
             mask = 7 if is_contiguous and step == 4 else step  # a mirror, which DPP has
             value = join(value, lanes.exchange(b, value, mask, b.i32(2 * step)))
     return value
@@ -112,8 +112,8 @@ def _join_halves(b: Builder, join: Combine, value: Value) -> list[Value]:
     return [join(lanes.read_lane(b, value, b.i32(0)), lanes.read_lane(b, value, b.i32(HALF)))]
 
 
-def _lane_by_lane(b: Builder, join: Combine, value: Value, bits: int, active: Value) -> Value:
-    others = (lanes.most_lanes(b) - 1) & ~bits
+def _lane_by_lane(b: Builder, join: Combine, value: Value, lane_bits: int, active: Value) -> Value:
+    others = (lanes.most_lanes(b) - 1) & ~lane_bits
 
     def take(lane: Value, carried: Sequence[Value]) -> list[Value]:
         started, total = carried

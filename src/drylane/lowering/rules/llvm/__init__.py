@@ -29,7 +29,7 @@ TO_INTEGER = "fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround"
 defer(
     "llvm",
     {
-        "llvm.calls": "call call_intrinsic func",
+        "llvm.calls": "call call_intrinsic func inline_asm",
         "llvm.math": f"{MATH} {TO_INTEGER} intr.sincos intr.experimental.constrained.fptrunc",
         "llvm.memory": "addrspacecast alloca atomicrmw cmpxchg fence load mlir.addressof"
         " mlir.global store",

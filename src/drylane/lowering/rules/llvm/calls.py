@@ -5,18 +5,24 @@ from __future__ import annotations
 from drylane.codegen.device_libs import library_of
 from drylane.diagnostics import DrylaneError, nearest
 from drylane.dialects.gpu.kernels import is_kernel
+from drylane.dialects.llvm_types import VOID
 from drylane.dialects.signatures import base_name, checked_form
 from drylane.ir.attributes import UNIT
+from drylane.ir.core import types_of
 from drylane.ir.spec import build
+from drylane.ir.types import integer
 from drylane.lowering.calls import require_library
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.llvm import MATH, full_names, launch
+from drylane.lowering.rules.llvm import MATH, full_names, keep, launch
 from drylane.lowering.rules.rocdl import admit_written
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder
+
+
+_HIGH_PRODUCTS = {f"__ockl_mul_hi_{sign}{width}": width for sign in "iu" for width in (32, 64)}
 
 
 @lowers("llvm.func")
@@ -68,11 +74,29 @@ def _without_library(op: Operation, b: Builder, name: str) -> Value | None:
     arguments = b.each(op.operands)
     if name in launch.OCKL_QUERIES:
         return launch.ockl_query(b, name, arguments, op.result.type)
+    if width := _HIGH_PRODUCTS.get(name):
+        is_as_declared = types_of([*arguments, op.result]) == [integer(width)] * 3
+        return _high_product(b, *arguments, signed="_i" in name) if is_as_declared else None
     if name.startswith("__ocml_") and op.result.type is arguments[0].type:
         from drylane.lowering.rules.math import expand
 
         return expand(b, name, arguments, op["fastmathFlags"])
     return None
+
+
+def _high_product(b: Builder, x: Value, y: Value, signed: bool) -> Value:
+    wide = integer(2 * x.type.width)
+    product = b.mul(b.resize(x, wide, signed), b.resize(y, wide, signed))
+    return b.resize(b.binary("llvm.lshr", product, x.type.width), x.type)
+
+
+@lowers("llvm.inline_asm")
+def inline_assembly(op: Operation, b: Builder) -> None:
+    """Triton gives assembly without outputs a result of type void, which nothing can use."""
+    if op.results and op.result.type is VOID:
+        b.ops.append(op.like(b.each(op.operands), []))
+    else:
+        keep(op, b)
 
 
 @lowers("llvm.call_intrinsic")

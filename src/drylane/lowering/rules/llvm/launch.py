@@ -42,9 +42,8 @@ def size(op: Operation, b: Builder) -> Value:
         function, dimension = SIZE_QUERIES[op.name]
         first, type = _FIELDS[function]
         length = type.width // 8
-        field = memory.advance(
-            b, _hidden_arguments(b), b.index(first + dimension * length), I8, True
-        )
+        offset = b.index(first + dimension * length)
+        field = memory.advance(b, _hidden_arguments(b), offset, I8, inbounds=True)
         b.known[op.name] = b.emit("llvm.load", (field,), type, alignment=length, invariant=True)
     return b.resize(b.known[op.name], op.result.type)
 

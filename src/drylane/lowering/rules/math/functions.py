@@ -82,7 +82,7 @@ def expand(
             return None
     if function is None:
         return None
-    if arguments[0].type.is_vector > arguments[-1].type.is_vector:  # powi has one exponent
+    if arguments[0].type.is_vector and not arguments[-1].type.is_vector:  # powi has one exponent
         arguments = [arguments[0], b.splat(arguments[1], arguments[0].type.count)]
     return evaluate(b, function, element, arguments, {"fastmathFlags": flags} if flags else {})
 

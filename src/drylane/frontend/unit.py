@@ -7,7 +7,7 @@ from drylane.dialects.data_layout import index_bits_in
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.frontend.launches import Launch, host_launches
 from drylane.frontend.merging import merge
-from drylane.frontend.targets import attached_targets
+from drylane.frontend.targets import attached_targets, triton_chip
 from drylane.ir.runtime import building_ir
 from drylane.ir.spec import UNDECLARED
 from drylane.reading import read_module
@@ -72,7 +72,8 @@ class Unit:
 
     def own_targets(self, wave: int | None = None) -> list[Target]:
         """The targets that the file names, for when the user names none."""
-        found = [attached_targets(container, wave) for container in self._containers]
+        written_for = next((each.wave for each in self._launches.values() if each.wave), None)
+        found = [attached_targets(each, wave or written_for) for each in self._containers]
         if any(targets != found[0] for targets in found) or not found[0]:
             problem = (
                 "its modules name different chips" if any(found) else "it has no #rocdl.target"
@@ -91,6 +92,10 @@ class Unit:
 
             outline_launches(module, sink_constants=True)
             self._launches |= host_launches(module)
+        if module.name == "builtin.module" and triton_chip(module):
+            from drylane.frontend.triton import adopt_kernels
+
+            self._launches |= adopt_kernels(module)
         ops = [op for region in module.regions for block in region.blocks for op in block.ops]
         index_bits = index_bits_in(module, index_bits)
         if any(map(is_kernel, ops)):

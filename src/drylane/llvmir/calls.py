@@ -152,7 +152,7 @@ def _inline_assembly(op: Operation, w: Writer) -> str:
     constraints = [part for part in op["constraints"].split(",") if part and part[0] != "~"]
     outputs = sum(part[0] == "=" and part[1:2] != "*" for part in constraints)
     result = _result_type(op)
-    returned = len(getattr(result, "fields", op.results))
+    returned = 0 if result is VOID else len(getattr(result, "fields", op.results))
     if (outputs, len(constraints) - outputs) != (returned, len(op.operands)):
         raise op.error(
             f"has constraints for {outputs} results and {len(constraints) - outputs} operands, "

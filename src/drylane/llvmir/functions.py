@@ -6,6 +6,7 @@ from itertools import count
 
 from drylane.diagnostics import DrylaneError
 from drylane.dialects.intrinsics import DEBUG_OPS
+from drylane.dialects.llvm_types import VOID
 from drylane.ir.attributes import quoted
 from drylane.ir.dominance import reverse_postorder
 from drylane.llvmir.attributes import (
@@ -122,7 +123,8 @@ def _write_body(blocks: list[Block], w: Writer) -> None:
                     text += _attachments(op, w)
                 if line_tables:
                     text += line_tables.at(op)
-                append(f"  {names[op.results[0]]} = {text}" if op.results else "  " + text)
+                is_named = op.results and op.results[0].type is not VOID
+                append(f"  {names[op.results[0]]} = {text}" if is_named else "  " + text)
         except DrylaneError as error:
             raise error.located(op.loc) from None
     lines += detours

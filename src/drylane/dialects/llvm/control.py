@@ -221,7 +221,7 @@ declare(
 )
 declare(
     "llvm.inline_asm",
-    "args*: llvm -> res?: llvm",
+    "args*: llvm -> res?: llvm|!llvm.void",
     "{has_side_effects$has_side_effects}? {is_align_stack$is_align_stack}?"
     " {tail_call_kind = <$tail_call_kind>}? {asm_dialect = $asm_dialect}?"
     " {operand_attrs = $operand_attrs}? attr-dict $asm_string, $constraints $args"

@@ -1,0 +1,50 @@
+"""Triton's output in the llvm dialect, whose launch is in the attributes of the module."""
+
+from __future__ import annotations
+
+from drylane.frontend.launches import Launch
+from drylane.ir.attributes import UNIT, DenseArrayAttr, IntegerAttr, StringAttr
+from drylane.ir.types import I32
+from drylane.target import Chip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from drylane.ir.attributes import Attribute
+    from drylane.ir.core import Operation
+
+_LIMITS = {
+    "ttg.num-warps": range(1, Chip.max_workgroup_size + 1),
+    "ttg.total-num-warps": range(1, Chip.max_workgroup_size + 1),
+    "ttg.threads-per-warp": range(1, Chip.max_workgroup_size + 1),
+    "ttg.shared": range(1 << 31),
+}
+
+
+def adopt_kernels(module: Operation) -> dict[Operation, Launch]:
+    """Triton marks its kernels `nvvm.kernel` for every vendor.
+
+    Their `nvvm.reqntid` counts waves of 32 lanes whatever the chip has, so it is not the block.
+    """
+    marked = [op for op in module.body.ops if op.name == "llvm.func" and "nvvm.kernel" in op.attrs]
+    if not marked:
+        return {}
+    waves = _number(module, "ttg.total-num-warps") or _number(module, "ttg.num-warps")
+    lanes = _number(module, "ttg.threads-per-warp")
+    attrs: dict[str, Attribute] = {"rocdl.kernel": UNIT}
+    if waves and lanes:
+        threads = waves * lanes
+        attrs["rocdl.reqd_work_group_size"] = DenseArrayAttr(I32, (threads, 1, 1))
+        attrs["rocdl.flat_work_group_size"] = StringAttr(f"{threads},{threads}")
+    for kernel in marked:
+        own = {name: value for name, value in kernel.attrs.items() if not name.startswith("nvvm.")}
+        kernel.attrs = attrs | own
+    return dict.fromkeys(marked, Launch(dynamic_lds=_number(module, "ttg.shared"), wave=lanes))
+
+
+def _number(module: Operation, name: str) -> int | None:
+    given = module.attrs.get(name)
+    if given is None:
+        return None
+    if not isinstance(given, IntegerAttr) or given.value not in _LIMITS[name]:
+        raise module.error(f"cannot have a {name} of {given}")
+    return given.value

@@ -6,6 +6,7 @@ import re
 
 from drylane.dialects.intrinsics import argument_names
 from drylane.dialects.llvm.props import RANGE
+from drylane.dialects.older.rocdl_23 import declare_later_form
 from drylane.dialects.older.shared import renamed, respelled, todays_op, with_immediates
 from drylane.ir.older import older_form
 from drylane.ir.props import Int, Ints
@@ -56,6 +57,7 @@ def _declare_older(name: str) -> None:
 
 for _name in op_names("rocdl"):
     _declare_older(_name)
+    declare_later_form(_name)
 older_form("rocdl.waitcnt", "", "attr-dict $bitfield", props={"bitfield": Int(I32)})(
     renamed("rocdl.s.waitcnt")
 )

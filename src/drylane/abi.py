@@ -22,14 +22,17 @@ class Parameter(SimpleNamespace):
     """One argument of the kernel as the source has it. In a memref's layout, None is `?`."""
 
     kind: str
-    """`memref`, `pointer` or `scalar`. A vector that is passed by value is a `scalar` too."""
+    """`memref`, `pointer` or `scalar`. A vector or a struct passed by value is a `scalar` too."""
     type: str
     """The MLIR type."""
     element: str
     """The type of one number in it, such as `f16`; empty for a pointer."""
     element_bits: int
     element_shape: tuple[int, ...]
-    """The shape of the vectors that a memref holds, or of a vector that is passed by value."""
+    """The shape of the vectors that a memref holds, or of a vector that is passed by value.
+
+    A struct or an array counts as a column of its bytes.
+    """
     shape: tuple[int | None, ...]
     strides: tuple[int | None, ...]
     offset: int | None
@@ -53,7 +56,7 @@ class Parameter(SimpleNamespace):
         for size in self.element_shape:
             count *= size
         if not hasattr(value, "__len__") or len(value) != count:
-            raise ValueError(f"{count} numbers")
+            raise ValueError(f"{count} {'bytes' if self.type.startswith('!') else 'numbers'}")
         length, row_bits = self.element_shape[-1], 8 * row_bytes(self)
         return sum(
             self._one_number(item) << i // length * row_bits + i % length * self.element_bits

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from drylane.abi import Parameter, Signature
 from drylane.dialects.gpu.kernels import known_size
-from drylane.dialects.llvm_types import PointerType
+from drylane.dialects.llvm_types import ArrayType, PointerType, StructType, size_and_alignment
 from drylane.files import as_source
 from drylane.frontend.unit import read_unit
-from drylane.ir.runtime import busy
-from drylane.ir.types import DYNAMIC, MemRefType
+from drylane.ir.runtime import building_ir
+from drylane.ir.types import DYNAMIC, I8, MemRefType, vector
 from drylane.lowering.builder import Builder
-from drylane.lowering.rules.func import is_one_pointer
 from drylane.lowering.options import Options
 from drylane.lowering.resources import check_resources
+from drylane.lowering.rules.func import is_one_pointer
 from drylane.lowering.verdicts import WARNING
 
 TYPE_CHECKING = False
@@ -78,9 +78,13 @@ def lower(unit: Unit, target: Target, options: Options | None = None) -> Program
 
         options = copy(options)
         options.index_bits = 32
-    with busy():
+    with building_ir():
         b = Builder(unit.module, target, options)
         module = b.copy(unit.module)
+        if b.has_met_odd_widths:
+            from drylane.lowering.odd_vectors import replace_odd_vectors
+
+            replace_odd_vectors(module)
         check_resources(module, b)
     return Program(unit, target, options, module, b.verdict)
 
@@ -91,6 +95,8 @@ def _parameter(type: Type, options: Options) -> Parameter:
 
     memref = type if isinstance(type, MemRefType) else None
     item = memref.element if memref else type
+    if isinstance(type, StructType | ArrayType):  # as its bytes, in rows of one to have no padding
+        item = vector((size_and_alignment(type)[0], 1), I8)
     is_pointer = isinstance(type, PointerType)
     return Parameter(
         kind="memref" if memref else "pointer" if is_pointer else "scalar",

@@ -213,5 +213,5 @@ def test_the_rows_of_a_vector_passed_by_value_are_padded():
     assert out[0] == 5
 
 
-def test_a_struct_passed_by_value_is_refused():
-    assert "does not model an argument" in refusal(kernel("%s: !llvm.struct<(i64, i64)>", ""), 1)
+def test_a_number_is_not_a_struct():
+    assert "must be 16 bytes" in refusal(kernel("%s: !llvm.struct<(i64, i64)>", ""), 1)

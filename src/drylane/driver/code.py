@@ -53,8 +53,9 @@ class Kernel:
     def pack(self, *arguments: Any) -> bytes:
         """The kernarg bytes, without the hidden arguments that the runtime adds after them.
 
-        A scalar takes a number. A memref or a pointer takes a device address or a PyTorch tensor;
-        one with dynamic sizes takes a tensor, `(address, shape)` or `(address, shape, strides)`.
+        A scalar takes a number, and a struct its `bytes`. A memref or a pointer takes a device
+        address or a PyTorch tensor; one with dynamic sizes takes a tensor, `(address, shape)` or
+        `(address, shape, strides)`.
         """
         from drylane.driver.packing import slot_values
 

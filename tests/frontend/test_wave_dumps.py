@@ -161,3 +161,11 @@ def test_opt_reads_a_dump_in_a_process_that_has_compiled_nothing():
     printed = run_drylane("opt", "--cse", input=WAVE_DUMP)
     assert (printed.returncode, printed.stderr) == (0, "")
     assert shifted(printed.stdout).tolist() == [0.5] * 192
+
+
+def test_the_function_attributes_of_the_dump_reach_llvm():
+    asked = '"amdgpu-waves-per-eu" = "2", "denormal-fp-math-f32" = "preserve-sign"'
+    info = f"subgroup_size = 64, {{llvm_func_attrs = {{{asked}}}}}"
+    found = llvm_ir(WAVE_DUMP.replace("subgroup_size = 64", info))
+    assert '"amdgpu-waves-per-eu"="2"' in found
+    assert '"denormal-fp-math-f32"="preserve-sign"' in found

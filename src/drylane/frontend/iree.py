@@ -6,7 +6,7 @@ import re
 
 from drylane.dialects import llvm_types as llvm
 from drylane.frontend.launches import Launch, integer_constant
-from drylane.ir.attributes import UNIT, DenseArrayAttr, IntegerAttr
+from drylane.ir.attributes import UNIT, ArrayAttr, DenseArrayAttr, StringAttr
 from drylane.ir.symbols import symbol_table
 from drylane.ir.types import I32, function, opaque
 
@@ -63,10 +63,17 @@ def _adopt(kernel: Operation, export: Operation) -> Launch:
     attrs: dict[str, Any] = {"gpu.kernel": UNIT}
     if block:
         attrs["gpu.known_block_size"] = DenseArrayAttr(I32, block)
-    if waves := re.search(r'"amdgpu-waves-per-eu"\s*=\s*"(\d{1,2})"', info, re.ASCII):
-        attrs["rocdl.waves_per_eu"] = IntegerAttr(int(waves[1]), I32)
+    if "llvm_func_attrs" in info:
+        attrs["passthrough"] = _function_attributes(info)
     kernel.attrs = {**kernel.attrs, **attrs}
     return Launch(_grid(export, arguments), block, wave=int(wave[1]) if wave else None)
+
+
+def _function_attributes(info: str) -> ArrayAttr:
+    """Those that Wave asks LLVM for, such as the waves per SIMD and the flushing of subnormals."""
+    entries = info.partition("llvm_func_attrs")[2].partition("}")[0]
+    pairs = re.findall(r'[{,]\s*"?([\w-]+)"?\s*=\s*"([^"]*)"', entries, re.ASCII)
+    return ArrayAttr(tuple(ArrayAttr(tuple(map(StringAttr, pair))) for pair in pairs))
 
 
 def _grid(export: Operation, arguments: Sequence[Value]) -> tuple[Expr, ...] | None:

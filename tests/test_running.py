@@ -94,6 +94,24 @@ def test_the_dispatch_packet_and_ockls_queries():
     assert out[1:].tolist() == [6 | 2 << 16, 1, 6, 10, 1, 5]
 
 
+def test_without_clusters_each_workgroup_is_one():
+    body = """%cluster = rocdl.cluster.id.x : i32
+        %inside = llvm.call_intrinsic "llvm.amdgcn.cluster.workgroup.id.x"() : () -> i32
+        %x = arith.addi %cluster, %inside : i32
+        memref.store %x, %out[%g]"""
+    text, out = kernel("%out: memref<3xi32>", body), ints(3, 9)
+    assert "no clusters" in run_clean(text, out, chipset="gfx1250", grid=3).notes[0]
+    assert out.tolist() == [0, 1, 2]
+    paired = text.replace(
+        " kernel {", " kernel attributes {known_cluster_size = array<i32: 2, 1, 1>} {"
+    )
+    assert "several workgroups" in refusal(paired, out, chipset="gfx1250")
+    lowered = """gpu.module @m { llvm.func @k() attributes {rocdl.kernel, passthrough = [["amdgpu-cluster-dims", "1,2,1"]]} {
+        %cluster = rocdl.cluster.id.x : i32
+        llvm.return } }"""
+    assert "several workgroups" in refusal(lowered, chipset="gfx1250")
+
+
 def test_chosen_workgroups_of_a_grid_too_large_to_run():
     body = (
         "%y = gpu.block_id y\n%i = arith.remui %g, %c4 : index\nmemref.store %y, %out[%i] // here"

@@ -215,3 +215,11 @@ def test_the_rows_of_a_vector_passed_by_value_are_padded():
 
 def test_a_number_is_not_a_struct():
     assert "must be 16 bytes" in refusal(kernel("%s: !llvm.struct<(i64, i64)>", ""), 1)
+
+
+def test_an_array_may_hold_the_bytes_of_a_struct():
+    type = "!llvm.struct<(i32, i32, i32)>"
+    body = f"%x = llvm.extractvalue %s[2] : {type}\nmemref.store %x, %out[%c0]"
+    out = ints(1)
+    run_clean(kernel(f"%s: {type}, %out: memref<1xi32>", body), np.array([4, 5, 6], np.int32), out)
+    assert out[0] == 6

@@ -212,6 +212,29 @@ def test_gfx1250s_formats_of_scales(format, code, scale):
     assert set(rows.view(np.float32).ravel()) == {128 * scale**2}
 
 
+@pytest.mark.parametrize(
+    ("chip", "product", "want"),
+    [
+        ("gfx950", "amdgpu.mfma 16x16x128 %v * %v + %c blgp = none : {v}, {v}, {c}", 128),
+        ("gfx950", "amdgpu.scaled_mfma 16x16x128 (%least[0] * %v) * (%most[0] * %v) + %c : f8E8M0FNU, {v}, f8E8M0FNU, {v}, {c}", 128),
+        ("gfx1250", "rocdl.wmma.scale.f32.16x16x128.f8f6f4 %w, %w, %c, %i0, %twos {{fmtA = 4 : i32, fmtB = 4 : i32}} : (vector<8xi32>, vector<8xi32>, {c}, i32, i32) -> {c}", 256),
+    ],
+)  # fmt: skip
+def test_a_constant_scale_of_zero_may_mean_none(chip, product, want):
+    """llc selects the unscaled MFMA for two zeros. The CDNA5 manual takes each by itself as 1."""
+    count = 4 if chip == "gfx950" else 8
+    v, c = "vector<32xf8E4M3FN>", f"vector<{count}xf32>"
+    text = f"""%v = arith.constant dense<1.0> : {v}
+        %w = arith.constant dense<0x22222222> : vector<8xi32>
+        %least = arith.constant 0x00 : f8E8M0FNU
+        %most = arith.constant 0xFE : f8E8M0FNU
+        %twos = arith.constant 0x80808080 : i32
+        %c = llvm.mlir.zero : {c}
+        %r = {product.format(v=v, c=c)}"""
+    rows = each_lane(text, [("i32", np.zeros(64, np.int32))], (c, 4 * count), chipset=chip)
+    assert set(rows.view(np.float32).ravel()) == {want}
+
+
 def test_xf32_keeps_ten_bits():
     text = """%c = arith.constant dense<0.0> : vector<4xf32>
         %r = amdgpu.mfma 16x16x8 %a * %a + %c {reducePrecision} blgp = none : vector<2xf32>, vector<2xf32>, vector<4xf32>"""

@@ -134,3 +134,15 @@ def test_pkrtz_rounds_toward_zero():
         ("vector<2xf16>", 4),
     )
     assert rows.view(np.float16).tolist() == [[1, 3], [-65504, 3], [np.inf, 3]]
+
+
+@pytest.mark.parametrize(("chip", "name", "dtype"), FORMATS)
+def test_a_wave_that_sets_fp16_ovfl_saturates(chip, name, dtype):
+    x = np.resize(np.array([1e9, -np.inf, np.nan, 3], np.float32), 128)
+    text = f"""%late = arith.cmpi uge, %ti, %i64 : i32
+        scf.if %late {{ {intrinsic("amdgcn.s.setreg", ["%i1473", "%i1"], "()")} }}
+        {call(f"pk.{name}.f32", {"%a": "f32", "%f1": "f32", "%i0": "i32", "%false": "i1"}, "i32")}"""
+    rows = each_lane(text, [("f32", x)], ("i32", 4), chipset=chip)
+    largest = float(ml_dtypes.finfo(dtype).max)
+    want = np.concatenate([x[:64], x[64:].clip(-largest, largest)])
+    assert_same(rows[:, 0].view(dtype), want.astype(dtype))

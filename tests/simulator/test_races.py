@@ -1,5 +1,7 @@
 """Races between waves and workgroups that barriers order, or nothing does."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -249,3 +251,34 @@ def test_a_compare_and_swap_loop_may_start_from_a_plain_load():
 
 def test_no_checks_no_findings():
     assert not run(exchange(""), ints(128), block=128, sanitize=False).findings
+
+
+def test_a_race_with_one_of_many_neighbouring_bytes_names_its_lane():
+    body = """%x = arith.index_cast %t : index to i8
+        memref.store %x, %out[%t] // here
+        %late = arith.cmpi eq, %t, %c100 : index
+        scf.if %late { %y = memref.load %out[%c21] } // here"""
+    finding = the_finding(
+        "race", kernel("%out: memref<128xi8>", body), np.zeros(128, np.int8), block=128
+    )
+    assert (finding.lanes, finding.offset) == ((100,), 21)
+    assert "by lane 21 of wave 0" in finding.message
+
+
+def test_an_array_of_bytes_is_checked_in_a_small_multiple_of_its_size():
+    body = """%inside = arith.cmpi ult, %gid, %n : index
+        scf.if %inside {
+          %x = memref.load %a[%gid]
+          memref.store %x, %a[%gid]
+        }"""
+    text = kernel("%a: memref<?xi8>, %n: index", body)
+
+    def peak(size):
+        array = np.zeros(size, np.int8)
+        tracemalloc.start()
+        run_clean(text, array, size, grid=size // 256 + 1, block=256)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(3_000_001) - peak(1_000_001) < 2 * 2_000_000

@@ -12,6 +12,6 @@ The run
     values     what a register holds (also `encoding` and `floats`)
     memory     loads, stores and atomics: `addresses` lead to `regions`, whose bytes are `planes`
 The checks
-    races      compares each access with a *shadow* of earlier ones, by `ordering` and `barriers`
+    races      compares each access with `shadows` of earlier ones, by `ordering` and `barriers`
     journal    collects the `findings`
 """

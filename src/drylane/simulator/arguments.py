@@ -185,7 +185,9 @@ def _overlap(a: Array, b: Array) -> bool:
 
 
 def _scalar(parameter: Parameter, value: Any) -> bytes:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray) and parameter.type.startswith(("!llvm.struct", "!llvm.array")):
+        value = value.tobytes()
+    elif isinstance(value, np.ndarray | np.generic):
         if value.ndim and not parameter.element_shape:
             raise ValueError("a number")
         value = value.ravel().tolist() if parameter.element_shape else value.item()

@@ -18,12 +18,12 @@ from drylane.simulator.sites import Site, build_step
 class Code:
     """A kernel and the functions that it may call. What is not modelled is refused here."""
 
-    def __init__(self, machine: Machine, symbols: dict[str, Operation], kernel: Operation) -> None:
+    def __init__(self, machine: Machine, symbols: dict[str, Operation]) -> None:
         self._machine = machine
         self._symbols = symbols
-        self.kernel = Function(kernel)
+        self.kernel = Function(machine.kernel)
         self.functions = [self.kernel]
-        self._by_op = {kernel: self.kernel}
+        self._by_op = {machine.kernel: self.kernel}
         for function in self.functions:  # `_split` appends the callees
             self._split(function)
             RegisterAllocator(machine, function).assign()

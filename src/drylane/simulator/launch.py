@@ -14,13 +14,13 @@ from drylane.dialects.llvm_types import GLOBAL, PointerType
 from drylane.ir.core import Operation, Value
 from drylane.simulator.code import Code
 from drylane.simulator.dataflow import Dataflow
-from drylane.simulator.encoding import from_bytes, stored_size
+from drylane.simulator.encoding import from_bytes
 from drylane.simulator.findings import Report
 from drylane.simulator.geometry import Geometry
 from drylane.simulator.machine import Batch, Machine
-from drylane.simulator.races import Shadow
 from drylane.simulator.regions import Region, region_of_array
 from drylane.simulator.scheduler import CALL_DEPTH, Scheduler
+from drylane.simulator.shadows import Shadow
 from drylane.simulator.values import Array, Held, uniform
 from drylane.simulator.variables import place_globals
 from drylane.target import Target
@@ -68,10 +68,10 @@ class Launch:
         dynamic_lds: int,
         max_steps: int,
     ) -> None:
-        self._machine = machine = Machine(target, geometry, sanitize, dynamic_lds)
         self._max_steps = max_steps
         symbols = {op.props["sym_name"]: op for op in module.body.ops if "sym_name" in op.props}
         self._kernel = symbols[kernel]
+        self._machine = machine = Machine(self._kernel, target, geometry, sanitize, dynamic_lds)
         allocas = sum(op.name == "llvm.alloca" for op in module.walk())
         machine.addresses.expect_regions(
             in_global=len(arguments) + len(symbols) + _LAUNCH_RECORDS,
@@ -81,8 +81,8 @@ class Launch:
         self._arrays: dict[str, _ArrayArgument] = {}
         pairs = zip(self._kernel.body.arguments, arguments, strict=True)
         self._arguments = [self._held(parameter, argument) for parameter, argument in pairs]
-        place_globals(machine, symbols, self._kernel)
-        self._code = Code(machine, symbols, self._kernel)
+        place_globals(machine, symbols)
+        self._code = Code(machine, symbols)
         self._dataflow = Dataflow(self._code, machine.sites)
         machine.order.expect_sites(len(machine.sites))
         if sanitize and geometry.groups * geometry.waves > 1:
@@ -157,8 +157,6 @@ class Launch:
     def _held(self, parameter: Value, argument: Pointer | bytes) -> Held:
         type = parameter.type
         if isinstance(argument, bytes):
-            if len(argument) < stored_size(type):
-                raise DrylaneError(f"the simulator does not model an argument of type {type}")
             return from_bytes(uniform(list(argument), np.uint8), type)
         if not isinstance(type, PointerType) or type.width != 64:
             message = f"{argument.label} is a {type}, which cannot point to an array of the host"
@@ -177,7 +175,7 @@ class Launch:
             if any(self._dataflow.written.intersection(each.parameters) for each in cluster):
                 bounds = [byte_bounds(each.array) for each in cluster]
                 low = bounds[0][0]
-                shadow = Shadow(max(end for _, end in bounds) - low)
+                shadow = Shadow(self._machine.order, max(end for _, end in bounds) - low)
                 for (start, _), (region, _, _) in zip(bounds, cluster, strict=True):
                     region.shadow, region.shadow_offset = shadow, start - low
 

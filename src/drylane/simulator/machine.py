@@ -15,8 +15,8 @@ from drylane.simulator.geometry import Culprits, Geometry
 from drylane.simulator.journal import Journal
 from drylane.simulator.memory import Contents, Memory
 from drylane.simulator.ordering import Order, Release, Search
-from drylane.simulator.races import Shadow, SharedWrites
 from drylane.simulator.regions import Region
+from drylane.simulator.shadows import Shadow, SharedWrites
 from drylane.simulator.values import ALL, Array, Held, Origin, Partial, both, first_lane, item_at
 from drylane.target import Target
 
@@ -36,6 +36,8 @@ class Batch:
         self.barriers = Barriers(machine)
         self.fenced_at = 0
         """When a wave last waited for its stores to global memory."""
+        self.saturating = ~ALL
+        """The lanes whose wave has set FP16_OVFL in its mode register."""
         self.contents: dict[Region, Contents] = {}
         self.shared_writes: dict[Shadow, SharedWrites] = {}
         self.acquired: dict[int, Release] = {}
@@ -59,8 +61,14 @@ class Machine:
     batch: Batch
 
     def __init__(
-        self, target: Target, geometry: Geometry, sanitize: bool, dynamic_lds: int
+        self,
+        kernel: Operation,
+        target: Target,
+        geometry: Geometry,
+        sanitize: bool,
+        dynamic_lds: int,
     ) -> None:
+        self.kernel = kernel
         self.target = target
         self.geometry = geometry
         self.sanitize = sanitize

@@ -11,8 +11,9 @@ from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import LDS, PRIVATE
 from drylane.ir.core import Operation
 from drylane.simulator.planes import Plane, active_entries, common_unit, whole_cells
-from drylane.simulator.races import ATOMIC_READ, ATOMIC_WRITE, READ, RaceCheck, Shadow
+from drylane.simulator.races import ATOMIC_READ, ATOMIC_WRITE, READ, RaceCheck
 from drylane.simulator.regions import Region
+from drylane.simulator.shadows import Shadow
 from drylane.simulator.values import (
     ALL,
     Array,
@@ -57,7 +58,7 @@ class Contents:
         if machine.sanitize:
             self.unknown = Plane.filled(size, 0xFF, groups)
             if region.space == LDS and machine.geometry.waves > 1:
-                self.shadow = Shadow(size, groups)
+                self.shadow = Shadow(machine.order, size, groups)
 
 
 class Access:

@@ -14,14 +14,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drylane.simulator.findings import spell_lanes
-from drylane.simulator.ordering import Release
-from drylane.simulator.planes import (
-    LARGEST_CELL,
-    active_entries,
-    cell_indices,
-    common_unit,
-    whole_cells,
-)
+from drylane.simulator.planes import active_entries, cell_indices, common_unit
+from drylane.simulator.shadows import Shadow, SharedWrites
 from drylane.simulator.values import Array, for_pieces
 
 if TYPE_CHECKING:
@@ -47,65 +41,6 @@ _UNFENCED = (
 )
 
 
-class Shadow:
-    """The record of accesses to some memory. In LDS it has a row for each of `groups` workgroups.
-
-    Cells are as large as the accesses so far allow. One row serves while workgroups agree.
-    """
-
-    def __init__(self, size: int, groups: int = 1) -> None:
-        self.size = whole_cells(size)
-        self.groups = groups
-        self.rows = 1
-        self.granule = LARGEST_CELL
-        """The bytes in a cell."""
-        self.stamps: dict[tuple[str, int], Array] = {}
-        """By the kind of access and the number of the slot, a stamp for each cell."""
-        self.releases: dict[int, Release] = {}
-        """By byte offset, the last atomic that changed it."""
-
-    def slot(self, kind: str, number: int) -> Array:
-        if (kind, number) not in self.stamps:
-            self.stamps[kind, number] = np.zeros(self.rows * self.size // self.granule, np.int64)
-        return self.stamps[kind, number]
-
-    def refine(self, granule: int) -> None:
-        if granule < self.granule:
-            parts = self.granule // granule
-            self.stamps = {key: np.repeat(x, parts) for key, x in self.stamps.items()}
-            self.granule = granule
-
-
-class SharedWrites:
-    """Which waves of a batch wrote a cell that others wrote too, and when they last did."""
-
-    def __init__(self) -> None:
-        self._entries: dict[int, list[tuple[Array, Array]]] = {}
-
-    def add(self, granule: int, keys: Array, stamps: Array) -> None:
-        entries = self._entries.setdefault(granule, [])
-        entries.append((keys, stamps))
-        if sum(len(keys) for keys, _ in entries[1:]) > len(entries[0][0]) + (1 << 16):
-            self._merged(granule)
-
-    def find(self, keys_for: Callable[[int], Array]) -> Array:
-        """The latest stamp under each key, or 0. `keys_for` makes the keys for a size of cell."""
-        found = []
-        for granule in self._entries:
-            keys, stamps = self._merged(granule)
-            wanted = keys_for(granule)
-            index = np.searchsorted(keys, wanted) % len(keys)
-            found.append(np.where(keys[index] == wanted, stamps[index], 0))
-        return np.max(found, 0)
-
-    def _merged(self, granule: int) -> tuple[Array, Array]:
-        entries = self._entries[granule]
-        keys, stamps = (np.concatenate(parts)[::-1] for parts in zip(*entries, strict=True))
-        keys, latest = np.unique(keys, return_index=True)
-        entries[:] = [(keys, stamps[latest])]
-        return entries[0]
-
-
 class RaceCheck:
     """One op's accesses to one region, as flat `cells` and the `stamps` of the lanes."""
 
@@ -114,18 +49,32 @@ class RaceCheck:
         self._order = machine.order
         self._access = access
         self._shadow = shadow
-        offsets, shift = access.offsets, access.region.shadow_offset
-        offsets = offsets + shift if shift else offsets
-        if access.unit < shadow.granule or shift:  # inactive lanes must not count
-            shadow.refine(common_unit(active_entries(access.mask, offsets)[0], access.size))
-        self._index = cell_indices(offsets, access.size, shadow.granule)
-        self._mask = for_pieces(access.mask, access.size // shadow.granule)
-        seen = machine.batch.barriers.seen
+        shift = access.region.shadow_offset
+        self._offsets = access.offsets + shift if shift else access.offsets
+        run = 1
+        if access.region.data is not None and not access.site.is_atomic:  # LDS is small anyway
+            run = shadow.run_length(access.site.number, self._offsets, access.size, access.mask)
+        self._cover(run)
+
+    def _cover(self, run: int) -> None:
+        """Find the cells of the access. Of every `run` lanes, the first stands for all."""
+        access, shadow, offsets = self._access, self._shadow, self._offsets
+        self._run = run
+        if run > 1:
+            self._index = cell_indices(offsets[:, ::run], shadow.granule, shadow.granule)
+            self._mask = access.mask[:, ::run]
+        else:
+            if access.unit < shadow.granule or access.region.shadow_offset:  # idle lanes aside
+                shadow.refine(common_unit(active_entries(access.mask, offsets)[0], access.size))
+            self._index = cell_indices(offsets, access.size, shadow.granule)
+            self._mask = for_pieces(access.mask, access.size // shadow.granule)
+        seen = self._machine.batch.barriers.seen
         self._flatten(separate=len(offsets) > 1 or len(access.mask) > 1 or len(seen) > 1)
 
     def _flatten(self, separate: bool) -> None:
         """Set `cells` and `stamps`. With `separate`, each workgroup first gets its own row."""
-        shadow, index, lanes = self._shadow, self._index, self._machine.batch.stamps
+        shadow, index = self._shadow, self._index
+        lanes = self._machine.batch.stamps[:, :: self._run]
         rows = np.arange(shadow.groups)
         if separate and shadow.rows < shadow.groups:
             shadow.rows = shadow.groups
@@ -140,7 +89,7 @@ class RaceCheck:
 
     def check(self, kind: str) -> None:
         """Any access but a plain write."""
-        for other, earlier, found in self._conflicts(_CONFLICTS[kind]):
+        for other, earlier, found in self._conflicts_by_lane(_CONFLICTS[kind]):
             if other == WRITE and kind != ATOMIC_WRITE:
                 found = found[~self._reads_own_value(found)]
             self._report(kind, other, earlier, found)
@@ -156,6 +105,7 @@ class RaceCheck:
     def check_write(self, octets: Array, read_memory: Callable[[], Array]) -> None:
         """Before the write takes effect."""
         shadow, order = self._shadow, self._order
+        others = self._conflicts_by_lane(_CONFLICTS[WRITE])
         is_new = (WRITE, _FIRST) not in shadow.stamps
         slot = shadow.slot(WRITE, _FIRST)
         previous = np.zeros_like(self.cells) if is_new else slot.take(self.cells)
@@ -164,14 +114,16 @@ class RaceCheck:
         repeated = _NOWHERE
         if clashes or (self._may_overlap() and self._overlaps(slot)):
             slot[self.cells] = previous
-            if shadow.rows < shadow.groups:  # the values decide, and they differ by workgroup
+            # The values decide, and they differ by lane and by workgroup.
+            if shadow.split_runs() or shadow.rows < shadow.groups:
+                self._cover(1)
                 self._flatten(separate=True)
                 self.check_write(octets, read_memory)
                 return
             repeated = self._compare_values(octets, read_memory(), clashes)
         elif (WRITE, _SECOND) in shadow.stamps:
             shadow.stamps[WRITE, _SECOND][self.cells] = 0
-        for other, earlier, found in self._conflicts(_CONFLICTS[WRITE]):
+        for other, earlier, found in others:
             if len(repeated) and other != ATOMIC_WRITE:
                 # A read of the value that this write only repeats has been judged already.
                 saw_it = order.time(earlier[found]) >= order.time(previous[found])
@@ -248,6 +200,14 @@ class RaceCheck:
             ordered[order.unordered(writes, stamps)] = False
             excused |= ordered
         return excused
+
+    def _conflicts_by_lane(self, kinds: tuple[str, ...]) -> list[tuple[str, Array, Array]]:
+        """`_conflicts`. A finding names its lanes, so runs are given up if there is one."""
+        conflicts = self._conflicts(kinds)
+        if not conflicts or self._run == 1:
+            return conflicts
+        self._cover(1)
+        return self._conflicts(kinds)
 
     def _conflicts(self, kinds: tuple[str, ...]) -> list[tuple[str, Array, Array]]:
         """The kind, the stamps at our cells, and the positions of those that are unordered."""

@@ -14,7 +14,7 @@ from drylane.dialects.llvm_types import GLOBAL, align
 from drylane.simulator.values import Array
 
 if TYPE_CHECKING:
-    from drylane.simulator.races import Shadow
+    from drylane.simulator.shadows import Shadow
 
 _PAGE = 4096
 

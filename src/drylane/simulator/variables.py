@@ -10,16 +10,16 @@ from drylane.ir.attributes import StringAttr, string_bytes
 from drylane.ir.core import Operation, Value
 from drylane.simulator.encoding import literal_bytes, to_bytes
 from drylane.simulator.machine import Machine
-from drylane.simulator.races import Shadow
 from drylane.simulator.regions import Region
+from drylane.simulator.shadows import Shadow
 from drylane.simulator.sites import Site, build_step
 from drylane.simulator.values import Array, Held, data_of
 
 _GLOBAL_BYTES = 1 << 30
 
 
-def place_globals(machine: Machine, symbols: dict[str, Operation], kernel: Operation) -> None:
-    used = [op for op in _reachable(symbols, kernel) if op.name == "llvm.mlir.global"]
+def place_globals(machine: Machine, symbols: dict[str, Operation]) -> None:
+    used = [op for op in _reachable(symbols, machine.kernel) if op.name == "llvm.mlir.global"]
     spaces, dynamic = machine.addresses.spaces, None
     for op in used:
         name, size = op["sym_name"], size_and_alignment(op["global_type"])[0]
@@ -34,7 +34,7 @@ def place_globals(machine: Machine, symbols: dict[str, Operation], kernel: Opera
         else:  # every LDS global of no length is the one dynamic buffer
             region = dynamic = dynamic or spaces[LDS].place(_dynamic_lds(machine.dynamic_lds))
         machine.globals[name] = region
-    _check_lds(machine, kernel)
+    _check_lds(machine)
     for op in used:  # once all are placed, since one may hold the address of another
         if op["addr_space"] != LDS:
             _initialize(machine, op, machine.globals[op["sym_name"]])
@@ -50,15 +50,15 @@ def _initialize(machine: Machine, op: Operation, region: Region) -> None:
     region.data[: len(initial)] = initial
     region.data.flags.writeable = not op["constant"]
     if machine.sanitize and not op["constant"]:
-        region.shadow = Shadow(region.size)
+        region.shadow = Shadow(machine.order, region.size)
 
 
-def _check_lds(machine: Machine, kernel: Operation) -> None:
+def _check_lds(machine: Machine) -> None:
     chip = machine.target.chip
     total = machine.static_lds + machine.dynamic_lds
     if total > chip.lds_bytes:
         message = f"the kernel needs {total} bytes of LDS, but {chip.name} has {chip.lds_bytes}"
-        raise DrylaneError(message, kernel.loc)
+        raise DrylaneError(message, machine.kernel.loc)
 
 
 def _reachable(symbols: dict[str, Operation], kernel: Operation) -> list[Operation]:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from drylane.diagnostics import DrylaneError
+from drylane.dialects.intrinsics import integer_of
+from drylane.ir.core import Value
 from drylane.ir.floats import FORMATS, FloatFormat
 from drylane.simulator.encoding import recast, regrouped
 from drylane.simulator.floats import E8M0, as_f64, decoding, rounded, small_format
@@ -30,7 +32,7 @@ from drylane.simulator.values import (
     wrapped,
 )
 from drylane.target import Target
-from drylane.target.matrix import MIXED, MIXED_FORMATS, MatrixInstruction, find_by_name
+from drylane.target.matrix import CDNA, MIXED, MIXED_FORMATS, MatrixInstruction, find_by_name
 from drylane.target.matrix_layouts import layout, undefined_modifier
 
 _MATRICES = ("a", "b", "c", "index", "a_scale", "b_scale")
@@ -84,7 +86,8 @@ class _Product:
         if row.a == MIXED:
             row = row.with_types(*(MIXED_FORMATS[flags[f"{side}_format"]] for side in "ab"))
         self._row, self._flags = row, flags
-        self._roles = [role for role in _MATRICES if role in roles]
+        unused = _absent_scales(row, roles)
+        self._roles = [role for role in _MATRICES if role in roles and role not in unused]
         site.operands = [roles[role] for role in self._roles]
         modifiers: dict[str, int] = {
             name: flags[name] for name in ("cbsz", "abid", "blgp", "opsel") if name in flags
@@ -116,8 +119,9 @@ class _Product:
         a, b, c = (self._numbers(raw[role], role) for role in "abc")
         if row.is_sparse:
             a = _expanded(a, raw["index"])
-        if row.scale_block:
+        if "a_scale" in raw:
             a = a * self._scales["a"][raw["a_scale"]].repeat(row.scale_block, -1)
+        if "b_scale" in raw:
             b = b * self._scales["b"][raw["b_scale"]].repeat(row.scale_block, -2)
         c = abs(c) if self._takes_abs_of_c else c
         total = (-a if self._negates_product else a) @ b + (-c if self._negates_c else c)
@@ -179,6 +183,14 @@ class _Product:
                 along = -2 if role[0] == "b" else -1
                 tainted = tainted | (unknown if role == "c" else unknown.any(along, keepdims=True))
         return tainted
+
+
+def _absent_scales(row: MatrixInstruction, roles: dict[str, Value]) -> list[str]:
+    """A constant 0 means no scale: for a WMMA by itself, and for an MFMA where both are."""
+    zeros: list[str] = [
+        role for role in ("a_scale", "b_scale") if role in roles and integer_of(roles[role]) == 0
+    ]
+    return zeros if len(zeros) == 2 or row.scheme != CDNA else []
 
 
 def _scales(site: Site, format: int) -> Array:

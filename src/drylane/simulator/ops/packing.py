@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -19,12 +20,24 @@ from drylane.simulator.floats import (
     toward_zero,
 )
 from drylane.simulator.ops.integers import next_random
+from drylane.simulator.ops.lanes import from_first
 from drylane.simulator.sites import Site, Step, models, models_matching
-from drylane.simulator.values import Array, Held, as_bits, compute, concatenated, dtype_of, move
+from drylane.simulator.values import (
+    Array,
+    Held,
+    as_bits,
+    compute,
+    concatenated,
+    data_of,
+    dtype_of,
+    move,
+)
 
 _SMALL = "(fp8|bf8|fp6|bf6|fp4)"
 _WIDE = "(?:f32|f16|bf16)"
 _CVT = r"llvm\.amdgcn\.cvt\.(scalef32\.)?"
+_FP16_OVFL = 1 | 23 << 6
+"""As `s.setreg` names it: in register 1, the mode, one bit at offset 23."""
 _ONE = np.ones((1, 1, 1), np.float32)
 
 
@@ -74,6 +87,9 @@ def pack(site: Site, scaled: str | None, random: str | None, zipped: str | None,
 
     def encode(x: Array, *rest: Array) -> Array:
         x = as_f64(x) / _scale(rest[-1]) if scaled else as_f64(x)
+        if (saturating := site.machine.batch.saturating).any():
+            largest = decoding(format)[format.largest]
+            x = np.where(saturating, x.clip(-largest, largest), x)
         if not random:
             return encoded(x, format)
         seeds = [rest[0]]
@@ -86,10 +102,10 @@ def pack(site: Site, scaled: str | None, random: str | None, zipped: str | None,
         pairs = np.stack(np.broadcast_arrays(a, b), -1)
         return pairs.reshape(*pairs.shape[:2], -1)
 
+    combine: Callable[..., Array] = interleaved if zipped else concatenated
+
     def step(*values: Held) -> Held:
-        numbers = move(
-            interleaved if zipped else concatenated, *values[has_old : has_old + sources]
-        )
+        numbers = move(combine, *values[has_old : has_old + sources])
         codes = compute(encode, numbers, *values[has_old + sources :])
         if has_old:
             count = sum(value.type.count for value in site.operands[1 : 1 + sources])
@@ -105,3 +121,19 @@ def pack(site: Site, scaled: str | None, random: str | None, zipped: str | None,
 def pack_toward_zero(site: Site) -> Step:
     convert = partial(compute, lambda x: toward_zero(as_f64(x), dtype_of(site.type)))
     return lambda a, b: convert(move(concatenated, a, b))
+
+
+@models("llvm.amdgcn.", "s.setreg")
+def set_saturation(site: Site) -> Step:
+    """The one hardware register that is modelled makes `pack` saturate."""
+    if site.immediate(0) != _FP16_OVFL:
+        raise site.unmodelled("on anything but the mode's FP16_OVFL")
+    machine, geometry = site.machine, site.machine.geometry
+
+    def step(_: Held, value: Held) -> None:
+        waves = geometry.lanes_of(geometry.waves_in(machine.mask))
+        is_set = data_of(from_first(machine, value)) & 1 == 1
+        machine.batch.saturating = np.where(waves, is_set, machine.batch.saturating)
+
+    text = "FP16_OVFL saturated only the conversions to fp8 and bf8; on the chip, f16 results too"
+    return site.noting(text, step)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Callable
 from functools import partial
@@ -10,12 +11,14 @@ import numpy as np
 
 from drylane.dialects.llvm_types import GLOBAL
 from drylane.dialects.rocdl.waves import SIZE_QUERIES
+from drylane.ir.core import Operation
 from drylane.simulator.machine import Machine
 from drylane.simulator.regions import Region
-from drylane.simulator.sites import Site, Step, models
+from drylane.simulator.sites import Site, Step, models, models_matching
 from drylane.simulator.values import Array, Held, data_of, uniform, wrapped
 
 _PREFIX = "llvm.amdgcn."
+_CLUSTER_DIMS = re.compile(r'"amdgpu-cluster-dims", "(\d{1,9}),(\d{1,9}),(\d{1,9})"')
 # The fields that a kernel reads. The others are zero.
 _DISPATCH_PACKET = struct.Struct("<2xH3H2x3I4xI32x")  # rank, block, threads in the grid, all LDS
 _IMPLICIT_ARGUMENTS = struct.Struct("<3I3H46xH54xI132x")  # grid, block, rank, dynamic LDS
@@ -47,6 +50,27 @@ def _query(site: Site, name: str, axis: int) -> Array:
 @models("", " ".join(_REGISTERS))
 def register(site: Site) -> Step:
     return partial(_query, site, *_REGISTERS[site.name])
+
+
+@models_matching(
+    r"llvm\.amdgcn\.cluster\.(?:id\.([xyz])|workgroup\.(?:max\.)?(?:id\.[xyz]|flat\.id))"
+)
+def cluster_register(site: Site, axis: str | None) -> Step:
+    """Without clusters, each workgroup is the only one in its own."""
+    if _asks_for_clusters(site.machine.kernel):
+        raise site.unmodelled("in a kernel whose clusters have several workgroups")
+    text = "the launch has no clusters, so each workgroup was taken as one"
+    if axis:
+        return site.noting(text, partial(_query, site, "group_id", "xyz".index(axis)))
+    zero = wrapped(uniform(0, np.uint64), site.type.width)
+    return site.noting(text, lambda: zero)
+
+
+def _asks_for_clusters(kernel: Operation) -> bool:
+    sizes = getattr(kernel.attrs.get("gpu.known_cluster_size"), "values", ())
+    if passed := _CLUSTER_DIMS.search(str(kernel["passthrough"])):
+        sizes = [int(size) for size in passed.groups()]
+    return any(size > 1 for size in sizes)
 
 
 @models("__ockl_get_", " ".join(_QUERIES))

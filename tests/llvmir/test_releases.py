@@ -17,11 +17,9 @@ from support.llvm_dialect import (
     STORED_CONSTANTS,
     SYMBOLS,
     function,
-    normalised,
     rocdl_sample,
-    translated,
-    translation_error,
 )
+from support.translation import normalised, translated, translation_error
 
 ROCDL = [name for name in op_names("rocdl") if not name.startswith("rocdl.buffer.")]
 

@@ -15,6 +15,7 @@ from drylane.simulator.ops import (  # noqa: F401
     pointers,
     printing,
     queries,
+    tensors,
     transfers,
     vectors,
 )

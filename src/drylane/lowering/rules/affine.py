@@ -151,7 +151,7 @@ def apply(op: Operation, b: Builder) -> Value | None:
     values = b.each(op.operands)
     key = ("affine", expr, map.dimensions, *values)
     if (value := b.known.get(key)) is None:
-        inputs = {"d": values, "s": values[map.dimensions :]}
+        inputs: dict[str, Sequence[Value]] = {"d": values, "s": values[map.dimensions :]}
         value = b.known[key] = _expand(with_remainders(expr), inputs, b)
     return b.binary("llvm.add", value, offset) if offset else value
 

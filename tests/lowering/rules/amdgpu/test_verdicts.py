@@ -16,6 +16,7 @@ from support.amdgpu import (
     kernel,
     mfma,
     refusal,
+    scaled_wmma,
     to_rocdl,
     wmma,
 )
@@ -152,6 +153,13 @@ def test_padding_and_the_timeout_are_encoded():
     )
     assembly = drylane.compile(text, chipset="gfx1250", emit="asm").text
     assert hex(2 << 25 | 3 << 22 | 1 << 20 | 1 << 16 | 0xFFFF) in assembly
+
+
+def test_wmma_scales_that_llvm_takes_for_none_are_a_warning():
+    op = re.sub(r"%[st]\{[^}]*\}", "%zeros", scaled_wmma(16, "64xf8E5M2", "64xf8E5M2", "8xf32"))
+    zeros = "%zeros = arith.constant dense<0x00> : vector<4xf8E8M0FNU>"
+    [warning] = drylane.compile(gpu_module([kernel(f"{zeros}\n{op}")]), "gfx1250").warnings
+    assert "takes for scales of 1" in warning.message
 
 
 def test_a_scale_selector_that_the_manual_disputes_is_a_warning():

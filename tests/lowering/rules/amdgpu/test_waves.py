@@ -105,6 +105,17 @@ def test_a_lone_scale_applies_whatever_its_index(index):
     assert (out == 128 * 8 * 0.25).all()
 
 
+def test_the_smallest_scales_are_not_taken_for_none():
+    source = "vector<32xf8E5M2>"
+    op = f"""
+    %tiny = arith.constant 0x00 : f8E8M0FNU
+    %c = arith.constant dense<3.0> : vector<4xf32>
+    %y = amdgpu.scaled_mfma 16x16x128 (%tiny[0] * %x) * (%tiny[0] * %x) + %c
+        : f8E8M0FNU, {source}, f8E8M0FNU, {source}, vector<4xf32>"""
+    out = per_lane(op, "f8E5M2", "f32", np.ones((64, 32), ml_dtypes.float8_e5m2), np.float32, 4)
+    assert (out == 3).all()
+
+
 def test_mfma_multiplies_matrices():
     """Lane l holds A[l % 16, l // 16] and B[l // 16, l % 16], and gets 4 rows of column l % 16."""
     data = np.random.default_rng(3).integers(-5, 6, (64, 2)).astype(np.float32)

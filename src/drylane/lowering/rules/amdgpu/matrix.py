@@ -6,6 +6,7 @@ from drylane.dialects.amdgpu.matrix import LANE_PATTERNS, unpacked
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.types import F32, I32, vector
 from drylane.lowering import bits
+from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.matrix_choice import product
 from drylane.lowering.rules.amdgpu.shared import bounded
@@ -93,11 +94,23 @@ def sparse_mfma(op: Operation, b: Builder) -> Value:
 def scaled_mfma(op: Operation, b: Builder) -> Value:
     choice, operands = _prepare(op, b, "mfma", scale_block=32)
     operands += map(b.i32, _formats(choice))
-    for scales, name in zip(b.each(op.operands[3:]), ("scalesIdxA", "scalesIdxB"), strict=True):
-        byte, word = op[name], bits.to_integer(b, scales, 32)
-        # A lone scale goes into the byte that is asked for.
-        operands += b.i32(byte), word if scales.type.is_vector else b.shl(word, 8 * byte)
-    return _mfma(b, choice, operands)
+    byte_a, byte_b = op["scalesIdxA"], op["scalesIdxB"]
+    word_a = _scale_word(b, b[op.operands[3]], byte_a)
+    word_b = _scale_word(b, b[op.operands[4]], byte_b)
+    if _look_unscaled(word_a, word_b):
+        word_a = b.i32(1 << 8 * (byte_a ^ 1))  # in a byte that is not read
+    return _mfma(b, choice, [*operands, b.i32(byte_a), word_a, b.i32(byte_b), word_b])
+
+
+def _scale_word(b: Builder, scales: Value, byte: int) -> Value:
+    """A lone scale goes into the byte that is asked for."""
+    word = bits.to_integer(b, scales, 32)
+    return word if scales.type.is_vector else b.shl(word, 8 * byte)
+
+
+def _look_unscaled(*words: Value) -> bool:
+    """For two scale words that are the constant 0, LLVM selects the instruction without scales."""
+    return all(constant_of(word) == 0 for word in words)
 
 
 @lowers("amdgpu.wmma")
@@ -133,4 +146,6 @@ def scaled_wmma(op: Operation, b: Builder) -> Value:
         operands.append(bits.to_integer(b, b[scales]))
         settings[f"scale{side}Type"] = op[f"{side.lower()}_first_scale_lane"] // 16
         settings[f"fmtScale{side}"] = _WMMA_SCALE_FORMATS[scales.type.element.text]
+    if _look_unscaled(*operands[-2:]):
+        b.warn(f"'{op.name}' has only scales whose bits are 0, which LLVM takes for scales of 1")
     return b.rocdl(choice.op_name, *operands, to=choice.types[2], **settings)

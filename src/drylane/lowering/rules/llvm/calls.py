@@ -75,19 +75,15 @@ def _without_library(op: Operation, b: Builder, name: str) -> Value | None:
     if name in launch.OCKL_QUERIES:
         return launch.ockl_query(b, name, arguments, op.result.type)
     if width := _HIGH_PRODUCTS.get(name):
-        is_as_declared = types_of([*arguments, op.result]) == [integer(width)] * 3
-        return _high_product(b, *arguments, signed="_i" in name) if is_as_declared else None
+        if types_of([*arguments, op.result]) != [integer(width)] * 3:
+            return None
+        product = "arith.mulsi_extended" if "_i" in name else "arith.mului_extended"
+        return b[b.op(product, *op.operands).results[1]]
     if name.startswith("__ocml_") and op.result.type is arguments[0].type:
         from drylane.lowering.rules.math import expand
 
         return expand(b, name, arguments, op["fastmathFlags"])
     return None
-
-
-def _high_product(b: Builder, x: Value, y: Value, signed: bool) -> Value:
-    wide = integer(2 * x.type.width)
-    product = b.mul(b.resize(x, wide, signed), b.resize(y, wide, signed))
-    return b.resize(b.binary("llvm.lshr", product, x.type.width), x.type)
 
 
 @lowers("llvm.inline_asm")

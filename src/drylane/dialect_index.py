@@ -19,7 +19,7 @@ _MODULES = {
     "llvm": "llvm.values llvm.memory llvm.control llvm.symbols llvm.intr",
     "math": "math",
     "memref": "memref.access memref.views memref.storage memref.reshapes",
-    "rocdl": "rocdl.waves rocdl.mfma rocdl.memory rocdl.wmma rocdl.math rocdl.conversions",
+    "rocdl": "rocdl.waves rocdl.mfma rocdl.math rocdl.memory rocdl.wmma rocdl.conversions",
     "scf": "scf scf_parallel",
     "stream": "stream",
     "ub": "ub",

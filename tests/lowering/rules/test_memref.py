@@ -7,6 +7,7 @@ import pytest
 import drylane
 
 from support.kernels import BY_PASSES, after, kernel, run, values
+from support.mlir import assert_agrees_with_upstream
 
 A = np.arange(48, dtype=np.float32).reshape(6, 8)
 STATIC, DYNAMIC = "memref<6x8xf32>", "memref<?x?xf32>"
@@ -190,3 +191,17 @@ def test_a_float_atomic_is_called_emulated_when_llvm_loops(chipset, kind, type):
 def test_refusals(body, message):
     with pytest.raises(drylane.DrylaneError, match=f"^<string>:5:6: error: .*{message}"):
         drylane.compile(kernel("", body), "gfx942")
+
+
+def test_reshape_reads_its_sizes():
+    source = kernel(
+        "%a: memref<12xi32>, %shape: memref<2xi32>",
+        """%m = memref.reshape %a(%shape) : (memref<12xi32>, memref<2xi32>) -> memref<?x?xi32>
+        %x = affine.load %m[2, 1] : memref<?x?xi32>
+        affine.store %x, %a[0] : memref<12xi32>""",
+    )
+    assert_agrees_with_upstream(source)
+    for shape in ((3, 4), (4, 3)):
+        data = np.arange(12, dtype=np.int32)
+        run(source, data, np.array(shape, np.int32))
+        assert data[0] == np.arange(12).reshape(shape)[2, 1]

@@ -78,7 +78,8 @@ def test_the_generic_form_is_read_too():
     assert call(later) == call("rocdl.raw.ptr.buffer.store %f, %r, %i, %i, %c3 : f32")
 
 
-def test_a_new_query_calls_its_intrinsic():
+def test_a_new_op_calls_its_intrinsic():
+    assert call("rocdl.rsq %f f32 -> f32").startswith("float @llvm.amdgcn.rsq.f32(")
     assert call("rocdl.wave.id : i32", "gfx1250") == "i32 @llvm.amdgcn.wave.id()"
 
 

@@ -43,6 +43,13 @@ def test_the_module_gives_the_dynamic_lds():
     assert finding.kind == "out-of-bounds"
 
 
+def test_the_kernel_needs_no_mark_and_its_helpers_are_internal():
+    text = REVERSE.replace(", nvvm.kernel = 1 : ui1, nvvm.reqntid = array<i32: 64>", "").replace(
+        "  llvm.func @reverse", "  llvm.func internal @helper() { llvm.return }\nllvm.func @reverse"
+    )
+    assert list(drylane.compile(text).kernels) == ["reverse"]
+
+
 def test_assembly_may_have_a_void_result():
     text = REVERSE.replace(
         "rocdl.barrier",

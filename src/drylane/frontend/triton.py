@@ -21,12 +21,13 @@ _LIMITS = {
 
 
 def adopt_kernels(module: Operation) -> dict[Operation, Launch]:
-    """Triton marks its kernels `nvvm.kernel` for every vendor.
+    """A kernel is a function that is defined and not internal.
 
-    Their `nvvm.reqntid` counts waves of 32 lanes whatever the chip has, so it is not the block.
+    Some releases add `nvvm.reqntid`, which counts waves of 32 lanes whatever the chip has.
     """
-    marked = [op for op in module.body.ops if op.name == "llvm.func" and "nvvm.kernel" in op.attrs]
-    if not marked:
+    functions = [op for op in module.body.ops if op.name == "llvm.func"]
+    kernels = [op for op in functions if op.regions[0].blocks and op["linkage"] == "external"]
+    if not kernels:
         return {}
     waves = _number(module, "ttg.total-num-warps") or _number(module, "ttg.num-warps")
     lanes = _number(module, "ttg.threads-per-warp")
@@ -35,10 +36,10 @@ def adopt_kernels(module: Operation) -> dict[Operation, Launch]:
         threads = waves * lanes
         attrs["rocdl.reqd_work_group_size"] = DenseArrayAttr(I32, (threads, 1, 1))
         attrs["rocdl.flat_work_group_size"] = StringAttr(f"{threads},{threads}")
-    for kernel in marked:
+    for kernel in kernels:
         own = {name: value for name, value in kernel.attrs.items() if not name.startswith("nvvm.")}
         kernel.attrs = attrs | own
-    return dict.fromkeys(marked, Launch(dynamic_lds=_number(module, "ttg.shared"), wave=lanes))
+    return dict.fromkeys(kernels, Launch(dynamic_lds=_number(module, "ttg.shared"), wave=lanes))
 
 
 def _number(module: Operation, name: str) -> int | None:

@@ -194,9 +194,11 @@ def _with_old_value(op: Operation, old: Fields) -> list[Operation]:
 @older_form("rocdl.cluster.workgroup.id.x", *_REGISTER, props={"range": RANGE})
 @older_form("rocdl.cluster.workgroup.id.y", *_REGISTER, props={"range": RANGE})
 @older_form("rocdl.cluster.workgroup.id.z", *_REGISTER, props={"range": RANGE})
-def _new_query(op: Operation, old: Fields) -> list[Operation]:
+@older_form("rocdl.rsq", "arg -> res: llvm_float", find_spec("rocdl.rcp").syntax_text)
+def _new_op(op: Operation, old: Fields) -> list[Operation]:
+    """Release 22 has the intrinsic, and no op for it."""
     name = op.name.replace("rocdl.", "llvm.amdgcn.")
-    return [build("llvm.call_intrinsic", to=I32, intrin=name)]
+    return [build("llvm.call_intrinsic", op.operands, to=types_of(op.results), intrin=name)]
 
 
 def _constant(number: int) -> Operation:

@@ -1,7 +1,11 @@
 """The tensor data mover, against NumPy's slices."""
 
+import re
+
 import numpy as np
 import pytest
+
+import drylane
 
 from support.simulator import kernel, refusal, run, run_clean
 
@@ -90,3 +94,16 @@ def test_a_copy_is_checked_like_any_access(body, grid, kind):
 def test_a_copy_that_iterates_is_refused():
     load = copy("tensor_load_to_lds", [30, 50], [4, 16], "iterate %c1, %i1, %c2")
     assert "that iterates" in refusal(text_of(load), *arguments(), chipset="gfx1250", block=32)
+
+
+def test_a_descriptor_of_two_groups_is_a_tile_of_two_dimensions():
+    lowered = drylane.compile(
+        text_of(FILL + copy("tensor_load_to_lds", [30, 50], [8, 16]) + COPY_OUT),
+        "gfx1250",
+        emit="mlir",
+    ).text
+    short, count = re.subn(r"(tensor.load.to.lds)( %\w+, %\w+), %\w+, %\w+", r"\1.d2\2", lowered)
+    tensor, out = arguments()
+    run_clean(short, tensor, out, chipset="gfx1250", block=32)
+    assert count == 1
+    np.testing.assert_array_equal(out[0, :128].reshape(8, 16), tensor[0, :8, :16])

@@ -6,12 +6,15 @@ for the note on global memory that a barrier alone does not wait for.
 
 from __future__ import annotations
 
+from drylane.simulator.ops.hints import trap
 from drylane.simulator.sites import Site, Step, models
 
 _PREFIX = "llvm.amdgcn."
 _WORKGROUP_BARRIER = -1
 _ONLY_LDS = '"amdgpu-synchronize-as":"local"'
 _IDLE_INSTRUCTIONS = ("s_wait", "s_nop", "s_sleep", "s_setprio", "v_nop", ";")
+_ABORT = "s_trap 2"
+"""What `llvm.trap` compiles to."""
 _STORE_COUNTERS = ("vmcnt", "vscnt", "storecnt")
 
 
@@ -62,7 +65,7 @@ def split_barrier(site: Site) -> Step:
 
 @models("llvm.", "inline_asm")
 def inline_assembly(site: Site) -> Step | None:
-    """Only waits, `s_barrier`, and the empty text that hides a value from the optimiser."""
+    """Only waits, `s_barrier`, a trap, and the empty text that hides a value from the optimiser."""
     text = site.op["asm_string"]
     lines = [line.strip() for line in text.splitlines()]
     work = [line for line in lines if line and not line.startswith(_IDLE_INSTRUCTIONS)]
@@ -72,6 +75,8 @@ def inline_assembly(site: Site) -> Step | None:
         if work:
             return fenced_barrier(site) if waits else bare_barrier(site)
         return wait_for_stores(site) if waits else None
+    if not site.op.results and work == [_ABORT]:
+        return trap(site)
     if not work and len(site.operands) == 1 and site.op["constraints"].endswith(",0"):
         return lambda value: value
     raise site.unmodelled()

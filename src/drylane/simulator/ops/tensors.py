@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import zip_longest
 from math import prod
 
 import numpy as np
@@ -62,8 +61,9 @@ def copy_tile(site: Site, direction: str) -> Step:
 
 def _fields(site: Site, groups: tuple[Held, ...]) -> Fields:
     """Of each wave's descriptor. A group that is left out is all zeros."""
-    machine, fields = site.machine, {}
-    for layout, group in zip_longest(_GROUPS, groups, fillvalue=np.zeros((1, 1, 4), np.uint32)):
+    machine, zeros = site.machine, np.zeros((1, 1, 4), np.uint32)
+    fields: Fields = {}
+    for layout, group in zip(_GROUPS, (*groups, zeros, zeros), strict=False):
         held = from_first(machine, group)
         data = machine.require_defined(site.op, held, machine.mask, "is used as a descriptor")
         words = np.split(data, data.shape[2], 2)

@@ -10,10 +10,12 @@ from drylane.simulator.ops.buffers import BUFFER_PREFIX, BufferAccess
 from drylane.simulator.ops.lanes import from_first
 from drylane.simulator.ops.pointers import PointerAccess, advanced
 from drylane.simulator.sites import Site, Step, models, models_matching
-from drylane.simulator.values import Array, Held, move
+from drylane.simulator.values import Array, Held, data_of, move
 
 _PITCHES = {1: 4, 2: 4, 4: 4, 12: 16, 16: 16}
 """By the bytes that a lane loads: how far apart in LDS the lanes' pieces lie."""
+_NOWHERE = (0x7FFFFFFF, 0xFFFFFFFF)
+"""The chip drops an asynchronous load outside LDS, and kernels mask lanes with these addresses."""
 
 
 def _offset(site: Site, position: int) -> int:
@@ -73,8 +75,9 @@ def copy_async(site: Site, direction: str, bits: str) -> Step:
     source, destination = PointerAccess(site, 0), PointerAccess(site, 1)
 
     def step(origin: Held, to: Held) -> None:
-        octets = source.load(advanced(origin, offset), int(bits) // 8, machine.mask)
-        destination.store(advanced(to, offset), octets, machine.mask)
+        mask = machine.mask & ~np.isin(data_of(to), _NOWHERE) if loads else machine.mask
+        octets = source.load(advanced(origin, offset), int(bits) // 8, mask)
+        destination.store(advanced(to, offset), octets, mask)
 
     return step
 
@@ -86,6 +89,7 @@ _TRANSPOSES = {
     "ds.read.tr6.b96": (6, 16),
     "ds.read.tr4.b64": (4, 16),
     "ds.load.tr16.b128": (16, 8),
+    "ds.load.tr8.b64": (8, 8),
     "global.load.tr.b128": (16, 8),
     "global.load.tr.b64": (8, 8),
 }
@@ -100,11 +104,15 @@ def load_transposed(site: Site) -> Step:
     count, width = size * 8 // bits, machine.geometry.width
     if size * 8 != int(site.name.rpartition(".b")[2]):
         raise site.unmodelled(f"giving {site.type}")
-    if (bits, group) == (8, 8) and not machine.target.has("wmma-128b-insts"):
+    if site.name.endswith("global.load.tr.b64") and not machine.target.has("wmma-128b-insts"):
         raise site.unmodelled(f"on {machine.target.chip.name}")
+    lanes: Array | slice = slice(None)
+    if site.name.endswith("ds.load.tr8.b64"):  # each group is two fours of lanes, eight apart
+        lanes = np.arange(width).reshape(-1, 2, 2, 4).swapaxes(1, 2).ravel()
 
     def transposed(x: Array) -> Array:
-        rows = np.broadcast_to(x, (len(x), width, count)).reshape(len(x), -1, count, group)
+        loaded = np.broadcast_to(x, (len(x), width, count))[:, lanes]
+        rows = loaded.reshape(len(x), -1, count, group)
         return rows.swapaxes(2, 3).reshape(len(x), width, count)
 
     def step(pointer: Held) -> Held:

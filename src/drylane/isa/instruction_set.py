@@ -36,10 +36,10 @@ class InstructionSet:
         self.aligns_tuples = self.has("vgpr-align2")
 
         self.by_name: dict[str, list[Row]] = {}
-        self._by_opcode: dict[int, list[Row]] = {}
+        self._by_opcode: dict[int, list[tuple[int, int, Row]]] = {}
         for row in self.rows:
             opcode = row.bits & row.encoding.opcode_mask
-            self._by_opcode.setdefault(opcode, []).append(row)
+            self._by_opcode.setdefault(opcode, []).append((row.mask, row.bits, row))
             for name in row.names:
                 self.by_name.setdefault(name, []).append(row)
 
@@ -67,8 +67,11 @@ class InstructionSet:
         return self.answers[requirement]
 
     def row_of(self, bits: int) -> Row | None:
-        rows = (row for mask in self._opcode_masks for row in self._by_opcode.get(bits & mask, ()))
-        return next((row for row in rows if bits & row.mask == row.bits), None)
+        for opcode_mask in self._opcode_masks:
+            for mask, fixed, row in self._by_opcode.get(bits & opcode_mask, ()):
+                if bits & mask == fixed:
+                    return row
+        return None
 
     def _form(self, bits: int) -> Form | None:
         row = self.row_of(bits)

@@ -7,7 +7,6 @@ import pytest
 
 import drylane
 from drylane import DrylaneError
-from drylane.cli import main
 from drylane.codegen.objects.metadata import read_code_object
 from drylane.diagnostics import Source
 from drylane.ir.scanner import Scanner
@@ -17,16 +16,6 @@ from support.mlir import upstream_reprint
 from support.samples import HOST_MODULE, KERNEL
 
 LAUNCH = HOST_MODULE[HOST_MODULE.index("  gpu.launch") : HOST_MODULE.rindex("  return")]
-
-
-@pytest.fixture
-def opt(tmp_path, capsys):
-    def opt(text, *flags):
-        (tmp_path / "in.mlir").write_text(text)
-        assert main(["opt", str(tmp_path / "in.mlir"), *flags]) == 0, capsys.readouterr().err
-        return capsys.readouterr().out
-
-    return opt
 
 
 def assert_scales(text, **options):

@@ -20,6 +20,8 @@ MIXED = "f8f6f4"
 """The element type of an instruction that takes the types of A and B from operands."""
 MIXED_FORMATS = ("fp8", "bf8", "fp6", "bf6", "fp4")
 """By the value of that operand."""
+BLGP_NEGATES = "gfx940-insts"
+"""Where the blgp of an f64 MFMA negates A, B and C, as it does from CDNA3 on."""
 
 # How a generation spreads matrices over lanes.
 CDNA, RDNA3, RDNA4, GFX1250 = "cdna", "rdna3", "rdna4", "gfx1250"

@@ -32,7 +32,14 @@ from drylane.simulator.values import (
     wrapped,
 )
 from drylane.target import Target
-from drylane.target.matrix import CDNA, MIXED, MIXED_FORMATS, MatrixInstruction, find_by_name
+from drylane.target.matrix import (
+    BLGP_NEGATES,
+    CDNA,
+    MIXED,
+    MIXED_FORMATS,
+    MatrixInstruction,
+    find_by_name,
+)
 from drylane.target.matrix_layouts import layout, undefined_modifier
 
 _MATRICES = ("a", "b", "c", "index", "a_scale", "b_scale")
@@ -104,8 +111,7 @@ class _Product:
         self._has_spare = bool((self._result_index < 0).any())
         self._scales = {side: _scales(site, flags.get(f"{side}_scale_format", 0)) for side in "ab"}
         self._notes = list(_caveats(row, site.machine.target, flags))
-        # CDNA3 made the f64 instructions' blgp negate A, B and C.
-        blgp = flags["blgp"] if row.a == "f64" and site.machine.target.has("gfx940-insts") else 0
+        blgp = flags["blgp"] if row.a == "f64" and site.machine.target.has(BLGP_NEGATES) else 0
         negations = blgp & 1, blgp >> 1 & 1, flags.get("a_negate", 0), flags.get("b_negate", 0)
         self._negates_product = sum(negations) % 2
         c_modifier = blgp >> 2 | flags.get("c_modifier", 0)

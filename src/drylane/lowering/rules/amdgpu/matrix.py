@@ -10,7 +10,7 @@ from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.matrix_choice import product
 from drylane.lowering.rules.amdgpu.shared import bounded
-from drylane.target.matrix import MIXED_FORMATS
+from drylane.target.matrix import BLGP_NEGATES, MIXED_FORMATS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from drylane.lowering.builder import Builder
     from drylane.lowering.rules.amdgpu.matrix_choice import Choice
 
-_NEGATING_MFMA = "gfx940-insts"
 _HALF_REGISTER_RESULTS = "wmma-256b-insts"
 _WMMA_SCALE_FORMATS = {"f8E8M0FNU": 0, "f8E4M3FN": 2}
 
@@ -74,7 +73,7 @@ def mfma(op: Operation, b: Builder) -> Value:
     # The f64 instructions cannot permute B, and take the negations in that field.
     negations = op["negateA"] | op["negateB"] << 1 | op["negateC"] << 2
     if negations:
-        b.require(_NEGATING_MFMA, "with a negated operand", ["negate it with arith.negf"])
+        b.require(BLGP_NEGATES, "with a negated operand", ["negate it with arith.negf"])
     modifiers = *_broadcast(op), negations or LANE_PATTERNS.cases[op["blgp"]]
     return _mfma(b, choice, [*operands, *map(b.i32, modifiers)])
 

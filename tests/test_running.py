@@ -145,12 +145,10 @@ def test_an_endless_loop_is_named_and_not_the_one_inside_it():
 
 def test_what_is_not_modelled_is_refused_before_anything_runs():
     body = """memref.store %i1, %out[%t]
-        %a = llvm.mlir.zero : vector<4xi32>
-        %b = llvm.mlir.zero : vector<8xi32>
-        scf.if %never { rocdl.tensor.load.to.lds.d2 %a, %b cachepolicy 0 : vector<4xi32>, vector<8xi32> }"""
+        scf.if %never { llvm.inline_asm has_side_effects "v_mov_b32 v0, v1", "" : () -> () }"""
     out = ints(64)
     message = refusal(kernel("%out: memref<64xi32>, %never: i1", body), out, 0, chipset="gfx1250")
-    assert "does not model 'rocdl.tensor.load.to.lds.d2'" in message
+    assert "does not model 'llvm.inline_asm'" in message
     assert not out.any()
 
 

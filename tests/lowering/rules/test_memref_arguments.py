@@ -36,3 +36,11 @@ def test_every_part_of_an_inreg_memref_is_preloaded():
         "affine.store %x, %a[1] : memref<?xf32>",
     )
     assert "kernarg_preload_length 11" in drylane.compile(source, "gfx942", emit="asm").text
+
+
+def test_a_masked_access_takes_the_largest_alignment():
+    source = kernel(
+        "%a: memref<4xf32>, %v: vector<2xf32>, %mask: vector<2xi1>",
+        "vector.maskedstore %a[%t], %mask, %v {alignment = 4294967296} : memref<4xf32>, vector<2xi1>, vector<2xf32>",
+    )
+    assert f"align {1 << 30} " in drylane.compile(source, "gfx942", emit="llvm").text

@@ -4,10 +4,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import drylane
 from drylane.codegen import device_libs
 
 from support import lacking
-from support.kernels import assert_compiles, simulate
+from support.kernels import assert_compiles, kernel, simulate
 from support.vector import CHIPS, kernel_and_arguments, numbered
 
 
@@ -33,3 +34,9 @@ def test_print_compiles(chip):
     device_libs.find("ockl") or lacking("rocm-device-libs")
     text, _ = kernel_and_arguments("vector.print %v : $v", None, {"v": numbered(2)})
     assert_compiles(text, chip)
+
+
+def test_pointers_are_refused():
+    text = kernel("%v: vector<2x!llvm.ptr>", "vector.print %v : vector<2x!llvm.ptr>")
+    with pytest.raises(drylane.DrylaneError, match=r":5:1: error: .* cannot print !llvm.ptr"):
+        drylane.compile(text, "gfx942", emit="llvm")

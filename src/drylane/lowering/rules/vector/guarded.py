@@ -35,7 +35,7 @@ def read_row(
     if step is b.index(1) or type.count == 1:
         if _suits_intrinsic(memref, mask):
             operands = memory.address_at(b, memref, at), mask, otherwise
-            alignment = alignment or type.width // 8
+            alignment = _intrinsic_alignment(alignment, otherwise)
             return b.emit("llvm.intr.masked.load", operands, type, alignment=alignment)
         if condition := _one_condition(b, mask):
             return control.if_else(
@@ -60,7 +60,9 @@ def write_row(
         if _suits_intrinsic(memref, mask):
             memory.check_writable(b, memref)
             operands = row, memory.address_at(b, memref, at), mask
-            b.effect("llvm.intr.masked.store", operands, alignment=alignment or row.type.width // 8)
+            b.effect(
+                "llvm.intr.masked.store", operands, alignment=_intrinsic_alignment(alignment, row)
+            )
             return
         if condition := _one_condition(b, mask):
             control.if_else(
@@ -134,3 +136,8 @@ def _suits_intrinsic(memref: MemRef, mask: Value) -> bool:
     """
     is_plain = memref.type.element.width in (8, 16, 32, 64) and memref.space < llvm.FAT_BUFFER
     return is_plain and not isinstance(mask, Constant)
+
+
+def _intrinsic_alignment(given: int | None, row: Value) -> int:
+    """The op holds it in an i32. To promise less than is known is always right."""
+    return min(given or row.type.width // 8, 1 << 30)

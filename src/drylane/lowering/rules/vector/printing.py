@@ -38,6 +38,8 @@ def _is_signed(type: Type) -> bool:
 
 
 def _printable(op: Operation, b: Builder, type: Type, lowered: Value) -> Value:
+    if not (type.is_float or type.is_integer or type.is_index):
+        raise op.error(f"cannot print {type}, which is no number")
     if type.width > 64:
         raise op.error(f"cannot print {type}, which is wider than 64 bits")
     if not type.is_float:

@@ -22,9 +22,11 @@ def with_remainders(expr: Expr) -> Expr:
     found = False
     for term in [term for term in terms if term != 1 and term[0] == "floordiv"]:
         _, dividend, divisor = term
-        if divisor.__class__ is not int or divisor <= 0 or terms[term] % divisor:
+        if not _is_power_of_two(divisor) or terms[term] % divisor:
             continue
         factor = -terms[term] // divisor
+        if factor == 1 and not isinstance(dividend, int) and len(dividend) == 2:
+            continue  # a lane's row in a tile; as a remainder it costs tall tiles many registers
         parts = {part: count * factor for part, count in _terms(dividend).items()}
         if factor and all(terms.get(part) == count for part, count in parts.items() if part != 1):
             for part, count in parts.items():
@@ -33,6 +35,11 @@ def with_remainders(expr: Expr) -> Expr:
             terms[term], terms[remainder] = 0, terms.get(remainder, 0) + factor
             found = True
     return _sum(terms) if found else expr
+
+
+def _is_power_of_two(divisor: Expr) -> bool:
+    """Only then is a remainder a mask of bits. Any other costs a division of its own."""
+    return isinstance(divisor, int) and divisor > 0 and not divisor & divisor - 1
 
 
 def _terms(expr: Expr) -> dict[Any, int]:

@@ -23,9 +23,7 @@ if TYPE_CHECKING:
     from drylane.lowering.representation import MemRef
 
 _DYNAMIC_INDEX = (-(1 << 31),)
-CONSTANT_32_BIT = 6
-"""The address space of constant memory behind a pointer of 32 bits."""
-_IN_DEVICE_MEMORY = {llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT, CONSTANT_32_BIT}
+_IN_DEVICE_MEMORY = {llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT, llvm.CONSTANT_32_BIT}
 REACHED_BY_FLAT = {*_IN_DEVICE_MEMORY, llvm.LDS, llvm.PRIVATE}
 
 

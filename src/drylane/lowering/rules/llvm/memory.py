@@ -5,7 +5,7 @@ from __future__ import annotations
 from drylane.diagnostics import listed
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import DialectAttr
-from drylane.lowering.memory import CONSTANT_32_BIT, REACHED_BY_FLAT, can_cast, space_of
+from drylane.lowering.memory import REACHED_BY_FLAT, can_cast, space_of
 from drylane.lowering.rules import lowers
 
 TYPE_CHECKING = False
@@ -43,7 +43,7 @@ def access(op: Operation, b: Builder) -> None:
         note = f"a buffer descriptor is cast to !llvm.ptr<{llvm.FAT_BUFFER}> first"
         notes = [note] if space == llvm.BUFFER_RESOURCE else []
         raise op.error(f"cannot reach memory through {address.type}", notes)
-    if op.name != "llvm.load" and space in (llvm.CONSTANT, CONSTANT_32_BIT):
+    if op.name != "llvm.load" and space in (llvm.CONSTANT, llvm.CONSTANT_32_BIT):
         raise op.error(f"writes through {address.type}, which points to constant memory")
     if op.name == "llvm.cmpxchg" or op.props.get("ordering", "not_atomic") != "not_atomic":
         _check_scope(op)

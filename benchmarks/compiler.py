@@ -22,7 +22,7 @@ from processes import install, peak_mib, run
 
 import drylane
 from drylane.codegen import pool
-from drylane.codegen.objects import metadata
+from drylane.objects import metadata
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 from support import CORPUS, corpus, upstream

@@ -1,6 +1,6 @@
 import pickle
 
-from drylane.diagnostics import DrylaneError, Location, Source, nearest
+from drylane.support.diagnostics import DrylaneError, Location, Source, nearest
 
 
 def test_an_error_shows_its_line_and_a_caret():

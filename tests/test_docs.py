@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import drylane
-from drylane.codegen.objects.metadata import read_code_object
+from drylane.objects.metadata import read_code_object
 
 from support import ROOT
 from support.manual import blocks_of, run_page

@@ -41,4 +41,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "target/builtin_table.py", render)
+    main(__doc__, "target/generated/builtin_table.py", render)

@@ -96,4 +96,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "target/chip_table.py", render)
+    main(__doc__, "target/generated/chip_table.py", render)

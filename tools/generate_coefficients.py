@@ -181,4 +181,4 @@ def render():
 
 
 if __name__ == "__main__":
-    tables.main(__doc__, "lowering/rules/math/coefficients.py", render, source="mpmath")
+    tables.main(__doc__, "lowering/generated/coefficients.py", render, source="mpmath")

@@ -124,8 +124,8 @@ def render():
         *("VARIED: dict[str, tuple[str, dict[str, tuple[str, ...]]]] = {", *varied, "}"),
     ]
     return {
-        "target/intrinsic_table.py": "\n".join(fixed_table) + "\n",
-        "target/variant_table.py": "\n".join(variant_table) + "\n",
+        "target/generated/intrinsic_table.py": "\n".join(fixed_table) + "\n",
+        "target/generated/variant_table.py": "\n".join(variant_table) + "\n",
     }
 
 

@@ -50,4 +50,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "target/macro_table.py", render)
+    main(__doc__, "target/generated/macro_table.py", render)

@@ -69,4 +69,4 @@ def render():
 
 
 if __name__ == "__main__":
-    main(__doc__, "dialects/signature_table.py", render)
+    main(__doc__, "dialects/generated/signature_table.py", render)

@@ -7,8 +7,8 @@ import textwrap
 from itertools import groupby
 from pathlib import Path
 
-from drylane.dialect_index import DIALECTS
 from drylane.ir.attributes import split_outside_brackets
+from drylane.ir.dialect_index import DIALECTS
 from drylane.ir.registry import find_spec, op_names
 from drylane.lowering.amdgpu_reference import describe
 from drylane.lowering.rules import find_rule

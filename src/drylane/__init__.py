@@ -1,5 +1,7 @@
 """Compile, check and simulate AMD GPU kernels written in MLIR."""
 
+from typing import TYPE_CHECKING
+
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command loads only what it runs.
@@ -10,11 +12,11 @@ _HOME = {
     "Report": "drylane.simulator.findings",
     "compile": "drylane.driver.compiler",
     "compile_many": "drylane.driver.batch",
-    "Diagnostic": "drylane.diagnostics",
-    "DrylaneError": "drylane.diagnostics",
+    "Diagnostic": "drylane.support.diagnostics",
+    "DrylaneError": "drylane.support.diagnostics",
     "check": "drylane.portability.checking",
-    "parse": "drylane.reading",
-    "run": "drylane.running",
+    "parse": "drylane.ir.reading",
+    "run": "drylane.driver.running",
 }
 
 __all__ = [
@@ -31,16 +33,15 @@ __all__ = [
     "run",
 ]
 
-TYPE_CHECKING = False  # spares importing `typing`
 if TYPE_CHECKING:
-    from drylane.diagnostics import Diagnostic, DrylaneError
     from drylane.driver.batch import compile_many
     from drylane.driver.code import Code, Kernel
     from drylane.driver.compiler import compile
+    from drylane.driver.running import run
+    from drylane.ir.reading import parse
     from drylane.portability.checking import check
-    from drylane.reading import parse
-    from drylane.running import run
     from drylane.simulator.findings import Finding, Report
+    from drylane.support.diagnostics import Diagnostic, DrylaneError
 else:
 
     def __getattr__(name):

@@ -6,8 +6,8 @@ import pytest
 
 from drylane import DrylaneError
 from drylane.cli import main
-from drylane.codegen.objects.bundle import write_bundle
-from drylane.codegen.objects.report import describe
+from drylane.objects.bundle import write_bundle
+from drylane.objects.report import describe
 
 from support import run_oracle
 from support.llvm_ir import build, kernel

@@ -1,8 +1,8 @@
 import pytest
 
 from drylane import DrylaneError
-from drylane.codegen.objects.elf import ElfFile
-from drylane.codegen.objects.metadata import read_code_object
+from drylane.objects.elf import ElfFile
+from drylane.objects.metadata import read_code_object
 
 from support import oracle, run_oracle
 from support.llvm_ir import build, kernel

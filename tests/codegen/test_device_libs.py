@@ -2,8 +2,8 @@ import pytest
 
 from drylane import DrylaneError
 from drylane.codegen import device_libs
-from drylane.codegen.objects.elf import ElfFile
-from drylane.codegen.objects.metadata import read_code_object
+from drylane.objects.elf import ElfFile
+from drylane.objects.metadata import read_code_object
 
 from support import lacking, run_oracle
 from support.llvm_ir import HEADER, build, kernel

@@ -8,8 +8,8 @@ import pytest
 from drylane import DrylaneError
 from drylane.codegen import pool
 from drylane.codegen.generate import generate
-from drylane.codegen.objects.metadata import read_code_object
 from drylane.codegen.worker.optimize import SEARCH_LIMITS
+from drylane.objects.metadata import read_code_object
 from drylane.target import CHIPS, Target
 
 from support import ROOT, run_oracle
@@ -203,7 +203,7 @@ def test_our_signatures_are_those_of_llvmlite():
 def test_the_parent_imports_little():
     script = (
         "import sys; from drylane.codegen import cache, generate, pool;"
-        "from drylane.codegen.objects import bundle, metadata;"
+        "from drylane.objects import bundle, metadata;"
         "cache.key(b'', ()); print(*sys.modules)"
     )
     path = {"PYTHONPATH": str(ROOT / "src")}

@@ -10,7 +10,7 @@ import pytest
 
 from drylane import DrylaneError
 from drylane.codegen import pool
-from drylane.codegen.objects.metadata import read_code_object
+from drylane.objects.metadata import read_code_object
 from drylane.target import Target
 
 from support import ROOT

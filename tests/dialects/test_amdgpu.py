@@ -3,10 +3,10 @@
 import pytest
 
 import drylane
-from drylane.diagnostics import Source
 from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.ir.parser import Parser
 from drylane.ir.registry import find_spec, op_names
+from drylane.support.diagnostics import Source
 
 from support.amdgpu import (
     FAT,

@@ -5,7 +5,7 @@ from statistics import geometric_mean
 import pytest
 
 import drylane
-from drylane.codegen.objects.metadata import read_code_object
+from drylane.objects.metadata import read_code_object
 
 from support import ROOT, run_oracle, upstream
 

@@ -7,9 +7,9 @@ import pytest
 
 import drylane
 from drylane import DrylaneError
-from drylane.codegen.objects.metadata import read_code_object
-from drylane.diagnostics import Source
 from drylane.ir.scanner import Scanner
+from drylane.objects.metadata import read_code_object
+from drylane.support.diagnostics import Source
 
 from support import corpus_files, run_oracle
 from support.mlir import upstream_reprint

@@ -7,9 +7,9 @@ import pytest
 
 import drylane
 from drylane import DrylaneError
-from drylane.files import source_of
 from drylane.ir.printer import print_ir
-from drylane.reading import read_module
+from drylane.ir.reading import read_module
+from drylane.support.files import source_of
 
 from support import corpus_files, run_drylane, run_oracle
 from support.samples import WAVE_DUMP

@@ -4,8 +4,8 @@ import pkgutil
 import re
 
 import drylane.dialects
-from drylane.dialect_index import UNSUPPORTED_OPS
 from drylane.ir import parse_type
+from drylane.ir.dialect_index import UNSUPPORTED_OPS
 from drylane.ir.registry import DECLARATIONS, find_spec, op_names
 
 from support.mlir import parse_error, upstream_op_names

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drylane import DrylaneError
-from drylane.diagnostics import Source
 from drylane.isa import Register, assemble, disassemble
 from drylane.isa.assembler import Assembler
 from drylane.isa.instruction_set import instruction_set
 from drylane.isa.survey import survey
+from drylane.support.diagnostics import Source
 from drylane.target import CHIPS
 
 from support.mc import DISTINCT_CHIPS, varied_lines, varied_words

@@ -2,10 +2,10 @@
 
 import random
 
-from drylane.diagnostics import Source
 from drylane.isa.assembler import Assembler
 from drylane.isa.instruction_set import instruction_set
 from drylane.isa.survey import survey
+from drylane.support.diagnostics import Source
 from drylane.target import CHIPS
 
 from support.mc import varied_lines

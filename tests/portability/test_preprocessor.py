@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drylane import DrylaneError, limits
-from drylane.files import read_source, source_of
+from drylane import DrylaneError
 from drylane.portability.c_source.preprocessor import Preprocessed, Project
 from drylane.portability.c_source.tokens import pieces_of
+from drylane.support import limits
+from drylane.support.files import read_source, source_of
 from drylane.target import Target
 
 from support import run_oracle

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import drylane
-from drylane.files import source_of
 from drylane.portability.c_source import builtins
+from drylane.support.files import source_of
 
 from support import corpus_files
 

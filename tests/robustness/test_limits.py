@@ -5,8 +5,9 @@ import sys
 import pytest
 
 import drylane
-from drylane import DrylaneError, limits
+from drylane import DrylaneError
 from drylane.codegen import pool
+from drylane.support import limits
 
 from support.extremes import ACCEPTED, REFUSED, in_kernel, wide_kernel
 from support.samples import KERNEL

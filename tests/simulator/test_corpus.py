@@ -5,7 +5,7 @@ import json
 import pytest
 
 import drylane
-from drylane import pipeline
+from drylane.frontend import pipeline
 
 from support import CORPUS, corpus_path, run_oracle
 from support.corpus import agree, arrays, launch

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from drylane.running import MAX_STEPS
+from drylane.driver.running import MAX_STEPS
 
 from support import ROOT
 from support.manual import run_page

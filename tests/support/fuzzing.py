@@ -6,15 +6,15 @@ from unittest import mock
 
 import drylane
 from drylane import DrylaneError
-from drylane.diagnostics import Source
 from drylane.ir.printer import print_ir
+from drylane.ir.reading import read_module
 from drylane.ir.registry import op_names
 from drylane.ir.repeats import Repeats
 from drylane.llvmir import translate
 from drylane.passes.manager import Manager
 from drylane.passes.pipelines import Nest, parse_step
 from drylane.passes.table import PASSES
-from drylane.reading import read_module
+from drylane.support.diagnostics import Source
 
 
 def _items(separator, text):

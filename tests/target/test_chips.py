@@ -133,7 +133,7 @@ def test_importing_the_targets_stays_light():
         "Target.parse('gfx942').has('dpp'); print(*set(sys.modules) - before)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    heavy = {"typing", "re", "difflib", "dataclasses", "drylane.target.variant_table"}
+    heavy = {"difflib", "dataclasses", "drylane.target.generated.variant_table"}
     assert heavy.isdisjoint(done.stdout.split())
 
 

@@ -14,12 +14,13 @@ import warnings
 import atheris
 
 with atheris.instrument_imports(include=["drylane"]):
-    from drylane import DrylaneError, files, isa
+    from drylane import DrylaneError, isa
     from drylane.isa.assembler import Assembler, listing
     from drylane.isa.disassembler import Disassembler
     from drylane.isa.instruction_set import instruction_set
     from drylane.isa.source import batches_of
     from drylane.isa.survey import survey
+    from drylane.support import files
     from drylane.target import CHIPS
 
 CHIP_NAMES = ("gfx600", "gfx803", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")

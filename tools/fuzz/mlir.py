@@ -100,7 +100,7 @@ def by_coverage(args, faults):
     import atheris
 
     with atheris.instrument_imports(include=["drylane"]):
-        from drylane.files import decode
+        from drylane.support.files import decode
 
         from support.samples import samples
 

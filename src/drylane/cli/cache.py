@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from drylane.codegen import cache
-from drylane.diagnostics import printable
+from drylane.support.diagnostics import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

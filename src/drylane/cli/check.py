@@ -11,12 +11,12 @@ import textwrap
 from collections.abc import Iterator
 
 from drylane.cli.styled import Line, show, table
-from drylane.files import read_source
 from drylane.ir.runtime import building_ir
 from drylane.portability.checking import check_sources
 from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, CheckResult
 from drylane.portability.languages import SUFFIXES
 from drylane.portability.report_text import summary
+from drylane.support.files import read_source
 
 _COLOURS = {OK: "green", EMULATED: "yellow", UNSUPPORTED: "red"}
 _CHIPS_WIDTH = 72

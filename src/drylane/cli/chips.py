@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from drylane.cli.styled import show, table
-from drylane.diagnostics import DrylaneError, did_you_mean, nearest
+from drylane.support.diagnostics import DrylaneError, did_you_mean, nearest
 from drylane.target import CHIPS, FEATURES, Chip, Target
 from drylane.target.requirements import names_in
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.cli.compile_outputs import deliver, output_paths
 from drylane.cli.plain_flags import PlainFlags
 from drylane.driver.compiler import serve
 from drylane.driver.request import CHOICES, DEFAULT, Request
-from drylane.files import read_source
+from drylane.support.files import read_source
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from typing import Any

@@ -6,11 +6,11 @@ import gc
 import sys
 
 from drylane.cli.compile_outputs import deliver
-from drylane.diagnostics import DrylaneError
 from drylane.driver.compiler import serve
 from drylane.driver.request import Request
 from drylane.driver.spreading import spread
-from drylane.files import read_source
+from drylane.support.diagnostics import DrylaneError
+from drylane.support.files import read_source
 
 _ERASE_LINE = "\r\x1b[K"
 

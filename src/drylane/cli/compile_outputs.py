@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from drylane.cli.dispatch import UsageError
-from drylane.diagnostics import DrylaneError, printable
-from drylane.files import write_output
+from drylane.support.diagnostics import DrylaneError, printable
+from drylane.support.files import write_output
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.driver.code import Code
 

@@ -15,8 +15,8 @@ import sys
 from typing import Any
 
 from drylane.cli.dispatch import UsageError
-from drylane.diagnostics import Diagnostic
 from drylane.isa.formats import Formats
+from drylane.support.diagnostics import Diagnostic
 from drylane.target import Chip, Target
 from drylane.target.descriptor import FIELD_MEANINGS, WORDS, DescriptorLayout, layout_of
 from drylane.target.descriptor_problems import descriptor_problems, looks_indexed

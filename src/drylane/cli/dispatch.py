@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from drylane.diagnostics import DrylaneError, nearest, printable
+from drylane.support.diagnostics import DrylaneError, nearest, printable
 
 COMMANDS = {
     "compile": "compile MLIR kernels to a code object",

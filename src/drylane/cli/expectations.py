@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from drylane.diagnostics import Diagnostic, DrylaneError, Location, Source
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Location, Source
 
 _COMMENT = re.compile(
     r"expected-(error|warning|remark)(-re)?\s*(?:@([-+]\d{1,9}|above|below))?\s*\{\{(.*)\}\}"

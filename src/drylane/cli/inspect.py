@@ -7,9 +7,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from drylane.codegen.objects.report import describe
-from drylane.diagnostics import DrylaneError, listed, printable
-from drylane.files import display_name, read_bytes, start_of
+from drylane.objects.report import describe
+from drylane.support.diagnostics import DrylaneError, listed, printable
+from drylane.support.files import display_name, read_bytes, start_of
 
 _RESOURCES = {
     "vgprs": "VGPRs",

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 
 from drylane.cli.dispatch import UsageError
 from drylane.cli.styled import Line, show
-from drylane.files import write_output
 from drylane.lookups.layout_picture import MATRICES, Panel, Picture, picture_of
 from drylane.lookups.layout_svg import svg_of
+from drylane.support.files import write_output
 from drylane.target import Target
 from drylane.target.matrix import MIXED_FORMATS
 

@@ -13,13 +13,13 @@ import contextlib
 import sys
 from collections.abc import Iterator
 
-from drylane import files
 from drylane.cli.dispatch import UsageError
-from drylane.diagnostics import Diagnostic, nearest
 from drylane.isa.assembler import Assembler, listing, quoted
 from drylane.isa.disassembler import Disassembler
 from drylane.isa.instruction_set import InstructionSet, instruction_set
 from drylane.isa.source import read_batches
+from drylane.support import files
+from drylane.support.diagnostics import Diagnostic, nearest
 from drylane.target import FEATURES, Target
 from drylane.target.corrections import LLVM_MC_DEFAULTS
 from drylane.target.target_id import SETTINGS

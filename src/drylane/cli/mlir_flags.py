@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from drylane.cli.expectations import mismatches
-from drylane.diagnostics import Diagnostic, DrylaneError, Location, Source
-from drylane.files import read_source, write_output
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Location, Source
+from drylane.support.files import read_source, write_output
 
 _SPLIT = "// -----"
 

@@ -7,12 +7,12 @@ from argparse import ArgumentParser, Namespace
 
 from drylane.cli import mlir_flags
 from drylane.cli.dispatch import UsageError
-from drylane.diagnostics import Diagnostic, DrylaneError, Source, nearest
 from drylane.ir.core import Operation
 from drylane.ir.printer import print_ir
+from drylane.ir.reading import read_module
 from drylane.passes.pipelines import OTHER_PASSES, Nest, Step, parse_pipeline, parse_step
 from drylane.passes.table import PASSES
-from drylane.reading import read_module
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Source, nearest
 
 _CARRIED_DIALECTS = """
     acc amx arm_neon arm_sme arm_sve async bufferization complex dlti emitc irdl linalg

@@ -6,8 +6,8 @@ It takes the same declarations. Anything else, help and every error included, is
 from __future__ import annotations
 
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

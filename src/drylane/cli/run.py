@@ -23,11 +23,11 @@ from itertools import chain
 
 from drylane.cli import run_arguments
 from drylane.cli.dispatch import UsageError
-from drylane.diagnostics import DrylaneError, printable
-from drylane.files import read_source, write_output
-from drylane.running import MAX_STEPS, Simulation
+from drylane.driver.running import MAX_STEPS, Simulation
 from drylane.simulator.findings import Report
 from drylane.simulator.sizes import Size
+from drylane.support.diagnostics import DrylaneError, printable
+from drylane.support.files import read_source, write_output
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
 _FINDING_KEYS = ("kind", "lines", "message", "workgroup", "lanes", "buffer", "offset")

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from drylane.abi import Parameter, Signature
-from drylane.diagnostics import DrylaneError, listed
-from drylane.files import start_of
 from drylane.ir.floats import FORMATS
+from drylane.objects.signature import Parameter, Signature
 from drylane.simulator.elements import dtypes_for, element_dtypes, takes_any_array
 from drylane.simulator.values import Array
+from drylane.support.diagnostics import DrylaneError, listed
+from drylane.support.files import start_of
 
 _MADE = re.compile(r"(zeros|random)(?::(\d{1,12}(?:x\d{1,12})*))?(?::(\w+))?")
 _MEMBER = re.compile(r"(.*\.npz):(.+)", re.DOTALL)

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
-from drylane.diagnostics import printable
+from drylane.support.diagnostics import printable
 
 Span = str | tuple[str, str]
 """Text, or text and its style in rich's notation."""

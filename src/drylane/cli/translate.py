@@ -9,9 +9,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from drylane.cli import mlir_flags
-from drylane.diagnostics import Diagnostic, Source
+from drylane.ir.reading import read_module
 from drylane.llvmir import LLVM_VERSIONS, translate
-from drylane.reading import read_module
+from drylane.support.diagnostics import Diagnostic, Source
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,14 +9,14 @@ from __future__ import annotations
 import os
 import sys
 from _blake2 import blake2b  # hashlib would load OpenSSL first
+from typing import TYPE_CHECKING
 
 from drylane import __version__
 from drylane.codegen.device_libs import LIBRARIES, find
 from drylane.codegen.library import llvm_library
-from drylane.diagnostics import DrylaneError
-from drylane.files import start_of
+from drylane.support.diagnostics import DrylaneError
+from drylane.support.files import start_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 

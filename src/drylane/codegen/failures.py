@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from drylane import limits
-from drylane.diagnostics import DrylaneError
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError
 
 _NOTE_LINES = 12
 _ERROR_PREFIXES = ("LLVM ERROR: ", "error: ")

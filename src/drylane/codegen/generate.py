@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.codegen import pool
 from drylane.codegen.device_libs import constants_for, needed_by
 from drylane.codegen.failures import warnings_in
-from drylane.codegen.linker import link, refuse_undefined, undefined_symbols
-from drylane.diagnostics import DrylaneError
+from drylane.objects.linker import link, refuse_undefined, undefined_symbols
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.codegen.device_libs import Place
     from drylane.target import Target

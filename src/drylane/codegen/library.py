@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from drylane.diagnostics import DrylaneError
+from drylane.support.diagnostics import DrylaneError
 
 _FILE_NAMES = {"win32": "llvmlite.dll", "darwin": "libllvmlite.dylib"}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from drylane.diagnostics import Source, printable
+from drylane.support.diagnostics import Source, printable
 
 _WIDTH = 200
 

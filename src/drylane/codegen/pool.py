@@ -6,14 +6,14 @@ import atexit
 import os
 from _queue import SimpleQueue
 from _thread import RLock
+from typing import TYPE_CHECKING
 
-from drylane import limits
 from drylane.codegen.failures import death, failure, lines_of
 from drylane.codegen.messages import send
 from drylane.codegen.process import WorkerProcess
-from drylane.diagnostics import DrylaneError
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

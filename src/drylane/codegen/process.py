@@ -9,11 +9,11 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from drylane.codegen.library import llvm_library
 from drylane.codegen.messages import Receiver
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
     from typing import Any

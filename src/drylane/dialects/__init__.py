@@ -1,1 +1,1 @@
-"""Op declarations, a module or package for each dialect. `drylane.dialect_index` lists them."""
+"""Op declarations, a module or package for each dialect. `drylane.ir.dialect_index` lists them."""

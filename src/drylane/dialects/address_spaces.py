@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import DialectAttr, IntegerAttr
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.types import MemRefType
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
 
 from drylane.dialects import structured
 from drylane.dialects.shared import ATOMIC_KIND
@@ -16,7 +17,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I32, I64, spell, tensor
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import TypeVar

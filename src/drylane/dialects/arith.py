@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS, INTEGER_PREDICATES, booleans_like
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
@@ -12,7 +13,6 @@ from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I1, I32, I64, ShapedType
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import DictAttr, spell_symbol
 from drylane.ir.core import types_of
 from drylane.ir.props import ArrayOf, Prop, Str, SymbolName
 from drylane.ir.types import spell_results
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.arith import ONE_INDEX
 from drylane.dialects.shared import INTEGER_PREDICATES
 from drylane.ir.props import Bool, Enum, Int
 from drylane.ir.spec import declare
 from drylane.ir.types import INDEX
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import IntegerAttr, wrap
 from drylane.ir.core import Operation
@@ -10,7 +11,6 @@ from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import declare
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any

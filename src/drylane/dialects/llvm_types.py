@@ -5,10 +5,11 @@ They stand apart from its ops, since most stages need only them.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import quoted
 from drylane.ir.types import Type, opaque, unique
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 

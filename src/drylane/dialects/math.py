@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.arith import (
     FAST_MATH_SYNTAX,
     FLOATS,
@@ -12,7 +14,6 @@ from drylane.dialects.arith import (
 from drylane.dialects.shared import FAST_MATH, booleans_like
 from drylane.ir.spec import declare
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

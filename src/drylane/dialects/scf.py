@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import structured
 from drylane.dialects.shared import declare_terminator
 from drylane.ir.core import types_of
@@ -11,7 +13,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import INDEX, function
 from drylane.ir.verifier import first_problem, mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser

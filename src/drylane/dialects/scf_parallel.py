@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import structured
 from drylane.dialects.shared import mixed_problem
 from drylane.ir.attributes import ArrayAttr
@@ -12,7 +14,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import spell_results
 from drylane.ir.verifier import first_problem, mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser

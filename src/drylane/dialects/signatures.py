@@ -11,15 +11,15 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError, nearest
+from drylane.dialects.generated.signature_table import TABLE
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
-from drylane.dialects.signature_table import TABLE
 from drylane.ir.literals import parse_type
 from drylane.ir.types import I1, spell
+from drylane.support.diagnostics import DrylaneError, nearest
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.affine import spell_expr
 from drylane.ir.core import types_of
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import INDEX, spell
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

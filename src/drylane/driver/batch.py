@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError
 from drylane.driver.compiler import compile
-from drylane.files import as_source
+from drylane.support.diagnostics import DrylaneError
+from drylane.support.files import as_source
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from concurrent.futures import Executor

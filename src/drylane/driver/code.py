@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError, listed
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from drylane.support.diagnostics import DrylaneError, listed
+
 if TYPE_CHECKING:
     from typing import Any
 
-    from drylane.abi import Parameter, Signature
-    from drylane.codegen.objects.metadata import KernelInfo
-    from drylane.diagnostics import Diagnostic
+    from drylane.objects.metadata import KernelInfo
+    from drylane.objects.signature import Parameter, Signature
+    from drylane.support.diagnostics import Diagnostic
 
 
 class Argument:
@@ -111,8 +112,8 @@ class Code:
         """The kernels of one of `chipsets`. Their arguments are the same on all."""
         self._require("kernels", "hsaco", "obj")
         if not self._kernels:
-            from drylane.codegen.objects.bundle import code_objects
-            from drylane.codegen.objects.metadata import read_code_object
+            from drylane.objects.bundle import code_objects
+            from drylane.objects.metadata import read_code_object
 
             for name, data in zip(self.chipsets, code_objects(self.output), strict=True):
                 infos = {info.name: info for info in read_code_object(data).kernels}

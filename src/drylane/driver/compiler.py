@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import marshal
 import os
+from typing import TYPE_CHECKING
 
-from drylane.abi import Signature
-from drylane.diagnostics import Diagnostic, DrylaneError, Location
 from drylane.driver.code import Code
 from drylane.driver.request import DEFAULT, MACHINE_CODE, Request
-from drylane.files import as_source
+from drylane.objects.signature import Signature
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Location
+from drylane.support.files import as_source
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from drylane.diagnostics import Source
+    from drylane.support.diagnostics import Source
 
 
 def compile(

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from drylane.codegen.generate import generate
-from drylane.diagnostics import Diagnostic, DrylaneError
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from drylane.codegen.generate import generate
+from drylane.support.diagnostics import Diagnostic, DrylaneError
+
 if TYPE_CHECKING:
-    from drylane.diagnostics import Location
     from drylane.driver.request import Request
-    from drylane.pipeline import Program
+    from drylane.frontend.pipeline import Program
+    from drylane.support.diagnostics import Location
 
 
 def machine_code(
@@ -21,8 +22,8 @@ def machine_code(
         warnings += more
         return output
 
-    from drylane.codegen.objects.bundle import write_bundle
     from drylane.driver.threads import as_finished
+    from drylane.objects.bundle import write_bundle
 
     objects = {}
     outcomes = as_finished(lambda i: _for_one_chip(programs[i], texts[i], request), len(programs))

@@ -4,8 +4,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from drylane.abi import Parameter, Signature
-from drylane.diagnostics import DrylaneError
+from drylane.objects.signature import Parameter, Signature
+from drylane.support.diagnostics import DrylaneError
 
 
 def slot_values(signature: Signature, arguments: Sequence[Any]) -> list[int]:

@@ -12,13 +12,13 @@ import pickle
 import subprocess
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from drylane.codegen.pool import cores
 from drylane.codegen.process import OWN_GROUP
-from drylane.diagnostics import DrylaneError
 from drylane.driver.threads import as_finished
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any, TypeVar

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from drylane import pipeline
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.driver.code import Code
 from drylane.driver.request import MACHINE_CODE
+from drylane.frontend import pipeline
 from drylane.ir.runtime import building_ir
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.diagnostics import Source
     from drylane.driver.request import Request
+    from drylane.frontend.pipeline import Program
     from drylane.frontend.unit import Unit
-    from drylane.pipeline import Program
+    from drylane.support.diagnostics import Source
     from drylane.target import Target
 
 
@@ -64,7 +65,7 @@ def _finish(programs: list[Program], texts: list[str], request: Request) -> Code
 
 def _check_targets(targets: list[Target], request: Request) -> None:
     if len(targets) > 1:
-        from drylane.codegen.objects.bundle import check_target_ids
+        from drylane.objects.bundle import check_target_ids
 
         if request.emit != "hsaco":
             raise DrylaneError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.frontend.launches import Launch, integer_constant
@@ -10,7 +11,6 @@ from drylane.ir.attributes import UNIT, ArrayAttr, DenseArrayAttr, StringAttr
 from drylane.ir.symbols import symbol_table
 from drylane.ir.types import I32, function, opaque
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any

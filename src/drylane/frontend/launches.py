@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from drylane.abi import DEFAULT_WORKGROUP_LIMIT
+from typing import TYPE_CHECKING
+
 from drylane.dialects.gpu.kernels import known_size
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.symbols import symbol_table
+from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT
 from drylane.target import Chip
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from drylane.diagnostics import Diagnostic, Location, Source
+from drylane.support.diagnostics import Diagnostic, Location, Source
 
 _BANNER = r"^// (?:-----//|\*\*\*) IR Dump .*+\n"
 _MODULE = r'"?(?:builtin\.)?module\b'

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.functions import FUNCTIONS
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.ir.core import Block, Region
 from drylane.ir.spec import build
 from drylane.ir.symbols import FreshNames, reachable, references, symbol_table
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.diagnostics import Location
     from drylane.ir.core import Operation
+    from drylane.support.diagnostics import Location
 
 
 def merge(containers: list[Operation], location: Location) -> Operation:

@@ -1,9 +1,9 @@
 """The error for a file without a kernel, with a guess at what the file is instead."""
 
-from drylane.diagnostics import DrylaneError, Location
 from drylane.dialects.functions import FUNCTIONS
 from drylane.ir.core import Operation
 from drylane.lowering.representation import BUFFERIZE_FIRST, TENSOR_DIALECTS
+from drylane.support.diagnostics import DrylaneError, Location
 
 _OTHER_STAGES = ("flow.executable", "hal.executable", "hal.executable.source")
 

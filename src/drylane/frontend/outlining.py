@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.gpu.host import launch_argument_count, size_names
 from drylane.dialects.gpu.kernels import ATTRIBUTION_COUNT
 from drylane.frontend.launches import CONSTANTS, constant_sizes
@@ -11,7 +13,6 @@ from drylane.ir.spec import build
 from drylane.ir.symbols import FreshNames, reachable, symbol_table
 from drylane.ir.types import function
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import DialectAttr, StringAttr
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import DEFAULT_ROCDL_CHIP, Target
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.frontend.launches import Launch
 from drylane.ir.attributes import UNIT, DenseArrayAttr, IntegerAttr, StringAttr
 from drylane.ir.types import I32
 from drylane.target import Chip
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation

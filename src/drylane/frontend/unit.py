@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import Diagnostic, DrylaneError, Location, Source, listed
+from typing import TYPE_CHECKING
+
 from drylane.dialects.data_layout import index_bits_in
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.frontend.launches import Launch, host_launches
 from drylane.frontend.merging import merge
 from drylane.frontend.targets import attached_targets, triton_chip
+from drylane.ir.reading import read_module
 from drylane.ir.runtime import building_ir
 from drylane.ir.spec import UNDECLARED
-from drylane.reading import read_module
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Location, Source, listed
 from drylane.target import Target
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 

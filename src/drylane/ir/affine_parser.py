@@ -7,19 +7,19 @@ than the scanner is. Their positions are looked for only when one is needed.
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from drylane import limits
 from drylane.ir.affine import OPERATORS, AffineMap, IntegerSet, uses_dimension
+from drylane.support import limits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
-    from drylane.diagnostics import DrylaneError
     from drylane.ir.affine import Expr
     from drylane.ir.names import Use
     from drylane.ir.scanner import Scanner
+    from drylane.support.diagnostics import DrylaneError
 
     T = TypeVar("T")
 

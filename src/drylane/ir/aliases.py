@@ -7,19 +7,19 @@ from __future__ import annotations
 
 import re
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
-from drylane import limits
 from drylane.ir.attributes import ArrayAttr, DialectAttr, DictAttr, TypeAttr
 from drylane.ir.scanner import ANY_STRING
 from drylane.ir.types import Type
+from drylane.support import limits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from drylane.diagnostics import DrylaneError
     from drylane.ir.attributes import Attribute
     from drylane.ir.scanner import Scanner
+    from drylane.support.diagnostics import DrylaneError
 
 _SHORT = 1000
 """An alias of at most this many characters is used without being counted."""

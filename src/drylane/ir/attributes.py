@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import F64, I1, I64, INDEX_ATTRIBUTE_BITS, FloatType, Type, spell_size
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import OpaqueAttr, ResourceAttr, wrap
 from drylane.ir.types import I1, INDEX_ATTRIBUTE_BITS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
     from drylane.ir.scanner import Scanner

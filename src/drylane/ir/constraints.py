@@ -12,9 +12,10 @@ A dialect adds classes of its own to `CLASSES`.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import FunctionType, MemRefType, TensorType, UnrankedMemRefType
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

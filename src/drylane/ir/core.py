@@ -6,19 +6,19 @@ There are no use lists and no parent pointers: every stage walks the IR from the
 from __future__ import annotations
 
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import UNKNOWN_LOCATION, DrylaneError
 from drylane.ir.registry import find_spec
+from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
-    from drylane.diagnostics import Location
     from drylane.ir.attributes import Attribute
     from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
+    from drylane.support.diagnostics import Location
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})
 _allocate = object.__new__

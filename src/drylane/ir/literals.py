@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from drylane import limits
-from drylane.diagnostics import Source, nearest
 from drylane.ir import affine_parser, types
 from drylane.ir.aliases import Aliases
 from drylane.ir.attributes import (
@@ -28,8 +27,9 @@ from drylane.ir.registry import find_type_parser
 from drylane.ir.scanner import Scanner
 from drylane.ir.type_readers import TYPE_READERS
 from drylane.ir.types import DYNAMIC, F64, I1, I64, INDEX_ATTRIBUTE_BITS, FloatType, Type
+from drylane.support import limits
+from drylane.support.diagnostics import Source, nearest
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeAlias, TypeVar

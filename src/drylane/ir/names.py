@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import nearest
+from typing import TYPE_CHECKING
+
 from drylane.ir.core import Block, Value
 from drylane.ir.dominance import shrink
 from drylane.ir.types import opaque
+from drylane.support.diagnostics import nearest
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeAlias
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import Diagnostic, DrylaneError
-from drylane.dialect_index import OLDER_FORM_MODULES
 from drylane.ir.core import EMPTY, types_of
+from drylane.ir.dialect_index import OLDER_FORM_MODULES
 from drylane.ir.spec import OpSpec
 from drylane.ir.verifier import verify_op
+from drylane.support.diagnostics import Diagnostic, DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias

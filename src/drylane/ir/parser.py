@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError, Location
 from drylane.ir import verifier
 from drylane.ir.aliases import Origin
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
@@ -14,17 +14,17 @@ from drylane.ir.names import Names
 from drylane.ir.registry import find_spec
 from drylane.ir.repeats import Repeats, starts_op
 from drylane.ir.spec import SEGMENTS, UNDECLARED, slot_sizes
+from drylane.support.diagnostics import DrylaneError, Location
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Mapping, Sequence
     from typing import Any, TypeAlias
 
-    from drylane.diagnostics import Diagnostic, Source
     from drylane.ir.attributes import Attribute
     from drylane.ir.names import Use
     from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
+    from drylane.support.diagnostics import Diagnostic, Source
 
 Argument: TypeAlias = "tuple[Use, Type]"
 

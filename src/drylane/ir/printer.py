@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.attributes import quoted, spell_entries
 from drylane.ir.core import types_of
@@ -9,7 +11,6 @@ from drylane.ir.numbering import Numbering
 from drylane.ir.spec import UNDECLARED
 from drylane.ir.types import function, spell
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 

@@ -6,7 +6,8 @@ generic form, and reads and prints it where the op's syntax names it.
 
 from __future__ import annotations
 
-from drylane.diagnostics import listed
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import (
     UNIT,
     ArrayAttr,
@@ -22,8 +23,8 @@ from drylane.ir.attributes import (
 )
 from drylane.ir.literals import parse_attribute
 from drylane.ir.types import I1, I32, I64, Type
+from drylane.support.diagnostics import listed
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
     from typing import Any

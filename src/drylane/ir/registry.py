@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError, listed, nearest
-from drylane.dialect_index import DIALECT_MODULES, TYPE_MODULES, UNSUPPORTED_OPS
+from drylane.ir.dialect_index import DIALECT_MODULES, TYPE_MODULES, UNSUPPORTED_OPS
+from drylane.support.diagnostics import DrylaneError, listed, nearest
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from drylane.diagnostics import Location
     from drylane.ir.literals import LiteralParser
     from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
+    from drylane.support.diagnostics import Location
 
 DECLARATIONS: dict[str, Callable[[], OpSpec]] = {}
 """For each op of the dialects imported so far, what makes its spec."""

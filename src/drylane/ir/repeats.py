@@ -9,13 +9,13 @@ from __future__ import annotations
 import re
 import sys
 from functools import cache
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import Location
 from drylane.ir.aliases import Origin
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.registry import find_spec
+from drylane.support.diagnostics import Location
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any, TypeAlias

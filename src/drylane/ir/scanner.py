@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from drylane import limits
-from drylane.diagnostics import DrylaneError, Location
 from drylane.ir.attributes import string_bytes
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError, Location
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import TypeVar
 
-    from drylane.diagnostics import Source
+    from drylane.support.diagnostics import Source
 
     T = TypeVar("T")
 

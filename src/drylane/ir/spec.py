@@ -18,8 +18,8 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import UNKNOWN_LOCATION, DrylaneError, nearest
 from drylane.ir.constraints import constraint, split_outside_parentheses
 from drylane.ir.core import EMPTY, Operation, Value
 from drylane.ir.literals import parse_type
@@ -28,17 +28,17 @@ from drylane.ir.registry import DECLARATIONS, find_spec, unknown_op
 from drylane.ir.syntax import SEGMENTS as SEGMENTS
 from drylane.ir.syntax import Syntax
 from drylane.ir.types import I32, Type
+from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError, nearest
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
-    from drylane.diagnostics import Location
     from drylane.ir.core import Block, Region
     from drylane.ir.props import Prop
     from drylane.ir.repeats import Shortcut
     from drylane.ir.verifier import Scope
+    from drylane.support.diagnostics import Location
 
 
 class Slot:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.ir.props import Symbol
 from drylane.ir.registry import find_spec
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Iterable, Iterator, Mapping, Set
 

@@ -16,11 +16,11 @@ Spaces are printed where the string has them, and after the op's name unless `(`
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from drylane.ir.core import types_of
 from drylane.ir.types import spell, spell_results
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 

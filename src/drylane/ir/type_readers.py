@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
-from drylane import limits
 from drylane.ir import types
 from drylane.ir.affine import AffineMap
 from drylane.ir.attributes import IntegerAttr, StridedLayout
 from drylane.ir.types import DYNAMIC
+from drylane.support import limits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

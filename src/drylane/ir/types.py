@@ -6,10 +6,10 @@ Make them with the lower-case functions (`integer(32)`, `vector(4, F32)`), not w
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
 from drylane.ir.floats import FORMATS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import TypeVar

@@ -6,17 +6,17 @@ Their custom syntax is unknown, so the brackets and the layout must tell where e
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError
-from drylane.dialect_index import DIALECT_MODULES
 from drylane.ir.core import Block, Operation, Region
+from drylane.ir.dialect_index import DIALECT_MODULES
 from drylane.ir.names import ANY_TYPE
 from drylane.ir.parser import Draft
 from drylane.ir.registry import unknown_op
 from drylane.ir.scanner import ANY_STRING
 from drylane.ir.spec import UNDECLARED
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError, listed
-from drylane.dialect_index import ATTRIBUTE_OWNERS
+from typing import TYPE_CHECKING
+
 from drylane.ir.core import types_of
+from drylane.ir.dialect_index import ATTRIBUTE_OWNERS
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.props import REQUIRED
 from drylane.ir.registry import SPECS, find_spec
 from drylane.ir.spec import SEGMENTS, UNDECLARED
 from drylane.ir.symbols import symbol_table
 from drylane.ir.types import Type, spell
+from drylane.support.diagnostics import DrylaneError, listed
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
-    from drylane.diagnostics import Location
     from drylane.ir.core import Operation, Region, Value
     from drylane.ir.props import Prop
     from drylane.ir.spec import OpSpec, Slot
+    from drylane.support.diagnostics import Location
 
 
 def verify(root: Operation) -> None:

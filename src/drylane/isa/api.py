@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import warnings
 
-from drylane import files
-from drylane.diagnostics import DrylaneError
 from drylane.isa.assembler import Assembler
 from drylane.isa.decoder import Decoder
 from drylane.isa.encoder import Encoded
 from drylane.isa.instruction import Instruction, instruction_of
 from drylane.isa.instruction_set import InstructionSet, instruction_set
 from drylane.isa.source import batches_of, diagnostic_at
+from drylane.support import files
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import Target
 
 

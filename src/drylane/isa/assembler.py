@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from drylane.diagnostics import Diagnostic, printable
 from drylane.isa.encoder import Encoded
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.statements import (
@@ -15,6 +14,7 @@ from drylane.isa.statements import (
     with_chip_name,
 )
 from drylane.isa.tokens import Refusal, Tokens
+from drylane.support.diagnostics import Diagnostic, printable
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_.$][\w.$]*", re.ASCII)
 _TEXT_WIDTH = 39

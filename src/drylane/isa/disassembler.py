@@ -12,11 +12,11 @@ from bisect import bisect_right
 from contextlib import suppress
 from functools import lru_cache
 
-from drylane.diagnostics import Diagnostic
 from drylane.isa.decoder import LONGEST_INSTRUCTION, WORD_BYTES, Decoder
 from drylane.isa.encoder import Encoded
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.source import diagnostic_at
+from drylane.support.diagnostics import Diagnostic
 
 _TOKEN = re.compile(r"[\[\]]|[^\s,\[\]]+")
 _COMMENT = re.compile(r"#.*")

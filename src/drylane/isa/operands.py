@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import struct
 
-from drylane.diagnostics import listed
 from drylane.isa import messages
 from drylane.isa.formats import DEFAULT_FORMAT, LARGEST_FORMAT, UNIFIED_PREFIX
 from drylane.isa.instruction_set import InstructionSet
@@ -19,6 +18,7 @@ from drylane.isa.registers import (
 )
 from drylane.isa.table import TO_LDS, Row
 from drylane.isa.tokens import Refusal, Symbols, Tokens, is_name, is_real, real_value
+from drylane.support.diagnostics import listed
 
 # Modifiers come in this order. An operand has rank 0.
 FORMAT, IDXEN, OFFEN, ADDR64, OFFSET, POLICY, LAST = range(1, 8)

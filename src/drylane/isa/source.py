@@ -6,8 +6,8 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 
-from drylane import files
-from drylane.diagnostics import Diagnostic, DrylaneError
+from drylane.support import files
+from drylane.support.diagnostics import Diagnostic, DrylaneError
 
 LINE_CHARACTERS = 8 << 20
 STATEMENT_CHARACTERS = 1 << 16

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from drylane.diagnostics import Diagnostic
 from drylane.isa import messages
 from drylane.isa.encoder import Encoded, Encoder
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.source import STATEMENT_CHARACTERS, diagnostic_at
 from drylane.isa.tokens import Refusal, Symbols, Tokens, Unresolved, is_symbol
+from drylane.support.diagnostics import Diagnostic
 
 _COMMENT = re.compile(r"""//|;|/\*|"(?:[^\\"]|\\.)*+"?|'(?:[^\\']|\\.)'""")
 _NAME = r"""[A-Za-z_.][\w$.?@]*+|"(?:[^\\"]|\\.)*+\""""

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from drylane.diagnostics import Diagnostic, Source
 from drylane.isa import messages
 from drylane.isa.instruction_set import InstructionSet, instruction_set
 from drylane.isa.source import batches_of
 from drylane.isa.statements import VERSION_SYMBOLS, StatementReader, with_chip_name
 from drylane.isa.tokens import Refusal, Tokens, Unresolved, is_name
+from drylane.support.diagnostics import Diagnostic, Source
 from drylane.target import Chip
 
 _PREPROCESSOR = re.compile(r"\s*#\s*(if|ifdef|ifndef|elif|else|endif|define)\b\s*(\w*)")

@@ -7,7 +7,7 @@ import re
 import struct
 from collections.abc import Callable, Iterable
 
-from drylane import limits
+from drylane.support import limits
 
 _TOKEN = re.compile(
     r"""\s*(

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
-from drylane.abi import DEFAULT_WORKGROUP_LIMIT
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm.control import CALL_HINTS
 from drylane.dialects.llvm.props import ALIGNMENTS, RANGE
 from drylane.dialects.llvm.symbols import FUNCTION_OPTIONS
@@ -21,8 +20,9 @@ from drylane.ir.attributes import (
     wrap,
 )
 from drylane.llvmir.spelling import TYPES
+from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.functions import NO_ATTRIBUTES
 from drylane.dialects.intrinsics import immediate, intrinsic_call
 from drylane.dialects.llvm_types import FAT_BUFFER, FLAT, VOID, pointer
@@ -21,8 +21,8 @@ from drylane.llvmir.attributes import (
 )
 from drylane.llvmir.instructions import flags, spells
 from drylane.llvmir.spelling import TYPES, global_name
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

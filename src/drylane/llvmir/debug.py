@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import quoted
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from drylane.diagnostics import Location
     from drylane.ir.core import Operation
     from drylane.llvmir.writer import Writer
+    from drylane.support.diagnostics import Location
 
 _WIDEST_COLUMN = 0xFFFF
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from itertools import count
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.intrinsics import DEBUG_OPS
 from drylane.dialects.llvm_types import VOID
 from drylane.ir.attributes import quoted
@@ -19,8 +19,8 @@ from drylane.llvmir.calls import convention, spell_intrinsic
 from drylane.llvmir.instructions import INSTRUCTIONS
 from drylane.llvmir.spelling import TYPES, global_name
 from drylane.llvmir.writer import CONSTANT_OPS
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

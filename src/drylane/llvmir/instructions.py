@@ -6,13 +6,14 @@ Most of a translation is spent here, which is why the commonest spell their oper
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.cf import case_values
 from drylane.dialects.llvm.memory import DYNAMIC_INDEX
 from drylane.dialects.llvm.props import FAST_MATH
 from drylane.ir.attributes import quoted
 from drylane.llvmir.spelling import TYPES, number
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import (
     ArrayAttr,
     DialectAttr,
@@ -12,8 +13,8 @@ from drylane.ir.attributes import (
     split_outside_brackets,
 )
 from drylane.ir.literals import parse_attribute
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any

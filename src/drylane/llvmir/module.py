@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from drylane import limits
-from drylane.diagnostics import DrylaneError, listed
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import DenseAttr, IntegerAttr, StringAttr, quoted, split_outside_brackets
 from drylane.ir.runtime import building_ir
 from drylane.llvmir.calls import untranslatable
 from drylane.llvmir.functions import comdat_name, write_function
 from drylane.llvmir.spelling import global_name
 from drylane.llvmir.writer import Writer
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError, listed
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.target import Target

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects import signatures
+from drylane.support.diagnostics import DrylaneError
 
 _NEWER = r"""
     a(cos|sin|tan2?) | (cos|sin)h | tanh? | sincos | [su]cmp | m..imumnum | readsteadycounter

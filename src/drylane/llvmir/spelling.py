@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
-from drylane import limits
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm.values import FILLERS, constant_problem, members, scalars
 from drylane.dialects.llvm_types import VOID, ArrayType, LLVMFunctionType, PointerType, StructType
 from drylane.ir.attributes import (
@@ -20,8 +19,9 @@ from drylane.ir.attributes import (
     wrap,
 )
 from drylane.ir.types import BF16, F16, F32, F64, FLOATS, I1, Type
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import TypeAlias

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm.memory import gep_indices
 from drylane.dialects.llvm.values import FILLERS, constant_problem, member_type
@@ -12,8 +13,8 @@ from drylane.ir.types import I8
 from drylane.llvmir.functions import comdat_of, symbol_marks
 from drylane.llvmir.spelling import TYPES, check_size, constant, flatten, global_name, number
 from drylane.llvmir.writer import CONSTANT_OPS, constant_tree
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.dialects.signatures import signature_of
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.core import Block, Value
 from drylane.llvmir.spelling import TYPES, constant, filler, flatten, global_name
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable, Iterable
 

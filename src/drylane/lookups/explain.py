@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import TypedDict
 
-from drylane.diagnostics import DrylaneError, did_you_mean, listed, nearest
 from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.ir.registry import find_spec, op_names
 from drylane.isa.table import ROWS as BUFFER_ROWS
 from drylane.lookups.matrix_names import matrix_rows_named, mnemonics_of
 from drylane.lowering.amdgpu_reference import Outcome, describe
+from drylane.support.diagnostics import DrylaneError, did_you_mean, listed, nearest
 from drylane.target import CHIPS, FEATURES, Chip, Target, chips_with, intrinsics
-from drylane.target.builtin_table import GENERIC_IR
 from drylane.target.builtins import BUILTINS, chips_compiling, clang_accepts
 from drylane.target.builtins import PREFIX as BUILTIN_PREFIX
 from drylane.target.corrections import OWN_FEATURES
+from drylane.target.generated.builtin_table import GENERIC_IR
 from drylane.target.matrix import MatrixInstruction, matrix_instructions
 from drylane.target.requirements import all_of, any_of, terms
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import groupby, product
 from typing import Any, NamedTuple
 
-from drylane.diagnostics import DrylaneError, listed
 from drylane.lookups.matrix_names import find_instruction
+from drylane.support.diagnostics import DrylaneError, listed
 from drylane.target import Target
 from drylane.target.matrix import (
     MIXED,

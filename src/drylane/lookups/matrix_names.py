@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError, nearest
+from drylane.support.diagnostics import DrylaneError, nearest
 from drylane.target import Target, chips_with
 from drylane.target.builtins import BUILTINS, compiles
 from drylane.target.matrix import MatrixInstruction, instructions_of, matrix_instructions

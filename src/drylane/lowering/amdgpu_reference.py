@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from drylane.dialects.amdgpu.examples import EXAMPLES, Example
 from drylane.ir.core import Operation
+from drylane.ir.reading import parse
 from drylane.ir.registry import find_spec
 from drylane.lowering.options import Options
 from drylane.lowering.partial import PartialBuilder
 from drylane.lowering.verdicts import EMULATED, UNSUPPORTED, Verdict
-from drylane.reading import parse
 from drylane.target import CHIPS, Chip, Target
 
 

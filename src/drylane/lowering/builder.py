@@ -6,8 +6,8 @@ Larger tools are functions: see `bits`, `control`, `memory` and `calls`.
 
 from __future__ import annotations
 
-from drylane import limits
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.registry import unknown_op
@@ -24,9 +24,10 @@ from drylane.lowering.representation import (
 from drylane.lowering.rules import find_rule
 from drylane.lowering.symbols import Symbols
 from drylane.lowering.verdicts import EMULATED, UNSUPPORTED, WARNING, Reason, Refusal, Verdict
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import NO_CHIP, Target
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any, TypeVar

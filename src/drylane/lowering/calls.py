@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm_types import VOID, llvm_function, pointer
 from drylane.ir.core import Block, Operation, Region, types_of
 from drylane.ir.spec import build
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any

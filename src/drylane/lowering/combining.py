@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from math import inf, isfinite, isnan, nan
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import FloatType
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -6,7 +6,8 @@ where it is used, and `finishing.place_constants` puts it just before its first 
 
 from __future__ import annotations
 
-from drylane.diagnostics import UNKNOWN_LOCATION
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr, wrap
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
@@ -14,8 +15,8 @@ from drylane.ir.dominance import shrink
 from drylane.ir.registry import SPECS, find_spec
 from drylane.ir.spec import SEGMENTS
 from drylane.ir.types import I32, FloatType
+from drylane.support.diagnostics import UNKNOWN_LOCATION
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any

@@ -5,12 +5,12 @@ of the other operand's type.
 from __future__ import annotations
 
 import operator
+from typing import TYPE_CHECKING
 
 from drylane.ir.core import EMPTY, Operation, Value
 from drylane.ir.types import I1, vector
 from drylane.lowering.emitter import Constant, Emitter, constant_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 

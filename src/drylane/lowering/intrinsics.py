@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import listed
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.dialects.signatures import base_name, checked_form
 from drylane.ir.core import types_of
 from drylane.llvmir.spelling import TYPES
+from drylane.support.diagnostics import listed
 from drylane.target import intrinsics
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.dialects.signatures import Form
     from drylane.ir.core import Operation

@@ -6,13 +6,13 @@ Elements of fewer than 8 bits are packed, low bits first. An `i1` takes a byte, 
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.core import Operation
 from drylane.ir.types import I1, I8, I32, integer
 from drylane.lowering.folding import NSW
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from math import gcd
+from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.types import I1, I8, I16, integer, vector
 from drylane.lowering import control, memory
 from drylane.lowering.emitter import constant_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Value
     from drylane.ir.types import Type

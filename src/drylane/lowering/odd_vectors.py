@@ -7,6 +7,8 @@ also how it lies in memory. An op on its elements becomes an op on each.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import ArrayAttr, StringAttr
 from drylane.ir.core import Value
 from drylane.ir.dominance import in_dominator_scopes
@@ -14,7 +16,6 @@ from drylane.ir.types import I32, integer
 from drylane.lowering.emitter import Constant, constant_of
 from drylane.lowering.folding import Folder
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Block, Operation, Region
     from drylane.ir.types import Type

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import shrink
@@ -12,16 +13,15 @@ from drylane.lowering.finishing import place_constants, remove_unused
 from drylane.lowering.representation import parts_of
 from drylane.lowering.rules import find_rule
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from typing import Any
 
-    from drylane.diagnostics import Diagnostic
     from drylane.ir.types import Type
     from drylane.lowering.options import Options
     from drylane.lowering.representation import Lowered
     from drylane.lowering.rules import Rule
+    from drylane.support.diagnostics import Diagnostic
     from drylane.target import Target
 
 CAST = "builtin.unrealized_conversion_cast"

@@ -8,16 +8,16 @@ Those are its *parts*. Where one llvm value is needed, they are *packed* as upst
 from __future__ import annotations
 
 from itertools import product
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.address_spaces import address_space
 from drylane.ir.core import Value
 from drylane.ir.types import DYNAMIC, FunctionType, MemRefType, integer, vector
 from drylane.lowering.folding import Folder
 from drylane.lowering.rules import load_rules
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import TypeAlias

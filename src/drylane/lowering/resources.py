@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.gpu.kernels import is_kernel, known_size
 from drylane.ir.symbols import reachable, symbol_table
 from drylane.lowering.verdicts import UNSUPPORTED, Reason
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder

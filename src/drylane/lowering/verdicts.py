@@ -6,14 +6,15 @@ given the same answers.
 
 from __future__ import annotations
 
-from drylane.diagnostics import Diagnostic, DrylaneError
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from drylane.support.diagnostics import Diagnostic, DrylaneError
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, TypeAlias
 
-    from drylane.diagnostics import Location
+    from drylane.support.diagnostics import Location
     from drylane.target import Target
 
     Notes: TypeAlias = Iterable[str] | Callable[[Target], Iterable[str]]

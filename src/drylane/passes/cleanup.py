@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from drylane.diagnostics import Location
 from drylane.ir.aliases import Origin
 from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.lowering.finishing import remove_unused
 from drylane.lowering.partial import CAST
 from drylane.passes.manager import Run
+from drylane.support.diagnostics import Location
 
 _ACROSS_LANES = ("amdgpu.dpp", "amdgpu.permlane_swap", "amdgpu.swizzle_bitmode")
 """What these give depends on which lanes are active, so they merge only within a block."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from drylane.diagnostics import DrylaneError, nearest
 from drylane.ir.attributes import StringAttr
 from drylane.llvmir.module import DATA_LAYOUTS
 from drylane.lowering.options import Options
 from drylane.passes.manager import Run
+from drylane.support.diagnostics import DrylaneError, nearest
 
 _TO_LLVM = ("amdgpu", "arith", "cf", "func", "index", "math", "memref", "ub", "vector")
 

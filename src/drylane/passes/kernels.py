@@ -6,7 +6,6 @@ import os
 import re
 
 from drylane.codegen.generate import generate
-from drylane.diagnostics import DrylaneError
 from drylane.driver.request import Request
 from drylane.driver.stages import build
 from drylane.frontend.outlining import outline_launches
@@ -17,6 +16,7 @@ from drylane.ir.core import Operation
 from drylane.ir.spec import build as build_op
 from drylane.passes.manager import Run
 from drylane.passes.table import PASSES
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import Target
 
 # For each option of rocdl-attach-target, the flag that says it differs from its default.

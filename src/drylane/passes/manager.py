@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
-from drylane.diagnostics import Diagnostic, DrylaneError
 from drylane.dialects.data_layout import index_bits_in
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.runtime import building_ir
@@ -15,6 +14,7 @@ from drylane.lowering.options import Options
 from drylane.lowering.partial import convert
 from drylane.passes.pipelines import Nest, Step
 from drylane.passes.table import PASSES
+from drylane.support.diagnostics import Diagnostic, DrylaneError
 from drylane.target import NO_CHIP, Target
 
 

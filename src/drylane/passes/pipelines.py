@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from drylane.diagnostics import DrylaneError, listed, nearest
 from drylane.ir.attributes import split_outside_brackets
-from drylane.limits import NESTING
 from drylane.passes.table import OPTION_ALIASES, PASSES
+from drylane.support.diagnostics import DrylaneError, listed, nearest
+from drylane.support.limits import NESTING
 
 OTHER_PASSES = "`drylane opt --help` lists the passes; for others, put mlir-opt in the same pipe"
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from drylane.diagnostics import Diagnostic, Source
-from drylane.files import start_of
 from drylane.isa.survey import survey
 from drylane.portability.findings import UNSUPPORTED, WARNING, FileFindings, Finding
+from drylane.support.diagnostics import Diagnostic, Source
+from drylane.support.files import start_of
 from drylane.target import Target
 
 

@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from drylane.diagnostics import Diagnostic, DrylaneError, Source, listed
-from drylane.files import as_source
 from drylane.portability.findings import (
     UNSUPPORTED,
     CheckReport,
@@ -17,6 +15,8 @@ from drylane.portability.findings import (
     Finding,
 )
 from drylane.portability.languages import SUFFIXES, language_of
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Source, listed
+from drylane.support.files import as_source
 from drylane.target import CHIPS, Target
 
 Input = str | os.PathLike[str] | Source

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
-from drylane.diagnostics import Diagnostic
+from drylane.support.diagnostics import Diagnostic
 from drylane.target import Target
 from drylane.target.wording import NEEDS
 

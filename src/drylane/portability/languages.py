@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from drylane.diagnostics import Source
+from drylane.support.diagnostics import Source
 
 # hipcc compiles C++ as HIP, and a header is most likely of HIP too.
 SUFFIXES = {

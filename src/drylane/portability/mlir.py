@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from drylane.diagnostics import Diagnostic, DrylaneError, Source
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import size_and_alignment
+from drylane.frontend.pipeline import load, lower
 from drylane.frontend.unit import Unit
 from drylane.ir import Operation
 from drylane.ir.runtime import building_ir
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
 from drylane.lowering.verdicts import Reason, Verdict
-from drylane.pipeline import load, lower
 from drylane.portability.findings import UNSUPPORTED, FileFindings, Finding
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Source
 from drylane.target import Target
 
 _STACK_THAT_FITS_ANYWHERE = 32 << 10

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from drylane.diagnostics import Diagnostic, listed
 from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, CheckResult
+from drylane.support.diagnostics import Diagnostic, listed
 from drylane.target import CHIPS
 from drylane.target.wording import COMPILES_FOR, NEEDS, chip_ranges, describe_chips
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import FLAT, GLOBAL, LDS, PRIVATE
 from drylane.simulator.regions import AddressSpace, Region
 from drylane.simulator.values import ALL, Array, both, first_lane, item_at, signed
+from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.simulator.machine import Machine

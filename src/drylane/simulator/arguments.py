@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from drylane.abi import Parameter, Signature, row_bytes
-from drylane.diagnostics import DrylaneError, listed
+from drylane.objects.signature import Parameter, Signature, row_bytes
 from drylane.simulator.elements import dtypes_for, takes_any_array
 from drylane.simulator.encoding import regrouped
 from drylane.simulator.launch import Pointer
 from drylane.simulator.values import UNSIGNED, Array, signed
+from drylane.support.diagnostics import DrylaneError, listed
 
 
 def _spell_shape(shape: Sequence[int | None]) -> str:

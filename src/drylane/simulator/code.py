@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.intrinsics import intrinsic_call
 from drylane.ir.core import Block, Operation, Value
 from drylane.simulator.loops import Loop, block_order, enclosing
@@ -13,6 +12,7 @@ from drylane.simulator.ops import CONSTANTS
 from drylane.simulator.registers import RegisterAllocator
 from drylane.simulator.segments import Edge, Function, Segment
 from drylane.simulator.sites import Site, build_step
+from drylane.support.diagnostics import DrylaneError
 
 
 class Code:

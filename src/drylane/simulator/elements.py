@@ -7,8 +7,8 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from drylane.abi import Parameter
 from drylane.ir.floats import FORMATS
+from drylane.objects.signature import Parameter
 
 _NUMPY_FLOATS = ("f16", "f32", "f64")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import (
     BUFFER_RESOURCE,
     FAT_BUFFER,
@@ -18,7 +17,6 @@ from drylane.dialects.llvm_types import (
 )
 from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr
 from drylane.ir.types import Type
-from drylane.limits import VECTOR_ELEMENTS
 from drylane.simulator.values import (
     Array,
     Held,
@@ -32,6 +30,8 @@ from drylane.simulator.values import (
     viewed,
     wrapped,
 )
+from drylane.support.diagnostics import DrylaneError
+from drylane.support.limits import VECTOR_ELEMENTS
 
 _WHOLE = (8, 16, 32, 64)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from drylane.diagnostics import listed, printable
+from drylane.support.diagnostics import listed, printable
 
 _LISTED_LINES = 5
 _LISTED_RUNS = 3

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from drylane.diagnostics import Diagnostic
 from drylane.ir.core import Operation
 from drylane.simulator.findings import Finding, Report, spell_lines
+from drylane.support.diagnostics import Diagnostic
 
 
 class Journal:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import GLOBAL, PointerType
 from drylane.ir.core import Operation, Value
 from drylane.simulator.code import Code
@@ -23,6 +22,7 @@ from drylane.simulator.scheduler import CALL_DEPTH, Scheduler
 from drylane.simulator.shadows import Shadow
 from drylane.simulator.values import Array, Held, uniform
 from drylane.simulator.variables import place_globals
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import Target
 
 _LANES = 1 << 16

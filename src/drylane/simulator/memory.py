@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import LDS, PRIVATE
 from drylane.ir.core import Operation
 from drylane.simulator.planes import Plane, active_entries, common_unit, whole_cells
@@ -26,6 +25,7 @@ from drylane.simulator.values import (
     unknown_bits,
     with_unknown,
 )
+from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.simulator.machine import Machine

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.simulator.values import Array
+from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.simulator.machine import Machine

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import GLOBAL, align
 from drylane.simulator.values import Array
+from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.simulator.shadows import Shadow

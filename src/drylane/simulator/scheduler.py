@@ -11,7 +11,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.cf import case_values
 from drylane.ir.core import Operation
 from drylane.simulator.loops import Loop, enclosing
@@ -19,6 +18,7 @@ from drylane.simulator.machine import Batch, Machine
 from drylane.simulator.segments import Edge, Function, Segment
 from drylane.simulator.sites import ATOMIC_STEPS, is_unverified, wrong_arguments
 from drylane.simulator.values import ALL, Array, Held, Partial, both, choose, either
+from drylane.support.diagnostics import DrylaneError
 
 CALL_DEPTH = 256
 _TURNS_PER_YIELD = 512

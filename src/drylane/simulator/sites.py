@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import NONE, Type
 from drylane.simulator.regions import Region
+from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.simulator.machine import Machine

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
-from drylane.abi import Signature
-from drylane.diagnostics import DrylaneError
+from drylane.objects.signature import Signature
 from drylane.simulator.geometry import Triple
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import Chip
 
 Size = int | Sequence[int]

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import ml_dtypes
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.types import Type
+from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation

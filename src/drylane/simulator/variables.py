@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm_types import GLOBAL, LDS, size_and_alignment
 from drylane.ir.attributes import StringAttr, string_bytes
 from drylane.ir.core import Operation, Value
@@ -14,6 +13,7 @@ from drylane.simulator.regions import Region
 from drylane.simulator.shadows import Shadow
 from drylane.simulator.sites import Site, build_step
 from drylane.simulator.values import Array, Held, data_of
+from drylane.support.diagnostics import DrylaneError
 
 _GLOBAL_BYTES = 1 << 30
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError, nearest
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from drylane.support.diagnostics import DrylaneError, nearest
+
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any, TypeAlias

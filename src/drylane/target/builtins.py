@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from drylane.target import CHIPS, Chip, Target
-from drylane.target.builtin_table import ROWS
 from drylane.target.chips import WAVE_FEATURES
+from drylane.target.generated.builtin_table import ROWS
 from drylane.target.intrinsics import requirement
 from drylane.target.requirements import holds
 

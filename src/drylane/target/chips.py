@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError, did_you_mean
-from drylane.target import chip_table
+from drylane.support.diagnostics import DrylaneError, did_you_mean
 from drylane.target.corrections import FAMILIES, GENERIC_COVERS, OWN_FEATURES, RETIRED
+from drylane.target.generated import chip_table
 from drylane.target.requirements import holds, names_in
 
 _LDS_FEATURE = "addressablelocalmemorysize"

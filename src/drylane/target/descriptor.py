@@ -7,9 +7,10 @@ descriptor lets through, and `descriptor_problems.py` what is wrong with one.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.target.bitfields import BitFields
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

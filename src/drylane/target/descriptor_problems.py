@@ -5,10 +5,11 @@ The words are lowest first, and one that is not known is None.
 
 from __future__ import annotations
 
-from drylane.diagnostics import listed
+from typing import TYPE_CHECKING
+
+from drylane.support.diagnostics import listed
 from drylane.target.descriptor import LAYOUTS, WORDS, DescriptorLayout, lacks_format
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 

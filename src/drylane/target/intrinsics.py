@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from drylane.target.intrinsic_table import FIXED, SAME_AS
+from drylane.target.generated.intrinsic_table import FIXED, SAME_AS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
@@ -54,7 +54,7 @@ def names() -> list[str]:
 @cache
 def _varied() -> dict[str, tuple[str, dict[str, tuple[str, ...]]]]:
     """Most kernels call none of these, so their table is loaded when it is first needed."""
-    from drylane.target.variant_table import VARIED
+    from drylane.target.generated.variant_table import VARIED
 
     return VARIED
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from drylane.target import Target
-from drylane.target.macro_table import EVERY_LANGUAGE, LANGUAGES
+from drylane.target.generated.macro_table import EVERY_LANGUAGE, LANGUAGES
 
 
 def language_macros(language: str) -> dict[str, str]:

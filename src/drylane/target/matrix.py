@@ -7,8 +7,8 @@ fp6 (E2M3), bf6 (E3M2) and fp4. Whether fp8 and bf8 are FNUZ or OCP is a feature
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.target import Chip, Target
 

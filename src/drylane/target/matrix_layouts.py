@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
-from drylane.diagnostics import DrylaneError
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import Chip
 from drylane.target.matrix import CDNA, ELEMENT_BITS, GFX1250, RDNA3, RDNA4, MatrixInstruction
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError, listed
-from drylane.target.chip_table import CLANG_UNPRINTED
+from typing import TYPE_CHECKING
+
+from drylane.support.diagnostics import DrylaneError, listed
 from drylane.target.chips import NO_CHIP, WAVE_FEATURES, Chip, find_chip
+from drylane.target.generated.chip_table import CLANG_UNPRINTED
 from drylane.target.requirements import holds
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import TypeVar

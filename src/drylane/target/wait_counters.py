@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.target.bitfields import BitFields
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.target import Target
 

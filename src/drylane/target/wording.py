@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 
-from drylane.diagnostics import listed
+from drylane.support.diagnostics import listed
 from drylane.target.chips import CHIPS, WAVE_FEATURES, Chip, chips_with
 from drylane.target.requirements import holds, terms
 from drylane.target.target_id import Target

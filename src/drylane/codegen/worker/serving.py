@@ -8,13 +8,13 @@ from __future__ import annotations
 import os
 from _queue import SimpleQueue
 from _thread import start_new_thread
+from typing import TYPE_CHECKING
 
 from drylane.codegen.messages import Receiver, send
 from drylane.codegen.worker import resources
 from drylane.codegen.worker.backend import compile_module
 from drylane.codegen.worker.llvm import Llvm, LlvmError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 

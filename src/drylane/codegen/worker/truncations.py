@@ -6,8 +6,8 @@ Its optimiser makes such truncations out of scalar ones, so they are split only 
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.codegen.worker.llvm import Llvm
 

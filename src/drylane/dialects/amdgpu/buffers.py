@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.address_spaces import FAT_RAW_BUFFER, is_global
 from drylane.ir.attributes import StridedLayout
 from drylane.ir.props import Bool, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.types import DYNAMIC, I32, memref, row_major_strides
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.amdgpu import FP4, FP6, FP8, OCP_FP8
 from drylane.ir.props import Int
 from drylane.ir.spec import declare
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

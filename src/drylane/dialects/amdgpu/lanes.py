@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import UNIT, ArrayAttr, IntegerAttr
 from drylane.ir.props import Bool, Enum, Int, Prop
 from drylane.ir.spec import declare
 from drylane.ir.types import I32
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.address_spaces import address_space, is_global
 from drylane.dialects.llvm_types import FAT_BUFFER, LDS
 from drylane.ir.props import TypeProp
 from drylane.ir.spec import declare
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.amdgpu import FP4, FP6, FP8, OCP_FP8
 from drylane.ir.props import Enum, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I8, I16, I32, vector
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.address_spaces import address_space, is_global
 from drylane.dialects.llvm_types import LDS
 from drylane.dialects.shared import mixed_problem
@@ -11,7 +13,6 @@ from drylane.ir.registry import TYPE_PARSERS
 from drylane.ir.spec import declare
 from drylane.ir.types import I16, I32, Type, opaque, spell, unique
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.literals import LiteralParser

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.gpu.kernels import WORKGROUP
 from drylane.ir.props import Enum, Int, Str
 from drylane.ir.spec import declare
 from drylane.ir.types import DYNAMIC, I8, INDEX
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.gpu import kernels
 from drylane.dialects.shared import element_of
 from drylane.ir.attributes import DialectAttr, SymbolRefAttr, spell_symbol
@@ -12,7 +14,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I64, INDEX, opaque
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import functions
 from drylane.dialects.shared import declare_terminator
 from drylane.ir import types
@@ -10,7 +12,6 @@ from drylane.ir.props import ArrayOf, Int, Ints, Prop, SymbolName, TypeProp
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import declare_terminator
 from drylane.ir.core import types_of
 from drylane.ir.props import Enum, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.verifier import first_problem, mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import cf, functions
 from drylane.dialects.llvm.props import (
     ACCESS,
@@ -20,7 +22,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I32, I64
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
 

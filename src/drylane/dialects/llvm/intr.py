@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
 
 from drylane.dialects.functions import ATTRIBUTE_LISTS
 from drylane.dialects.intrinsics import declare_intrinsics
@@ -17,7 +18,6 @@ from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I1, I32, I64, integer
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

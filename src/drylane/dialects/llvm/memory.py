@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm.props import ACCESS, ALIGNMENT, NO_WRAP, Named
 from drylane.dialects.llvm_types import (
     ArrayType,
@@ -16,7 +18,6 @@ from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES
 from drylane.ir.types import I1, I32, I64
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.ir.types import Type

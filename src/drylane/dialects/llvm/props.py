@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from drylane.dialects.llvm_types import PointerType, is_llvm_value_type
 from drylane.ir.attributes import Attribute, DialectAttr, IntegerAttr, quoted
@@ -10,7 +11,6 @@ from drylane.ir.constraints import CLASSES, Constraint
 from drylane.ir.props import ArrayOf, Enum, Flags, Int, Prop
 from drylane.ir.types import I32, I64, Type, integer
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
     from typing import Any

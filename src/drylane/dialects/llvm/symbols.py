@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import functions
 from drylane.dialects.llvm.control import CALL_OR_FUNCTION
 from drylane.dialects.llvm.props import ALIGNMENT, Named
@@ -31,7 +33,6 @@ from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I8, I32, I64
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser

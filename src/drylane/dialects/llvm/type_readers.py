@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from drylane import limits
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm_types import (
     FLAT,
     VOID,
@@ -14,8 +15,8 @@ from drylane.dialects.llvm_types import (
 )
 from drylane.ir.registry import TYPE_PARSERS
 from drylane.ir.types import opaque, vector
+from drylane.support import limits
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm.props import FAST_MATH, OVERFLOW, Named, Predicate
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
 from drylane.dialects.shared import INTEGER_PREDICATES, booleans_like, element_of
@@ -20,7 +22,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I8, I32, vector
 from drylane.ir.verifier import first_problem
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any

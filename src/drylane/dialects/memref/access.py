@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import (
     ALIGNMENT,
     ATOMIC_KIND,
@@ -17,7 +19,6 @@ from drylane.ir.spec import declare
 from drylane.ir.types import MemRefType
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.memref.views import ANY_MEMREF, declare_view, same_memory_problem, times
 from drylane.dialects.shared import may_equal, mixed_problem
 from drylane.ir.affine import AffineMap
@@ -10,7 +12,6 @@ from drylane.ir.props import ArrayOf, Int, Ints, Prop
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I64, MemRefType
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import ALIGNMENT, declare_terminator
 from drylane.dialects.structured import alternatives_problem
 from drylane.ir.attributes import UNIT, DenseAttr, OpaqueAttr
@@ -12,7 +14,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import DYNAMIC, MemRefType, tensor
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser

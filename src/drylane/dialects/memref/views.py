@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
 from drylane.dialects.shared import may_equal, mixed_problem
 from drylane.ir.core import types_of
@@ -11,7 +12,6 @@ from drylane.ir.spec import declare
 from drylane.ir.types import DYNAMIC, I8, INDEX, MemRefType, memref, spell_size
 from drylane.ir.verifier import first_problem, mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any

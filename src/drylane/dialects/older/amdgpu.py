@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.address_spaces import FAT_RAW_BUFFER
 from drylane.dialects.amdgpu.buffers import CAST_PROPS, CAST_SYNTAX, fat_buffer_type
 from drylane.dialects.amdgpu.matrix import SHAPE
@@ -13,7 +15,6 @@ from drylane.ir.props import Bool, Int
 from drylane.ir.registry import find_spec, op_names
 from drylane.ir.types import I32, I64, memref
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.older import Fields
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.older.shared import respelled
 from drylane.ir.older import older_form
 from drylane.ir.props import Enum, Str, Unit
 from drylane.ir.spec import build
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.older import Fields

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm.control import CALL_OR_FUNCTION
 from drylane.dialects.llvm.props import FAST_MATH
 from drylane.dialects.llvm.type_readers import parse_llvm_type
@@ -14,7 +16,6 @@ from drylane.ir.spec import SEGMENTS
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I64
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

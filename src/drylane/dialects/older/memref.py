@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
 from drylane.dialects.memref.reshapes import REASSOCIATION
 from drylane.ir.attributes import IntegerAttr
@@ -11,7 +12,6 @@ from drylane.ir.props import Enum
 from drylane.ir.spec import build
 from drylane.ir.types import DYNAMIC, I64, INDEX
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.older import Fields

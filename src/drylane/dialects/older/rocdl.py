@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import argument_names
 from drylane.dialects.llvm.props import RANGE
@@ -14,7 +15,6 @@ from drylane.ir.registry import find_spec, op_names
 from drylane.ir.spec import build
 from drylane.ir.types import I32, I64
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.older import Fields

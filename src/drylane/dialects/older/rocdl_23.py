@@ -6,6 +6,7 @@ There, what must be constant is an attribute and no operand, and most such numbe
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from drylane.dialects.amdgpu.matrix import LANE_PATTERNS
 from drylane.dialects.intrinsics import intrinsic_name
@@ -19,7 +20,6 @@ from drylane.ir.registry import find_spec
 from drylane.ir.spec import build
 from drylane.ir.types import I16, I32
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import Any

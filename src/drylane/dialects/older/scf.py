@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.older import older_form
 from drylane.ir.spec import build
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Block, Operation
     from drylane.ir.older import Fields

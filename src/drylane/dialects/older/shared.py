@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.intrinsics import argument_names, integer_of
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
 from drylane.ir.types import I1
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any

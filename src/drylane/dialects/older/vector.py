@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.older.shared import respelled, todays_op
 from drylane.dialects.shared import element_of, unmixed
 from drylane.dialects.vector.combining import KIND_PATTERN, KINDS
@@ -13,7 +15,6 @@ from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
 from drylane.ir.types import I32, I64, INDEX
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import declare_intrinsics
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS
@@ -10,7 +11,6 @@ from drylane.ir.props import Bool, Int
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I16, I32
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser

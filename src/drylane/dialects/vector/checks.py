@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.constraints import CLASSES, Constraint
 from drylane.ir.types import I1, INDEX_ATTRIBUTE_BITS, vector
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

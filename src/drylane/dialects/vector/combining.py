@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import FAST_MATH
 from drylane.dialects.vector.checks import element_problem, is_value, shaped, type_problem
 from drylane.ir.affine import AffineMap
@@ -11,7 +13,6 @@ from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I64, vector
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

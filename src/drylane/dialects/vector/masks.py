@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import declare_terminator
 from drylane.dialects.vector.checks import type_problem
 from drylane.dialects.vector.combining import iteration_sizes
@@ -14,7 +16,6 @@ from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I1, spell_results, vector
 from drylane.ir.verifier import mismatch
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import ALIGNMENT, indices_problem
 from drylane.dialects.vector.checks import type_problem
 from drylane.ir.props import Bool, BracketedEnum, Str
 from drylane.ir.spec import declare
 from drylane.ir.types import MemRefType, row_major_strides, vector
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.types import Type

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import element_of, mixed_problem
 from drylane.dialects.vector.checks import element_problem, row_bits, shaped, type_problem
 from drylane.ir.props import ArrayOf, Int, Ints
 from drylane.ir.spec import declare
 from drylane.ir.types import DYNAMIC, I64, vector
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import indices_problem
 from drylane.dialects.vector.checks import row_bits, type_problem
 from drylane.dialects.vector.memory import moved_type, tensor_result_problem
@@ -11,7 +13,6 @@ from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I1, MemRefType, TensorType, vector
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.parser import Draft, Parser

@@ -20,10 +20,11 @@ records that and goes on. It raises `op.error(...)` for what no chip could do, w
 
 from __future__ import annotations
 
-from drylane.dialect_index import DIALECTS
-from drylane.ir.core import Value
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from drylane.ir.core import Value
+from drylane.ir.dialect_index import DIALECTS
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import TypeAlias, TypeVar

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from typing import TYPE_CHECKING
 
 from drylane.dialects.shared import mixed
 from drylane.ir.attributes import IntegerAttr
@@ -13,7 +14,6 @@ from drylane.lowering.folding import NSW
 from drylane.lowering.rules import defer, lowers, rewrites
 from drylane.lowering.rules.affine_remainders import with_remainders
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any

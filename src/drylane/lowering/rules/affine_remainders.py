@@ -7,8 +7,8 @@ small and not negative, and computes every address that depends on it in 64 bits
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.core import types_of
 from drylane.ir.types import spell
 from drylane.lowering.rules import lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder

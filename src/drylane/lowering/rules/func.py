@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.functions import NO_ATTRIBUTES
 from drylane.dialects.gpu.kernels import attributions, is_kernel, known_size
@@ -13,7 +15,6 @@ from drylane.ir.verifier import wrong_property
 from drylane.lowering.representation import MemRef, parts_of
 from drylane.lowering.rules import lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.index import AS_ARITH
 from drylane.ir.types import I1
 from drylane.lowering.rules import RULES, load_rules, lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.affine_parallel import bound_operands, in_groups
 from drylane.dialects.scf_parallel import FORALL_LISTS
 from drylane.dialects.shared import mixed
@@ -13,7 +15,6 @@ from drylane.lowering.combining import arith_name, neutral
 from drylane.lowering.rules import rewrites
 from drylane.lowering.rules.affine import apply_map, fold, index_constant
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

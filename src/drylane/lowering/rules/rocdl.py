@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.dialects.llvm_types import is_llvm_value_type
 from drylane.lowering.rules import defer, lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import DenseAttr
 from drylane.ir.core import Block, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I64, MemRefType, vector
 from drylane.lowering.rules import defer, rewrites
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
-from drylane.diagnostics import Diagnostic, DrylaneError, Source, nearest
-from drylane.files import start_of
 from drylane.portability.c_source.preprocessor import Preprocessed, Project
 from drylane.portability.c_source.uses import Use, uses_in
 from drylane.portability.findings import CONDITIONAL, UNSUPPORTED, FileFindings, Finding
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Source, nearest
+from drylane.support.files import start_of
 from drylane.target import Target
 from drylane.target.builtins import (
     BUILTINS,

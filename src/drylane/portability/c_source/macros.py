@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from drylane import limits
-from drylane.diagnostics import DrylaneError
 from drylane.portability.c_source.tokens import Directive, Token
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError
 
 _REST = "__VA_ARGS__"
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from drylane import limits
-from drylane.diagnostics import Diagnostic, DrylaneError, Source
-from drylane.files import read_source
 from drylane.portability.c_source.conditions import Undecidable, evaluate
 from drylane.portability.c_source.macros import Expander, Macro, read_definition
 from drylane.portability.c_source.tokens import Directive, Piece, Token, pieces_of
+from drylane.support import limits
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Source
+from drylane.support.files import read_source
 from drylane.target import CHIPS, Target
 from drylane.target.builtins import BUILTINS, clang_accepts
 from drylane.target.macros import chip_macros, language_macros

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from drylane.diagnostics import DrylaneError, Location, Source
+from drylane.support.diagnostics import DrylaneError, Location, Source
 
 _SPLICE = r"\\[ \t]*\n"
 _TOKEN = re.compile(

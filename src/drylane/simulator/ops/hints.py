@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.simulator.sites import Site, Step, models
 from drylane.simulator.values import Held, uniform, wrapped
+from drylane.support.diagnostics import DrylaneError
 
 
 @models("llvm.", "trap debugtrap ubsantrap")

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.intrinsics import integer_of
 from drylane.ir.core import Value
 from drylane.ir.floats import FORMATS, FloatFormat
@@ -31,6 +30,7 @@ from drylane.simulator.values import (
     with_unknown,
     wrapped,
 )
+from drylane.support.diagnostics import DrylaneError
 from drylane.target import Target
 from drylane.target.matrix import (
     BLGP_NEGATES,

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from drylane.diagnostics import DrylaneError
 from drylane.dialects.llvm.memory import gep_indices
 from drylane.dialects.llvm_types import (
     FAT_BUFFER,
@@ -38,6 +37,7 @@ from drylane.simulator.values import (
     signed,
     wrapped,
 )
+from drylane.support.diagnostics import DrylaneError
 
 _PRIVATE_BYTES = 1 << 18
 """The largest alloca that is simulated."""

@@ -7,8 +7,8 @@ from itertools import product as combinations
 import pytest
 
 import drylane
-from drylane import pipeline
 from drylane.dialects.amdgpu.examples import EXAMPLES
+from drylane.frontend import pipeline
 from drylane.ir.attributes import split_outside_brackets
 from drylane.target import Target, find_chip
 from drylane.target.matrix import instructions_of

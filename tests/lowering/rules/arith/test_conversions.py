@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import drylane
-from drylane import pipeline
+from drylane.frontend import pipeline
 from drylane.target import Target
 
 from support.arith import (

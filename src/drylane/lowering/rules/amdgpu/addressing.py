@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from math import gcd
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import I32, I64
 from drylane.lowering import control, memory
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules.amdgpu.descriptors import extent, raw_descriptor
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any

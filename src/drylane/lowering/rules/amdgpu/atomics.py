@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm_types import struct
 from drylane.ir.types import I1, integer
 from drylane.llvmir.spelling import TYPES
@@ -10,7 +12,6 @@ from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.addressing import Access
 from drylane.target import intrinsics
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import I32, integer, vector
 from drylane.lowering import bits, control, memory
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.addressing import Access
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 

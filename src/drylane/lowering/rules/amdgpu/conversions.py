@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import F32, I16, I32, vector
 from drylane.lowering import bits
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, bounded, own_types
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.types import DYNAMIC, I16, I64
@@ -13,7 +14,6 @@ from drylane.lowering.rules.amdgpu.shared import byte_address, descriptor_words,
 from drylane.target.descriptor import LAYOUTS, layout_of
 from drylane.target.requirements import any_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.ir.types import MemRefType

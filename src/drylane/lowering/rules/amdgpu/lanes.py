@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm_types import struct
 from drylane.ir.types import F32, F64, I32, I64
 from drylane.lowering import bits
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import bounded
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.amdgpu.matrix import LANE_PATTERNS, unpacked
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.types import F32, I32, vector
@@ -12,7 +14,6 @@ from drylane.lowering.rules.amdgpu.matrix_choice import product
 from drylane.lowering.rules.amdgpu.shared import bounded
 from drylane.target.matrix import BLGP_NEGATES, MIXED_FORMATS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

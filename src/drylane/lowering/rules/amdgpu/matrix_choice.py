@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import listed
 from drylane.ir.types import BF16, F16, F32, F64, I16, I32, I64, vector
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, own_types
+from drylane.support.diagnostics import listed
 from drylane.target import matrix
 from drylane.target.chips import WAVE_FEATURES
 from drylane.target.requirements import all_of, any_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.amdgpu.tensors import EXTENTS
 from drylane.dialects.shared import mixed
 from drylane.ir.types import I32, I64, vector
@@ -11,7 +13,6 @@ from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import descriptor_words, element_address
 from drylane.target import tensor_descriptor as tdm
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

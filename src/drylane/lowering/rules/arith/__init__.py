@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
 from drylane.lowering.representation import parts_of, row_count
 from drylane.lowering.rules import defer, lowers
 from drylane.lowering.rules.arith import integers as integers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder

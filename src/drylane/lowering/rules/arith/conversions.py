@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import F32, F64, I32, I64, integer
 from drylane.lowering.bits import from_dwords, to_dwords
 from drylane.lowering.rules.arith import instructions, rounding
@@ -14,7 +16,6 @@ from drylane.lowering.rules.arith.floats import (
 )
 from drylane.lowering.terms import Term
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Value
     from drylane.ir.types import FloatType, Type

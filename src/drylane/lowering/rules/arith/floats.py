@@ -7,13 +7,13 @@ gives the correctly rounded result since f32 has more than twice their precision
 from __future__ import annotations
 
 from math import copysign, isnan, nan
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import F16, F32, F64, FLOATS, I1, I32, FloatType
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.representation import row_count
 from drylane.lowering.rules import lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any

@@ -5,12 +5,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import F32, I16, I32, vector
 from drylane.lowering.bits import from_dwords, to_dwords
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, SmallFloat
 from drylane.lowering.rules.arith.floats import check_row_unrolling
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

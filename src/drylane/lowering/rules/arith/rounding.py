@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import F32, I8, I32, FloatType
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.floats import FloatFormat
     from drylane.lowering.terms import Term

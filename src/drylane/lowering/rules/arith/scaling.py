@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import BF16, F16, F32, F64, I32
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.arith import instructions
 from drylane.lowering.rules.arith.floats import NEAREST, SCALE, convert
 from drylane.lowering.terms import Term
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.ir.types import Type

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.spec import build
 from drylane.ir.types import I1, I32, integer
 from drylane.lowering import control
@@ -11,7 +13,6 @@ from drylane.lowering.rules import lowers
 from drylane.lowering.rules.gpu.ids import lane_id
 from drylane.target.intrinsics import requirement
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any

@@ -7,6 +7,7 @@ of 160, loops over those that are active. Neither needs a neutral element, which
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.gpu.kernels import is_kernel
@@ -19,7 +20,6 @@ from drylane.lowering.rules.gpu import ids, lanes
 from drylane.lowering.rules.gpu.lanes import HALF
 from drylane.lowering.rules.memref.storage import workgroup_buffer
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import TypeAlias

@@ -6,13 +6,14 @@ where, or would get wrong.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.intrinsics import DEBUG_OPS
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
 from drylane.lowering.emitter import Constant
 from drylane.lowering.rules import defer, lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.dialects.rocdl.removed import present_call
 from drylane.ir.core import types_of
@@ -14,7 +16,6 @@ from drylane.lowering.rules.llvm.forms import check_descriptor
 from drylane.target.descriptor import layout_of
 from drylane.target.descriptor_problems import descriptor_problems, operand_problems
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.codegen.device_libs import library_of
-from drylane.diagnostics import DrylaneError, nearest
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.dialects.llvm_types import VOID
 from drylane.dialects.signatures import base_name, checked_form
@@ -15,8 +16,8 @@ from drylane.lowering.calls import require_library
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.llvm import MATH, full_names, keep, launch
 from drylane.lowering.rules.rocdl import admit_written
+from drylane.support.diagnostics import DrylaneError, nearest
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

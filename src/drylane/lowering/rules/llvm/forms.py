@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import listed
+from typing import TYPE_CHECKING
+
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.ir.types import I1
+from drylane.support.diagnostics import listed
 from drylane.target.matrix import ELEMENT_BITS, MIXED_FORMATS, find_by_name
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder

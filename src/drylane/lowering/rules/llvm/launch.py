@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm_types import CONSTANT, pointer
 from drylane.dialects.rocdl.waves import SIZE_QUERIES
 from drylane.ir.spec import build
@@ -11,7 +13,6 @@ from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.gpu import ids
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

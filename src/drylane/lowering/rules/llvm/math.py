@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.llvm_types import struct
 from drylane.ir.types import BF16, F32, F64, I64
 from drylane.lowering.rules import lowers
@@ -9,7 +11,6 @@ from drylane.lowering.rules.arith.floats import convert, float_to_integer
 from drylane.lowering.rules.llvm import MATH, TO_INTEGER, full_names
 from drylane.lowering.rules.math import expand
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import listed
+from typing import TYPE_CHECKING
+
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import DialectAttr
 from drylane.lowering.memory import REACHED_BY_FLAT, can_cast, space_of
 from drylane.lowering.rules import lowers
+from drylane.support.diagnostics import listed
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import F16, F32, FloatType
 from drylane.lowering.calls import call_helper
@@ -13,7 +14,6 @@ from drylane.lowering.rules.math.functions import FUNCTION_OF_OP, evaluate
 from drylane.lowering.rules.math.functions import expand as expand
 from drylane.lowering.terms import Term
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import F32
-from drylane.lowering.rules.math import coefficients as c
+from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -6,13 +6,14 @@ AMD's device library. A named pass calls that library wherever upstream's does.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import BF16, F16, F32, F64, I32
 from drylane.lowering.calls import call_helper, call_library
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules.arith.floats import NEAREST, check_row_unrolling, convert, is_small
 from drylane.lowering.terms import Term
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any

@@ -7,15 +7,15 @@ are each carried as the sum of two floats. That also makes small whole powers co
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import F64, I32
-from drylane.lowering.rules.math import coefficients as c
+from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
 from drylane.lowering.rules.math.exponentials import exponent_from
 from drylane.lowering.rules.math.functions import evaluate
 from drylane.lowering.terms import Term
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Value
     from drylane.ir.types import Type

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from drylane.ir.types import F32, I32, I64
 from drylane.lowering.control import if_else
-from drylane.lowering.rules.math import coefficients as c
+from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
 from drylane.lowering.rules.math.exponentials import odd_series
 from drylane.lowering.terms import Term
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

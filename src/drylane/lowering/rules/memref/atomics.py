@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import UNIT
 from drylane.ir.types import I1, integer
@@ -9,7 +11,6 @@ from drylane.lowering import control, memory
 from drylane.lowering.combining import arith_name
 from drylane.lowering.rules import lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 

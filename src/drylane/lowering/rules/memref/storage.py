@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import UNIT, DenseAttr, wrap
 from drylane.ir.core import Region
@@ -10,7 +12,6 @@ from drylane.ir.types import DYNAMIC, I8, MemRefType, tensor
 from drylane.lowering import calls, memory
 from drylane.lowering.rules import lowers, rewrites
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

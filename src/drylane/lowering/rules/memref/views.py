@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from typing import TYPE_CHECKING
 
 from drylane.dialects.memref.views import subview_dimensions
 from drylane.dialects.shared import mixed
@@ -12,7 +13,6 @@ from drylane.lowering import memory
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any

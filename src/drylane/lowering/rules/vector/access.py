@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from math import gcd
+from typing import TYPE_CHECKING
 
 from drylane.lowering import memory
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules import lowers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 

@@ -6,6 +6,7 @@ Each steps through the dimensions that it reduces, in order, and works on whole 
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
 from drylane.dialects.vector.combining import iteration_sizes
 from drylane.ir.types import row_major_strides, vector
@@ -13,7 +14,6 @@ from drylane.lowering.combining import combine, compute, neutral
 from drylane.lowering.rules import lowers, rewrites
 from drylane.lowering.rules.vector.views import offsets, view
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.shared import mixed
 from drylane.ir.types import I1, row_major_strides
 from drylane.lowering.emitter import constant_of
@@ -9,7 +11,6 @@ from drylane.lowering.representation import row_count
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.views import view
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.lowering import control, memory
 from drylane.lowering.emitter import Constant, constant_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 

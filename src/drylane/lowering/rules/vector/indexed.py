@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from drylane.lowering import memory
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, both, read_each, write_each
 from drylane.lowering.rules.vector.masked_access import base_of, inner_stride, masked_rows
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import TypeAlias

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import MemRefType
 from drylane.lowering import memory
 from drylane.lowering.representation import BUFFERIZE_FIRST
@@ -9,7 +11,6 @@ from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.access import row_starts
 from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, read_row, write_row
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.dialects.vector.transfers import mask_axes
 from drylane.ir.types import I1
 from drylane.lowering.rules import find_rule, lowers
 from drylane.lowering.rules.vector.guarded import below, both
 from drylane.lowering.rules.vector.transfers import in_vector_order
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any

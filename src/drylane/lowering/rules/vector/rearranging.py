@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from drylane.ir.types import row_major_strides
 from drylane.lowering.representation import row_count
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.views import assemble, offsets, view
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from functools import partial
 from math import prod
+from typing import TYPE_CHECKING
 
 from drylane.dialects.vector.transfers import mask_axes
 from drylane.ir.types import I1, row_major_strides, vector
@@ -18,7 +19,6 @@ from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, below, both, 
 from drylane.lowering.rules.vector.masked_access import base_of
 from drylane.lowering.rules.vector.views import view
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 

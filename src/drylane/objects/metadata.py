@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
-from drylane.codegen.objects import elf
-from drylane.codegen.objects.messagepack import unpack
-from drylane.diagnostics import DrylaneError
+from drylane.objects import elf
+from drylane.objects.messagepack import unpack
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 

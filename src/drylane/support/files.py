@@ -6,11 +6,11 @@ import codecs
 import os
 import stat
 import sys
+from typing import TYPE_CHECKING
 
-from drylane import limits
-from drylane.diagnostics import DrylaneError, Location, Source
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError, Location, Source
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 

@@ -5,8 +5,8 @@ The order and the padding are those of `ld.lld -shared`, which is what AMD's loa
 
 from __future__ import annotations
 
-from drylane.codegen.objects import elf
-from drylane.codegen.objects.elf import align_up
+from drylane.objects import elf
+from drylane.objects.elf import align_up
 
 _PAGE = 0x1000
 # Loaded sections fall into these segments, in this order. The loader makes the third read-only

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from drylane.codegen.linker.dynamic import R_ABS64, DynamicTables, is_exported
-from drylane.codegen.linker.image import Image, OutputSection
-from drylane.codegen.objects import elf
-from drylane.diagnostics import DrylaneError, listed
+from drylane.objects import elf
+from drylane.objects.linker.dynamic import R_ABS64, DynamicTables, is_exported
+from drylane.objects.linker.image import Image, OutputSection
+from drylane.support.diagnostics import DrylaneError, listed
 
 # What a relocation measures: an address, its distance from the place, or that of its GOT slot.
 _ABSOLUTE, _RELATIVE, _VIA_GOT = range(3)

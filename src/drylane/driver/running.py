@@ -8,10 +8,9 @@ from math import prod
 from os import PathLike
 from typing import Any, TextIO
 
-from drylane import pipeline
-from drylane.abi import DEFAULT_WORKGROUP_LIMIT, Signature
-from drylane.diagnostics import DrylaneError, Location, Source, listed, nearest
+from drylane.frontend import pipeline
 from drylane.ir.core import Operation
+from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
 from drylane.simulator import sizes
 from drylane.simulator.arguments import Binding
 from drylane.simulator.findings import Report
@@ -19,6 +18,7 @@ from drylane.simulator.geometry import Geometry
 from drylane.simulator.labels import name_buffers
 from drylane.simulator.launch import Launch
 from drylane.simulator.sizes import Size
+from drylane.support.diagnostics import DrylaneError, Location, Source, listed, nearest
 
 MAX_STEPS = 3_000_000
 

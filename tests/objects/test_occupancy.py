@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from drylane.codegen.objects.metadata import read_code_object
-from drylane.codegen.objects.occupancy import occupancy
+from drylane.objects.metadata import read_code_object
+from drylane.objects.occupancy import occupancy
 from drylane.target import CHIPS
 
 from support import run_oracle

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from drylane.abi import Parameter, Signature
+from typing import TYPE_CHECKING
+
 from drylane.dialects.gpu.kernels import known_size
 from drylane.dialects.llvm_types import ArrayType, PointerType, StructType, size_and_alignment
-from drylane.files import as_source
 from drylane.frontend.unit import read_unit
 from drylane.ir.runtime import building_ir
 from drylane.ir.types import DYNAMIC, I8, MemRefType, vector
@@ -14,16 +14,17 @@ from drylane.lowering.options import Options
 from drylane.lowering.resources import check_resources
 from drylane.lowering.rules.func import is_one_pointer
 from drylane.lowering.verdicts import WARNING
+from drylane.objects.signature import Parameter, Signature
+from drylane.support.files import as_source
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from os import PathLike
 
-    from drylane.diagnostics import Diagnostic, Source
     from drylane.frontend.unit import Unit
     from drylane.ir.core import Operation
     from drylane.ir.types import Type
     from drylane.lowering.verdicts import Verdict
+    from drylane.support.diagnostics import Diagnostic, Source
     from drylane.target import Target
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from struct import Struct
+from typing import TYPE_CHECKING
 
-from drylane import limits
-from drylane.codegen.objects import elf
-from drylane.diagnostics import DrylaneError
+from drylane.objects import elf
+from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
     from typing import Any

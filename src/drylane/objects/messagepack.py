@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from struct import unpack as unpack_struct
 
-from drylane import limits
-from drylane.codegen.objects.elf import damaged
+from drylane.objects.elf import damaged
+from drylane.support import limits
 
 _CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
 # By first byte: the kind of value, and the bytes that hold it or its length.

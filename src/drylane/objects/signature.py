@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import operator
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
-from drylane.diagnostics import DrylaneError
+from drylane.support.diagnostics import DrylaneError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any

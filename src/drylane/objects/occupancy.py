@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import prod
 from typing import NamedTuple
 
-from drylane.codegen.objects.elf import align_up
-from drylane.codegen.objects.metadata import KernelInfo
+from drylane.objects.elf import align_up
+from drylane.objects.metadata import KernelInfo
 from drylane.target import Chip, Target
 from drylane.target.capacity import Capacity, capacity
 

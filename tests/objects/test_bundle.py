@@ -4,7 +4,7 @@ import zlib
 import pytest
 
 from drylane import DrylaneError
-from drylane.codegen.objects.bundle import code_objects, write_bundle
+from drylane.objects.bundle import code_objects, write_bundle
 
 from support import run_oracle
 from support.llvm_ir import build

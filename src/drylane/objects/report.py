@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from drylane.codegen.objects.bundle import code_objects
-from drylane.codegen.objects.metadata import KernelInfo, read_code_object
-from drylane.codegen.objects.occupancy import occupancy
+from drylane.objects.bundle import code_objects
+from drylane.objects.metadata import KernelInfo, read_code_object
+from drylane.objects.occupancy import occupancy
 from drylane.target import CHIPS, Chip
 
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drylane import DrylaneError
-from drylane.codegen.objects.messagepack import unpack
-from drylane.codegen.objects.metadata import read_code_object
+from drylane.objects.messagepack import unpack
+from drylane.objects.metadata import read_code_object
 
 from support import run_oracle
 from support.llvm_ir import build, kernel

@@ -5,7 +5,7 @@ from elftools.elf.elffile import ELFFile
 
 from drylane import DrylaneError
 from drylane.codegen.generate import generate
-from drylane.codegen.linker import link
+from drylane.objects.linker import link
 from drylane.target import Target
 
 from support import run_oracle

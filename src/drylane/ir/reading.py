@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from drylane.diagnostics import DrylaneError
-from drylane.files import as_source, start_of
+from typing import TYPE_CHECKING
+
 from drylane.ir.parser import Parser
 from drylane.ir.runtime import building_ir
+from drylane.support.diagnostics import DrylaneError
+from drylane.support.files import as_source, start_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
     from os import PathLike
 
-    from drylane.diagnostics import Diagnostic, Source
     from drylane.ir.core import Operation
+    from drylane.support.diagnostics import Diagnostic, Source
 
 # By how it starts: what a file is instead of MLIR text, and what to do with it.
 _OTHER_FORMATS = {

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from struct import pack
+from typing import TYPE_CHECKING
 
-from drylane.codegen.objects import elf
+from drylane.objects import elf
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from drylane.codegen.linker.image import Image, OutputSection
+    from drylane.objects.linker.image import Image, OutputSection
 
 R_ABS64, _R_RELATIVE64 = 3, 13
 _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_RELA, _DT_RELASZ, _DT_RELAENT = 4, 5, 6, 7, 8, 9

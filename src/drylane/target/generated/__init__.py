@@ -1,0 +1,1 @@
+"""Tables that `tools/generate_*.py` write from LLVM's programs."""

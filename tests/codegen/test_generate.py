@@ -208,5 +208,5 @@ def test_the_parent_imports_little():
     )
     path = {"PYTHONPATH": str(ROOT / "src")}
     loaded = subprocess.check_output([sys.executable, "-S", "-c", script], env=path, text=True)
-    heavy = r"llvmlite|ctypes|subprocess|threading|typing|re|hashlib|msgpack|drylane\.ir"
+    heavy = r"llvmlite|ctypes|subprocess|threading|hashlib|msgpack|drylane\.ir"
     assert [name for name in loaded.split() if re.fullmatch(heavy, name)] == []

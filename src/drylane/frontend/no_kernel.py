@@ -1,6 +1,7 @@
 """The error for a file without a kernel, with a guess at what the file is instead."""
 
 from drylane.dialects.functions import FUNCTIONS
+from drylane.ir.annotations import PARSE_ERROR
 from drylane.ir.core import Operation
 from drylane.lowering.representation import BUFFERIZE_FIRST, TENSOR_DIALECTS
 from drylane.support.diagnostics import DrylaneError, Location
@@ -11,8 +12,8 @@ _OTHER_STAGES = ("flow.executable", "hal.executable", "hal.executable.source")
 def why_no_kernel(root: Operation) -> DrylaneError:
     ops, text = root.walk(), root.loc.source.text
     for op in ops:
-        if "error" in op.annotations:  # the kernel may be what could not be read
-            return op.annotations["error"]  # type: ignore[no-any-return]
+        if error := op.annotation(PARSE_ERROR):  # the kernel may be what could not be read
+            return error
         if op.name.partition(".")[0] in TENSOR_DIALECTS:
             message = f"the file has no kernel: '{op.name}' is above the level of kernels"
             return DrylaneError(

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
+    from drylane.ir.annotations import Key, T
     from drylane.ir.attributes import Attribute
     from drylane.ir.spec import OpSpec
     from drylane.ir.types import Type
     from drylane.support.diagnostics import Location
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})
+_NO_ANNOTATIONS: Mapping[Key[Any], Any] = MappingProxyType({})
 _allocate = object.__new__
 
 
@@ -41,8 +43,8 @@ class Operation:
     """An operation of any dialect.
 
     `props` has the attributes that the op declares, as plain Python values and without those at
-    their default. `attrs` has the others, as `Attribute`s. `annotations` is for later stages and is
-    never printed. Ops share these mappings, so replace one, or assign through `op[name]`.
+    their default. `attrs` has the others, as `Attribute`s. Ops share these mappings, so replace
+    one, or assign through `op[name]`.
     """
 
     __slots__ = (
@@ -75,7 +77,7 @@ class Operation:
         self.attrs = attrs
         self.regions = regions
         self.successors = successors
-        self.annotations = EMPTY
+        self.annotations: Mapping[Key[Any], Any] = _NO_ANNOTATIONS
         self.results: Sequence[Value]
         if len(types) == 1:  # nearly always, and each call made here adds a third to an op's cost
             result = _allocate(Value)
@@ -108,6 +110,12 @@ class Operation:
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.props = self.spec.without_defaults({**self.props, name: value})
+
+    def annotation(self, key: Key[T]) -> T | None:
+        return self.annotations.get(key)
+
+    def annotate(self, key: Key[T], value: T) -> None:
+        self.annotations = {**self.annotations, key: value}
 
     def edges(self) -> list[tuple[Block, Sequence[Value]]]:
         """Each successor, with the values that its arguments get."""

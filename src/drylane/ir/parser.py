@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from drylane.ir import verifier
 from drylane.ir.aliases import Origin
+from drylane.ir.annotations import RESOURCES
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
 from drylane.ir.dominance import shrink
 from drylane.ir.literals import LiteralParser
@@ -106,7 +107,7 @@ class Parser(LiteralParser):
             regions = [Region([Block(ops=ops)])]
             module = Operation("builtin.module", loc=self.location(0), regions=regions)
         if resources:
-            module.annotations = {"resources": resources}
+            module.annotate(RESOURCES, resources)
         verifier.verify_structure(module, dominance=self.names.may_break_dominance)
         return module
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.affine import AffineMap, IntegerSet
+from drylane.ir.annotations import RESOURCES, VERBATIM
 from drylane.ir.attributes import quoted, spell_entries
 from drylane.ir.core import types_of
 from drylane.ir.numbering import Numbering
@@ -26,7 +27,7 @@ def print_ir(
     printer = Printer(generic, locations, aliases)
     text = printer.operation(op)
     definitions = [f"{name} = {value}\n" for value, name in printer.aliases.items()]
-    resources = op.annotations.get("resources", "") if "dense_resource<" in text else ""
+    resources = (op.annotation(RESOURCES) or "") if "dense_resource<" in text else ""
     return "".join([*definitions, text, "\n", resources and f"\n{resources}\n"])
 
 
@@ -132,7 +133,7 @@ class Printer:
         return f"{name}({arguments}):" if arguments else f"{name}:"
 
     def _generic_form(self, op: Operation) -> str:
-        if pieces := op.annotations.get("verbatim"):  # it has no other form than the one it came in
+        if pieces := op.annotation(VERBATIM):  # it has no other form than the one it came in
             names = [*map(self.value, op.operands), ""]
             return op.name + "".join(map("{}{}".format, pieces, names))
         spec = op.spec

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from drylane.ir.annotations import PARSE_ERROR, VERBATIM
 from drylane.ir.core import Block, Operation, Region
 from drylane.ir.dialect_index import DIALECT_MODULES
 from drylane.ir.names import ANY_TYPE
@@ -92,7 +93,7 @@ def _carried_op(parser: Parser, head: Head, types: list[Type]) -> Operation:
             operands.append(value)
             done = found.end()
     op = Operation(name, operands, types, loc=parser.location(position))
-    op.annotations = {"verbatim": [*pieces, text[done:]]}
+    op.annotate(VERBATIM, [*pieces, text[done:]])
     return op
 
 
@@ -111,7 +112,7 @@ def unread_body(
     if re.search(_FOR_A_GPU, parser.text[draft.position : parser.previous_end]):
         raise error
     op = Operation("drylane.unread", loc=parser.location(opened))
-    op.annotations = {"error": error}
+    op.annotate(PARSE_ERROR, error)
     return Region([Block([type for _, type in arguments], [op])])
 
 

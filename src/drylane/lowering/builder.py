@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from drylane.ir.annotations import PARSE_ERROR
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.registry import unknown_op
@@ -351,7 +352,7 @@ class Builder(Representation):
 
     def _find_rule(self, op: Operation) -> Rule:
         if op.spec is UNDECLARED:
-            error = op.annotations.get("error") or unknown_op(op.name, op.loc)
+            error = op.annotation(PARSE_ERROR) or unknown_op(op.name, op.loc)
             if (dialect := op.name.partition(".")[0]) in TENSOR_DIALECTS:
                 error = op.error(
                     f"is not device code: it is of the {dialect} level", [BUFFERIZE_FIRST]

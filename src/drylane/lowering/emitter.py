@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.dialects.llvm_types import PointerType
+from drylane.ir.annotations import Key, T
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr, wrap
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
 from drylane.ir.dominance import shrink
@@ -109,16 +110,9 @@ class Emitter:
         self.ops.append(op)
         return op
 
-    def annotate(self, **annotations: Any) -> None:
-        """Tell the simulator, about the op emitted last, what lowering would otherwise lose.
-
-        element_index  on a buffer access: the (index, stride in bytes) terms of its offset, before
-                       they wrap to 32 bits. An index is a `Value`; a stride may be an `int`.
-        atomic         True on the first load of an emulated atomic.
-        label          on LDS, what to call it; on a trap, the message of the assertion.
-        """
-        op = self.ops[-1]
-        op.annotations = {**op.annotations, **annotations}
+    def annotate(self, key: Key[T], value: T) -> None:
+        """Annotate the op that was emitted last."""
+        self.ops[-1].annotate(key, value)
 
     # Constants
 

@@ -13,9 +13,19 @@ class Options:
     runtime      Whose printf is used: `HIP`, `OpenCL`, or `unknown`, which has none.
     device_libs  The user's directory or file with `ocml.bc`.
     will_link    Whether machine code follows, so that a device library must be found to be called.
+    unsafe_fp_atomics  Whether float atomics may assume coarse-grained, local memory and flush
+                 subnormals, as with clang's flag of that name.
     """
 
-    __slots__ = ("descriptor", "device_libs", "index_bits", "memref_abi", "runtime", "will_link")
+    __slots__ = (
+        "descriptor",
+        "device_libs",
+        "index_bits",
+        "memref_abi",
+        "runtime",
+        "unsafe_fp_atomics",
+        "will_link",
+    )
 
     def __init__(
         self,
@@ -26,6 +36,7 @@ class Options:
         runtime: str = "HIP",
         device_libs: str | None = None,
         will_link: bool = False,
+        unsafe_fp_atomics: bool = False,
     ) -> None:
         self.index_bits = index_bits
         self.memref_abi = memref_abi
@@ -33,3 +44,4 @@ class Options:
         self.runtime = runtime
         self.device_libs = device_libs
         self.will_link = will_link
+        self.unsafe_fp_atomics = unsafe_fp_atomics

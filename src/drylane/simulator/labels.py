@@ -6,6 +6,7 @@ import re
 from itertools import islice
 
 from drylane.ir.core import Operation
+from drylane.lowering.annotations import LABEL
 
 _FUNCTION = re.compile(r'"?(?:gpu|func|llvm)\.func\b')
 _ARGUMENT = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*"|(%[\w$.-]+)\s*:')
@@ -19,8 +20,8 @@ def name_buffers(kernel: Operation, lowered: Operation) -> list[str]:
     count = len(kernel["function_type"].inputs)
     attributions = {f"workgroup attribution {i}": name for i, name in enumerate(names[count:])}
     for op in lowered.body.ops:
-        if name := attributions.get(op.annotations.get("label", "")):
-            op.annotations = {**op.annotations, "label": name}
+        if name := attributions.get(op.annotation(LABEL) or ""):
+            op.annotate(LABEL, name)
     labels = [f"argument {i}" for i in range(count)]
     for i, name in enumerate(names[:count]):
         if not re.fullmatch(r"%(arg)?\d+", name):

@@ -10,6 +10,7 @@ from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import NONE, Type
+from drylane.lowering.annotations import ATOMIC
 from drylane.simulator.regions import Region
 from drylane.support.diagnostics import DrylaneError
 
@@ -62,7 +63,7 @@ class Site:
         self.number = len(self.machine.sites)
         self.machine.sites.append(self)
         self.written = written
-        self.is_atomic = atomic or bool(self.op.annotations.get("atomic"))
+        self.is_atomic = atomic or bool(self.op.annotation(ATOMIC))
         self.may_poll = atomic or bool(self.op.props.get("volatile_"))
 
     @property

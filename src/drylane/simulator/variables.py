@@ -7,6 +7,7 @@ import numpy as np
 from drylane.dialects.llvm_types import GLOBAL, LDS, size_and_alignment
 from drylane.ir.attributes import StringAttr, string_bytes
 from drylane.ir.core import Operation, Value
+from drylane.lowering.annotations import LABEL
 from drylane.simulator.encoding import literal_bytes, to_bytes
 from drylane.simulator.machine import Machine
 from drylane.simulator.regions import Region
@@ -23,7 +24,7 @@ def place_globals(machine: Machine, symbols: dict[str, Operation]) -> None:
     spaces, dynamic = machine.addresses.spaces, None
     for op in used:
         name, size = op["sym_name"], size_and_alignment(op["global_type"])[0]
-        label = op.annotations.get("label", f"@{name}")
+        label = op.annotation(LABEL) or f"@{name}"
         if op["addr_space"] != LDS:
             if size > _GLOBAL_BYTES:
                 raise op.error(f"has {size} bytes, which is too large to simulate")

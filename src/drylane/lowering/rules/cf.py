@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from drylane.ir.attributes import DenseAttr
 from drylane.ir.core import Block
 from drylane.ir.spec import build
+from drylane.lowering.annotations import LABEL
 from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
@@ -64,6 +65,6 @@ def trap_unless(op: Operation, b: Builder) -> None:
     b.branch_if(b[op.operands[0]], holds, fails)
     b.enter(fails)
     b.effect("llvm.intr.trap")
-    b.annotate(label=op["msg"])
+    b.annotate(LABEL, op["msg"])
     b.effect("llvm.unreachable")
     b.enter(holds)

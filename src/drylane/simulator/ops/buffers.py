@@ -10,6 +10,7 @@ import numpy as np
 
 from drylane.dialects.llvm_types import GLOBAL
 from drylane.ir.core import Value
+from drylane.lowering.annotations import ELEMENT_INDEX
 from drylane.simulator.encoding import buffer_words, from_bytes, stored_size, subvector, to_bytes
 from drylane.simulator.planes import active_entries
 from drylane.simulator.sites import Site, Step, models, models_matching
@@ -89,10 +90,9 @@ class BufferAccess:
         before, (descriptor, *after) = site.operands[:first], site.operands[first:]
         site.operands = [*before, *after[:gap], descriptor, *after[gap : gap + 2 + indexed]]
         if site.machine.sanitize:
-            for index, stride in site.op.annotations.get("element_index", ()):
-                is_dynamic = isinstance(stride, Value)
-                site.operands += [index, stride] if is_dynamic else [index]
-                self._terms.append((index.type.width, None if is_dynamic else stride))
+            for index, stride in site.op.annotation(ELEMENT_INDEX) or ():
+                site.operands += [index, stride] if isinstance(stride, Value) else [index]
+                self._terms.append((index.type.width, stride if isinstance(stride, int) else None))
 
     def place(self, descriptor: Held, *operands: Held) -> BufferAddress:
         """The operands are the index if there is one, the offset, soffset, and any `_terms`."""

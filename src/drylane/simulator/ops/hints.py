@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from drylane.lowering.annotations import LABEL
 from drylane.simulator.sites import Site, Step, models
 from drylane.simulator.values import Held, uniform, wrapped
 from drylane.support.diagnostics import DrylaneError
@@ -12,7 +13,7 @@ from drylane.support.diagnostics import DrylaneError
 @models("llvm.", "trap debugtrap ubsantrap")
 def trap(site: Site) -> Step:
     def step(*_: Held) -> None:
-        who, label = site.machine.culprits(site.machine.mask), site.op.annotations.get("label")
+        who, label = site.machine.culprits(site.machine.mask), site.op.annotation(LABEL)
         message = "the kernel traps" if label is None else f"assertion failed: {label}"
         raise DrylaneError(f"{message}, in {who}")
 

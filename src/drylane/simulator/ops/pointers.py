@@ -16,6 +16,7 @@ from drylane.dialects.llvm_types import (
     size_and_alignment,
 )
 from drylane.ir.core import Operation, Value
+from drylane.lowering.annotations import LABEL
 from drylane.simulator.addresses import APERTURES
 from drylane.simulator.encoding import (
     from_bytes,
@@ -139,7 +140,7 @@ def allocate(site: Site) -> Step:
     """Each depth of call has its own, which is all that recursion needs."""
     machine, item = site.machine, size_and_alignment(site.op["elem_type"])[0]
     regions: dict[tuple[int, int], Region] = {}
-    name = site.op.annotations.get("label", f"of line {site.op.loc.line}")
+    name = site.op.annotation(LABEL) or f"of line {site.op.loc.line}"
     machine.private_bytes += item * (site.constant(0) or 1)
 
     def step(count: Held) -> Held:

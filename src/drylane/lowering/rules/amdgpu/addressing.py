@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.types import I32, I64
 from drylane.lowering import control, memory
+from drylane.lowering.annotations import ELEMENT_INDEX
 from drylane.lowering.emitter import constant_of
 from drylane.lowering.rules.amdgpu.descriptors import extent, raw_descriptor
 
@@ -60,7 +61,7 @@ class Access:
             result: Any = b.rocdl_effect(f"{stem}.{name}", *operands)
         else:
             result = b.rocdl(f"{stem}.{name}", *operands, to=to)
-        b.annotate(element_index=tuple(terms))
+        b.annotate(ELEMENT_INDEX, tuple(terms))
         return result
 
     def starts_a_byte(self) -> Value:

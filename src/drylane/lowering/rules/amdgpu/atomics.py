@@ -8,6 +8,7 @@ from drylane.dialects.llvm_types import struct
 from drylane.ir.types import I1, integer
 from drylane.llvmir.spelling import TYPES
 from drylane.lowering import bits, control, memory
+from drylane.lowering.annotations import ATOMIC
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.addressing import Access
 from drylane.target import intrinsics
@@ -54,7 +55,7 @@ def update(op: Operation, b: Builder) -> None:
 
     # Out of range the load and the swap both give 0, so the loop ends at once.
     first = access.emit("load", to=word)
-    b.annotate(atomic=True)
+    b.annotate(ATOMIC, True)
     control.do_while(b, [first], attempt)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.types import I8
 from drylane.lowering import calls
+from drylane.lowering.annotations import LABEL
 from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def dynamic_shared_memory(op: Operation, b: Builder) -> MemRef:
         variable = calls.add_global(
             b, "__dynamic_shmem__0", llvm.array(0, I8), llvm.LDS, linkage="external", alignment=16
         )
-        variable.annotations = {"label": "dynamic shared memory"}
+        variable.annotate(LABEL, "dynamic shared memory")
         b.symbols.names[op.name] = variable["sym_name"]
     pointer = calls.address_of(b, b.symbols.names[op.name], llvm.LDS)
     return b.memref_of(op["resultMemref"].type, pointer)

@@ -8,6 +8,7 @@ from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import UNIT
 from drylane.ir.types import I1, integer
 from drylane.lowering import control, memory
+from drylane.lowering.annotations import ATOMIC
 from drylane.lowering.combining import arith_name
 from drylane.lowering.rules import lowers
 
@@ -80,7 +81,7 @@ def _swap_until_unchanged(op: Operation, b: Builder, update: Callable[[Value], V
         return b.xor(b.extract_value(outcome, (1,), I1), 1), [b.extract_value(outcome, (0,), word)]
 
     first = b.emit("llvm.load", (pointer,), word, alignment=word.width // 8)
-    b.annotate(atomic=True)
+    b.annotate(ATOMIC, True)
     return b.bitcast(control.do_while(b, [first], attempt)[0], type)
 
 

@@ -10,6 +10,7 @@ from drylane.ir.core import Region
 from drylane.ir.spec import build
 from drylane.ir.types import DYNAMIC, I8, MemRefType, tensor
 from drylane.lowering import calls, memory
+from drylane.lowering.annotations import LABEL
 from drylane.lowering.rules import lowers, rewrites
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def workgroup_buffer(b: Builder, type: Type, label: str, alignment: int | None =
     variable = calls.add_global(
         b, stem, type, llvm.LDS, alignment=max(alignment or 1, natural, widest)
     )
-    variable.annotations = {"label": label}
+    variable.annotate(LABEL, label)
     return calls.address_of(b, variable["sym_name"], llvm.LDS)
 
 
@@ -103,7 +104,7 @@ def global_variable(op: Operation, b: Builder) -> None:
         linkage="external" if is_public or (given is None and space != llvm.LDS) else "internal",
         value=None if given is None or space == llvm.LDS else _initial_value(op, storage),
     )
-    lowered.annotations = {"label": f"@{op['sym_name']}"}
+    lowered.annotate(LABEL, f"@{op['sym_name']}")
     b.ops.append(lowered)
 
 

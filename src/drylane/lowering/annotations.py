@@ -1,0 +1,11 @@
+"""What the lowering tells the simulator about the ops that it makes."""
+
+from drylane.ir.annotations import Key
+from drylane.ir.core import Value
+
+LABEL: Key[str] = Key()
+"""On LDS, what findings call it. On a trap, the message of the assertion."""
+ATOMIC: Key[bool] = Key()
+"""On the first load of an emulated atomic."""
+ELEMENT_INDEX: Key[tuple[tuple[Value, Value | int], ...]] = Key()
+"""On a buffer access: each index of its offset with its stride in bytes, before they wrap."""

@@ -14,10 +14,10 @@ from drylane.dialects.shared import (
     mixed_problem,
 )
 from drylane.ir.affine import AffineMap, IntegerSet
-from drylane.ir.affine_parser import subscripts
 from drylane.ir.props import Int, Ints, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.affine_parser import subscripts
 from drylane.ir.types import DYNAMIC, INDEX
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Operation
-    from drylane.ir.literals import LiteralParser
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.literals import LiteralParser
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 

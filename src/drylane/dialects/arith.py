@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS, INTEGER_PREDICATES, booleans_like
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
-from drylane.ir.literals import parse_type
 from drylane.ir.props import Enum, Flags, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.literals import parse_type
 from drylane.ir.types import I1, I32, I64, ShapedType
 
 if TYPE_CHECKING:
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
-    from drylane.ir.literals import LiteralParser
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.literals import LiteralParser
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 INTEGERS = "like(int|index)"

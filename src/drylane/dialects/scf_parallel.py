@@ -16,8 +16,8 @@ from drylane.ir.verifier import first_problem, mismatch
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
 
 FORALL_LISTS = [
     (f"dynamic{name}", f"static{name}") for name in ("LowerBound", "UpperBound", "Step")
@@ -37,7 +37,7 @@ def _parse_parallel(parser: Parser, draft: Draft) -> None:
     structured.parse_body(parser, draft, counters)
     body = draft.regions["region"][0].blocks[-1]
     if body.ops[-1].name == "scf.yield" and not body.ops[-1].operands:
-        from drylane.dialects.older.scf import merge_reductions
+        from drylane.dialects.spellings.scf import merge_reductions
 
         merge_reductions(body)
 

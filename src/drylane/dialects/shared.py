@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Operation
-    from drylane.ir.names import Use
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.names import Use
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"

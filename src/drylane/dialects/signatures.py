@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from drylane.dialects.generated.signature_table import TABLE
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
-from drylane.ir.literals import parse_type
+from drylane.ir.text.literals import parse_type
 from drylane.ir.types import I1, spell
 from drylane.support.diagnostics import DrylaneError, nearest
 

@@ -13,8 +13,8 @@ from drylane.ir.types import DYNAMIC, INDEX, spell
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
 
 
 def _parse_visibility(parser: Parser, draft: Draft) -> None:

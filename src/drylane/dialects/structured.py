@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
     from drylane.ir.affine import AffineMap
     from drylane.ir.core import Operation, Value
-    from drylane.ir.names import Use
-    from drylane.ir.parser import Argument, Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.names import Use
+    from drylane.ir.text.parser import Argument, Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 

@@ -165,7 +165,7 @@ class Operation:
         return DrylaneError(f"'{self.name}' op {message}", self.loc, notes)
 
     def __str__(self) -> str:
-        from drylane.ir.printer import print_ir
+        from drylane.ir.text.printer import print_ir
 
         return print_ir(self)
 

@@ -35,9 +35,9 @@ TYPE_MODULES = {"amdgpu": f"{_PACKAGE}.amdgpu.tensors", "llvm": f"{_PACKAGE}.llv
 """For each dialect whose types have structure, the module that fills in `TYPE_PARSERS`."""
 
 OLDER_FORM_MODULES = {
-    dialect: f"{_PACKAGE}.older.{dialect}"
+    dialect: f"{_PACKAGE}.spellings.{dialect}"
     for dialect in ("amdgpu", "arith", "gpu", "llvm", "memref", "rocdl", "scf", "vector")
-} | {"math": f"{_PACKAGE}.older.arith"}
+} | {"math": f"{_PACKAGE}.spellings.arith"}
 """The modules that declare older spellings. One is imported only when today's fails."""
 
 ATTRIBUTE_OWNERS = {"rocdl.kernel": "llvm.func"}

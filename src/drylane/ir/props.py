@@ -21,7 +21,7 @@ from drylane.ir.attributes import (
     spell_name,
     spell_symbol,
 )
-from drylane.ir.literals import parse_attribute
+from drylane.ir.text.literals import parse_attribute
 from drylane.ir.types import I1, I32, I64, Type
 from drylane.support.diagnostics import listed
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
     from typing import Any
 
-    from drylane.ir.literals import LiteralParser
+    from drylane.ir.text.literals import LiteralParser
 
 REQUIRED: Any = object()
 """The default of a property that must be given. An optional one has the default None."""

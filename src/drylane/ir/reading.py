@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.ir.parser import Parser
 from drylane.ir.runtime import building_ir
+from drylane.ir.text.parser import Parser
 from drylane.support.diagnostics import DrylaneError
 from drylane.support.files import as_source, start_of
 

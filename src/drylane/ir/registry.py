@@ -11,8 +11,8 @@ from drylane.support.diagnostics import DrylaneError, listed, nearest
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from drylane.ir.literals import LiteralParser
     from drylane.ir.spec import OpSpec
+    from drylane.ir.text.literals import LiteralParser
     from drylane.ir.types import Type
     from drylane.support.diagnostics import Location
 

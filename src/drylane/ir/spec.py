@@ -22,11 +22,11 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.constraints import constraint, split_outside_parentheses
 from drylane.ir.core import EMPTY, Operation, Value
-from drylane.ir.literals import parse_type
 from drylane.ir.props import Ints
 from drylane.ir.registry import DECLARATIONS, find_spec, unknown_op
 from drylane.ir.syntax import SEGMENTS as SEGMENTS
 from drylane.ir.syntax import Syntax
+from drylane.ir.text.literals import parse_type
 from drylane.ir.types import I32, Type
 from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError, nearest
 
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from drylane.ir.core import Block, Region
     from drylane.ir.props import Prop
-    from drylane.ir.repeats import Shortcut
+    from drylane.ir.text.repeats import Shortcut
     from drylane.ir.verifier import Scope
     from drylane.support.diagnostics import Location
 

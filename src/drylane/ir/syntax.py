@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
     from drylane.ir.spec import OpSpec
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 SEGMENTS = "operandSegmentSizes"

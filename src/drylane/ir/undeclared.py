@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 from drylane.ir.annotations import PARSE_ERROR, VERBATIM
 from drylane.ir.core import Block, Operation, Region
 from drylane.ir.dialect_index import DIALECT_MODULES
-from drylane.ir.names import ANY_TYPE
-from drylane.ir.parser import Draft
 from drylane.ir.registry import unknown_op
-from drylane.ir.scanner import ANY_STRING
 from drylane.ir.spec import UNDECLARED
+from drylane.ir.text.names import ANY_TYPE
+from drylane.ir.text.parser import Draft
+from drylane.ir.text.scanner import ANY_STRING
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from drylane.ir.parser import Argument, Head, Parser
+    from drylane.ir.text.parser import Argument, Head, Parser
     from drylane.ir.types import Type
 
 _FOR_A_GPU = r"gpu\.launch|(?:gpu|rocdl)\.kernel|amdgpu_kernelcc"

@@ -12,7 +12,7 @@ from drylane.ir.attributes import (
     quoted,
     split_outside_brackets,
 )
-from drylane.ir.literals import parse_attribute
+from drylane.ir.text.literals import parse_attribute
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 LANE_PATTERNS = Enum(

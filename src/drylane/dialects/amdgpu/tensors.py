@@ -15,7 +15,7 @@ from drylane.ir.types import I16, I32, Type, opaque, spell, unique
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.literals import LiteralParser
+    from drylane.ir.text.literals import LiteralParser
 
 DESCRIPTOR = opaque("!amdgpu.tdm_descriptor")
 EXTENTS = (

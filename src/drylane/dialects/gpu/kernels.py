@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from drylane.ir.core import Operation, Value
-    from drylane.ir.parser import Argument, Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Argument, Draft, Parser
+    from drylane.ir.text.printer import Printer
 
 ATTRIBUTION_COUNT = "workgroup_attributions"
 WORKGROUP = "#gpu.address_space<workgroup>"

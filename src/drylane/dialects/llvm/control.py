@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from collections.abc import Container
 
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
     from drylane.ir.verifier import Scope
 

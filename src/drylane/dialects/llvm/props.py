@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection
     from typing import Any
 
-    from drylane.ir.literals import LiteralParser
+    from drylane.ir.text.literals import LiteralParser
 
 
 class Named(Prop):

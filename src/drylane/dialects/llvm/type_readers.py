@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from drylane.dialects.llvm_types import ArrayType
-    from drylane.ir.literals import LiteralParser
+    from drylane.ir.text.literals import LiteralParser
     from drylane.ir.types import Type
 
 

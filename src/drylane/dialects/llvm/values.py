@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.text.parser import Draft, Parser
     from drylane.ir.types import Type
 
 FILLERS = {"llvm.undef": "undef", "llvm.poison": "poison", "llvm.zero": "zeroinitializer"}

@@ -13,8 +13,8 @@ from drylane.ir.types import I16, I32
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
 
 # An op whose result depends on other lanes is not `pure`: under another mask it gives another.
 row = partial(declare_intrinsics, "rocdl.")

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 INTEGER_KINDS = "minui minsi maxui maxsi and or xor"

@@ -19,8 +19,8 @@ from drylane.ir.verifier import mismatch
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
 
 
 def _transfer_mask_shape(op: Operation) -> tuple[int, ...]:

@@ -15,8 +15,8 @@ from drylane.ir.types import I1, MemRefType, TensorType, vector
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Draft, Parser
-    from drylane.ir.printer import Printer
+    from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type
 
 

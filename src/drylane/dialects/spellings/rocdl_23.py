@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 from drylane.dialects.amdgpu.matrix import LANE_PATTERNS
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS, RANGE
-from drylane.dialects.older.shared import respelled, todays_op
+from drylane.dialects.spellings.shared import respelled, todays_op
 from drylane.ir.attributes import DialectAttr, IntegerAttr
 from drylane.ir.core import Value, types_of
-from drylane.ir.older import older_form
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import build
+from drylane.ir.spellings import older_form
 from drylane.ir.types import I16, I32
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
-    from drylane.ir.literals import LiteralParser
-    from drylane.ir.older import Fields
+    from drylane.ir.spellings import Fields
+    from drylane.ir.text.literals import LiteralParser
     from drylane.ir.types import Type
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from drylane.dialects.older.shared import renamed
 from drylane.dialects.shared import FAST_MATH
-from drylane.ir.older import older_form
+from drylane.dialects.spellings.shared import renamed
+from drylane.ir.spellings import older_form
 
 # Until MLIR 17. Both names give NaN if either operand is one.
 for _old, _new in (("arith.maxf", "arith.maximumf"), ("arith.minf", "arith.minimumf")):

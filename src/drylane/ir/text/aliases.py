@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import ArrayAttr, DialectAttr, DictAttr, TypeAttr
-from drylane.ir.scanner import ANY_STRING
+from drylane.ir.text.scanner import ANY_STRING
 from drylane.ir.types import Type
 from drylane.support import limits
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.attributes import Attribute
-    from drylane.ir.scanner import Scanner
+    from drylane.ir.text.scanner import Scanner
     from drylane.support.diagnostics import DrylaneError
 
 _SHORT = 1000

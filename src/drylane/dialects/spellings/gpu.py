@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.dialects.older.shared import respelled
-from drylane.ir.older import older_form
+from drylane.dialects.spellings.shared import respelled
 from drylane.ir.props import Enum, Str, Unit
 from drylane.ir.spec import build
+from drylane.ir.spellings import older_form
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.older import Fields
+    from drylane.ir.spellings import Fields
 
 
 # It had no comma after the format.

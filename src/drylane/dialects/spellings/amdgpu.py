@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from drylane.dialects.address_spaces import FAT_RAW_BUFFER
 from drylane.dialects.amdgpu.buffers import CAST_PROPS, CAST_SYNTAX, fat_buffer_type
 from drylane.dialects.amdgpu.matrix import SHAPE
-from drylane.dialects.older.shared import respelled
+from drylane.dialects.spellings.shared import respelled
 from drylane.ir.attributes import StridedLayout
 from drylane.ir.core import Operation
-from drylane.ir.older import older_form
 from drylane.ir.props import Bool, Int
 from drylane.ir.registry import find_spec, op_names
+from drylane.ir.spellings import older_form
 from drylane.ir.types import I32, I64, memref
 
 if TYPE_CHECKING:
-    from drylane.ir.older import Fields
+    from drylane.ir.spellings import Fields
 
 
 # MLIR 15 had each raw buffer op say which descriptor to build.

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from drylane.ir.affine import Expr
-    from drylane.ir.names import Use
-    from drylane.ir.scanner import Scanner
+    from drylane.ir.text.names import Use
+    from drylane.ir.text.scanner import Scanner
     from drylane.support.diagnostics import DrylaneError
 
     T = TypeVar("T")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     from drylane.ir.core import Operation
-    from drylane.ir.parser import Head, Parser
+    from drylane.ir.text.parser import Head, Parser
 
     Fields: TypeAlias = dict[str, Any]
     """An op's operands, results and properties, by the names that its older form gives them."""

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.dialects.older.shared import respelled, todays_op
 from drylane.dialects.shared import element_of, unmixed
+from drylane.dialects.spellings.shared import respelled, todays_op
 from drylane.dialects.vector.combining import KIND_PATTERN, KINDS
 from drylane.dialects.vector.shapes import interleaved, part_at
 from drylane.ir.core import Operation, Value
-from drylane.ir.older import older_form
 from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Int, Ints, Prop
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
+from drylane.ir.spellings import older_form
 from drylane.ir.types import I32, I64, INDEX
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from drylane.ir.older import Fields
+    from drylane.ir.spellings import Fields
 
 
 _RENAMED_KINDS = {"minf": "minnumf", "maxf": "maxnumf"}

@@ -8,8 +8,8 @@ from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.annotations import RESOURCES, VERBATIM
 from drylane.ir.attributes import quoted, spell_entries
 from drylane.ir.core import types_of
-from drylane.ir.numbering import Numbering
 from drylane.ir.spec import UNDECLARED
+from drylane.ir.text.numbering import Numbering
 from drylane.ir.types import function, spell
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from drylane.ir import affine_parser, types
-from drylane.ir.aliases import Aliases
+from drylane.ir import types
 from drylane.ir.attributes import (
     UNIT,
     ArrayAttr,
@@ -24,8 +23,10 @@ from drylane.ir.attributes import (
     wrap,
 )
 from drylane.ir.registry import find_type_parser
-from drylane.ir.scanner import Scanner
-from drylane.ir.type_readers import TYPE_READERS
+from drylane.ir.text import affine_parser
+from drylane.ir.text.aliases import Aliases
+from drylane.ir.text.scanner import Scanner
+from drylane.ir.text.type_readers import TYPE_READERS
 from drylane.ir.types import DYNAMIC, F64, I1, I64, INDEX_ATTRIBUTE_BITS, FloatType, Type
 from drylane.support import limits
 from drylane.support.diagnostics import Source, nearest

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects.memref.reshapes import REASSOCIATION
 from drylane.ir.attributes import IntegerAttr
-from drylane.ir.older import older_form
 from drylane.ir.props import Enum
 from drylane.ir.spec import build
+from drylane.ir.spellings import older_form
 from drylane.ir.types import DYNAMIC, I64, INDEX
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.older import Fields
+    from drylane.ir.spellings import Fields
 
 
 def _groups_problem(op: Operation) -> str | None:

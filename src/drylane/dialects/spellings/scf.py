@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.ir.older import older_form
 from drylane.ir.spec import build
+from drylane.ir.spellings import older_form
 
 if TYPE_CHECKING:
     from drylane.ir.core import Block, Operation
-    from drylane.ir.older import Fields
+    from drylane.ir.spellings import Fields
 
 
 @older_form(

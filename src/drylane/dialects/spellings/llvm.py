@@ -8,11 +8,11 @@ from drylane.dialects.llvm.control import CALL_OR_FUNCTION
 from drylane.dialects.llvm.props import FAST_MATH
 from drylane.dialects.llvm.type_readers import parse_llvm_type
 from drylane.dialects.llvm_types import FLAT, pointer
-from drylane.dialects.older.shared import renamed, todays_op, with_immediates
-from drylane.ir.older import older_form
+from drylane.dialects.spellings.shared import renamed, todays_op, with_immediates
 from drylane.ir.props import Flags, Int, Str, Symbol, TypeProp, Unit
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS
+from drylane.ir.spellings import older_form
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.types import I64
 
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Operation
-    from drylane.ir.older import Fields
-    from drylane.ir.parser import Draft, Parser
+    from drylane.ir.spellings import Fields
+    from drylane.ir.text.parser import Draft, Parser
 
 
 def _upgraded(op: Operation, old: Fields) -> list[Operation]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from drylane.ir.attributes import Attribute
-    from drylane.ir.literals import LiteralParser
+    from drylane.ir.text.literals import LiteralParser
     from drylane.ir.types import Type
 
 _LAYOUTS = (AffineMap, StridedLayout)

@@ -11,9 +11,9 @@ import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
-from drylane.ir.aliases import Origin
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.registry import find_spec
+from drylane.ir.text.aliases import Origin
 from drylane.support.diagnostics import Location
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Value
-    from drylane.ir.literals import LiteralParser
-    from drylane.ir.names import Use
+    from drylane.ir.text.literals import LiteralParser
+    from drylane.ir.text.names import Use
     from drylane.ir.types import Type
 
     Shortcut: TypeAlias = Callable[

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from drylane.ir.core import Operation, Region
-    from drylane.ir.scanner import Scanner
+    from drylane.ir.text.scanner import Scanner
     from drylane.ir.types import Type
 
 Use: TypeAlias = "tuple[str, int]"

@@ -6,15 +6,15 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from drylane.ir import verifier
-from drylane.ir.aliases import Origin
 from drylane.ir.annotations import RESOURCES
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
 from drylane.ir.dominance import shrink
-from drylane.ir.literals import LiteralParser
-from drylane.ir.names import Names
 from drylane.ir.registry import find_spec
-from drylane.ir.repeats import Repeats, starts_op
 from drylane.ir.spec import SEGMENTS, UNDECLARED, slot_sizes
+from drylane.ir.text.aliases import Origin
+from drylane.ir.text.literals import LiteralParser
+from drylane.ir.text.names import Names
+from drylane.ir.text.repeats import Repeats, starts_op
 from drylane.support.diagnostics import DrylaneError, Location
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     from drylane.ir.attributes import Attribute
-    from drylane.ir.names import Use
     from drylane.ir.spec import OpSpec
+    from drylane.ir.text.names import Use
     from drylane.ir.types import Type
     from drylane.support.diagnostics import Diagnostic, Source
 
@@ -299,7 +299,7 @@ class Parser(LiteralParser):
                 error = caught
         upgraded = None
         if op is None or (not spec.regions and self._has_left_over(op)):
-            from drylane.ir.older import upgrade
+            from drylane.ir.spellings import upgrade
 
             op, upgraded = upgrade(self, head, op)
         if op:

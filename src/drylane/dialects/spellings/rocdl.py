@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import argument_names
 from drylane.dialects.llvm.props import RANGE
-from drylane.dialects.older.rocdl_23 import declare_later_form
-from drylane.dialects.older.shared import renamed, respelled, todays_op, with_immediates
-from drylane.ir.older import older_form
+from drylane.dialects.spellings.rocdl_23 import declare_later_form
+from drylane.dialects.spellings.shared import renamed, respelled, todays_op, with_immediates
 from drylane.ir.props import Int, Ints
 from drylane.ir.registry import find_spec, op_names
 from drylane.ir.spec import build
+from drylane.ir.spellings import older_form
 from drylane.ir.types import I32, I64
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.older import Fields
+    from drylane.ir.spellings import Fields
 
 
 def _with_range(op: Operation, old: Fields) -> list[Operation]:

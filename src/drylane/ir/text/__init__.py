@@ -1,0 +1,1 @@
+"""MLIR as text: the scanner, the parser and the printer."""

@@ -27,16 +27,21 @@ _allocate = object.__new__
 
 
 class Value:
-    """The result of `op`, or a block argument if `op` is None."""
+    """The result of `op`, or a block argument if `op` is None.
 
-    __slots__ = ("op", "type")
+    `name` is what the source calls it, such as `%tile` or `%0#1`, or None if it was not read from
+    text. The printer numbers values afresh, as upstream's does.
+    """
+
+    __slots__ = ("name", "op", "type")
 
     def __init__(self, type: Type, op: Operation | None = None) -> None:
         self.type = type
         self.op = op
+        self.name: str | None = None
 
     def __repr__(self) -> str:
-        return f"<{self.op.name if self.op else 'argument'} : {self.type}>"
+        return f"<{self.name or (self.op.name if self.op else 'argument')} : {self.type}>"
 
 
 class Operation:
@@ -83,6 +88,7 @@ class Operation:
             result = _allocate(Value)
             result.type = types[0]
             result.op = self
+            result.name = None
             self.results = (result,)
         else:
             self.results = [Value(type, self) for type in types] if types else ()
@@ -201,10 +207,15 @@ def _copy(op: Operation, values: dict[Value, Value], blocks: dict[Block, Block])
     for region in op.regions:
         for block in region.blocks:
             blocks[block] = Block(types_of(block.arguments))
-            values.update(zip(block.arguments, blocks[block].arguments, strict=True))
+            _pair(values, block.arguments, blocks[block].arguments)
         for block in region.blocks:
             blocks[block].ops = [_copy(inner, values, blocks) for inner in block.ops]
     regions = [Region(blocks[block] for block in region.blocks) for region in op.regions]
     copy = op.like(op.operands, None, regions, [blocks.get(to, to) for to in op.successors])
-    values.update(zip(op.results, copy.results, strict=True))
+    _pair(values, op.results, copy.results)
     return copy
+
+
+def _pair(values: dict[Value, Value], originals: Sequence[Value], copies: Sequence[Value]) -> None:
+    for original, copy in zip(originals, copies, strict=True):
+        values[original], copy.name = copy, original.name

@@ -78,7 +78,7 @@ class Names:
                 message = f"'{name}' is defined as '{value.type}', but used as '{awaited.type}'"
                 raise self._scanner.error(message, position)
             awaited.op, value = value.op, awaited
-        self.values[name] = value
+        self.values[name], value.name = value, name
         return value
 
     def define_results(self, names: list[tuple[Use, int]], op: Operation, position: int) -> None:

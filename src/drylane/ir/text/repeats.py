@@ -118,12 +118,14 @@ class Repeats:
                 name = parts[1]
                 if name in values or name == "%":
                     break
-                values[name] = op.results[0]
+                values[name] = result = op.results[0]
+                result.name = name
             elif types:
                 names = parts[1 : 2 * len(types) : 2]
                 if len({*names} - {"%"}) < len(types) or any(map(values.__contains__, names)):
                     break
-                values.update(zip(names, op.results, strict=True))
+                for name, result in zip(names, op.results, strict=True):
+                    values[name], result.name = result, name
             ops.append(op)
             position = found.end()
         return position

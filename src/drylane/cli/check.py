@@ -11,12 +11,11 @@ import textwrap
 from collections.abc import Iterator
 
 from drylane.cli.styled import Line, show, table
+from drylane.frontend.kinds import read_input
 from drylane.ir.runtime import building_ir
-from drylane.portability.checking import check_sources
+from drylane.portability.checking import LANGUAGES, check_sources
 from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, CheckResult
-from drylane.portability.languages import SUFFIXES
 from drylane.portability.report_text import summary
-from drylane.support.files import read_source
 
 _COLOURS = {OK: "green", EMULATED: "yellow", UNSUPPORTED: "red"}
 _CHIPS_WIDTH = 72
@@ -27,14 +26,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("files", metavar="FILE", nargs="+", help="- is standard input")
     add("--chipset", metavar="A,B,...", action="append", help="default: every chip")
     add("--wave", type=int, choices=(32, 64), help="default: each chip's own")
-    add("-x", "--language", choices=SUFFIXES, help="default: by the file's name, or else its text")
+    add("-x", "--language", choices=LANGUAGES, help="default: by the file's name, or else its text")
     add("-D", metavar="NAME[=VALUE]", dest="defines", action="append", help="define a macro")
     add("-I", metavar="DIR", dest="include_dirs", action="append", help="look for headers here")
     add("--json", action="store_true", help="print JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    sources = [read_source(path) for path in args.files]
+    sources = [read_input(path) for path in args.files]
     defines, include_dirs = args.defines or (), args.include_dirs or ()
     with building_ir():
         outcome = check_sources(

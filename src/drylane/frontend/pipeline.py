@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects.gpu.kernels import known_size
 from drylane.dialects.llvm_types import ArrayType, PointerType, StructType, size_and_alignment
+from drylane.frontend.kinds import Kind, as_input
 from drylane.frontend.unit import read_unit
 from drylane.ir.runtime import building_ir
 from drylane.ir.types import DYNAMIC, I8, MemRefType, vector
@@ -15,16 +16,14 @@ from drylane.lowering.resources import check_resources
 from drylane.lowering.rules.func import is_one_pointer
 from drylane.lowering.verdicts import WARNING
 from drylane.objects.signature import Parameter, Signature
-from drylane.support.files import as_source
 
 if TYPE_CHECKING:
-    from os import PathLike
-
+    from drylane.frontend.kinds import Readable
     from drylane.frontend.unit import Unit
     from drylane.ir.core import Operation
     from drylane.ir.types import Type
     from drylane.lowering.verdicts import Verdict
-    from drylane.support.diagnostics import Diagnostic, Source
+    from drylane.support.diagnostics import Diagnostic
     from drylane.target import Target
 
 
@@ -67,8 +66,8 @@ class Program:
         )
 
 
-def load(source: str | PathLike[str] | Source) -> Unit:
-    return read_unit(as_source(source))
+def load(source: Readable) -> Unit:
+    return read_unit(as_input(source).expect("drylane", Kind.MLIR))
 
 
 def lower(unit: Unit, target: Target, options: Options | None = None) -> Program:

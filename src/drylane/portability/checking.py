@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from drylane.frontend.kinds import Input, Kind, Readable, as_input
 from drylane.portability.findings import (
     UNSUPPORTED,
     CheckReport,
@@ -14,16 +15,20 @@ from drylane.portability.findings import (
     FileFindings,
     Finding,
 )
-from drylane.portability.languages import SUFFIXES, language_of
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Source, listed
-from drylane.support.files import as_source
 from drylane.target import CHIPS, Target
 
-Input = str | os.PathLike[str] | Source
+LANGUAGES = {
+    "mlir": Kind.MLIR,
+    "hip": Kind.HIP,
+    "opencl": Kind.OPENCL,
+    "c": Kind.C,
+    "asm": Kind.ASSEMBLY,
+}
 
 
 def check(
-    source: Input | Iterable[Input],
+    source: Readable | Iterable[Readable],
     chipset: str | Iterable[str] | None = None,
     *,
     wave: int | None = None,
@@ -38,14 +43,14 @@ def check(
     and by default follows from the file's name or text. `defines` (`NAME` or `NAME=VALUE`) and
     `include_dirs` are the preprocessor's -D and -I.
     """
-    sources = [as_source(one) for one in _one_or_many(source)]
+    sources = [as_input(one) for one in _one_or_many(source)]
     chipsets = None if chipset is None else _strings(chipset)
     options = wave, language, _strings(defines), _strings(include_dirs)
     return check_sources(sources, chipsets, *options).report()
 
 
 def check_sources(
-    sources: Sequence[Source],
+    sources: Sequence[Input],
     chipsets: Iterable[str] | None,
     wave: int | None,
     language: str | None,
@@ -55,8 +60,8 @@ def check_sources(
     """`check`, with the diagnostics whole."""
     if not sources:
         raise DrylaneError("there is no source to check")
-    if language not in (None, *SUFFIXES):
-        raise DrylaneError(f"the language must be {listed(SUFFIXES, 'or')}, not {language!r}")
+    if language not in (None, *LANGUAGES):
+        raise DrylaneError(f"the language must be {listed(LANGUAGES, 'or')}, not {language!r}")
     if wave not in (None, 32, 64):
         raise DrylaneError(f"the wave size must be 32 or 64, not {wave!r}")
     names = list(CHIPS) if chipsets is None else _chip_names(chipsets)
@@ -68,8 +73,9 @@ def check_sources(
         if chipsets is not None and not target.chip.has_backend
     ]
     for source in sources:
-        own_language = language or language_of(source)
-        found = _check_source(source, own_language, targets, wave, defines, include_dirs)
+        if language and not source.data:
+            source = Input(source, LANGUAGES[language])
+        found = _check_source(source, targets, wave, defines, include_dirs)
         notes += found.notes
         for result in chips.values():
             result.findings += found.by_target.get(result.target, ())
@@ -117,19 +123,19 @@ def _place(diagnostic: Diagnostic) -> tuple[object, ...]:
 
 
 def _check_source(
-    source: Source,
-    language: str,
+    source: Input,
     targets: Sequence[Target],
     wave: int | None,
     defines: Sequence[str],
     include_dirs: Sequence[str],
 ) -> FileFindings:
+    source.expect("check", *LANGUAGES.values())
     # Each checker is imported only for its language: they share little, and start-up counts.
-    if language == "mlir":
+    if source.kind is Kind.MLIR:
         from drylane.portability.mlir import check_mlir
 
         return check_mlir(source, targets, wave)
-    if language == "asm":
+    if source.kind is Kind.ASSEMBLY:
         from drylane.portability.assembly import check_assembly
 
         return check_assembly(source, targets)
@@ -137,4 +143,4 @@ def _check_source(
     from drylane.portability.c_source.builtins import check_builtins
     from drylane.portability.c_source.preprocessor import Project
 
-    return check_builtins(source, targets, Project(language, defines, include_dirs))
+    return check_builtins(source, targets, Project(source.kind.name.lower(), defines, include_dirs))

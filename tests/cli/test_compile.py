@@ -3,13 +3,9 @@ import shutil
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import drylane
-from drylane.cli import compile as command
 from drylane.cli import main
-from drylane.cli.parsing import parse
 
 from support import ROOT, run_drylane
 
@@ -100,19 +96,3 @@ def test_a_terminal_gets_each_kernels_resources(tmp_path):
         shown
         == f"gemm.hsaco: gemm (gfx942): {k.vgprs} VGPRs, {k.sgprs} SGPRs, 4096 B LDS, 0 B scratch, 0 spills"
     )
-
-
-WORDS = "a.mlir b.mlir - --chipset gfx942 --chipset=a,b -o out -o=x -ox -O 1 -O3 -O9 -g -gx --emit asm --emit=llvm --wave 32 --no-cache --no-cache=1 --device-libs -- -h"
-
-
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(WORDS.split()), max_size=6))
-def test_a_plain_command_line_reads_as_argparse_reads_it(words):
-    plain = command.parse_plainly(["k.mlir", *words])
-    if plain is not None:
-        assert vars(plain) == vars(parse("compile", command, ["k.mlir", *words]))
-
-
-def test_the_usual_command_lines_are_plain():
-    args = command.parse_plainly(["k.mlir", "--chipset=gfx942", "-O1", "--no-cache", "-o", "-"])
-    assert (args.chipset, args.opt_level, args.no_cache, args.output) == (["gfx942"], 1, True, "-")

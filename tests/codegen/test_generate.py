@@ -1,7 +1,5 @@
 import ctypes
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -12,7 +10,7 @@ from drylane.codegen.worker.optimize import SEARCH_LIMITS
 from drylane.objects.metadata import read_code_object
 from drylane.target import CHIPS, Target
 
-from support import ROOT, run_oracle
+from support import run_oracle
 from support.llvm_ir import build, kernel, long_kernel, module
 
 LOOP = kernel("""
@@ -198,15 +196,3 @@ def test_our_signatures_are_those_of_llvmlite():
         if theirs.argtypes is not None:
             assert list(map(shape, arguments)) == list(map(shape, theirs.argtypes)), name
         assert result is None or shape(result) == shape(theirs.restype), name
-
-
-def test_the_parent_imports_little():
-    script = (
-        "import sys; from drylane.codegen import cache, generate, pool;"
-        "from drylane.objects import bundle, metadata;"
-        "cache.key(b'', ()); print(*sys.modules)"
-    )
-    path = {"PYTHONPATH": str(ROOT / "src")}
-    loaded = subprocess.check_output([sys.executable, "-S", "-c", script], env=path, text=True)
-    heavy = r"llvmlite|ctypes|subprocess|threading|hashlib|msgpack|drylane\.ir"
-    assert [name for name in loaded.split() if re.fullmatch(heavy, name)] == []

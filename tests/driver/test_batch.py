@@ -11,7 +11,7 @@ import pytest
 
 import drylane
 from drylane.cli import main
-from drylane.driver import spreading
+from drylane.driver import processes
 
 from support import ROOT, lacking
 from support.kernels import kernel
@@ -26,8 +26,9 @@ def storing(number):
 
 @pytest.fixture
 def large_machine(monkeypatch):
-    monkeypatch.setattr(spreading, "_LEAST_CORES", 1)
-    monkeypatch.setattr(spreading, "_LEAST_JOBS", 1)
+    monkeypatch.setattr(processes, "cores", lambda: 2)
+    monkeypatch.setattr(processes, "_LEAST_CORES", 2)
+    monkeypatch.setattr(processes, "_LEAST_JOBS", 1)
 
 
 def assert_is_a_right_batch(tmp_path, **options):
@@ -65,8 +66,8 @@ def test_a_batch_keeps_its_order_and_survives_failures(own_executor, tmp_path):
         assert words in str(results[i])
 
 
-def test_helpers_do_the_work_and_are_gone_afterwards(large_machine):
-    pids = {pid for _, pid in spreading.spread(os.getpid, lambda _: (), 8)}
+def test_processes_do_the_work_and_are_gone_afterwards(large_machine):
+    pids = {pid for _, pid in processes.on_every_core(os.getpid, lambda _: (), 8)}
     assert pids and os.getpid() not in pids
     for pid in pids if os.name == "posix" else ():
         with pytest.raises(ProcessLookupError):
@@ -74,10 +75,10 @@ def test_helpers_do_the_work_and_are_gone_afterwards(large_machine):
 
 
 def test_a_small_batch_stays_in_this_process():
-    assert {pid for _, pid in spreading.spread(os.getpid, lambda _: (), 3)} == {os.getpid()}
+    assert {pid for _, pid in processes.on_every_core(os.getpid, lambda _: (), 3)} == {os.getpid()}
 
 
-def test_helpers_compile_the_same_and_report_the_same(large_machine, tmp_path):
+def test_processes_compile_the_same_and_report_the_same(large_machine, tmp_path):
     assert_is_a_right_batch(tmp_path)
 
 
@@ -90,25 +91,22 @@ def test_the_command_uses_them_too(large_machine, tmp_path, capsys):
     assert "bad.mlir:1:1: error:" in capsys.readouterr().err
 
 
-def test_what_cannot_travel_or_raises_is_done_here(large_machine):
-    assert list(spreading.spread(lambda: os.getpid(), lambda _: (), 1)) == [(0, os.getpid())]
+def test_another_exception_is_raised_here(large_machine):
     with pytest.raises(TypeError, match="colour"):
         drylane.compile_many([storing(1)], "gfx942", colour="red")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_a_killed_helper_loses_no_job(large_machine):
+def test_a_killed_process_loses_no_job(large_machine):
     die_there = f"(os := __import__('os')).getpid() == {os.getpid()} or os.kill(os.getpid(), {signal.SIGKILL:d})"
-    assert sorted(spreading.spread(eval, lambda _: (die_there,), 2)) == [(0, True), (1, True)]
-
-
-def test_no_helper_is_needed(large_machine, monkeypatch, tmp_path):
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
-    assert list(spreading.spread(os.getpid, lambda _: (), 1)) == [(0, os.getpid())]
+    assert sorted(processes.on_every_core(eval, lambda _: (die_there,), 2)) == [
+        (0, True),
+        (1, True),
+    ]
 
 
 def test_leaving_early_does_not_wait_for_the_rest(large_machine):
-    results = spreading.spread(time.sleep, lambda number: (3600 * number,), 2)
+    results = processes.on_every_core(time.sleep, lambda number: (3600 * number,), 2)
     assert next(results) == (0, None)
     results.close()
 
@@ -116,7 +114,7 @@ def test_leaving_early_does_not_wait_for_the_rest(large_machine):
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "tune.py"
     script.write_text(
-        "import drylane, drylane.driver.spreading as s\n"
+        "import drylane, drylane.driver.processes as s\n"
         "s._LEAST_CORES = s._LEAST_JOBS = 1\n"
         "print('once')\n"
         f"print(*[c.emit for c in drylane.compile_many([{storing(1)!r}] * 2, 'gfx942', emit='llvm')])\n"

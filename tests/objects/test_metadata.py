@@ -4,11 +4,9 @@ import pickle
 import msgpack
 import pytest
 from elftools.elf.elffile import ELFFile
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from drylane import DrylaneError
-from drylane.objects.messagepack import unpack
+from drylane.objects.elf import ElfFile
 from drylane.objects.metadata import read_code_object
 
 from support import run_oracle
@@ -29,33 +27,15 @@ define amdgpu_kernel void @busy(i8 %flag, ptr addrspace(1) %out, double %scale, 
   ret void
 }"""
 
-leaves = st.none() | st.booleans() | st.integers(-(2**63), 2**64 - 1) | st.text() | st.binary()
-values = st.recursive(
-    leaves | st.floats(allow_nan=False),
-    lambda inner: st.lists(inner, max_size=20) | st.dictionaries(st.text(), inner, max_size=20),
-    max_leaves=30,
-)
-
-
-@settings(max_examples=50)
-@given(values)
-def test_messagepack_agrees_with_the_library(value):
-    assert unpack(msgpack.packb(value)) == value
-
 
 @pytest.mark.parametrize(
-    "value", ["x" * 70_000, list(range(70_000)), dict.fromkeys(range(70_000)), -32, -33], ids=type
-)
-def test_messagepack_at_the_edges_of_its_forms(value):
-    assert unpack(msgpack.packb(value)) == value
-
-
-@pytest.mark.parametrize(
-    "data", [b"", b"\x91" * 5000, b"\xdd\xff\xff\xff\xff\0", b"\x81\x90\0", b"\xc1", b"\xa5ab"]
+    "data", [b"", b"\xdd\xff\xff\xff\xff\0", b"\x81\x90\0", b"\xc1", b"\xa5ab"]
 )
 def test_damaged_messagepack(data):
+    whole = build(kernel())
+    [note] = [body for _, _, body in ElfFile(whole).notes()]
     with pytest.raises(DrylaneError, match="damaged"):
-        unpack(data)
+        read_code_object(whole.replace(note, data.ljust(len(note), b"\x91")))
 
 
 @pytest.mark.parametrize("emit", ["hsaco", "obj"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from drylane import __version__
@@ -25,17 +26,8 @@ def run_and_exit() -> None:
     """The installed command. Collecting and freeing a large IR takes a fifth as long as making it,
     so the commands that make one and then end do neither.
     """
-    if sys.argv[1:2] not in (["compile"], ["opt"], ["translate"]):
-        sys.exit(main())
-    import atexit
-    import gc
-    import os
-
-    from drylane.cli import finder
-
-    gc.disable()
-    finder.install()
+    if sys.argv[1:2] in (["compile"], ["opt"], ["translate"]):
+        gc.disable()
     status = main()
-    atexit._run_exitfuncs()
-    sys.stderr.flush()  # `main` has flushed the output, or reported why it could not
-    os._exit(status)
+    gc.freeze()
+    sys.exit(status)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.cli.compile_outputs import deliver, output_paths
-from drylane.cli.plain_flags import PlainFlags
 from drylane.driver.compiler import serve
-from drylane.driver.request import CHOICES, DEFAULT, Request
+from drylane.driver.request import CHOICES, DEFAULT, SWITCHES, Request
 from drylane.support.files import read_source
 
 if TYPE_CHECKING:
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def configure(parser: ArgumentParser | PlainFlags) -> None:
+def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="MLIR text; - is standard input")
     add(
@@ -41,6 +40,11 @@ def configure(parser: ArgumentParser | PlainFlags) -> None:
     add("--index-bits", **_choice("index_bits", "the width of index"))
     add("--code-object-version", **_choice("code_object_version", "5 for ROCm before 6.3"))
     add("--device-libs", metavar="PATH", help="ocml.bc, or its folder, for f64 and rare math")
+    add(
+        "--unsafe-fp-atomics",
+        action="store_true",
+        help="let float atomics assume coarse-grained, local memory and flush subnormals",
+    )
     add("--no-cache", action="store_true", help="neither read nor write the compile cache")
 
 
@@ -51,16 +55,10 @@ def _choice(option: str, help: str) -> dict[str, Any]:
     return {**details, "default": default, "help": f"{help} (default: {default})"}
 
 
-def parse_plainly(arguments: list[str]) -> object:
-    flags = PlainFlags()
-    configure(flags)
-    return flags.parse(arguments)
-
-
 def run(args: Namespace) -> int:
     request = Request(
         args.chipset,
-        **{name: getattr(args, name) for name in (*CHOICES, "device_libs", "debug")},
+        **{name: getattr(args, name) for name in (*CHOICES, "device_libs", *SWITCHES)},
     )
     outputs = output_paths(args.files, args.output, args.emit)
     if len(outputs) > 1:

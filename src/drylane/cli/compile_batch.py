@@ -7,8 +7,8 @@ import sys
 
 from drylane.cli.compile_outputs import deliver
 from drylane.driver.compiler import serve
+from drylane.driver.processes import on_every_core
 from drylane.driver.request import Request
-from drylane.driver.spreading import spread
 from drylane.support.diagnostics import DrylaneError
 from drylane.support.files import read_source
 
@@ -19,7 +19,9 @@ def compile_files(files: list[str], outputs: list[str], request: Request, use_ca
     """Each file is written, or its error shown, as soon as it is done."""
     gc.enable()  # the command runs without it, but here the IR of each file must go again
     shows_progress = sys.stderr.isatty()
-    results = spread(serve, lambda i: (read_source(files[i]), request, use_cache), len(files))
+    results = on_every_core(
+        serve, lambda i: (read_source(files[i]), request, use_cache), len(files)
+    )
     failed = 0
     for done, (i, result) in enumerate(results, start=1):
         if shows_progress:

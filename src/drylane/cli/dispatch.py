@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import sys
+from functools import partial
 
 from drylane.support.diagnostics import DrylaneError, nearest, printable
 
@@ -63,17 +65,25 @@ def dispatch(arguments: list[str]) -> int:
 
 def _run(name: str, arguments: list[str]) -> int:
     command = __import__(f"drylane.cli.{name}", fromlist=["run"])
-    args = command.parse_plainly(arguments) if hasattr(command, "parse_plainly") else None
-    if args is None:
-        from drylane.cli.parsing import parse
-
-        args = parse(name, command, arguments)
+    parser = argparse.ArgumentParser(
+        f"drylane {name}",
+        description=command.__doc__,
+        formatter_class=partial(
+            argparse.RawDescriptionHelpFormatter, max_help_position=30, width=100
+        ),
+        allow_abbrev=False,
+    )
+    command.configure(parser)
+    if hasattr(command, "parse"):  # its flags are open-ended, as opt's passes are
+        args = command.parse(parser, arguments)
+    else:
+        args, left_over = parser.parse_known_args(arguments)
+        if left_over:  # files may stand between flags
+            args = parser.parse_intermixed_args(arguments)
     try:
         return int(command.run(args))
     except UsageError as error:
-        from drylane.cli.parsing import parser_for
-
-        parser_for(name, command).error(str(error))
+        parser.error(str(error))
 
 
 def _abandon_output(reason: str) -> None:

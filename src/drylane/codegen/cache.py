@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import os
 import sys
-from _blake2 import blake2b  # hashlib would load OpenSSL first
+from contextlib import suppress
+from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from drylane import __version__
@@ -61,10 +62,8 @@ def get(key: str) -> bytes | None:
         return None
     if checksum != _digest(key.encode(), value):
         return None
-    try:  # noqa: SIM105 (contextlib is slow to import)
+    with suppress(OSError):
         os.utime(path)  # trimming goes by the last use
-    except OSError:
-        pass
     return value
 
 
@@ -134,10 +133,7 @@ def _blocks(size: int) -> int:
 
 
 def _digest(*parts: bytes) -> bytes:
-    digest = blake2b(digest_size=_DIGEST_BYTES)
-    for part in parts:
-        digest.update(part)
-    return digest.digest()
+    return blake2b(b"".join(parts), digest_size=_DIGEST_BYTES).digest()
 
 
 def _stamp(path: str | None) -> tuple[int, int, str] | None:

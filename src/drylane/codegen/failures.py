@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import signal
+
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
 
@@ -30,8 +32,6 @@ def warnings_in(lines: list[str]) -> list[str]:
 
 def death(status: int, printed: bytes) -> DrylaneError:
     """Why a worker ended within a job. A negative `status` is a signal."""
-    import signal
-
     name = {known.value: known.name for known in signal.Signals}.get(-status, f"signal {-status}")
     if name == "SIGPROF" or b"out of memory" in printed or b"bad_alloc" in printed:
         return DrylaneError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from importlib.util import find_spec
 
 from drylane.support.diagnostics import DrylaneError
 
@@ -11,12 +12,9 @@ _FILE_NAMES = {"win32": "llvmlite.dll", "darwin": "libllvmlite.dylib"}
 
 
 def llvm_library() -> str:
-    # importlib.util.find_spec does the same, but takes longer to import than a cache hit takes.
-    for finder in sys.meta_path:
-        spec = finder.find_spec("llvmlite", None) if hasattr(finder, "find_spec") else None
-        if spec is not None and spec.origin:
-            name = _FILE_NAMES.get(sys.platform, "libllvmlite.so")
-            return os.path.join(os.path.dirname(os.path.abspath(spec.origin)), "binding", name)
+    if (spec := find_spec("llvmlite")) and spec.origin:
+        name = _FILE_NAMES.get(sys.platform, "libllvmlite.so")
+        return os.path.join(os.path.dirname(os.path.abspath(spec.origin)), "binding", name)
     raise DrylaneError(
         "code generation needs the package llvmlite, which is not installed",
         notes=["installing drylane with pip brings the right release of it"],

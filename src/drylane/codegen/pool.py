@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import atexit
 import os
-from _queue import SimpleQueue
-from _thread import RLock
+from contextlib import suppress
+from threading import RLock, Semaphore
 from typing import TYPE_CHECKING
 
 from drylane.codegen.failures import death, failure, lines_of
@@ -55,15 +55,12 @@ def warm_up(target: Target | None = None, *, count: int = 1, fork: bool = False)
     `fork` spares them Python's start-up, but they keep a copy of this process's memory, so it suits
     a command and not a library. A failure here is left for `run` to meet and report.
     """
-    try:
-        with _pool.lock:
-            while len(_pool.workers) < min(count, cores()):
-                worker = _pool.start(fork)
-                _pool.idle.append(worker)
-                if target is not None and target.chip.has_backend:
-                    send(worker.requests, (b"", job_for(target, _REHEARSAL)))
-    except (DrylaneError, OSError):
-        pass
+    with suppress(DrylaneError, OSError), _pool.lock:
+        while len(_pool.workers) < min(count, cores()):
+            worker = _pool.start(fork)
+            _pool.idle.append(worker)
+            if target is not None and target.chip.has_backend:
+                send(worker.requests, (b"", job_for(target, _REHEARSAL)))
 
 
 def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]:
@@ -76,9 +73,7 @@ def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]
 
 def run(job: dict[str, object]) -> tuple[Any, list[str]]:
     """The result of `job`, and the lines that LLVM printed on the way."""
-    turns = _pool.turns
-    turns.get()
-    try:
+    with _pool.turns:
         while True:
             with _pool.lock:
                 was_idle = bool(_pool.idle)
@@ -102,15 +97,11 @@ def run(job: dict[str, object]) -> tuple[Any, list[str]]:
             if error:
                 raise failure(error)
             return result, lines_of(printed)
-    finally:
-        turns.put(None)
 
 
 def _hand_over(worker: WorkerProcess, marker: bytes, job: dict[str, object]) -> None:
-    try:  # noqa: SIM105 (contextlib is slow to import)
+    with suppress(OSError):  # it is dead, and reading will find its last words
         send(worker.requests, (marker, job))
-    except OSError:  # it is dead, and reading will find its last words
-        pass
     worker.replies.until(marker)
 
 
@@ -128,9 +119,7 @@ class _Pool:
             worker.release()
         self.workers = set()
         self.idle: list[WorkerProcess] = []
-        self.turns: SimpleQueue[None] = SimpleQueue()  # a semaphore, without importing threading
-        for _ in range(cores()):
-            self.turns.put(None)
+        self.turns = Semaphore(cores())
 
     def start(self, fork: bool = False) -> WorkerProcess:
         try:

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from drylane.codegen.library import llvm_library
@@ -18,10 +20,8 @@ if TYPE_CHECKING:
     from subprocess import Popen
     from typing import Any
 
-# Importing `signal` for this number would take longer than the fork.
-_SIGKILL = 9
 # For Popen. In a group of its own a child misses Ctrl-C, which is the parent's to act on.
-OWN_GROUP: dict[str, Any] = (
+_OWN_GROUP: dict[str, Any] = (
     {"creationflags": 0x200}  # CREATE_NEW_PROCESS_GROUP
     if sys.platform == "win32"
     else {"start_new_session": True}
@@ -60,11 +60,9 @@ class WorkerProcess:
     def kill(self) -> None:
         if self._child is not None:
             self._child.kill()
-            return
-        try:  # noqa: SIM105 (contextlib is slow to import)
-            os.kill(self.pid, _SIGKILL)
-        except ProcessLookupError:
-            pass
+        elif sys.platform != "win32":
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
 
     def wait(self) -> int:
         """The exit status, or minus the signal that ended the process."""
@@ -118,5 +116,5 @@ def _spawn(library: str, stdin: int, stdout: int) -> Popen[bytes]:
         stdin=stdin,
         stdout=stdout,
         stderr=stdout,
-        **OWN_GROUP,
+        **_OWN_GROUP,
     )

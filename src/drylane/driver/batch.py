@@ -59,9 +59,9 @@ def _with_text(job: dict[str, Any]) -> dict[str, Any]:
 
 
 def _on_cores(jobs: list[dict[str, Any]]) -> Iterator[tuple[int, Code | DrylaneError]]:
-    from drylane.driver.spreading import spread
+    from drylane.driver.processes import on_every_core
 
-    return spread(_attempt, lambda number: (_with_text(jobs[number]),), len(jobs))
+    return on_every_core(_attempt, lambda number: (_with_text(jobs[number]),), len(jobs))
 
 
 def _on_executor(

@@ -30,6 +30,7 @@ def compile(
     code_object_version: int = DEFAULT.code_object_version,
     device_libs: str | os.PathLike[str] | None = None,
     debug: bool = False,
+    unsafe_fp_atomics: bool = False,
     cache: bool = True,
 ) -> Code:
     """Compile the kernels of an MLIR file (a `Path`) or text (a `str`).
@@ -49,6 +50,7 @@ def compile(
             code_object_version=code_object_version,
             device_libs=device_libs,
             debug=debug,
+            unsafe_fp_atomics=unsafe_fp_atomics,
         )
     except DrylaneError as error:
         raise error.located(Location(text)) from None

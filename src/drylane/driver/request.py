@@ -18,6 +18,7 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "index_bits": (32, 64),
     "code_object_version": (5, 6),
 }
+SWITCHES = ("debug", "unsafe_fp_atomics")
 MACHINE_CODE = ("hsaco", "obj", "asm")
 
 
@@ -36,6 +37,7 @@ class Request:
         code_object_version: int = 6,
         device_libs: str | os.PathLike[str] | None = None,
         debug: bool = False,
+        unsafe_fp_atomics: bool = False,
     ) -> None:
         names = [chipset] if isinstance(chipset, str) else [] if chipset is None else chipset
         if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
@@ -51,6 +53,7 @@ class Request:
         self.code_object_version = code_object_version
         self.device_libs = None if device_libs is None else os.fspath(device_libs)
         self.debug = bool(debug)
+        self.unsafe_fp_atomics = bool(unsafe_fp_atomics)
         for name, allowed in CHOICES.items():
             value = getattr(self, name)
             if not any(value == choice and type(value) is type(choice) for choice in allowed):

@@ -44,6 +44,7 @@ def _lower_to_text(
         index_bits=request.index_bits,
         memref_abi=request.memref_abi,
         device_libs=request.device_libs,
+        unsafe_fp_atomics=request.unsafe_fp_atomics,
         will_link=request.emit in MACHINE_CODE,
     )
     programs = _lower_for_all(unit, targets, options)

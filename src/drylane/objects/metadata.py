@@ -5,8 +5,9 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
+import msgpack
+
 from drylane.objects import elf
-from drylane.objects.messagepack import unpack
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
@@ -72,13 +73,22 @@ def read_code_object(data: bytes) -> CodeObjectInfo:
     if version < 4:
         raise DrylaneError(f"code object version {version} is too old; drylane reads 4 and later")
     # A code object that is linked from several object files has a note from each.
-    notes = [unpack(body) for owner, kind, body in file.notes() if (owner, kind) == _METADATA_NOTE]
+    notes = [_unpack(body) for owner, kind, body in file.notes() if (owner, kind) == _METADATA_NOTE]
     if not notes:
         raise DrylaneError("this code object has no metadata note")
     maps = [_checked(note, dict, "the note") for note in notes]
     kernels = [_kernel(entry) for note in maps for entry in _items(note, "amdhsa.kernels", dict)]
     target = _field(maps[0], "amdhsa.target", str)  # four parts of a triple, then the ID
     return CodeObjectInfo(target=target.split("-", 4)[-1], version=version, kernels=kernels)
+
+
+def _unpack(note: bytes) -> object:
+    try:
+        return msgpack.unpackb(note, unicode_errors="backslashreplace")
+    except msgpack.ExtraData as padded:
+        return padded.unpacked
+    except ValueError:
+        raise elf.damaged("the metadata is not valid MessagePack") from None
 
 
 def _kernel(entry: dict[object, object]) -> KernelInfo:

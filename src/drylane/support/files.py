@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import os
 import stat
 import sys
@@ -14,13 +14,6 @@ from drylane.support.diagnostics import DrylaneError, Location, Source
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CHUNK_BYTES = 1 << 20
 
 
@@ -35,7 +28,7 @@ def start_of(name: str) -> Location:
 
 def encoding_of(head: bytes) -> str:
     """The codec for a file that starts with `head`."""
-    return next((codec for mark, codec in _BYTE_ORDER_MARKS if head.startswith(mark)), "utf-8")
+    return json.detect_encoding(head).removesuffix("-sig")
 
 
 def decode(data: bytes) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 from ctypes import CDLL, c_size_t, c_void_p
 
@@ -22,7 +23,6 @@ def leave_no_core_file() -> None:
 def limit(seconds: float, size: int) -> None:
     """Past that much more CPU time the system ends this process. Zero is no limit."""
     if sys.platform != "win32":
-        import _signal as signal  # type: ignore[import-not-found]  # `signal` is slow to import
         import resource
 
         signal.signal(signal.SIGPROF, signal.SIG_DFL)

@@ -6,8 +6,8 @@ It ends as soon as its input closes, even within a job, and so never outlives it
 from __future__ import annotations
 
 import os
-from _queue import SimpleQueue
-from _thread import start_new_thread
+from queue import SimpleQueue
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from drylane.codegen.messages import Receiver, send
@@ -29,7 +29,8 @@ def serve(library: str) -> NoReturn:
         os.write(2, str(error).encode(errors="replace"))
         os._exit(1)
     requests: SimpleQueue[tuple[bytes, dict[str, Any]]] = SimpleQueue()
-    start_new_thread(_listen, (requests,))  # not sooner: on Windows a pending read can stall a load
+    # Not sooner: on Windows a pending read can stall a load.
+    Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
         marker, job = requests.get()
         if not marker and not requests.empty():

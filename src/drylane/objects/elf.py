@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 MAGIC = b"\x7fELF"
 EM_AMDGPU = 224
-ET_DYN = 3
+ET_REL, ET_DYN = 1, 3
 PT_LOAD, PT_DYNAMIC, PT_NOTE, PT_PHDR = 1, 2, 4, 6
 PT_GNU_STACK, PT_GNU_RELRO = 0x6474E551, 0x6474E552
 PF_X, PF_W, PF_R = 1, 2, 4
@@ -21,9 +21,9 @@ SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_HASH, SHT_DYNAMIC = 1, 2, 3,
 SHT_NOTE, SHT_NOBITS, SHT_DYNSYM, SHT_GNU_HASH = 7, 8, 11, 0x6FFFFFF6
 SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR = 1, 2, 4
 SHN_UNDEF, SHN_ABS, SHN_COMMON = 0, 0xFFF1, 0xFFF2
-STB_LOCAL = 0
-STT_SECTION = 3
-STV_DEFAULT, STV_PROTECTED = 0, 3
+STB_LOCAL, STB_GLOBAL, STB_WEAK = 0, 1, 2
+STT_NOTYPE, STT_OBJECT, STT_FUNC, STT_SECTION, STT_FILE = range(5)
+STV_DEFAULT, STV_INTERNAL, STV_HIDDEN, STV_PROTECTED = range(4)
 
 HEADER = Struct("<16sHHIQQQIHHHHHH")
 SEGMENT = Struct("<IIQQQQQQ")
@@ -78,12 +78,13 @@ class Symbol:
 class ElfFile:
     """Every read is checked, so a damaged file gives a DrylaneError."""
 
-    __slots__ = ("_names", "data", "flags", "ident", "sections", "segments")
+    __slots__ = ("_names", "data", "flags", "ident", "sections", "segments", "type")
 
     def __init__(self, data: bytes) -> None:
         header = record(HEADER, data, 0, "the ELF header")
         self.data = data
         self.ident: bytes = header[0]
+        self.type: int = header[1]
         self.flags: int = header[7]
         if self.ident[:6] != MAGIC + b"\2\1" or header[2] != EM_AMDGPU:
             raise DrylaneError("this is not an ELF file for an AMD GPU")
@@ -99,7 +100,7 @@ class ElfFile:
         return piece(self.data, section.offset, section.size, "a section")
 
     def name_of(self, section: Section) -> bytes:
-        return _string(self._table(self._names), section.name)
+        return string_at(self._table(self._names), section.name)
 
     def entries(self, section: Section, layout: Struct) -> Iterator[tuple[Any, ...]]:
         if section.size % layout.size:
@@ -111,7 +112,9 @@ class ElfFile:
         if table is None:
             return []
         names = self._table(table.link)
-        return [Symbol(_string(names, name), *rest) for name, *rest in self.entries(table, SYMBOL)]
+        return [
+            Symbol(string_at(names, name), *rest) for name, *rest in self.entries(table, SYMBOL)
+        ]
 
     def notes(self) -> Iterator[tuple[bytes, int, bytes]]:
         """The owner, type and contents of each note."""
@@ -134,7 +137,7 @@ class ElfFile:
         return self.contents(self.sections[index])
 
 
-def _string(table: bytes, offset: int) -> bytes:
+def string_at(table: bytes, offset: int) -> bytes:
     end = table.find(0, offset)
     if end < 0:
         raise damaged("a name runs past the end of its table")

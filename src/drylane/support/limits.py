@@ -1,6 +1,8 @@
 """How large an input may be. Each bound is far above real use, and keeps bad input cheap."""
 
 FILE_BYTES = 256 << 20
+IMAGE_BYTES = 1 << 30
+"""A code object once it is loaded, with its variables."""
 NESTING = 200
 """Depth of regions, types, attributes and parentheses, together; and that of an alias's value."""
 RANK = 64

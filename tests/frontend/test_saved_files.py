@@ -177,7 +177,7 @@ def test_what_is_no_file(tmp_path):
         (tmp_path / "absent.mlir", "cannot read the file"),
         (tmp_path, "cannot read the file"),
         (Path("a\0b"), "cannot read the file"),
-        (KERNEL.encode(), "not bytes"),
+        (7, "not int"),
     ]:
         with pytest.raises(DrylaneError, match=words):
             llvm_ir(source)

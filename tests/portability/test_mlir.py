@@ -175,7 +175,7 @@ def test_chips_that_answer_alike_share_one_lowering(monkeypatch):
         ([MIXED, 942], {}, "expected a str, not int"),
         ([MIXED], {"wave": 16}, "must be 32 or 64"),
         ([MIXED], {"language": "rust"}, "must be mlir, hip"),
-        ([MIXED.encode()], {}, "must be a Path, or text"),
+        ([7], {}, "must be a Path, or text"),
         ([[]], {}, "no source"),
     ],
 )

@@ -14,10 +14,10 @@ from drylane.cli.styled import Line, show, table
 from drylane.frontend.kinds import read_input
 from drylane.ir.runtime import building_ir
 from drylane.portability.checking import LANGUAGES, check_sources
-from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, CheckResult
+from drylane.portability.findings import EMULATED, OK, UNDECIDED, UNSUPPORTED, CheckResult
 from drylane.portability.report_text import summary
 
-_COLOURS = {OK: "green", EMULATED: "yellow", UNSUPPORTED: "red"}
+_COLOURS = {OK: "green", EMULATED: "yellow", UNDECIDED: "yellow", UNSUPPORTED: "red"}
 _CHIPS_WIDTH = 72
 
 

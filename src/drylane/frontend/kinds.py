@@ -43,9 +43,8 @@ class Input(Source):
         """This input if it is of one of `kinds`. If not, the error says what to give instead."""
         if self.kind in kinds:
             return self
-        message = (
-            f"this is {self.kind.value}; {reader} takes {listed((k.value for k in kinds), 'or')}"
-        )
+        wanted = listed((kind.value for kind in kinds), "or")
+        message = f"this is {self.kind.value}; {reader} takes {wanted}"
         raise DrylaneError(message, start_of(self.name), _ADVICE[self.kind])
 
 
@@ -95,6 +94,7 @@ _SIGNS = (
     ),
     (Kind.HIP, r"^[ \t]*+#[ \t]*+(?:include|define|if|ifn?def|pragma)\b"),
 )
+_TRITON_FUNCTION = r'(?m)^[ \t]*+"?tt\.func\b'
 _KERNELS_BELOW_TRITON = ("llvm.func", "gpu.func", "gpu.launch", "gpu.kernel")
 
 _CHECK = "`drylane check` says which chips it is for"
@@ -152,9 +152,7 @@ def _of_bytes(data: bytes, name: str) -> Input:
 
 def _kind_of_text(source: Source) -> Kind:
     kind, text = _language(source), source.text
-    is_triton = (
-        kind is Kind.MLIR and "tt.func" in text and re.search(r'^\s{0,99}"?tt\.func\b', text, re.M)
-    )
+    is_triton = kind is Kind.MLIR and "tt.func" in text and re.search(_TRITON_FUNCTION, text)
     if is_triton and not any(op in text for op in _KERNELS_BELOW_TRITON):
         return Kind.TRITON_IR
     return kind

@@ -36,7 +36,7 @@ def check(
     defines: Iterable[str] = (),
     include_dirs: Iterable[str | os.PathLike[str]] = (),
 ) -> CheckReport:
-    """Say for each chip whether the source is `ok`, `emulated` or `unsupported` there, and why.
+    """Say for each chip whether the source is `ok`, `emulated`, `undecided` or `unsupported`.
 
     `source` is a Path, text as a str, or several of either. `chipset` has names, or one str with
     commas between them, and is every chip by default. `language` is mlir, hip, opencl, c or asm,
@@ -86,7 +86,7 @@ def check_sources(
 
 
 def _one_or_many(value: object) -> list[Any]:
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | memoryview):
         return list(value)
     return [value]
 

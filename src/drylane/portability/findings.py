@@ -9,7 +9,8 @@ from drylane.support.diagnostics import Diagnostic
 from drylane.target import Target
 from drylane.target.wording import NEEDS
 
-OK, EMULATED, UNSUPPORTED = "ok", "emulated", "unsupported"
+# From the best to the worst. A chip is undecided where something that matters was not judged.
+STATUSES = OK, EMULATED, UNDECIDED, UNSUPPORTED = "ok", "emulated", "undecided", "unsupported"
 # These kinds of reason leave a chip's status as it is.
 CONDITIONAL, WARNING = "conditional", "warning"
 
@@ -23,7 +24,7 @@ class Finding(NamedTuple):
 
 @dataclass
 class FileFindings:
-    """What was found in one file. `notes` say what could not be checked."""
+    """What was found in one file. `notes` leave every status as it is."""
 
     by_target: dict[Target, list[Finding]] = field(default_factory=dict)
     notes: list[Diagnostic] = field(default_factory=list)
@@ -64,7 +65,7 @@ class ChipResult:
     @property
     def status(self) -> str:
         kinds = {finding.kind for finding in self.findings}
-        return next((kind for kind in (UNSUPPORTED, EMULATED) if kind in kinds), OK)
+        return next((kind for kind in reversed(STATUSES) if kind in kinds), OK)
 
 
 class CheckResult(NamedTuple):

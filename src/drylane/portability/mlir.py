@@ -14,7 +14,7 @@ from drylane.ir.runtime import building_ir
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
 from drylane.lowering.verdicts import Reason, Verdict
-from drylane.portability.findings import UNSUPPORTED, FileFindings, Finding
+from drylane.portability.findings import UNDECIDED, UNSUPPORTED, FileFindings, Finding
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Source
 from drylane.target import Target
 
@@ -46,7 +46,7 @@ class _Lowering(NamedTuple):
     verdict: Verdict
     reasons: list[tuple[Reason, Diagnostic]]
     """Each with a diagnostic that has its place but no words yet."""
-    is_for_llvm_to_judge: bool
+    for_llvm: Operation | None
 
 
 class _Lowerings:
@@ -59,7 +59,10 @@ class _Lowerings:
         earlier = (done for done in reversed(self._done) if done.verdict.holds_for(target))
         lowering = next(earlier, None) or self._lower(target)
         yield from _in_words(lowering.reasons, target)
-        if lowering.is_for_llvm_to_judge and target.chip.has_backend:
+        if lowering.for_llvm and not target.chip.has_backend:
+            message = f"only LLVM can judge this, and it has no back end for {target.chip}"
+            yield Finding(UNDECIDED, Diagnostic(message, lowering.for_llvm.loc, severity="warning"))
+        elif lowering.for_llvm:
             from drylane.driver.request import Request
             from drylane.driver.stages import build
 
@@ -73,22 +76,24 @@ class _Lowerings:
         if accepted and not self._has_translated:
             translate(program.module, target=target)
             self._has_translated = True
-        undecided = accepted and _only_llvm_can_tell(program.module)
+        for_llvm = _only_llvm_can_judge(program.module) if accepted else None
         placed = [(reason, Diagnostic("", reason.location)) for reason in reasons]
-        self._done.append(_Lowering(program.verdict, placed, undecided))
+        self._done.append(_Lowering(program.verdict, placed, for_llvm))
         return self._done[-1]
 
 
-def _only_llvm_can_tell(module: Operation) -> bool:
+def _only_llvm_can_judge(module: Operation) -> Operation | None:
     """Whether inline assembly assembles, and whether a large stack fits, is in no table."""
     stack_bytes = 0
     for op in module.walk():
         if op.name == "llvm.inline_asm" and op["asm_string"].strip():
-            return True
+            return op
         if op.name == "llvm.alloca":
             count = integer_of(op.operands[0]) or 0
             stack_bytes += count * size_and_alignment(op["elem_type"])[0]
-    return stack_bytes > _STACK_THAT_FITS_ANYWHERE
+            if stack_bytes > _STACK_THAT_FITS_ANYWHERE:
+                return op
+    return None
 
 
 def _refusals(error: DrylaneError) -> list[Finding]:

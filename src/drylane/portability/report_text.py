@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from drylane.portability.findings import EMULATED, OK, UNSUPPORTED, CheckResult
+from drylane.portability.findings import STATUSES, CheckResult
 from drylane.support.diagnostics import Diagnostic, listed
 from drylane.target import CHIPS
 from drylane.target.wording import COMPILES_FOR, NEEDS, chip_ranges, describe_chips
@@ -49,7 +49,7 @@ def summary(outcome: CheckResult) -> tuple[list[Row], list[str]]:
         Row(status, _runs(numbers), _as_ranges(names))
         for (status, numbers), names in groups.items()
     ]
-    rows.sort(key=lambda row: (OK, EMULATED, UNSUPPORTED).index(row.status))
+    rows.sort(key=lambda row: STATUSES.index(row.status))
     return rows, [f"[{n}] {_paragraph(reason)}" for n, reason in enumerate(reasons, 1)]
 
 

@@ -7,9 +7,9 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOME = {
     "Code": "drylane.driver.code",
-    "Finding": "drylane.simulator.findings",
+    "Finding": "drylane.simulator.checks.findings",
     "Kernel": "drylane.driver.code",
-    "Report": "drylane.simulator.findings",
+    "Report": "drylane.simulator.checks.findings",
     "compile": "drylane.driver.compiler",
     "compile_many": "drylane.driver.batch",
     "Diagnostic": "drylane.support.diagnostics",
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from drylane.driver.running import run
     from drylane.ir.reading import parse
     from drylane.portability.checking import check
-    from drylane.simulator.findings import Finding, Report
+    from drylane.simulator.checks.findings import Finding, Report
     from drylane.support.diagnostics import Diagnostic, DrylaneError
 else:
 

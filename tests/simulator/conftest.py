@@ -1,6 +1,6 @@
 import pytest
 
-from drylane.simulator import launch
+from drylane.simulator.source import launch
 
 
 @pytest.fixture(params=["together", "one by one"])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
 
-from drylane.simulator.dlpack import tensor_in
+from drylane.simulator.host.dlpack import tensor_in
 
 from support.simulator import (
     ints,

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from drylane.simulator.printf import formatted
+from drylane.simulator.host.printf import formatted
 
 from support.simulator import (
     kernel,

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drylane.simulator import launch
+from drylane.simulator.source import launch
 
 from support.simulator import ints, kernel, run, run_clean
 

@@ -11,7 +11,7 @@ from unittest import mock
 import ml_dtypes
 import numpy as np
 
-from drylane.simulator.ops import floating
+from drylane.simulator.source.ops import floating
 
 from support.arith import (
     FLOATS,

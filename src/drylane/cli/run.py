@@ -24,8 +24,8 @@ from itertools import chain
 from drylane.cli import run_arguments
 from drylane.cli.dispatch import UsageError
 from drylane.driver.running import MAX_STEPS, Simulation
-from drylane.simulator.findings import Report
-from drylane.simulator.sizes import Size
+from drylane.simulator.checks.findings import Report
+from drylane.simulator.host.sizes import Size
 from drylane.support.diagnostics import DrylaneError, printable
 from drylane.support.files import read_source, write_output
 

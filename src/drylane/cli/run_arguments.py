@@ -15,8 +15,8 @@ import numpy as np
 
 from drylane.ir.floats import FORMATS
 from drylane.objects.signature import Parameter, Signature
-from drylane.simulator.elements import dtypes_for, element_dtypes, takes_any_array
-from drylane.simulator.values import Array
+from drylane.simulator.host.arrays import Array
+from drylane.simulator.host.elements import dtypes_for, element_dtypes, takes_any_array
 from drylane.support.diagnostics import DrylaneError, listed
 from drylane.support.files import start_of
 

@@ -11,13 +11,13 @@ from typing import Any, TextIO
 from drylane.frontend import pipeline
 from drylane.ir.core import Operation
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
-from drylane.simulator import sizes
-from drylane.simulator.arguments import Binding
-from drylane.simulator.findings import Report
-from drylane.simulator.geometry import Geometry
-from drylane.simulator.labels import name_buffers
-from drylane.simulator.launch import Launch
-from drylane.simulator.sizes import Size
+from drylane.simulator.checks.findings import Report
+from drylane.simulator.host import sizes
+from drylane.simulator.host.arguments import Binding
+from drylane.simulator.host.geometry import Geometry
+from drylane.simulator.host.sizes import Size
+from drylane.simulator.source.labels import name_buffers
+from drylane.simulator.source.launch import Launch
 from drylane.support.diagnostics import DrylaneError, Location, Source, listed, nearest
 
 MAX_STEPS = 3_000_000

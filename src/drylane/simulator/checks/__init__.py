@@ -1,0 +1,1 @@
+"""What a run finds. The checks observe `accesses`, and a `journal` folds their `findings`."""

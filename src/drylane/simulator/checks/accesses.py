@@ -1,0 +1,93 @@
+"""What a simulator tells the checks of each access to memory, for many lanes at once.
+
+Memory is handled in *cells*, the largest pieces that the size and alignment of an access allow,
+since NumPy takes about as long over a cell of 16 bytes as over one byte.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from drylane.simulator.checks.sites import Site
+from drylane.simulator.host.arrays import Array
+
+READ, WRITE, ATOMIC_READ, ATOMIC_WRITE = "read", "write", "atomic read", "atomic write"
+LARGEST_CELL = 16
+
+
+class Buffer:
+    """An allocation. Findings count bytes from `origin`, where its element 0 is."""
+
+    def __init__(self, label: str, size: int, is_global: bool, is_lds: bool) -> None:
+        self.label = label
+        self.size = size
+        self.is_global = is_global
+        self.is_lds = is_lds
+        self.origin = 0
+
+
+class AccessSite(Site):
+    """A site that may touch memory."""
+
+    number = -1
+    """Its place among those that do, or -1."""
+    is_atomic = False
+    update = ""
+    """What an atomic does, by the name that `atomicrmw` has for it."""
+    acquires = False
+    """An atomic whose wave acts on what it read, so that it orders other accesses."""
+
+
+class Access(ABC):
+    """`size` bytes at each of `offsets`. All lie in the buffer; those in `mask` take place.
+
+    The checks see a plain write before it takes effect.
+    """
+
+    octets: Array
+    """What a store writes."""
+    changes: Callable[[], Array]
+    """The lanes in which an atomic write left another value than it found."""
+
+    def __init__(
+        self, site: AccessSite, kind: str, buffer: Buffer, offsets: Array, size: int, mask: Array
+    ) -> None:
+        self.site = site
+        self.kind = kind
+        self.buffer = buffer
+        self.offsets = offsets
+        self.size = size
+        self.mask = mask
+        self.unit = common_unit(offsets, size)
+
+    @abstractmethod
+    def held(self) -> Array:
+        """What memory has there now."""
+
+
+Observer = Callable[[Access], None]
+
+
+def whole_cells(size: int) -> int:
+    """The size, rounded up so that cells of any size fill it."""
+    return size + -size % LARGEST_CELL
+
+
+def common_unit(offsets: Array, size: int) -> int:
+    """The largest power of two, up to `LARGEST_CELL`, that divides the size and every offset."""
+    bits = int(np.bitwise_or.reduce(offsets, None)) | size | LARGEST_CELL
+    return bits & -bits
+
+
+def cell_indices(offsets: Array, size: int, unit: int) -> Array:
+    """The `unit`-byte cells that accesses cover, along the last axis."""
+    index = offsets >> unit.bit_length() - 1
+    if size == unit:
+        return index
+    steps = range(size // unit)
+    # Broadcasting along a short last axis is slow.
+    wide = np.stack([index + s for s in steps], -1) if len(steps) < 5 else index[..., None] + steps
+    return wide.reshape(*index.shape[:-1], -1)

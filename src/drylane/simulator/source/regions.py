@@ -1,0 +1,60 @@
+"""The allocations, and where they lie in their address spaces."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+from drylane.dialects.llvm_types import GLOBAL, LDS, align
+from drylane.simulator.checks.accesses import Buffer
+from drylane.simulator.host.arrays import Array, Span
+from drylane.support.diagnostics import DrylaneError
+
+_PAGE = 4096
+
+
+class Region(Buffer):
+    """An argument, a global, an LDS buffer or an alloca. Only global memory has `data` here."""
+
+    def __init__(self, label: str, size: int, space: int, data: Array | None = None) -> None:
+        super().__init__(label, size, space == GLOBAL, space == LDS)
+        self.data = data
+        self.base = 0
+        self.covers: Callable[[Array, int], Array] | None = None
+        """For an array with gaps between its elements: whether each access avoids them."""
+
+    @classmethod
+    def over(cls, label: str, span: Span) -> Region:
+        region = cls(label, span.size, GLOBAL, span.data)
+        region.origin, region.covers = span.origin, span.covers if span.axes else None
+        return region
+
+
+class AddressSpace:
+    """Regions lie far apart, so that a stray address still says which one it was meant for."""
+
+    def __init__(self, start: int, end: int, expected: int) -> None:
+        self._next = start
+        self._end = end
+        self._is_circular = start == 0
+        """Whether an address just below the first region wraps around to the top."""
+        # Not a round number, which a round index times an element's size could jump.
+        self._gap = (int((end - start) / (expected + 1) * 0.618) // _PAGE | 1) * _PAGE
+        self.regions: list[Region] = []
+        self._borders: list[int] = []
+
+    def place(self, region: Region) -> Region:
+        region.base = self._next
+        self._next += align(region.size, _PAGE) + self._gap
+        if region.base + region.size > self._end:
+            raise DrylaneError(f"there is no room in the address space for {region.label}")
+        self.regions.append(region)
+        self._borders.append(self._next - self._gap // 2)
+        return region
+
+    def nearest(self, address: int) -> Region | None:
+        index = bisect_right(self._borders, address)
+        if index == len(self.regions):
+            return self.regions[0] if self._is_circular and self.regions else None
+        region = self.regions[index]
+        return region if address >= region.base - self._gap // 2 else None

@@ -1,0 +1,141 @@
+"""The state of a run, as the ops see it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from drylane.ir.core import Operation
+from drylane.simulator.checks.findings import Culprits
+from drylane.simulator.checks.journal import Journal
+from drylane.simulator.checks.ordering import Order
+from drylane.simulator.checks.sites import Site
+from drylane.simulator.host.arrays import Array
+from drylane.simulator.host.geometry import Geometry
+from drylane.simulator.host.masks import ALL, both, item_at
+from drylane.simulator.source.barriers import Barriers
+from drylane.simulator.source.regions import Region
+from drylane.simulator.source.storage import Contents
+from drylane.simulator.source.values import Held, Origin, Partial
+from drylane.target import Target
+
+
+class Batch:
+    """Workgroups that run together: `count` of them, from number `first`."""
+
+    def __init__(self, state: State, first: int, count: int) -> None:
+        self.first = first
+        self.count = count
+        self.group_ids: list[Array] = state.geometry.group_ids(first, count)
+        self.clocks = state.order.new_clocks(first, count if state.sanitize else 1)
+        self.barriers = Barriers(state.order, state.journal if state.sanitize else None)
+        self.saturating = ~ALL
+        """The lanes whose wave has set FP16_OVFL in its mode register."""
+        self.contents: dict[Region, Contents] = {}
+        self.messages: dict[tuple[int, int], list[Any]] = {}
+        """The printf that each (workgroup, thread) has begun."""
+        self.printed: list[tuple[int, str]] = []
+        """The finished ones, each with its workgroup."""
+
+    def flush_output(self, journal: Journal) -> None:
+        """By workgroup, so that the text does not depend on how the grid was cut."""
+        journal.output += [text for _, text in sorted(self.printed, key=lambda entry: entry[0])]
+        self.printed.clear()
+
+
+class State:
+    """`batch`, `mask` and `depth` (of calls) describe the lanes that are running now."""
+
+    batch: Batch
+
+    def __init__(
+        self,
+        kernel: Operation,
+        target: Target,
+        geometry: Geometry,
+        sanitize: bool,
+        dynamic_lds: int,
+    ) -> None:
+        self.kernel = kernel
+        self.target = target
+        self.geometry = geometry
+        self.sanitize = sanitize
+        self.dynamic_lds = dynamic_lds
+        self.journal = Journal()
+        self.order = Order(geometry)
+        self.globals: dict[str, Region] = {}
+        self.static_lds = self.private_bytes = 0
+        self.endings = 0
+        """How often lanes have reached the end of the kernel."""
+        self.idle_steps = 0
+        """What all batches together have spent on waiting since a lane ended or an atomic wrote."""
+        self.groups_done = 0
+        self.progress: Callable[[int, int], None] | None = None
+        self.mask = ALL
+        self.depth = 0
+
+    def show_progress(self) -> None:
+        if self.progress:
+            self.progress(self.groups_done, self.geometry.groups)
+
+    def contents(self, region: Region) -> Contents:
+        found = self.batch.contents.get(region)
+        if found is None:
+            found = self.batch.contents[region] = Contents(
+                region, self.geometry, self.batch.count, self.sanitize
+            )
+        return found
+
+    def culprits(self, mask: Array) -> Culprits:
+        return Culprits.among(mask, self.geometry, self.batch.first)
+
+    def note_if(self, site: Site, condition: Array, text: str) -> None:
+        """A note, if the condition holds in a running lane."""
+        if condition.any() and both(self.mask, condition).any():
+            self.journal.note(site, text)
+
+    def require_defined(self, site: Site, value: Held, mask: Array, use: str) -> Array:
+        """The value's data, and a finding if it is unknown in a lane of the mask.
+
+        `use` completes the message, as "decides a branch" does.
+        """
+        if type(value) is not Partial:
+            return value
+        unknown = value.unknown != 0
+        if mask.shape[2] not in (1, unknown.shape[2]):
+            mask = mask.any(2, keepdims=True)
+        if (faulty := both(mask, unknown)).any():
+            self._report_uninitialized(site, value, self.culprits(faulty), use)
+        return value.data
+
+    def _report_uninitialized(self, site: Site, value: Partial, who: Culprits, use: str) -> None:
+        loads = {load: origin for load, origin in value.origins.items() if origin}
+        if not loads:
+            source = next(iter(value.origins))
+            message = f"an undefined value from {source} {use}, by {who}"
+            self.journal.add("uninitialized", [site], message, who)
+            return
+        # The first load at which this very lane read unwritten memory is the likeliest cause.
+        lane = who.first[:2]
+        source = min(loads, key=lambda load: not _hits(loads[load], lane))
+        offset, label = _unwritten_offset(loads[source], lane), loads[source].label
+        message = (
+            f"a value that was never written {use}, by {who}: "
+            f"{source} read it from byte {offset} of {label}"
+        )
+        self.journal.add("uninitialized", [site, source], message, who, label, offset)
+
+
+def _hits(origin: Origin, lane: tuple[int, ...]) -> bool:
+    return bool(item_at(origin.lanes.any(2), lane))
+
+
+def _unwritten_offset(origin: Origin, lane: tuple[int, ...]) -> int:
+    """Where the lane read unwritten memory, or if it did not, where another did."""
+    hits, offsets = np.broadcast_arrays(origin.lanes, origin.offsets)
+    if _hits(origin, lane):
+        row = tuple(i % size for i, size in zip(lane, hits.shape, strict=False))
+        hits, offsets = hits[row], offsets[row]
+    return int(offsets[hits][0])

@@ -68,7 +68,7 @@ def tensor_in(capsule: object) -> tuple[Tensor, bool]:
     return versioned.tensor, bool(versioned.flags & _READ_ONLY_OR_COPIED)
 
 
-def from_dlpack(source: Any) -> np.ndarray[Any, Any]:
+def from_dlpack(source: Any) -> Any:
     """Raises `ValueError` with what the tensor must be."""
     try:
         if source.__dlpack_device__()[0] not in _HOST_DEVICES:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from drylane.ir.core import Site
 from drylane.simulator.checks.findings import Culprits, spell_sites
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.checks.ordering import Order
+from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.masks import either, first_lane
 from drylane.support.diagnostics import DrylaneError

@@ -112,7 +112,7 @@ def shuffle(site: OpSite) -> Step:
 
     if len(wanted) == len(mask) or not site.state.sanitize:
         return partial(move, pick)
-    holes = Partial(uniform(0, bool), uniform(mask < 0, bool), {site.op: None})
+    holes = Partial(uniform(0, bool), uniform(mask < 0, bool), {site: None})
 
     def step(*parts: Held) -> Held:
         result = move(pick, *parts)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import drylane
-from drylane.portability.c_source import builtins
+from drylane.portability.c_source import checking
 from drylane.support.files import source_of
 
 from support import corpus_files
@@ -57,7 +57,7 @@ def test_what_only_the_back_end_refuses_is_said_so():
         ("mov_dpp(f(a, b), 0x142, 15, 15, 0)", ["ok", "ok", "unsupported"]),
         ("update_dpp(a, b, ROW_SHR(1), 15, 15, 0)", ["ok", "ok", "ok"]),
         ("update_dpp(a, b, 0x100, 15, 15, 0)", ["unsupported"] * 3),
-        ("update_dpp(a, b, control + 0x142, 15, 15, 0)", ["ok", "ok", "ok"]),
+        ("update_dpp(a, b, control + 0x142, 15, 15, 0)", ["undecided"] * 3),
         ("update_dpp(a, f<1, 0x142, 2>(), 1, 15, 15, 0)", ["ok", "ok", "ok"]),
         ("global_load_lds(from, to, 4 * 4, 0, 0)", ["unsupported", "ok", "unsupported"]),
     ],
@@ -107,12 +107,12 @@ def test_a_use_through_a_macro_is_reported_at_the_call():
 def test_each_chip_gets_its_own_branch_from_few_passes(monkeypatch):
     passes = []
 
-    class Counted(builtins.Preprocessed):
+    class Counted(checking.Preprocessed):
         def __init__(self, *arguments):
             passes.append(arguments)
             super().__init__(*arguments)
 
-    monkeypatch.setattr(builtins, "Preprocessed", Counted)
+    monkeypatch.setattr(checking, "Preprocessed", Counted)
     source = f"#if __GFX9__\n{MFMA}\n#elif !__GFX11__\n#error too old or too new\n#endif"
     chips = drylane.check(source, language="hip")["chips"]
     assert [chips[name]["status"] for name in ("gfx906", "gfx908", "gfx1100", "gfx1200")] == [
@@ -125,8 +125,8 @@ def test_each_chip_gets_its_own_branch_from_few_passes(monkeypatch):
 @pytest.mark.parametrize(
     ("header", "guard", "kind"),
     [
-        (True, "#ifndef __HIP_PLATFORM_AMD__", "conditional"),
-        (True, "#if HIP_VERSION_MAJOR >= 6\n#else", "conditional"),
+        (True, "#ifndef HIP_INCLUDE_HIP_HIP_RUNTIME_H", "undecided"),
+        (True, "#if HIP_VERSION_MAJOR >= 6\n#else", "undecided"),
         (False, "#ifndef __HIP_PLATFORM_AMD__", "unsupported"),
         (True, "#if defined(__gfx942__) || defined(__CUDA_ARCH__)\n#else", "unsupported"),
         (True, "#if __gfx942__\n#define XDL\n#endif\n#ifndef XDL", "unsupported"),
@@ -134,11 +134,11 @@ def test_each_chip_gets_its_own_branch_from_few_passes(monkeypatch):
         (True, "#ifdef __HIPCC__", "unsupported"),
     ],
 )
-def test_an_error_that_a_missing_header_may_have_caused_is_conditional(header, guard, kind):
+def test_an_error_that_a_missing_header_may_have_caused_is_undecided(header, guard, kind):
     source = "#include <hip/hip_runtime.h>\n" * header + f"{guard}\n#error no\n#endif"
     chip = drylane.check(source, "gfx1100", language="hip")["chips"]["gfx1100"]
-    assert [reason["kind"] for reason in chip["reasons"]] == [kind]
-    assert chip["status"] == ("ok" if kind == "conditional" else "unsupported")
+    assert {reason["kind"] for reason in chip["reasons"]} == {kind}
+    assert chip["status"] == kind
 
 
 def test_headers_are_read_and_a_missing_one_is_a_note(tmp_path):
@@ -150,6 +150,46 @@ def test_headers_are_read_and_a_missing_one_is_a_note(tmp_path):
     assert (reason["file"], reason["line"]) == (str(tmp_path / "lib.h"), 2)
     assert note["message"].startswith("<hip/hip_runtime.h> was not found")
     assert statuses(tmp_path / "k.cpp", "gfx1100", include_dirs=tmp_path) == ["ok"]
+    assert statuses(tmp_path / "k.cpp", "gfx1100") == ["undecided"]
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ('#include <vector>\n#include <stdio.h>\n#include "hip/hip_fp16.h"', "ok"),
+        ('#include "kernels.h"', "undecided"),
+        (
+            f"#include <hip/hip_runtime.h>\n#ifdef __HIP_PLATFORM_AMD__\n{MFMA}\n#endif",
+            "unsupported",
+        ),
+        (f"#include <hip/hip_runtime.h>\n#if HIP_VERSION > 6\n{MFMA}\n#endif", "undecided"),
+        (f"#if AT_LEAST(6)\n#if 1\n{MFMA}\n#endif\n#endif", "undecided"),
+        ("#if 1 +\n#define FAST\n#endif", "undecided"),
+        ("#if AT_LEAST(6)\nint x;\n#endif", "ok"),
+    ],
+)
+def test_what_the_preprocessor_had_to_guess_is_undecided_if_it_may_matter(source, status):
+    assert statuses(source, "gfx1100", language="hip") == [status]
+
+
+def test_each_instance_of_a_template_has_its_own_constant():
+    source = """template <int C> __device__ int f(int x) { return __builtin_amdgcn_mov_dpp(x, C, 15, 15, 0); }
+    __global__ void k(int x) { f<0x111>(x); f<0x142>(x); }"""
+    assert statuses(source, "gfx942,gfx1030") == ["ok", "unsupported"]
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("raw.buffer.load.v4f32", ["ok", "ok"]),
+        ("mfma.f32.4x4x1f32", ["ok", "unsupported"]),
+        ("raw.buffer.load.lds", ["undecided", "unsupported"]),
+    ],
+)
+def test_an_intrinsic_declared_by_name_is_judged_where_it_is_called(label, expected):
+    source = f'__device__ int f(int) __asm("llvm.amdgcn.{label}");\n__global__ void k() {{ CALL; }}'
+    assert statuses(source, "gfx942,gfx1100", defines="CALL=f(1)") == expected
+    assert statuses(source, "gfx942,gfx1100") == ["ok", "ok"]
 
 
 @pytest.mark.parametrize(

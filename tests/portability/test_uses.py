@@ -15,6 +15,11 @@ def checked(source, language="hip"):
     return drylane.check(source, "gfx1100", language=language)["chips"]["gfx1100"]
 
 
+def letters(chip):
+    kinds = {"conditional": "c", "undecided": "?", "unsupported": "u"}
+    return "".join(kinds[reason["kind"]] for reason in chip["reasons"])
+
+
 @pytest.mark.parametrize(
     ("source", "kinds"),
     [
@@ -22,28 +27,28 @@ def checked(source, language="hip"):
         ("template <class T> void f(); void g() { USE; }", "u"),
         ("template <class T> struct S { void f() { USE; } }; void g() { USE; }", "cu"),
         ("template <int N = int{3}> S<N>::S() : a{1}, b{2} { USE; } void g() { USE; }", "cu"),
-        ("struct S { template <int> void f() { USE; } void g() { USE; } };", "cu"),
+        ("struct S { template <int> void f() { USE; } void g() { USE; } };", "?u"),
         ("void f() { x.template get<0>(); USE; }", "u"),
-        ("void f() { if constexpr (A) { USE; } USE; }", "cu"),
-        ("void f() { if constexpr (A) USE; else if (B) { USE; } else USE; USE; }", "cccu"),
-        ("void f() { if constexpr (A) for (;;) if (b) USE; else USE; else USE; USE; }", "cccu"),
-        ("void f() { if (a) if constexpr (B) USE; USE; }", "cu"),
+        ("void f() { if constexpr (A) { USE; } USE; }", "?u"),
+        ("void f() { if constexpr (A) USE; else if (B) { USE; } else USE; USE; }", "???u"),
+        ("void f() { if constexpr (A) for (;;) if (b) USE; else USE; else USE; USE; }", "???u"),
+        ("void f() { if (a) if constexpr (B) USE; USE; }", "?u"),
         ("void f() { if (a) { USE; } }", "u"),
-        ("void f() { each([&](auto i) { USE; }); USE; }", "cu"),
+        ("void f() { each([&](auto i) { USE; }); USE; }", "?u"),
         ("void f() { for (auto i : all) { USE; } auto x = USE; }", "uu"),
-        ('__attribute__((target("mai-insts"))) void f() { USE; } void g() { USE; }', "cu"),
+        ('__attribute__((target("mai-insts"))) void f() { USE; } void g() { USE; }', "?u"),
         ('void f() { g(h(target("x"))); USE; }', "u"),
-        ("#define T template <int>\nT void f() { USE; }", "c"),
-        ("template < USE", "c"),
+        ("#define T template <int>\nT void f() { USE; }", "?"),
+        ("template < USE", "?"),
         ("USE; if constexpr", "u"),
     ],
 )
 def test_what_may_never_be_compiled_is_conditional(source, kinds):
     chip = checked(source.replace("USE", MFMA))
     found = chip["reasons"]
-    assert "".join(reason["kind"][0] for reason in found) == kinds
-    assert all(("conditional" in r["message"]) == (r["kind"] == "conditional") for r in found)
-    assert chip["status"] == ("unsupported" if "u" in kinds else "ok")
+    assert letters(chip) == kinds
+    assert all(("conditional" in r["message"]) == (r["kind"] != "unsupported") for r in found)
+    assert chip["status"] == ("unsupported" if "u" in kinds else "undecided")
 
 
 PRELUDE = """\
@@ -55,6 +60,8 @@ CLANG_FLAGS = {
     "hip": "-xhip --cuda-device-only -nogpuinc --offload-arch=gfx1100 --target=x86_64-linux-gnu",
     "opencl": "-xcl -cl-std=CL2.0 -cl-no-stdinc --target=amdgcn-amd-amdhsa -mcpu=gfx1100",
 }
+TEMPLATE = "template <int N> D long t() { return USE; }"
+BRANCH = "template <int N = 1> D void t() { if constexpr (N == 2) USE; }"
 HELPER = "D inline long f() { return USE; }"
 
 
@@ -82,8 +89,32 @@ HELPER = "D inline long f() { return USE; }"
         ("hip", "G void k() { if (false) USE; else USE; }", "u"),
         ("hip", "G void k(int x) { if (2 > 1) x++; else if (x) USE; else USE; }", ""),
         ("hip", "G void k() { if (1) { } else { USE; } USE; }", "u"),
-        ("hip", "G void k() { if (__has_builtin(__builtin_amdgcn_s_memtime)) USE; }", "c"),
+        ("hip", "G void k() { if (__has_builtin(__builtin_amdgcn_s_memtime)) USE; }", ""),
         ("hip", "D inline void f() { __builtin_amdgcn_unknown(); } G void k() {}", "u"),
+        ("hip", f"{TEMPLATE} G void k() {{}}", "c"),
+        ("hip", f"{TEMPLATE} G void k(int x) {{ if (x) t<2>(); }}", "u"),
+        ("hip", f"{TEMPLATE} G void k() {{ decltype(t<2>()) x; }}", "?"),
+        ("hip", f"{TEMPLATE} template D long t<2>();", "u"),
+        ("hip", f"{TEMPLATE} template <> D long t<2>() {{ return 0; }} G void k() {{ t<2>(); }}", "?"),
+        ("hip", f"{TEMPLATE} template <int M> G void k() {{ t<M>(); }}", "?"),
+        ("hip", f"{TEMPLATE} template <int M> G void k() {{ t<M>(); }} template G void k<1>();", "u"),
+        ("hip", f"{HELPER} template <class T> D void t(T) {{ f(); }} G void k() {{ t(1); }}", "u"),
+        ("hip", "template <int> D void t(); template <> D void t<1>() { USE; } G void k() {}", "u"),
+        ("hip", "template <int> struct S { D static void f() { USE; } }; G void k() { S<1>::f(); }", "u"),
+        ("hip", "template <int> struct S { D S() { USE; } }; G void k() { S<1> s; }", "?"),
+        ("hip", "D inline void f(int) { USE; } D inline void f(long) {} G void k() { f(1L); }", "?"),
+        ("hip", f"{BRANCH} G void k() {{ t<2>(); }}", "u"),
+        ("hip", f"{BRANCH} G void k() {{ t<3>(); t(); }}", ""),
+        ("hip", f"{BRANCH} G void k() {{ t<1>(); t<2>(); }}", "?"),
+        ("hip", f"{BRANCH} template <int M> D void u() {{ t<M + 1>(); }} G void k() {{ u<1>(); }}", "u"),
+        ("hip", "template <int N> D void t(int x) { if (x < N) USE; } G void k(int x) { t<2>(x); }", "u"),
+        ("hip", "template <class T> D void t(T) { if (sizeof(T) == 2) USE; } G void k() { t(1); }", "?"),
+        ("hip", "template <int N> D long t() { return N ? USE : 0; } G void k() { t<0>(); }", "?"),
+        ("hip", "constexpr bool has = false; G void k() { if (has) USE; }", ""),
+        ("hip", "constexpr bool has = false; G void k(bool has) { if (has) USE; }", "u"),
+        ("hip", "G void k(int x) { const int y = x; if (y) USE; }", "u"),
+        ("hip", "G void k(int x) { int y = 0; y += x; if (y) USE; }", "u"),
+        ("hip", "D constexpr bool has() { return false; } G void k() { if (has()) USE; }", "?"),
         ("opencl", "static long f(global int *p) { return USE; } kernel void k() {}", "c"),
         ("opencl", "long f(); inline long f() { return USE; } kernel void k() {}", "u"),
         ("opencl", "extern inline long f() { return USE; } kernel void k() {}", "u"),
@@ -91,11 +122,13 @@ HELPER = "D inline long f() { return USE; }"
 )  # fmt: skip
 def test_code_that_clang_leaves_out_does_not_make_a_chip_unsupported(language, source, kinds):
     chip = checked(PRELUDE + source, language)
-    assert "".join(reason["kind"][0] for reason in chip["reasons"]) == kinds
+    assert letters(chip) == kinds
     flags = (*CLANG_FLAGS[language].split(), "-nogpulib", "-w", "-S", "-emit-llvm", "-o-", "-")
     clang = run_oracle("clang-22", *flags, input=PRELUDE + source, check=False)
     assert ("__builtin_amdgcn" in clang.stderr) == bool(clang.returncode), clang.stderr
-    assert chip["status"] == ("unsupported" if clang.returncode else "ok")
+    assert chip["status"] == (
+        "undecided" if "?" in kinds else "unsupported" if clang.returncode else "ok"
+    )
 
 
 def test_every_function_of_a_library_counts():
@@ -103,7 +136,7 @@ def test_every_function_of_a_library_counts():
 
 
 WORDS = """( ) { } [ ] ; , = < 0 1 f if else constexpr inline static struct namespace extern "C"
-    template auto target __attribute__ operator USE"""
+    template auto target __attribute__ operator USE > ? : :: asm __shared__ const typedef int sizeof G"""
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=20))

@@ -140,7 +140,7 @@ def _check_source(
 
         return check_assembly(source, targets)
 
-    from drylane.portability.c_source.builtins import check_builtins
+    from drylane.portability.c_source.checking import check_c_source
     from drylane.portability.c_source.preprocessor import Project
 
-    return check_builtins(source, targets, Project(source.kind.name.lower(), defines, include_dirs))
+    return check_c_source(source, targets, Project(source.kind.name.lower(), defines, include_dirs))

@@ -1,122 +1,118 @@
-"""Finds the functions that clang may never compile, since nothing certain calls them.
+"""The functions of preprocessed source, and when clang compiles each.
 
-clang generates code for an inline or static function only once it is used, and it holds builtins
-against the chip only as it generates code. Functions are told apart by name alone, so a mention of
-a name counts as a call of every function that has it.
+clang generates code for a template or an inline or static function only once it is used, and it
+holds builtins and assembly against the chip only as it generates code.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
 from drylane.portability.c_source.outline import CLOSERS, Outline
 
 _ON_DEMAND = {"inline", "__inline", "__inline__", "__forceinline__", "static", "constexpr"}
-_ALWAYS_COMPILED = {"__global__", "__kernel", "kernel", "extern"}
-_ALWAYS_COMPILED_ATTRIBUTES = {"global", "__global__", "amdgpu_kernel", "used", "__used__"}
+_KERNEL = {"global", "__global__", "amdgpu_kernel", "kernel", "__kernel"}
+_ALWAYS_COMPILED = {*_KERNEL, "extern", "used", "__used__"}
 # A call of one of these need not mention its name.
 _CALLED_UNNAMED = {"operator", "virtual", "override", "final", "begin", "end"}
+_CLASS = {"struct", "class", "union"}
+ASM = ("asm", "__asm", "__asm__")
 # These take parentheses in the head of a declaration, and are not its name.
 _NOT_NAMES = {
     "__attribute__", "__declspec", "__launch_bounds__", "alignas", "decltype", "noexcept",
-    "requires", "throw",
+    "requires", "sizeof", "throw", *ASM,
 }  # fmt: skip
 
 
-class _Function(NamedTuple):
-    """A definition or a prototype, from the word at `first` to the one at `last`."""
+class Function(NamedTuple):
+    """A definition or a prototype. Any other declaration of a template is one with no name."""
 
-    first: int
-    last: int
-    names: list[int]
+    extent: range
+    names: tuple[int, ...]
     """Where its name may be: before a `(` of its head. An unexpanded macro makes several."""
     has_body: bool
     on_demand: bool
     """Whether clang compiles it only if it is used."""
     is_called_by_name: bool
+    is_template: bool
+    """True also for a member of a class template."""
+    is_kernel: bool
 
 
-def uncalled_functions(outline: Outline, uncertain: Container[int]) -> list[range]:
-    """The words of each. A mention at an index in `uncertain` is not taken for a call.
-
-    A file with nothing but functions compiled on demand is a library. They are then what its
-    reader asks about, so all of them count as called.
-    """
-    words, functions = outline.words, list(_functions(outline))
-    if all(function.on_demand for function in functions if function.has_body):
-        return []
-    waiting: dict[str, list[range]] = {}
-    uncalled: set[range] = set()
-    no_calls: set[int] = set()  # words that call nothing, or not until their function is called
-    for first, last, names, has_body, on_demand, is_called_by_name in functions:
-        extent = range(first, last + 1)
-        if on_demand and not has_body:
-            no_calls.update(names)
-        elif on_demand and is_called_by_name:
-            no_calls.update(extent)
-            uncalled.add(extent)
-            for name in names:
-                waiting.setdefault(words[name], []).append(extent)
-
-    mentions = [index for index in range(outline.end) if index not in no_calls]
-    while mentions:
-        if (index := mentions.pop()) not in uncertain:
-            for extent in uncalled.intersection(waiting.pop(words[index], ())):
-                uncalled.remove(extent)
-                mentions += extent
-    return list(uncalled)
+class _Scope(NamedTuple):
+    on_demand: bool = False
+    is_template: bool = False
+    head: tuple[str, ...] = ()
+    """That of a class."""
 
 
-def _functions(outline: Outline) -> Iterator[_Function]:
-    """Those of the file, its namespaces and its classes. Templates are passed over."""
-    words, first = outline.words, 0
-    scopes = [False]  # for each open scope, whether all its functions are compiled on demand
+def functions_in(outline: Outline) -> Iterator[Function]:
+    """Those of the file, its namespaces and its classes."""
+    words, first, scopes = outline.words, 0, [_Scope()]
     while first < outline.end:
-        indices = _head(outline, first)
+        scope, indices = scopes[-1], _head(outline, first)
         stop = outline.past(indices[-1]) if indices else first
+        templates = [i for i in indices if words[i] == "template" and words[i + 1] == "<"]
+        is_template = scope.is_template or any(words[i + 2] != ">" for i in templates)
+        if templates:
+            start = outline.past_angles(templates[-1] + 1) or stop
+            indices = [i for i in indices if i >= start]
         head, opens = [words[index] for index in indices], words[stop] == "{"
-        names = [i for i in indices if words[i + 1] == "(" and _may_be_name(words[i])]
+        names = _names(outline, indices)
         enters = opens and _opens_scope(head, names)
         last = stop if enters else outline.end_of_declaration(stop)
         if words[stop] in CLOSERS:
             del scopes[max(1, len(scopes) - 1) :]  # a stray one leaves the file's scope open
         elif enters:
             # A class makes its functions inline, and a namespace with no name makes them static.
-            scopes.append(scopes[-1] or not ("extern" in head or "namespace" in head[:-1]))
-        elif names and "template" not in head and "=" not in head:
-            on_demand = scopes[-1] or not _ON_DEMAND.isdisjoint(head)
-            on_demand = on_demand and not _is_always_compiled(outline, indices)
-            yield _Function(first, last, names, opens, on_demand, _CALLED_UNNAMED.isdisjoint(head))
+            on_demand = scope.on_demand or not ("extern" in head or "namespace" in head[:-1])
+            scopes.append(_Scope(on_demand, is_template, () if "namespace" in head else (*head,)))
+        elif (names := () if "=" in head else names) or is_template:
+            marks = _marks(outline, indices)
+            on_demand = scope.on_demand or not _ON_DEMAND.isdisjoint(head)
+            on_demand = is_template or (on_demand and _ALWAYS_COMPILED.isdisjoint(marks))
+            by_name = bool(names) and _CALLED_UNNAMED.isdisjoint(head)
+            by_name = by_name and words[names[0]] not in scope.head  # as a constructor's is
+            is_kernel = not _KERNEL.isdisjoint(marks)
+            extent = range(first, last + 1)
+            yield Function(extent, names, opens, on_demand, by_name, is_template, is_kernel)
         first = last + 1
 
 
-def _may_be_name(word: str) -> bool:
-    return word.isidentifier() and word not in _NOT_NAMES
+def _names(outline: Outline, head: list[int]) -> tuple[int, ...]:
+    words, names = outline.words, list[int]()
+    for index in head:
+        if names and words[index] == ":":  # a constructor's initializers follow
+            break
+        if words[index].isidentifier() and words[index] not in _NOT_NAMES:
+            names += [index] if words[outline.past_angles(index + 1) or index + 1] == "(" else []
+    return tuple(names)
 
 
-def _opens_scope(head: list[str], names: list[int]) -> bool:
+def _opens_scope(head: list[str], names: tuple[int, ...]) -> bool:
     """Whether the `{` after `head` is that of a namespace, a linkage or a class."""
     if "namespace" in head or head == ["extern", '"C"']:
         return True
-    is_class = not names and not {"struct", "class", "union"}.isdisjoint(head)
-    return is_class and {"template", "=", "operator"}.isdisjoint(head)
+    return not names and not _CLASS.isdisjoint(head) and {"=", "operator"}.isdisjoint(head)
 
 
 def _head(outline: Outline, first: int) -> list[int]:
     """The indices of a declaration's words outside brackets, up to its `{` or its `;`."""
-    indices = outline.outside_groups(first)
-    return list(takewhile(lambda index: outline.words[index] not in ("{", ";", *CLOSERS), indices))
-
-
-def _is_always_compiled(outline: Outline, head: list[int]) -> bool:
     words = outline.words
+    start = outline.past_angles(first + 1) if words[first] == "template" else None
+    indices = outline.outside_groups(start or first)
+    rest = takewhile(lambda index: words[index] not in ("{", ";", *CLOSERS), indices)
+    return [first, start - 1, *rest] if start else list(rest)
+
+
+def _marks(outline: Outline, head: list[int]) -> set[str]:
+    """The words of the head and of its attributes."""
+    words, found = outline.words, set()
     for index in head:
-        if words[index] in _ALWAYS_COMPILED and words[index + 1] != '"C"':
-            return True
         if words[index] == "[" or words[index - 1] == "__attribute__":
-            attributes = words[index : outline.past(index)]
-            if not _ALWAYS_COMPILED_ATTRIBUTES.isdisjoint(attributes):
-                return True
-    return False
+            found.update(words[index : outline.past(index)])
+        elif words[index + 1] != '"C"' and words[index] != "global":  # OpenCL's address space
+            found.add(words[index])
+    return found

@@ -11,6 +11,7 @@ from functools import cached_property
 from drylane.portability.c_source.conditions import Undecidable, evaluate
 from drylane.portability.c_source.macros import Expander, Macro, read_definition
 from drylane.portability.c_source.tokens import Directive, Piece, Token, pieces_of
+from drylane.portability.findings import UNDECIDED, UNSUPPORTED, Finding
 from drylane.support import limits
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Source
 from drylane.support.files import read_source
@@ -20,6 +21,13 @@ from drylane.target.macros import chip_macros, language_macros
 
 _OTHER_TARGETS = re.compile(r"__builtin_(amdgcn|r600|nvvm|ptx|ia32|arm|neon|sve|riscv|spirv|wasm)")
 _SANITIZERS = re.compile(r"sanitizer|modules|objc|coverage")
+# These serve every chip, and hold none of the user's code.
+_SYSTEM_HEADER = re.compile(
+    r"\w+|(?:hip|sys|CL)/.*|(?:std\w+|assert|ctype|errno|float|inttypes|limits|math|string|time|"
+    r"unistd|opencl-c.*|cuda\w*)\.h"
+)
+_DEPENDS_ON_CHIP = re.compile(r"__builtin_amdgcn_\w+|_*asm_*|__shared__|_*local")
+_VERSION = re.compile(r"(?:HIP|ROCM)_VERSION\w*")
 _OPERATORS = frozenset([
     "__has_builtin", "__has_constexpr_builtin", "__has_include", "__has_include_next",
     "__has_feature", "__has_extension", "__has_attribute", "__has_cpp_attribute",
@@ -80,18 +88,18 @@ class _Conditional:
     active: bool = False
     names: set[str] = field(default_factory=set)
     """Those in its conditions so far."""
+    guess: tuple[str, Token] | None = None
+    """What was assumed for want of knowing, in this one or one around it, and where."""
 
 
 class Preprocessed:
-    """The result for one chip. `tokens` is the output, `errors` has each #error, and `notes`
-    what was skipped.
-
-    An #error that a missing header may have caused has the severity of a warning.
+    """The result for one chip. `tokens` is the output, `findings` has each #error and what
+    was skipped but may matter, and `notes` all that was skipped.
     """
 
     def __init__(self, project: Project, source: Source, target: Target) -> None:
         self.tokens: list[Token] = []
-        self.errors: list[Diagnostic] = []
+        self.findings: list[Finding] = []
         self.notes: list[Diagnostic] = []
         self._project, self._target = project, target
         self._of_chip = chip_macros(target, project.language)
@@ -129,10 +137,14 @@ class Preprocessed:
         conditionals: list[_Conditional] = []
         for piece in self._project.pieces(source):
             active = not conditionals or conditionals[-1].active
+            if not active and conditionals[-1].guess and _may_matter(piece):
+                self._doubt(*conditionals[-1].guess)
+                conditionals[-1].guess = None
             if isinstance(piece, list):
                 self._unexpanded += piece if active else ()
             elif piece.name.text in ("if", "ifdef", "ifndef"):
-                conditionals.append(_Conditional(piece.name, settled=not active))
+                guess = None if active else conditionals[-1].guess
+                conditionals.append(_Conditional(piece.name, settled=not active, guess=guess))
                 self._next_branch(piece, conditionals)
             elif piece.name.text in ("elif", "elifdef", "elifndef", "else", "endif"):
                 self._next_branch(piece, conditionals)
@@ -149,7 +161,14 @@ class Preprocessed:
 
     def _flush(self) -> None:
         """Expand the text so far. It waits this long since a macro call may span an #if."""
-        self.tokens += self._expander.expand(self._unexpanded)
+        tokens, index = self._expander.expand(self._unexpanded), 0
+        while index < len(tokens):
+            token = tokens[index]
+            if token.text == "__has_builtin" and len(call := tokens[index : index + 4]) == 4:
+                answer = self._ask(token.text, call[2].text, token)
+                token, index = token._replace(text=str(int(answer))), index + 3
+            self.tokens.append(token)
+            index += 1
         self._unexpanded = []
 
     def _next_branch(self, directive: Directive, conditionals: list[_Conditional]) -> None:
@@ -159,11 +178,16 @@ class Preprocessed:
         if name.text == "endif":
             conditionals.pop()
             return
-        last = conditionals[-1]
+        last, noted = conditionals[-1], len(self.notes)
         last.active = not last.settled and (
             name.text == "else" or self._is_taken(directive, last.names)
         )
         last.settled |= last.active
+        versions = sorted(filter(_VERSION.fullmatch, last.names)) if self._lacks_header else []
+        if self.notes[noted:]:
+            last.guess = self.notes[-1].message, name
+        elif versions and not last.guess and not self._is_defined(versions[0]):
+            last.guess = f"{versions[0]} is from a missing header; give it with -D", last.opening
 
     def _is_taken(self, directive: Directive, names: set[str]) -> bool:
         """Adds to `names` those that the condition uses."""
@@ -201,7 +225,7 @@ class Preprocessed:
 
     def _error(self, directive: Directive, names: set[str]) -> None:
         """`names` are those in the conditions that led here."""
-        message, location = f"#error {directive.text}".strip(), directive.name.location
+        message = f"#error {directive.text}".strip()
         undefined = {name for name in names if not self._is_defined(name)} - {"defined"}
         if (
             self._lacks_header
@@ -210,9 +234,9 @@ class Preprocessed:
             and names.isdisjoint(self._project.chip_tests)
         ):
             message += f" (conditional: a missing header may define {min(undefined)})"
-            self.errors.append(Diagnostic(message, location, severity="warning"))
+            self._doubt(message, directive.name)
         else:
-            self.errors.append(Diagnostic(message, location))
+            self.findings.append(Finding(UNSUPPORTED, Diagnostic(message, directive.name.location)))
 
     def _run_directive(self, directive: Directive, depth: int) -> None:
         name, operands = directive
@@ -246,7 +270,14 @@ class Preprocessed:
         path = self._project.find_header(spelling, name.source, name.text == "include_next")
         if path is None:
             self._lacks_header = True
-            self._note(f"{spelling} was not found, so its macros and builtins are not seen", name)
+            message = f"{spelling} was not found, so its macros and builtins are not seen"
+            self._note(message, name)
+            if not _SYSTEM_HEADER.fullmatch(spelling[1:-1]) or (
+                spelling[0] == '"' and "." not in spelling
+            ):
+                self._doubt(message, name)
+            elif spelling[1:].startswith("hip/"):
+                self._set_macro("__HIP_PLATFORM_AMD__", Macro(("1",)))
             return
         self._includes_left -= 1
         if depth >= limits.NESTING or self._includes_left < 0:
@@ -260,3 +291,14 @@ class Preprocessed:
 
     def _note(self, message: str, place: Token) -> None:
         self.notes.append(Diagnostic(message, place.location, severity="note"))
+
+    def _doubt(self, message: str, place: Token) -> None:
+        self.findings.append(
+            Finding(UNDECIDED, Diagnostic(message, place.location, severity="warning"))
+        )
+
+
+def _may_matter(skipped: Piece) -> bool:
+    if isinstance(skipped, Directive):
+        return skipped.name.text in ("define", "undef", "include", "error")
+    return any(_DEPENDS_ON_CHIP.fullmatch(token.text) for token in skipped)

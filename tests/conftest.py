@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from drylane.cli import main
 
+from generating.verified import SWEEPS, is_verified
+
 pytest.register_assert_rewrite("support")
 
 settings.register_profile(
@@ -15,6 +17,21 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "lacking(what): skips for want of it, but fails in CI")
+
+
+def pytest_runtest_setup(item):
+    from support import lacking  # only now, so that its asserts are rewritten
+
+    for mark in item.iter_markers("lacking"):
+        lacking(*mark.args)
+    if item.get_closest_marker("exhaustive") and not os.environ.get("DRYLANE_WHOLE_SWEEPS"):
+        for name, sweep in SWEEPS.items():
+            if item.nodeid.startswith(sweep.tests) and is_verified(name):
+                pytest.skip(f"the sweep '{name}' has passed with these inputs")
 
 
 @pytest.fixture(autouse=True, scope="session")

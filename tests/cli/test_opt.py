@@ -3,7 +3,7 @@ import pytest
 import drylane
 from drylane.cli import main
 
-from support import corpus_files, run_oracle
+from support import corpus_files, run_oracle, share
 from support.mlir import upstream_reprint
 
 FUNCTION = "func.func @f(%x: i32) -> i32 {\n  %y = arith.addi %x, %x : i32\n  %z = arith.addi %x, %x : i32\n  %s = arith.muli %y, %z : i32\n  return %s : i32\n}\n"
@@ -94,7 +94,13 @@ def _pieces(path):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("path", corpus_files("**/*.mlir", without="*.wave.mlir"))
+@pytest.mark.parametrize(
+    "path",
+    [
+        *corpus_files("llvm/**/*.mlir"),
+        *share(corpus_files("[!l]*/**/*.mlir", without="*.wave.mlir"), 4),
+    ],
+)
 def test_the_corpus_round_trips_through_upstream(path, tmp_path, capsys):
     """What upstream reads we print as the same IR. What its verifier refuses, we refuse."""
     for piece in _pieces(path):

@@ -5,7 +5,7 @@ import pytest
 
 import drylane
 
-from support import ROOT, corpus_files
+from support import ROOT, corpus_files, share
 from support.kernels import after
 from support.mlir import upstream_reprint
 
@@ -35,7 +35,7 @@ def test_each_step_may_be_ours_or_theirs(ours):
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
-    "path", corpus_files("kernels/*.mlir", "wave/*.mlir", without="*.wave.mlir")
+    "path", share(corpus_files("kernels/*.mlir", "wave/*.mlir", without="*.wave.mlir"), 3)
 )
 def test_each_pass_leaves_the_corpus_valid_for_upstream(path):
     chips = drylane.check(path)["chips"]

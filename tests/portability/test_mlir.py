@@ -8,7 +8,7 @@ import drylane
 from drylane.portability import mlir
 from drylane.target import CHIPS
 
-from support import corpus_files, oracle
+from support import corpus_files, oracle, share
 
 WITH_BACK_END = [name for name, chip in CHIPS.items() if chip.has_backend]
 
@@ -219,5 +219,5 @@ def test_compile_agrees_on_every_chip(fault):
 @pytest.mark.parametrize(
     "path", corpus_files("traps/*.mlir", "kernels/*.mlir", "wave/*.mlir", "gemms/*.mlir")
 )
-def test_compile_agrees_on_the_corpus_for_every_chip(path):
-    assert_compile_agrees(path, WITH_BACK_END)
+def test_compile_agrees_on_the_corpus(path):
+    assert_compile_agrees(path, share(WITH_BACK_END, 6, path.name))

@@ -7,7 +7,7 @@ import pytest
 import drylane
 from drylane.frontend import pipeline
 
-from support import CORPUS, corpus_path, run_oracle
+from support import CORPUS, absent, corpus_path, run_oracle
 from support.corpus import agree, arrays, launch
 from support.simulator import marked_lines
 
@@ -31,7 +31,7 @@ def entries(*folders, keep=lambda name, entry: True):
             if keep(name, entry):
                 stem = f"{folder}/{entry.get('file', name)}"
                 found.append(pytest.param({**entry, "name": name, "stem": stem}, id=name))
-    return found or [pytest.param(None, marks=pytest.mark.skip(reason="needs the corpus"))]
+    return found or [absent(f"{folders[0]}/index.json")]
 
 
 @pytest.mark.parametrize("entry", entries("kernels", "wave", keep=lambda _, e: "finding" not in e))

@@ -8,7 +8,7 @@ from drylane.target.builtins import BUILTINS, back_end_selects, clang_accepts, c
 from drylane.target.macros import chip_macros, language_macros
 
 from generating.builtin_uses import CLANG, builtins, one_function_using
-from support import oracle, run_oracle
+from support import assert_generator_agrees, oracle, run_oracle
 
 SAMPLE = {"gfx908", "gfx1100"}
 
@@ -28,6 +28,12 @@ def each_target():
 
 def cc1_flags(target):
     return "-target-cpu", target.chip.name, "-target-feature", f"+wavefrontsize{target.wave}"
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("table", ["chips", "builtins", "macros"])
+def test_the_generators_reproduce_the_tables(table):
+    assert_generator_agrees(table)
 
 
 def test_the_table_is_clangs():

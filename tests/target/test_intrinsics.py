@@ -11,7 +11,7 @@ from drylane.target.matrix import MIXED, matrix_instructions
 from generating.calls import module_of
 from generating.probes import all_probes
 from generating.sweep import instructions_in, target_groups, unassemblable
-from support import lacking, oracle, run_oracle
+from support import assert_generator_agrees, lacking, oracle, run_oracle
 
 TARGETS = [target for group in target_groups() for target in group]
 BUFFER = ("ptr addrspace(8)", "i32", "i32", "i32")
@@ -142,6 +142,11 @@ def test_every_rocdl_op_has_a_row(calls):
 
 
 @pytest.mark.exhaustive
+def test_the_generator_reproduces_the_tables():
+    assert_generator_agrees("intrinsics")
+
+
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: f"{target}-wave{target.wave}")
 def test_llc_compiles_every_intrinsic_for_every_chip_that_has_it(calls, target):
     assert_compiles_all_it_has(target, calls)
@@ -149,7 +154,7 @@ def test_llc_compiles_every_intrinsic_for_every_chip_that_has_it(calls, target):
 
 @pytest.mark.exhaustive
 def test_llc_fails_on_each_intrinsic_for_the_nearest_chip_that_lacks_it(calls):
-    """`tools/generate_intrinsics.py --check` shows the failure on all the other chips."""
+    """The generator's check shows the failure on all the other chips."""
     for call in calls:
         if target := nearest_lacking(call):
             assert_fails(target, call)

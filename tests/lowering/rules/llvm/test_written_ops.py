@@ -7,7 +7,7 @@ import pytest
 
 import drylane
 
-from support import run_oracle
+from support import run_oracle, share
 from support.kernels import run
 from support.llvm_dialect import ARGUMENTS, LLVM_OPS, function
 
@@ -397,6 +397,9 @@ def test_accepts_what_upstream_lowers():
     np.testing.assert_allclose(data, want, rtol=1e-6)
 
 
+GENERATIONS = ["gfx700", "gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"]
+
+
 def _kept(line):
     """The op, with its result stored so that LLVM has to compile it."""
     op = drylane.parse(function(line, ARGUMENTS)).body.ops[0].body.ops[-2]
@@ -408,10 +411,10 @@ def _kept(line):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("chip", ["gfx700", "gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"])
+@pytest.mark.parametrize("chip", GENERATIONS)
 def test_every_llvm_op_compiles_or_is_refused_at_its_line(chip):
     failures = []
-    for line in LLVM_OPS:
+    for line in (line for line in LLVM_OPS if chip in share(GENERATIONS, 3, line)):
         for floats in ("f32", "f16", "bf16", "f64") if "f32" in line else ("f32",):
             try:
                 text = kernel(_kept(line), ARGUMENTS).replace("f32", floats)

@@ -8,8 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from drylane.ir.attributes import split_outside_brackets
-from drylane.ir.dialect_index import DIALECTS
-from drylane.ir.registry import find_spec, op_names
+from drylane.ir.registry import dialects, find_spec, op_names
 from drylane.lowering.amdgpu_reference import describe
 from drylane.lowering.rules import find_rule
 from drylane.target.wording import describe_chips
@@ -96,7 +95,7 @@ def page():
     parts = [INTRODUCTION, paragraph(", ".join(links))]
     parts += [part for name in amdgpu for part in section(name)]
     parts.append(OTHER_DIALECTS)
-    parts += [part for name in DIALECTS if name != "amdgpu" for part in dialect_list(name)]
+    parts += [part for name in dialects() if name != "amdgpu" for part in dialect_list(name)]
     return "\n".join(parts)
 
 

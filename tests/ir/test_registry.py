@@ -2,20 +2,39 @@
 
 import pkgutil
 import re
+import subprocess
+import sys
 
 import drylane.dialects
 from drylane.ir import parse_type
-from drylane.ir.dialect_index import UNSUPPORTED_OPS
-from drylane.ir.registry import DECLARATIONS, find_spec, op_names
+from drylane.ir.registry import DECLARATIONS, UNSUPPORTED_OPS, dialects, find_spec, op_names
 
 from support.mlir import parse_error, upstream_op_names
 
 
-def test_the_index_has_every_module_that_declares_an_op():
-    listed = op_names()
+def test_every_op_is_declared_in_a_module_named_for_its_dialect():
     for module in pkgutil.walk_packages(drylane.dialects.__path__, "drylane.dialects."):
         __import__(module.name)
-    assert listed == sorted(DECLARATIONS)
+    script = """
+import sys
+from drylane.ir.registry import op_names
+for dialect in sys.argv[1:]:
+    print(*op_names(dialect))
+"""
+    assert python(script, *dialects()) == sorted(DECLARATIONS)
+
+
+def test_only_the_dialects_of_the_input_are_imported():
+    script = """
+import sys, drylane
+drylane.parse("func.func @f(%x: i32) { %y = arith.addi %x, %x : i32 \\n return }")
+print(*{name.split(".")[2] for name in sys.modules if name.startswith("drylane.dialects.")})
+"""
+    assert set(python(script)) & {*dialects(), "spellings"} == {"arith", "builtin", "func"}
+
+
+def python(*arguments):
+    return subprocess.check_output([sys.executable, "-c", *arguments], text=True).split()
 
 
 def test_every_declaration_can_be_read():
@@ -30,6 +49,7 @@ def test_every_declaration_can_be_read():
 def test_each_reason_is_for_ops_that_upstream_has_and_we_do_not():
     headers = "GPU/IR/GPUOps MemRef/IR/MemRefOps Vector/IR/VectorOps LLVMIR/LLVMOps LLVMIR/LLVMIntrinsicOps"
     missing = set().union(*map(upstream_op_names, headers.split())) - set(op_names())
+    assert UNSUPPORTED_OPS
     for pattern, reason in UNSUPPORTED_OPS.items():
         name = next(name for name in sorted(missing) if re.fullmatch(pattern, name))
         error = parse_error(name)

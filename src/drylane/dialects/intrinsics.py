@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Value
-    from drylane.ir.spec import OpSpec
+    from drylane.ir.declaration import OpSpec
     from drylane.ir.types import Type
 
 DEBUG_OPS = ("llvm.intr.dbg.declare", "llvm.intr.dbg.label", "llvm.intr.dbg.value")

@@ -10,6 +10,7 @@ import operator
 from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import Attribute
+from drylane.ir.runtime import building_ir
 from drylane.ir.types import DYNAMIC, row_major_strides
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class AffineMap(Attribute):
         return self.positions == tuple(range(self.dimensions)) and not self.symbols
 
     @property
+    @building_ir()
     def text(self) -> str:
         results = ", ".join([spell_expr(result) for result in self.results])
         return f"affine_map<{_spell_inputs(self.dimensions, self.symbols)} -> ({results})>"
@@ -84,6 +86,7 @@ class IntegerSet(Attribute):
         return self.dimensions + self.symbols
 
     @property
+    @building_ir()
     def text(self) -> str:
         rows = ", ".join([f"{spell_expr(e)} {relation} 0" for e, relation in self.constraints])
         return f"affine_set<{_spell_inputs(self.dimensions, self.symbols)} : ({rows})>"

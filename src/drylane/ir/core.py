@@ -8,7 +8,10 @@ from __future__ import annotations
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from drylane.ir.declaration import EMPTY as EMPTY
 from drylane.ir.registry import find_spec
+from drylane.ir.runtime import building_ir
+from drylane.ir.types import types_of as types_of
 from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError
 
 if TYPE_CHECKING:
@@ -17,11 +20,10 @@ if TYPE_CHECKING:
 
     from drylane.ir.annotations import Key, T
     from drylane.ir.attributes import Attribute
-    from drylane.ir.spec import OpSpec
+    from drylane.ir.declaration import OpSpec
     from drylane.ir.types import Type
     from drylane.support.diagnostics import Location
 
-EMPTY: Mapping[str, Any] = MappingProxyType({})
 _NO_ANNOTATIONS: Mapping[Key[Any], Any] = MappingProxyType({})
 _allocate = object.__new__
 
@@ -160,6 +162,7 @@ class Operation:
         op.annotations = self.annotations
         return op
 
+    @building_ir()
     def clone(self, mapping: dict[Value, Value] | None = None) -> Operation:
         """A deep copy. `mapping` replaces values from outside, and gains those of the copy."""
         mapping = {} if mapping is None else mapping
@@ -196,10 +199,6 @@ class Region:
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
         self.blocks = list(blocks)
-
-
-def types_of(values: Iterable[Value]) -> list[Type]:
-    return [value.type for value in values]
 
 
 def _copy(op: Operation, values: dict[Value, Value], blocks: dict[Block, Block]) -> Operation:

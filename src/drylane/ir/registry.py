@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from drylane.ir.dialect_index import DIALECT_MODULES, TYPE_MODULES, UNSUPPORTED_OPS
+from drylane.ir.declaration import UNDECLARED, OpSpec
+from drylane.ir.loading import DIALECTS, import_family, modules_of
 from drylane.support.diagnostics import DrylaneError, listed, nearest
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from drylane.ir.spec import OpSpec
-    from drylane.ir.text.literals import LiteralParser
-    from drylane.ir.types import Type
     from drylane.support.diagnostics import Location
 
 DECLARATIONS: dict[str, Callable[[], OpSpec]] = {}
 """For each op of the dialects imported so far, what makes its spec."""
 SPECS: dict[str, OpSpec] = {}
 """The specs that `find_spec` has made. A hot loop may look here first."""
-TYPE_PARSERS: dict[str, Callable[[LiteralParser], Type]] = {}
+ATTRIBUTE_OWNERS: dict[str, str] = {}
+"""The dialect attributes that only one op may carry, and that op."""
+UNSUPPORTED_OPS: dict[str, str] = {}
+"""Patterns of the names of ops that are left out on purpose, each with the reason."""
 
 
 def find_spec(name: str) -> OpSpec:
@@ -28,45 +29,41 @@ def find_spec(name: str) -> OpSpec:
     if spec := SPECS.get(name):
         return spec
     if name not in DECLARATIONS:
-        for module in DIALECT_MODULES.get(name.partition(".")[0], ()):
-            __import__(module)
-            if name in DECLARATIONS:
-                break
-        else:
-            from drylane.ir.spec import UNDECLARED
-
-            return UNDECLARED
-    return SPECS.setdefault(name, DECLARATIONS[name]())
+        import_family(DIALECTS, name.partition(".")[0])
+    return SPECS.setdefault(name, DECLARATIONS[name]()) if name in DECLARATIONS else UNDECLARED
 
 
-def find_type_parser(dialect: str) -> Callable[[LiteralParser], Type] | None:
-    if dialect not in TYPE_PARSERS and dialect in TYPE_MODULES:
-        __import__(TYPE_MODULES[dialect])
-    return TYPE_PARSERS.get(dialect)
+def owner_of(attribute: str) -> str | None:
+    import_family(DIALECTS, attribute.partition(".")[0])
+    return ATTRIBUTE_OWNERS.get(attribute)
 
 
 def op_names(*dialects: str) -> list[str]:
     """The declared ops of the given dialects, or of all."""
-    dialects = dialects or tuple(DIALECT_MODULES)
+    dialects = dialects or tuple(module.partition("_")[0] for module in modules_of(DIALECTS))
     for dialect in dialects:
-        for module in DIALECT_MODULES[dialect]:
-            __import__(module)
+        import_family(DIALECTS, dialect)
     return sorted(name for name in list(DECLARATIONS) if name.partition(".")[0] in dialects)
+
+
+def dialects() -> list[str]:
+    """The name of each. This imports them all."""
+    return sorted({name.partition(".")[0] for name in op_names()})
 
 
 def unknown_op(name: str, location: Location | None = None) -> DrylaneError:
     """The error for an op that has no declaration."""
+    import_family(DIALECTS, "unsupported")
     for pattern, reason in UNSUPPORTED_OPS.items():
         if re.fullmatch(pattern, name):
             return DrylaneError(f"'{name}' op is not supported", location, [reason])
     dialect = name.partition(".")[0]
-    if dialect in DIALECT_MODULES:
-        notes = nearest(name, op_names(dialect))
-        return DrylaneError(f"unknown or unsupported op '{name}'", location, notes)
+    if names := op_names(dialect):
+        return DrylaneError(f"unknown or unsupported op '{name}'", location, nearest(name, names))
     if "." not in name:
         return DrylaneError(f"expected an operation, found '{name[:40]}'", location)
-    notes = nearest(dialect, DIALECT_MODULES) or [
-        f"drylane lowers {listed(sorted(DIALECT_MODULES))}",
+    notes = nearest(dialect, dialects()) or [
+        f"drylane lowers {listed(dialects())}",
         "in the generic form, --allow-unregistered-dialect lets such ops through `drylane opt`",
     ]
     return DrylaneError(f"unknown op '{name}': there is no dialect '{dialect}'", location, notes)

@@ -18,14 +18,13 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from drylane.ir.core import types_of
-from drylane.ir.types import spell, spell_results
+from drylane.ir.types import spell, spell_results, types_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from drylane.ir.core import Operation
-    from drylane.ir.spec import OpSpec
+    from drylane.ir.declaration import OpSpec
     from drylane.ir.text.parser import Draft, Parser
     from drylane.ir.text.printer import Printer
     from drylane.ir.types import Type

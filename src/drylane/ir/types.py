@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from drylane.ir.attributes import Attribute
+    from drylane.ir.core import Value
 
     T = TypeVar("T", bound="Type")
 
@@ -216,6 +217,10 @@ def function(inputs: Iterable[Type], results: Iterable[Type]) -> FunctionType:
 
 def opaque(text: str) -> Type:
     return unique(OpaqueType(text))
+
+
+def types_of(values: Iterable[Value]) -> list[Type]:
+    return [value.type for value in values]
 
 
 def spell(types: Iterable[Type]) -> str:

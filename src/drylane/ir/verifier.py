@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.core import types_of
-from drylane.ir.dialect_index import ATTRIBUTE_OWNERS
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.props import REQUIRED
-from drylane.ir.registry import SPECS, find_spec
+from drylane.ir.registry import SPECS, find_spec, owner_of
+from drylane.ir.runtime import building_ir
 from drylane.ir.spec import SEGMENTS, UNDECLARED
 from drylane.ir.symbols import symbol_table
 from drylane.ir.types import Type, spell
@@ -19,11 +19,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Operation, Region, Value
+    from drylane.ir.declaration import OpSpec, Slot
     from drylane.ir.props import Prop
-    from drylane.ir.spec import OpSpec, Slot
     from drylane.support.diagnostics import Location
 
 
+@building_ir()
 def verify(root: Operation) -> None:
     """Raise a `DrylaneError` for the first thing wrong in `root`."""
     for op in root.walk():
@@ -46,7 +47,7 @@ def verify_op(op: Operation, spec: OpSpec) -> None:
     if problem:
         raise op.error(problem)
     for name in op.attrs:
-        if (owner := ATTRIBUTE_OWNERS.get(name, op.name)) != op.name:
+        if (owner := owner_of(name) or op.name) != op.name:
             note = f"only '{owner}' takes it"
             raise DrylaneError(f"'{name}' attribute attached to unexpected op", op.loc, [note])
 

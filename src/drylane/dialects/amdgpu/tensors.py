@@ -9,8 +9,8 @@ from drylane.dialects.llvm_types import LDS
 from drylane.dialects.shared import mixed_problem
 from drylane.ir.constraints import CLASSES, Constraint
 from drylane.ir.props import Ints
-from drylane.ir.registry import TYPE_PARSERS
 from drylane.ir.spec import declare
+from drylane.ir.text.literals import TYPE_PARSERS
 from drylane.ir.types import I16, I32, Type, opaque, spell, unique
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from drylane.dialects.llvm_types import (
     pointer,
     struct,
 )
-from drylane.ir.registry import TYPE_PARSERS
+from drylane.ir.text.literals import TYPE_PARSERS
 from drylane.ir.types import opaque, vector
 from drylane.support import limits
 

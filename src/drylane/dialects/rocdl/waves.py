@@ -5,6 +5,7 @@ from __future__ import annotations
 from drylane.dialects.functions import ATTRIBUTE_LISTS
 from drylane.dialects.llvm.props import RANGE
 from drylane.dialects.rocdl.rows import BIT, SHORT, WORD, each, pure, row
+from drylane.ir.registry import ATTRIBUTE_OWNERS
 from drylane.ir.spec import declare
 
 _TYPES = "attr-dict : functional-type(operands, results)"
@@ -102,3 +103,5 @@ row(
     "$mask, $size, $groupId attr-dict",
     props={"mask": WORD, "size": WORD, "groupId": WORD},
 )
+
+ATTRIBUTE_OWNERS["rocdl.kernel"] = "llvm.func"

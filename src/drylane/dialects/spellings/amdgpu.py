@@ -1,4 +1,4 @@
-"""Older spellings of amdgpu ops."""
+"""Other releases' spellings of amdgpu ops."""
 
 from __future__ import annotations
 
@@ -12,18 +12,18 @@ from drylane.ir.attributes import StridedLayout
 from drylane.ir.core import Operation
 from drylane.ir.props import Bool, Int
 from drylane.ir.registry import find_spec, op_names
-from drylane.ir.spellings import older_form
+from drylane.ir.text.spellings import other_spelling
 from drylane.ir.types import I32, I64, memref
 
 if TYPE_CHECKING:
-    from drylane.ir.spellings import Fields
+    from drylane.ir.text.spellings import Fields
 
 
 # MLIR 15 had each raw buffer op say which descriptor to build.
 for _name in op_names("amdgpu"):
     if _name.startswith("amdgpu.raw_buffer_"):
         _spec = find_spec(_name)
-        older_form(
+        other_spelling(
             _name,
             _spec.signature,
             _spec.syntax_text,
@@ -38,7 +38,7 @@ def _declare_shapeless(name: str, same: str = "", without: str = "", **shape: In
     spec = find_spec(name)
     syntax = (spec.syntax_text or "").removeprefix(SHAPE).replace(without, "")
     props = {**spec.props, **shape}
-    older_form(name, spec.signature, syntax, props=props, same=f"destC destD;{same}")(respelled)
+    other_spelling(name, spec.signature, syntax, props=props, same=f"destC destD;{same}")(respelled)
 
 
 _declare_shapeless("amdgpu.mfma")
@@ -65,7 +65,7 @@ def _buffer_cast(op: Operation, old: Fields) -> list[Operation]:
 
 
 for _size in ("i32", "i64"):
-    older_form(
+    other_spelling(
         "amdgpu.fat_raw_buffer_cast",
         f"source: memref, validBytes?: {_size}, cacheSwizzleStride?: i14 -> result: memref",
         CAST_SYNTAX,

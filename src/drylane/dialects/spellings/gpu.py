@@ -1,4 +1,4 @@
-"""Older spellings of gpu ops."""
+"""Other releases' spellings of gpu ops."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from drylane.dialects.spellings.shared import respelled
 from drylane.ir.props import Enum, Str, Unit
 from drylane.ir.spec import build
-from drylane.ir.spellings import older_form
+from drylane.ir.text.spellings import other_spelling
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.spellings import Fields
+    from drylane.ir.text.spellings import Fields
 
 
 # It had no comma after the format.
-older_form(
+other_spelling(
     "gpu.printf",
     "args*: any_int|index|float",
     "$format attr-dict {$args : type($args)}?",
@@ -26,7 +26,7 @@ older_form(
 _BY_TYPE = {"op": Enum("min max minf maxf", "#gpu<all_reduce_op {}>"), "uniform": Unit()}
 
 
-@older_form(
+@other_spelling(
     "gpu.all_reduce",
     "value -> result",
     "$op $value {uniform$uniform}? $body attr-dict : functional-type(operands, results)",
@@ -34,7 +34,7 @@ _BY_TYPE = {"op": Enum("min max minf maxf", "#gpu<all_reduce_op {}>"), "uniform"
     regions="body",
     traits="isolated",
 )
-@older_form(
+@other_spelling(
     "gpu.subgroup_reduce",
     "value -> result",
     "$op $value {uniform$uniform}? attr-dict : functional-type(operands, results)",

@@ -1,4 +1,4 @@
-"""Older spellings of llvm ops."""
+"""Other releases' spellings of llvm ops."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from drylane.dialects.spellings.shared import renamed, todays_op, with_immediate
 from drylane.ir.props import Flags, Int, Str, Symbol, TypeProp, Unit
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS
-from drylane.ir.spellings import older_form
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.spellings import other_spelling
 from drylane.ir.types import I64
 
 if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Operation
-    from drylane.ir.spellings import Fields
     from drylane.ir.text.parser import Draft, Parser
+    from drylane.ir.text.spellings import Fields
 
 
 def _upgraded(op: Operation, old: Fields) -> list[Operation]:
@@ -34,7 +34,7 @@ def _upgraded(op: Operation, old: Fields) -> list[Operation]:
 
 
 def _form(name: str, signature: str = "", syntax: str | None = None, **details: Any) -> None:
-    older_form(f"llvm.{name}", signature, syntax, **details)(_upgraded)
+    other_spelling(f"llvm.{name}", signature, syntax, **details)(_upgraded)
 
 
 def _props(name: str) -> Fields:
@@ -42,7 +42,7 @@ def _props(name: str) -> Fields:
 
 
 for _old, _new in (("mlir.null", "mlir.zero"), ("intr.experimental.stepvector", "intr.stepvector")):
-    older_form(f"llvm.{_old}", "-> res", "attr-dict : type($res)")(renamed(f"llvm.{_new}"))
+    other_spelling(f"llvm.{_old}", "-> res", "attr-dict : type($res)")(renamed(f"llvm.{_new}"))
 for _name in ("intr.lifetime.start", "intr.lifetime.end"):
     _form(_name, "ptr", "$size, $ptr attr-dict : type($ptr)", props={"size": Int(I64)})
 
@@ -53,7 +53,7 @@ _form("getelementptr", "args* -> res", props={**_props("getelementptr"), "inboun
 for _name in ("add", "sub", "mul", "shl", "trunc"):
     _form(_name, "args* -> res", props={"overflowFlags": Flags("nsw nuw", "#llvm.overflow<{}>")})
 for _name in ("abs", "ctlz", "cttz", "memcpy", "memmove", "memset", "prefetch"):
-    older_form(f"llvm.intr.{_name}", "args* -> res?")(with_immediates)
+    other_spelling(f"llvm.intr.{_name}", "args* -> res?")(with_immediates)
 
 
 def _parse_typed_pointer(parser: Parser, draft: Draft, name: str) -> None:

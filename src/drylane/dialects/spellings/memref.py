@@ -1,4 +1,4 @@
-"""Older spellings of memref ops."""
+"""Other releases' spellings of memref ops."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from drylane.dialects.memref.reshapes import REASSOCIATION
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.props import Enum
 from drylane.ir.spec import build
-from drylane.ir.spellings import older_form
+from drylane.ir.text.spellings import other_spelling
 from drylane.ir.types import DYNAMIC, I64, INDEX
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.spellings import Fields
+    from drylane.ir.text.spellings import Fields
 
 
 def _groups_problem(op: Operation) -> str | None:
@@ -26,7 +26,7 @@ def _groups_problem(op: Operation) -> str | None:
     return None
 
 
-@older_form(
+@other_spelling(
     "memref.expand_shape",
     "src: memref -> result: memref",
     "$src $reassociation attr-dict : type($src) into type($result)",
@@ -50,7 +50,7 @@ def _expand_without_shape(op: Operation, old: Fields) -> list[Operation]:
     return [*ops, build(op.name, source, sizes, to=type, **details)]
 
 
-@older_form(
+@other_spelling(
     "memref.atomic_rmw",
     "value, memref: memref, indices*: index -> result",
     "$kind $value, $memref[$indices] attr-dict : (type($value), type($memref)) -> type($result)",

@@ -1,4 +1,4 @@
-"""Older spellings of rocdl ops."""
+"""Other releases' spellings of rocdl ops."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from drylane.dialects.spellings.shared import renamed, respelled, todays_op, wit
 from drylane.ir.props import Int, Ints
 from drylane.ir.registry import find_spec, op_names
 from drylane.ir.spec import build
-from drylane.ir.spellings import older_form
+from drylane.ir.text.spellings import other_spelling
 from drylane.ir.types import I32, I64
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
-    from drylane.ir.spellings import Fields
+    from drylane.ir.text.spellings import Fields
 
 
 def _with_range(op: Operation, old: Fields) -> list[Operation]:
@@ -36,34 +36,34 @@ def _declare_with_operands(name: str) -> None:
         for argument in argument_names(name)
     }
     signature = f"{', '.join(slots.values())} ->{spec.signature.partition('->')[2]}"
-    older_form(name, signature, spec.syntax_text)(with_immediates)
+    other_spelling(name, signature, spec.syntax_text)(with_immediates)
 
 
-def _declare_older(name: str) -> None:
+def _declare_earlier_form(name: str) -> None:
     spec = find_spec(name)
     syntax = spec.syntax_text or ""
     if spec.props.get("range") is RANGE:
         syntax = "attr-dict : type($res)"
-        older_form(name, spec.signature, syntax, props={"range": Ints(I32)})(_with_range)
+        other_spelling(name, spec.signature, syntax, props={"range": Ints(I32)})(_with_range)
     elif name.startswith("rocdl.wmma.") and spec.props:
         syntax = "$args attr-dict : functional-type($args, $res)"
-        older_form(name, "args* -> res", syntax)(with_immediates)
+        other_spelling(name, "args* -> res", syntax)(with_immediates)
     elif name.startswith(("rocdl.cvt.", "rocdl.global.load.lds")) and spec.props:
         _declare_with_operands(name)
     elif syntax.startswith("id = "):  # the barriers
         syntax = syntax.removeprefix("id = ").replace("->", ":")
-        older_form(name, spec.signature, syntax, props=spec.props)(respelled)
+        other_spelling(name, spec.signature, syntax, props=spec.props)(respelled)
 
 
 for _name in op_names("rocdl"):
-    _declare_older(_name)
+    _declare_earlier_form(_name)
     declare_later_form(_name)
-older_form("rocdl.waitcnt", "", "attr-dict $bitfield", props={"bitfield": Int(I32)})(
+other_spelling("rocdl.waitcnt", "", "attr-dict $bitfield", props={"bitfield": Int(I32)})(
     renamed("rocdl.s.waitcnt")
 )
 
 
-@older_form(
+@other_spelling(
     "rocdl.make.buffer.rsrc",
     "base: pointer, stride: i16, numRecords: i32, flags: i32 -> res: pointer",
     find_spec("rocdl.make.buffer.rsrc").syntax_text,

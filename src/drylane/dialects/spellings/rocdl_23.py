@@ -17,7 +17,7 @@ from drylane.ir.core import Value, types_of
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import build
-from drylane.ir.spellings import older_form
+from drylane.ir.text.spellings import other_spelling
 from drylane.ir.types import I16, I32
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
-    from drylane.ir.spellings import Fields
     from drylane.ir.text.literals import LiteralParser
+    from drylane.ir.text.spellings import Fields
     from drylane.ir.types import Type
 
 
@@ -138,7 +138,7 @@ def declare_later_form(name: str) -> None:
         syntax = spec.syntax_text or ""
         if clauses := "".join(f", {key} = ${key}" for key in _WMMA_CLAUSES if key in named):
             syntax = syntax.replace(" attr-dict", f"{clauses} attr-dict")
-        older_form(name, spec.signature, syntax, props={**spec.props, **named})(respelled)
+        other_spelling(name, spec.signature, syntax, props={**spec.props, **named})(respelled)
 
 
 def _declare_mfma(name: str, order: str, immediates: Mapping[str, Int]) -> None:
@@ -146,7 +146,7 @@ def _declare_mfma(name: str, order: str, immediates: Mapping[str, Int]) -> None:
     operands = ", ".join(f"{each}: llvm" for each in arguments if each not in immediates)
     syntax = f"${', $'.join(arguments)} attr-dict : functional-type(operands, $res)"
 
-    @older_form(name, f"{operands} -> res: llvm", syntax, props=immediates)
+    @other_spelling(name, f"{operands} -> res: llvm", syntax, props=immediates)
     def upgrade(op: Operation, old: Fields) -> list[Operation]:
         constants = {key: _constant(old[key]) for key in immediates}
         values: list[Value] = [
@@ -164,14 +164,14 @@ def _declare_buffer_access(name: str) -> None:
         details["same"] = "src cmp res"
     elif ".atomic." in name:  # these have gained the old value as a result
         signature, details["same"], upgrade = f"{signature} -> res", "vdata res", _with_old_value
-    older_form(name, signature, spec.syntax_text, **details)(upgrade)
+    other_spelling(name, signature, spec.syntax_text, **details)(upgrade)
 
 
 def _declare_tensor_copy(name: str) -> None:
     """It has gained a fifth group of words, which no chip reads."""
     spec = find_spec(name)
     groups = ", ".join(f"$dgroup{i}" for i in range(5))
-    older_form(
+    other_spelling(
         name,
         f"{spec.signature}, dgroup4: vector<8xi32>",
         f"{groups}, $cachePolicy attr-dict : type($dgroup0), type($dgroup1)",
@@ -190,11 +190,11 @@ def _with_old_value(op: Operation, old: Fields) -> list[Operation]:
     return [policy, build("llvm.call_intrinsic", operands, to=types_of(op.results), intrin=name)]
 
 
-@older_form("rocdl.wave.id", *_REGISTER, props={"range": RANGE})
-@older_form("rocdl.cluster.workgroup.id.x", *_REGISTER, props={"range": RANGE})
-@older_form("rocdl.cluster.workgroup.id.y", *_REGISTER, props={"range": RANGE})
-@older_form("rocdl.cluster.workgroup.id.z", *_REGISTER, props={"range": RANGE})
-@older_form("rocdl.rsq", "arg -> res: llvm_float", find_spec("rocdl.rcp").syntax_text)
+@other_spelling("rocdl.wave.id", *_REGISTER, props={"range": RANGE})
+@other_spelling("rocdl.cluster.workgroup.id.x", *_REGISTER, props={"range": RANGE})
+@other_spelling("rocdl.cluster.workgroup.id.y", *_REGISTER, props={"range": RANGE})
+@other_spelling("rocdl.cluster.workgroup.id.z", *_REGISTER, props={"range": RANGE})
+@other_spelling("rocdl.rsq", "arg -> res: llvm_float", find_spec("rocdl.rcp").syntax_text)
 def _new_op(op: Operation, old: Fields) -> list[Operation]:
     """Release 22 has the intrinsic, and no op for it."""
     name = op.name.replace("rocdl.", "llvm.amdgcn.")

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.spec import build
-from drylane.ir.spellings import older_form
+from drylane.ir.text.spellings import other_spelling
 
 if TYPE_CHECKING:
     from drylane.ir.core import Block, Operation
-    from drylane.ir.spellings import Fields
+    from drylane.ir.text.spellings import Fields
 
 
-@older_form(
+@other_spelling(
     "scf.reduce",
     "value",
     "($value) : type($value) $reduction",
@@ -25,7 +25,7 @@ def _one_reduction(op: Operation, old: Fields) -> list[Operation]:
 
 
 def merge_reductions(body: Block) -> None:
-    """This is no `older_form`, since reading nested loops twice each would take too long."""
+    """This is no `other_spelling`, since reading nested loops twice each would take too long."""
     *ops, end = body.ops
     steps = [op for op in ops if op.name == "scf.reduce"]
     values = [value for op in steps for value in op.operands]

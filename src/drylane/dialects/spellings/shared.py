@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.core import Operation, Value
-    from drylane.ir.spellings import Fields, Upgrade
+    from drylane.ir.text.spellings import Fields, Upgrade
 
 
 def todays_op(

@@ -1,4 +1,4 @@
-"""Older spellings of the vector dialect."""
+"""Other releases' spellings of the vector dialect."""
 
 from __future__ import annotations
 
@@ -12,20 +12,20 @@ from drylane.ir.core import Operation, Value
 from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Int, Ints, Prop
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
-from drylane.ir.spellings import older_form
+from drylane.ir.text.spellings import other_spelling
 from drylane.ir.types import I32, I64, INDEX
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from drylane.ir.spellings import Fields
+    from drylane.ir.text.spellings import Fields
 
 
 _RENAMED_KINDS = {"minf": "minnumf", "maxf": "maxnumf"}
 _NUMBERS = ArrayOf(Int(I64))
 
 
-@older_form(
+@other_spelling(
     "vector.splat",
     "input -> aggregate: vector",
     "$input attr-dict : type($aggregate)",
@@ -46,7 +46,7 @@ def _at_position(name: str, operands: list[Value], op: Operation, old: Fields) -
     return [*ops, build(name, *operands, values, to=op.result.type, static_position=constants)]
 
 
-@older_form(
+@other_spelling(
     "vector.extractelement",
     "vector: vector, position?: int|index -> result",
     "$vector[{$position : type($position)}?] attr-dict : type($vector)",
@@ -56,7 +56,7 @@ def _extract_element(op: Operation, old: Fields) -> list[Operation]:
     return _at_position("vector.extract", [old["vector"]], op, old)
 
 
-@older_form(
+@other_spelling(
     "vector.insertelement",
     "source, dest: vector, position?: int|index -> result",
     "$source, $dest[{$position : type($position)}?] attr-dict : type($result)",
@@ -73,14 +73,14 @@ def _constant_position(op: Operation, old: Fields) -> list[Operation]:
 
 # Up to release 17 the position was constant, and `extract` did not spell its result's type.
 for _position in (_NUMBERS, ArrayOf(Int(I32)), Ints()):
-    older_form(
+    other_spelling(
         "vector.extract",
         "vector: vector -> result",
         "$vector$position attr-dict : type($vector)",
         props={"position": _position},
         derive={"result": lambda known: part_at(known["vector"], known["position"])},
     )(_constant_position)
-    older_form(
+    other_spelling(
         "vector.insert",
         "source, dest: vector -> result",
         "$source, $dest $position attr-dict : type($source) into type($dest)",
@@ -89,7 +89,7 @@ for _position in (_NUMBERS, ArrayOf(Int(I32)), Ints()):
     )(_constant_position)
 
 
-older_form(
+other_spelling(
     "vector.interleave",
     "lhs: vector, rhs -> result",
     "$lhs, $rhs attr-dict : type($lhs)",
@@ -98,15 +98,17 @@ older_form(
 )(respelled)
 
 
-def _with_older_props(
-    name: str, older: dict[str, Prop], updated: Callable[[Fields], Fields] = lambda old: {}
+def _with_other_props(
+    name: str, others: dict[str, Prop], updated: Callable[[Fields], Fields] = lambda old: {}
 ) -> None:
     """The op as it is today but for some properties, to which `updated` gives today's values."""
     spec = find_spec(name)
-    props = {key: kind for key, kind in spec.props.items() if key != SEGMENTS} | older
+    props = {key: kind for key, kind in spec.props.items() if key != SEGMENTS} | others
     same = ";".join(" ".join(names) for names in spec.same)
 
-    @older_form(name, spec.signature, spec.syntax_text, props=props, same=same, derive=spec.derive)
+    @other_spelling(
+        name, spec.signature, spec.syntax_text, props=props, same=same, derive=spec.derive
+    )
     def upgrade(op: Operation, old: Fields) -> list[Operation]:
         return [todays_op(op, op.operands, old | updated(old))]
 
@@ -117,15 +119,15 @@ def _renamed_kind(old: Fields) -> Fields:
 
 _OLD_KIND = BracketedEnum(" ".join([KINDS, *_RENAMED_KINDS]), KIND_PATTERN)
 for _name in ("reduction", "multi_reduction", "scan", "outerproduct", "contract"):
-    _with_older_props(f"vector.{_name}", {"kind": _OLD_KIND}, _renamed_kind)
+    _with_other_props(f"vector.{_name}", {"kind": _OLD_KIND}, _renamed_kind)
 
 # The generic form once had array attributes where it now has dense arrays.
-_with_older_props(
+_with_other_props(
     "vector.multi_reduction", {"kind": _OLD_KIND, "reduction_dims": _NUMBERS}, _renamed_kind
 )
-_with_older_props("vector.shuffle", {"mask": _NUMBERS})
-_with_older_props("vector.constant_mask", {"mask_dim_sizes": _NUMBERS})
-_with_older_props(
+_with_other_props("vector.shuffle", {"mask": _NUMBERS})
+_with_other_props("vector.constant_mask", {"mask_dim_sizes": _NUMBERS})
+_with_other_props(
     "vector.transpose",
     {"permutation": Ints(I64, None), "transp": _NUMBERS},
     lambda old: {"permutation": old["transp"]},
@@ -138,4 +140,4 @@ def _unstated_bounds(old: Fields) -> Fields:
 
 
 for _name in ("transfer_read", "transfer_write"):
-    _with_older_props(f"vector.{_name}", {"in_bounds": ArrayOf(Bool(), None)}, _unstated_bounds)
+    _with_other_props(f"vector.{_name}", {"in_bounds": ArrayOf(Bool(), None)}, _unstated_bounds)

@@ -22,7 +22,8 @@ from drylane.ir.attributes import (
     TypeAttr,
     wrap,
 )
-from drylane.ir.registry import find_type_parser
+from drylane.ir.loading import DIALECTS, import_family
+from drylane.ir.runtime import building_ir
 from drylane.ir.text import affine_parser
 from drylane.ir.text.aliases import Aliases
 from drylane.ir.text.scanner import Scanner
@@ -36,13 +37,15 @@ if TYPE_CHECKING:
     from typing import TypeAlias, TypeVar
 
     from drylane.ir.attributes import Attribute
-    from drylane.ir.blobs import Resources
+    from drylane.ir.text.blobs import Resources
 
     T = TypeVar("T")
 
 _Number: TypeAlias = "tuple[str, int]"
 """A number's spelling and position. It is read before the type that gives it meaning."""
 
+TYPE_PARSERS: dict[str, Callable[[LiteralParser], Type]] = {}
+"""Filled in by each dialect whose types have structure."""
 _SCALARS: dict[str, Type] = {
     type.text: type for type in (I1, types.I8, types.I16, types.I32, I64, types.INDEX, types.NONE)
 } | dict(types.FLOATS)
@@ -61,6 +64,7 @@ def parse_attribute(text: str) -> Attribute:
     return _parse_whole("attribute", text, LiteralParser.attribute)
 
 
+@building_ir()
 def _parse_whole(what: str, text: str, read: Callable[[LiteralParser], T]) -> T:
     parser = LiteralParser(Source(f"<{what}>", text))
     found = read(parser)
@@ -140,7 +144,10 @@ class LiteralParser(Scanner):
         return self.known_types[token]
 
     def _dialect_type(self) -> Type:
-        if parser := find_type_parser(self.token[1:].partition(".")[0]):
+        dialect = self.token[1:].partition(".")[0]
+        if dialect not in TYPE_PARSERS:
+            import_family(DIALECTS, dialect)
+        if parser := TYPE_PARSERS.get(dialect):
             return parser(self)
         name, body = self._dialect_symbol("type")
         return types.opaque(f"!{name}" if body is None else f"!{name}<{body}>")
@@ -212,7 +219,7 @@ class LiteralParser(Scanner):
         if not isinstance(type, (types.VectorType, types.TensorType)) or type.count < 0:
             raise self.error(f"a dense constant needs a type of static shape, not {type}", start)
         if blob is not None:
-            from drylane.ir.blobs import unpack
+            from drylane.ir.text.blobs import unpack
 
             return DenseAttr(type, unpack(self, blob, type, start))
         fits = type.count == 0 if shape is None else shape in ((), type.shape)
@@ -231,7 +238,7 @@ class LiteralParser(Scanner):
             self.expect(":")
             type = self.type()
         if self._resources is None:
-            from drylane.ir.blobs import Resources
+            from drylane.ir.text.blobs import Resources
 
             self._resources = Resources(self)
         return self._resources.constant(name, type)

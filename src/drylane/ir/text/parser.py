@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from drylane.ir import verifier
 from drylane.ir.annotations import RESOURCES
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
+from drylane.ir.declaration import UNDECLARED, slot_sizes
 from drylane.ir.dominance import shrink
 from drylane.ir.registry import find_spec
-from drylane.ir.spec import SEGMENTS, UNDECLARED, slot_sizes
+from drylane.ir.syntax import SEGMENTS
 from drylane.ir.text.aliases import Origin
 from drylane.ir.text.literals import LiteralParser
 from drylane.ir.text.names import Names
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     from drylane.ir.attributes import Attribute
-    from drylane.ir.spec import OpSpec
+    from drylane.ir.declaration import OpSpec
     from drylane.ir.text.names import Use
     from drylane.ir.types import Type
     from drylane.support.diagnostics import Diagnostic, Source
@@ -215,7 +216,7 @@ class Parser(LiteralParser):
                 raise
             self.depth = depth
             self.names.abandon_regions(frames)
-            from drylane.ir.undeclared import unread_body
+            from drylane.ir.text.undeclared import unread_body
 
             return unread_body(self, draft, opened, arguments, error)
         finally:
@@ -299,7 +300,7 @@ class Parser(LiteralParser):
                 error = caught
         upgraded = None
         if op is None or (not spec.regions and self._has_left_over(op)):
-            from drylane.ir.spellings import upgrade
+            from drylane.ir.text.spellings import upgrade
 
             op, upgraded = upgrade(self, head, op)
         if op:
@@ -309,9 +310,10 @@ class Parser(LiteralParser):
         elif error:
             raise error
         else:
-            from drylane.ir.undeclared import undeclared_op
+            from drylane.ir.text.undeclared import undeclared_op
 
-            read = [undeclared_op(self, head, sum(count for _, count in results))]
+            draft = Draft(spec, head.position)
+            read = [undeclared_op(self, head, draft, sum(count for _, count in results))]
         if origin := self.origin():
             for each in read:
                 each.loc = Location(self.source, head.position, origin)

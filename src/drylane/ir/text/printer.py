@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.annotations import RESOURCES, VERBATIM
 from drylane.ir.attributes import quoted, spell_entries
-from drylane.ir.core import types_of
-from drylane.ir.spec import UNDECLARED
+from drylane.ir.declaration import UNDECLARED
+from drylane.ir.runtime import building_ir
 from drylane.ir.text.numbering import Numbering
-from drylane.ir.types import function, spell
+from drylane.ir.types import function, spell, types_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _ALIAS_STEMS = {AffineMap: "#map", IntegerSet: "#set"}
 
 
+@building_ir()
 def print_ir(
     op: Operation, *, generic: bool = False, locations: bool = False, aliases: bool = True
 ) -> str:

@@ -6,22 +6,20 @@ Their custom syntax is unknown, so the brackets and the layout must tell where e
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import TYPE_CHECKING
 
 from drylane.ir.annotations import PARSE_ERROR, VERBATIM
 from drylane.ir.core import Block, Operation, Region
-from drylane.ir.dialect_index import DIALECT_MODULES
-from drylane.ir.registry import unknown_op
-from drylane.ir.spec import UNDECLARED
+from drylane.ir.registry import op_names, unknown_op
 from drylane.ir.text.names import ANY_TYPE
-from drylane.ir.text.parser import Draft
 from drylane.ir.text.scanner import ANY_STRING
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from drylane.ir.text.parser import Argument, Head, Parser
+    from drylane.ir.text.parser import Argument, Draft, Head, Parser
     from drylane.ir.types import Type
 
 _FOR_A_GPU = r"gpu\.launch|(?:gpu|rocdl)\.kernel|amdgpu_kernelcc"
@@ -34,14 +32,14 @@ _defines_alias = re.compile(r"[#!][\w$.]++\s*+=|\{-#", re.ASCII).match
 _holds_kernel = re.compile(r"(?:gpu\.(?:launch|launch_func|module)|stream\.executable)\s")
 
 
-def undeclared_op(parser: Parser, head: Head, result_count: int) -> Operation:
+def undeclared_op(parser: Parser, head: Head, draft: Draft, result_count: int) -> Operation:
     """Read what follows the op's name, if the parser's options keep such an op."""
     name, dialect = head.name, head.name.partition(".")[0]
     is_carried = dialect in parser.carried
     is_kept = is_carried or parser.unknown_ops == "skip"
-    is_foreign = parser.unknown_ops == "generic" and dialect not in DIALECT_MODULES
+    is_foreign = parser.unknown_ops == "generic" and not _is_ours(dialect)
     if head.is_generic and (is_kept or is_foreign):
-        return parser.generic_form(name, Draft(UNDECLARED, head.position))
+        return parser.generic_form(name, draft)
     location = parser.location(head.position)
     if not is_kept or "." not in name:
         raise unknown_op(name, location)
@@ -50,11 +48,16 @@ def undeclared_op(parser: Parser, head: Head, result_count: int) -> Operation:
         raise parser.error(f"'{name}' op cannot have {result_count} results", head.position)
     types = [ANY_TYPE] * result_count
     if is_carried:
-        return _carried_op(parser, head, types)
-    return Operation(name, (), types, loc=location, regions=_skip(parser, head))
+        return _carried_op(parser, head, draft, types)
+    return Operation(name, (), types, loc=location, regions=_skip(parser, draft))
 
 
-def _skip(parser: Parser, head: Head) -> list[Region]:
+@cache
+def _is_ours(dialect: str) -> bool:
+    return bool(op_names(dialect))
+
+
+def _skip(parser: Parser, draft: Draft) -> list[Region]:
     """Go on to the next op. A region with a kernel in it is read all the same, and returned."""
     regions = []
     header = parser.start
@@ -72,15 +75,15 @@ def _skip(parser: Parser, head: Head) -> list[Region]:
             defined = parser.names.values
             arguments = [((name, header), ANY_TYPE) for name in names if name not in defined]
             parser.seek(opened)
-            regions.append(parser.region(Draft(UNDECLARED, head.position), arguments))
+            regions.append(parser.region(draft, arguments))
             header = parser.start
     return regions
 
 
-def _carried_op(parser: Parser, head: Head, types: list[Type]) -> Operation:
+def _carried_op(parser: Parser, head: Head, draft: Draft, types: list[Type]) -> Operation:
     """The op with its operands, and the text around them in the annotation `verbatim`."""
     name, position, defined = head.name, head.position, parser.names.values
-    _skip(parser, head)
+    _skip(parser, draft)
     text = parser.aliases.expand(parser.text[head.end : parser.previous_end])
     pieces, operands, done = [], [], 0
     for found in re.finditer(rf"{ANY_STRING}|//.*|({_NAME}(?:#\d++)?|\^)", text, re.ASCII):

@@ -1,4 +1,4 @@
-"""Reads an earlier release's spelling of an op into today's form."""
+"""Reads another release's spelling of an op into today's form."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from drylane.ir.core import EMPTY, types_of
-from drylane.ir.dialect_index import OLDER_FORM_MODULES
-from drylane.ir.spec import OpSpec
+from drylane.ir.declaration import OpSpec
+from drylane.ir.loading import DIALECTS, import_family
 from drylane.ir.verifier import verify_op
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from drylane.ir.text.parser import Head, Parser
 
     Fields: TypeAlias = dict[str, Any]
-    """An op's operands, results and properties, by the names that its older form gives them."""
+    """An op's operands, results and properties, by the names that its other spelling gives them."""
     Upgrade: TypeAlias = Callable[[Operation, Fields], list[Operation]]
 
 _FORMS: dict[str, list[tuple[Callable[[], OpSpec], Upgrade, Mapping[str, str]]]] = {}
 
 
-def older_form(
+def other_spelling(
     name: str,
     signature: str = "",
     syntax: str | None = None,
@@ -33,7 +33,7 @@ def older_form(
     ignored: Mapping[str, str] = EMPTY,
     **details: Any,
 ) -> Callable[[Upgrade], Upgrade]:
-    """Declare an op as it once was, on the function that upgrades it.
+    """Declare an op as another release has it, on the function that gives today's ops for it.
 
     The form is tried when today's fails to parse or verify, or leaves over an attribute that the
     form declares. The function returns today's ops, of which the last gives the results.
@@ -51,13 +51,12 @@ def older_form(
 def upgrade(
     parser: Parser, head: Head, op: Operation | None
 ) -> tuple[Operation | None, list[Operation]]:
-    """Read an op again in each of its older forms. `op` is what today's form made of it, if any.
+    """Read an op again in each other spelling. `op` is what today's form made of it, if any.
 
     If one fits better, return None and today's ops for it. Otherwise return `op` and nothing, with
     the parser after `op`, or after the name where there is none.
     """
-    if module := OLDER_FORM_MODULES.get(head.name.partition(".")[0]):
-        __import__(module)
+    import_family(f"{DIALECTS}.spellings", head.name.partition(".")[0])
     forms = _FORMS.get(head.name)
     if not forms:
         return op, []

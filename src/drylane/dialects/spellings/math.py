@@ -1,0 +1,8 @@
+"""math ops that have been renamed."""
+
+from drylane.dialects.spellings.shared import renamed
+from drylane.ir.text.spellings import other_spelling
+
+other_spelling(
+    "math.abs", "operand -> result", "$operand attr-dict : type($result)", same="operand result"
+)(renamed("math.absf"))

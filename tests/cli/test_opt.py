@@ -54,18 +54,18 @@ def test_pieces_fail_alone_and_keep_their_lines(opt):
         f"{FUNCTION}// -----\n{BROKEN}// -----\n{FUNCTION}", "--split-input-file"
     )
     assert (status, out.count("func.func"), out.count("// -----")) == (1, 2, 2)
-    assert "in.mlir:10:19: error: use of undeclared" in err
+    assert "in.mlir:10:19: error: the value" in err
 
 
 @pytest.mark.parametrize(
     ("comment", "problem"),
     [
-        ("expected-error @+1 {{undeclared SSA value}}", ""),
+        ("expected-error @+1 {{is not defined here}}", ""),
         ("expected-error@below {{'%a'}}", ""),
-        ("expected-error-re @+1 {{use of {{[a-z]+}} SSA}}", ""),
+        ("expected-error-re @+1 {{is {{[a-z]+}} defined}}", ""),
         ("expected-error @+1 {{something else}}", "was not produced"),
-        ("expected-warning @+1 {{undeclared}}", "unexpected error"),
-        ("expected-error @above {{undeclared}}", "unexpected error"),
+        ("expected-warning @+1 {{not defined}}", "unexpected error"),
+        ("expected-error @above {{not defined}}", "unexpected error"),
     ],
 )
 def test_verify_diagnostics(opt, comment, problem):

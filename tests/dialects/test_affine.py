@@ -33,11 +33,11 @@ def test_upstream_reads_what_we_print_as_the_same_ir():
 
 
 REFUSED = [
-    ("%r = affine.apply affine_map<(d0) -> (d0, d0)>(%n)", "one value"),
-    ("%r = affine.apply affine_map<(d0, d1) -> (d0 * d1)>(%n, %n)", "non-affine"),
+    ("%r = affine.apply affine_map<(d0) -> (d0, d0)>(%n)", "needs a map with a single result"),
+    ("%r = affine.apply affine_map<(d0, d1) -> (d0 * d1)>(%n, %n)", "this is not affine: one operand of '*' must be free of"),
     ("%r = affine.apply affine_map<(d0)[s0] -> (d0)>(%n)", "1 symbols"),
-    ("%r:2 = affine.delinearize_index %n into (0, 4) : index, index", "non-positive"),
-    ("affine.prefetch %m[%n], read, locality<1>, data : memref<8x16xf32>", "must equal memref rank"),
+    ("%r:2 = affine.delinearize_index %n into (0, 4) : index, index", "has a size below 1 in its basis"),
+    ("affine.prefetch %m[%n], read, locality<1>, data : memref<8x16xf32>", "needs a subscript for each dimension of its memref"),
 ]  # fmt: skip
 
 

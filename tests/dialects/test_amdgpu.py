@@ -66,81 +66,121 @@ VALID = [
     descriptor("4", "1", "2", "workgroupMask %w{vector<16xi1>}", rows="vector<13xi16>"),
 ]
 INVALID = {
-    "expected result type to be": cast("8xi8", "8xi8"),
-    "can't have its offset reset": cast("8xi8, affine_map<(i) -> (2 * i)>", "8xi8", "resetOffset"),
+    "gives 'memref<8xi8, #amdgpu.address_space<fat_raw_buffer>>'": cast("8xi8", "8xi8"),
+    "needs a strided source for resetOffset, not 'memref<8xi8": cast(
+        "8xi8, affine_map<(i) -> (2 * i)>", "8xi8", "resetOffset"
+    ),
     "global memory": "amdgpu.raw_buffer_load %m{memref<f32, 3>}[] : memref<f32, 3> -> f32",
-    "Expected 1 indices": "amdgpu.raw_buffer_load %m{memref<4xf32>}[] : memref<4xf32> -> f32",
-    "same element type": "amdgpu.raw_buffer_load %m{memref<f32>}[] : memref<f32> -> i32",
-    "larger than 64 bits": dpp("row_mirror", "i128"),
-    "exactly 4 elements": dpp("quad_perm([0, 1])"),
-    "in the range [0, 3]": dpp("quad_perm([0, 1, 2, 4])"),
-    "value not specified": dpp("row_ror"),
+    "needs 1 indices, but has 0": "amdgpu.raw_buffer_load %m{memref<4xf32>}[] : memref<4xf32> -> f32",
+    "cannot move 'i32' through 'memref<f32>': their elements differ": "amdgpu.raw_buffer_load %m{memref<f32>}[] : memref<f32> -> i32",
+    "moves elements of at most 64 bits, not 'i128'": dpp("row_mirror", "i128"),
+    "needs a list of 4 lanes for quad_perm": dpp("quad_perm([0, 1])"),
+    "takes only lanes 0 to 3 in quad_perm": dpp("quad_perm([0, 1, 2, 4])"),
+    "needs a distance, as in row_ror(1 : i32)": dpp("row_ror"),
     "attribute 'permArgument'": dpp("row_ror(1)"),
-    "between 1 and 15": dpp("row_shl(16 : i32)"),
-    "Expected unit attribute": dpp("row_mirror(1 : i32)"),
-    "either be 16 or 32": "amdgpu.permlane_swap %x{i8} 8 : i8",
+    "moves by 1 to 15 lanes, not 16": dpp("row_shl(16 : i32)"),
+    "takes no argument for row_mirror, but has 1 : i32": dpp("row_mirror(1 : i32)"),
+    "takes rows of 16 or 32 lanes": "amdgpu.permlane_swap %x{i8} 8 : i8",
     "must be": "amdgpu.swizzle_bitmode %x{si32} 1 2 4 : si32",
-    "same type as result": "amdgpu.packed_stoch_round_fp8 %x{f32} + %r{i32} into"
+    "needs the vector that it packs into to be a": "amdgpu.packed_stoch_round_fp8 %x{f32} + %r{i32} into"
     " %e{vector<4xf8E5M2>}[0] : f32 to vector<4xf8E4M3FN> into vector<4xf8E5M2>",
-    "attribute 'index'": "amdgpu.ext_packed_fp8 %x{f8E5M2}[4] : f8E5M2 to f32",
-    "same shape": ext_matrix("8xf8E5M2", 32, 0, 0, "16xf32"),
-    "be 0 or 1 for f4": ext_matrix("8xf4E2M1FN", 16, 0, 2),
-    "be 0 or 2 for f4": ext_matrix("8xf4E2M1FN", 32, 0, 1),
-    "(0, 0) or (16, 2)": ext_matrix("8xf8E5M2", 16, 16, 0),
-    "3 dimensions": mfma("16x4", "f32", "vector<4xf32>"),
-    "attribute 'm'": mfma("8x16x4", "f32", "vector<4xf32>"),
-    "match exactly": mfma("16x16x4", "f32", "vector<4xf32>", b="f64"),
-    "if one does": mfma("16x16x32", "vector<8xf8E5M2>", "vector<4xf32>", b="vector<8xi8>"),
-    "same length": mfma("16x16x32", "vector<8xf8E5M2>", "vector<4xf32>", b="vector<32xf8E5M2>"),
-    "expected 1 source values": mfma("16x16x4", "i32", "vector<4xi32>"),
-    "expected 4 result values": mfma("16x16x4", "f32", "vector<16xf32>"),
-    "lanes of B": mfma("16x16x4", "f64", "vector<4xf64>", blgp="bcast_first_32"),
-    "lanes of A": mfma("16x16x4", "f64", "vector<4xf64>", "{cbsz = 1 : i32}"),
-    "below 2 ** cbsz": mfma("16x16x4", "f32", "vector<4xf32>", "{abid = 1 : i32}"),
-    "negation flags": mfma("16x16x4", "f32", "vector<4xf32>", "{negateB}"),
-    "different lengths": wmma("16xf16", "8xf16", "8xf32"),
-    "int sources with int": wmma("8xf16", "8xf16", "8xi32"),
-    "float sources with float": wmma("8xi8", "8xi8", "8xf32"),
-    "except for fp8/bf8": wmma("8xf16", "8xbf16", "8xf32"),
-    "clamp flag": wmma("8xf16", "8xf16", "8xf32", "{clamp}"),
-    "unsigned flags": wmma("8xf16", "8xf16", "8xf32", "{unsignedA}"),
-    "exactly double": sparse("16x16x32", "8xf16", "8xf16", "4xf32", "4xi8"),
-    "the same element type": sparse("16x16x32", "4xf16", "8xbf16", "4xf32", "4xi8"),
+    "needs 'index' to be an integer of type i32 from 0 to 3, not 4": "amdgpu.ext_packed_fp8 %x{f8E5M2}[4] : f8E5M2 to f32",
+    "needs a result shaped like 'vector<8xf8E5M2>'": ext_matrix("8xf8E5M2", 32, 0, 0, "16xf32"),
+    "takes firstScaleByte 0 or 1 for fp4 and fp6 in blocks of 16": ext_matrix(
+        "8xf4E2M1FN", 16, 0, 2
+    ),
+    "takes firstScaleByte 0 or 2 for fp4 and fp6 in blocks of 32": ext_matrix(
+        "8xf4E2M1FN", 32, 0, 1
+    ),
+    "takes firstScaleLane and firstScaleByte 0 and 0, or 16 and 2": ext_matrix(
+        "8xf8E5M2", 16, 16, 0
+    ),
+    "expected a shape MxNxK, as in 16x16x4": mfma("16x4", "f32", "vector<4xf32>"),
+    "needs 'm' to be an integer of type i32, one of 4, 16 or 32": mfma(
+        "8x16x4", "f32", "vector<4xf32>"
+    ),
+    "needs sources of one type, not 'f32' and 'f64'": mfma(
+        "16x16x4", "f32", "vector<4xf32>", b="f64"
+    ),
+    "can multiply a small float only by another": mfma(
+        "16x16x32", "vector<8xf8E5M2>", "vector<4xf32>", b="vector<8xi8>"
+    ),
+    "needs sources of one length, not 'vector<8xf8E5M2>' and": mfma(
+        "16x16x32", "vector<8xf8E5M2>", "vector<4xf32>", b="vector<32xf8E5M2>"
+    ),
+    "needs 1 source elements in each lane, but has 4": mfma("16x16x4", "i32", "vector<4xi32>"),
+    "needs 4 result elements in each lane, but has 16": mfma("16x16x4", "f32", "vector<16xf32>"),
+    "takes no blgp for f64": mfma("16x16x4", "f64", "vector<4xf64>", blgp="bcast_first_32"),
+    "takes no cbsz for f64": mfma("16x16x4", "f64", "vector<4xf64>", "{cbsz = 1 : i32}"),
+    "needs an abid from 0 to 2 ** cbsz - 1": mfma(
+        "16x16x4", "f32", "vector<4xf32>", "{abid = 1 : i32}"
+    ),
+    "takes negateA, negateB and negateC only for f64": mfma(
+        "16x16x4", "f32", "vector<4xf32>", "{negateB}"
+    ),
+    "needs sources of one length, not 'vector<16xf16>' and": wmma("16xf16", "8xf16", "8xf32"),
+    "needs int sources for its int result": wmma("8xf16", "8xf16", "8xi32"),
+    "needs float sources for its float result": wmma("8xi8", "8xi8", "8xf32"),
+    "cannot multiply 'vector<8xf16>' by 'vector<8xbf16>': only": wmma("8xf16", "8xbf16", "8xf32"),
+    "can clamp only integers": wmma("8xf16", "8xf16", "8xf32", "{clamp}"),
+    "takes unsignedA and unsignedB only for integers": wmma(
+        "8xf16", "8xf16", "8xf32", "{unsignedA}"
+    ),
+    "needs sourceB, the dense one, twice as long as sourceA": sparse(
+        "16x16x32", "8xf16", "8xf16", "4xf32", "4xi8"
+    ),
+    "cannot multiply 'f16' by 'bf16'": sparse("16x16x32", "4xf16", "8xbf16", "4xf32", "4xi8"),
     "between 0 and 3": sparse("16x16x32", "4xf16", "8xf16", "4xf32", "4xi8", "{abid = 4 : i32}"),
     "0 or 1 for 8-bit": sparse("16x16x64", "8xi8", "16xi8", "4xi32", "2xi16", "{abid = 2 : i32}"),
-    "vector<4xi8> sparse indices": sparse("16x16x32", "4xf16", "8xf16", "4xf32", "2xi16"),
-    "expected 16 source values": sparse("16x16x64", "4xf16", "8xf16", "4xf32", "4xi8"),
-    "output vector of length 8": scaled_wmma(16, "64xf8E5M2", "64xf8E5M2", "16xf32"),
-    "only supports fp4": scaled_wmma(32, "64xf8E5M2", "64xf8E5M2", "16xf32"),
-    "sourceA must have 64": scaled_wmma(16, "128xf4E2M1FN", "64xf8E5M2", "8xf32"),
-    "sourceB must have 64": scaled_wmma(32, "128xf4E2M1FN", "128xf4E2M1FN", "16xf32"),
-    "lane must be 0": scaled_wmma(32, "128xf4E2M1FN", "64xf4E2M1FN", "16xf32", lane=16),
-    "invalid combination": scaled_wmma(16, "64xf8E5M2", "64xf4E2M1FN", "8xf32", "f8E4M3FN"),
-    "matrix and scale types": scaled_wmma(16, "64xf4E2M1FN", "64xf4E2M1FN", "8xf32", "f8E4M3FN"),
-    "must be contiguous": gather("i8", "8xi8", "8xi8, strided<[2]>, 3"),
-    "element types must match": gather("i8", "8xi8", "8xf32, 3"),
-    "96 or 128 bits": gather("i64", "8xi8", "8xi8, 3"),
-    "global or fat raw buffer": gather("i8", "8xi8, 3", "8xi8, 3"),
-    "destination memory address space": gather("i8", "8xi8", "8xi8"),
-    "must be Workgroup": "amdgpu.transpose_load %m{memref<f16>}[] : memref<f16> -> vector<4xf16>",
+    "takes its sparse indices as 'vector<4xi8>' for 16-bit sources": sparse(
+        "16x16x32", "4xf16", "8xf16", "4xf32", "2xi16"
+    ),
+    "needs 16 source elements in each lane, but has 8": sparse(
+        "16x16x64", "4xf16", "8xf16", "4xf32", "4xi8"
+    ),
+    "gives 8 elements, not 16": scaled_wmma(16, "64xf8E5M2", "64xf8E5M2", "16xf32"),
+    "has the shape 32x16x128 only for fp4": scaled_wmma(32, "64xf8E5M2", "64xf8E5M2", "16xf32"),
+    "needs a sourceA of length 64 at 16x16x128, not 128": scaled_wmma(
+        16, "128xf4E2M1FN", "64xf8E5M2", "8xf32"
+    ),
+    "needs a sourceB of length 64 at 32x16x128, not 128": scaled_wmma(
+        32, "128xf4E2M1FN", "128xf4E2M1FN", "16xf32"
+    ),
+    "takes no a_first_scale_lane but 0 at 32x16x128": scaled_wmma(
+        32, "128xf4E2M1FN", "64xf4E2M1FN", "16xf32", lane=16
+    ),
+    "has no form that scales f8E5M2 by f8E4M3FN and f4E2M1FN by": scaled_wmma(
+        16, "64xf8E5M2", "64xf4E2M1FN", "8xf32", "f8E4M3FN"
+    ),
+    "scales f4E2M1FN by f8E4M3FN": scaled_wmma(
+        16, "64xf4E2M1FN", "64xf4E2M1FN", "8xf32", "f8E4M3FN"
+    ),
+    "needs a destination whose last stride is 1": gather("i8", "8xi8", "8xi8, strided<[2]>, 3"),
+    "cannot copy 'i8' into a memref of 'f32'": gather("i8", "8xi8", "8xf32, 3"),
+    "moves 1, 2, 4, 12 or 16 bytes for each lane": gather("i64", "8xi8", "8xi8, 3"),
+    "reads only from global memory or a fat_raw_buffer": gather("i8", "8xi8, 3", "8xi8, 3"),
+    "writes only to workgroup memory": gather("i8", "8xi8", "8xi8"),
+    "reads only from workgroup memory": "amdgpu.transpose_load %m{memref<f16>}[] : memref<f16> -> vector<4xf16>",
     "32 bits": "amdgpu.transpose_load %m{memref<f32, 3>}[] : memref<f32, 3> -> vector<4xf32>",
-    "elements: 8": "amdgpu.transpose_load %m{memref<i8, 3>}[] : memref<i8, 3> -> vector<4xi8>",
-    "{global, lds}": dma_base("8xi32", "8xf32, 3"),
-    "workgroup address space": dma_base("8xi32", "8xi32"),
-    "global address space": dma_base("8xi32, 3", "8xi32, 3"),
-    "1, 2, 4, or 8 bytes": dma_base("8xi4", "8xi4, 3"),
-    "must not be empty": descriptor("", "", ""),
-    "innermost dimension must be 1": descriptor("4", "2", "4"),
-    "at most of rank 5": descriptor(*["1, 1, 1, 1, 1, 1"] * 3),
-    "strides and sizes": descriptor("4, 4", "1", "4, 4"),
-    "same rank as tile": descriptor("4", "1", "4, 4"),
-    "must be in LDS": descriptor("4", "1", "4", "atomicBarrier(%l{memref<i64>}[] : memref<i64>)"),
-    "rank two in gather mode": descriptor(*["1, 1, 1"] * 3, rows="vector<4xi16>"),
-    "must match base's": descriptor("4", "1", "4", rows="vector<4xi32>"),
+    "loads 8 elements of 8 bits, not 4": "amdgpu.transpose_load %m{memref<i8, 3>}[] : memref<i8, 3> -> vector<4xi8>",
+    "cannot move 'i32' to or from a tile of 'f32'": dma_base("8xi32", "8xf32, 3"),
+    "needs its tile in workgroup memory": dma_base("8xi32", "8xi32"),
+    "needs its tensor in global memory": dma_base("8xi32, 3", "8xi32, 3"),
+    "needs numbers of 8, 16, 32 or 64 bits as elements, not 'i4'": dma_base("8xi4", "8xi4, 3"),
+    "needs at least one stride": descriptor("", "", ""),
+    "needs a last stride of 1": descriptor("4", "2", "4"),
+    "describes at most 5 dimensions": descriptor(*["1, 1, 1, 1, 1, 1"] * 3),
+    "needs a stride for each size": descriptor("4, 4", "1", "4, 4"),
+    "needs a size of the tile for each size of the tensor": descriptor("4", "1", "4, 4"),
+    "needs its atomic barrier in workgroup memory": descriptor(
+        "4", "1", "4", "atomicBarrier(%l{memref<i64>}[] : memref<i64>)"
+    ),
+    "gathers from at most 2 dimensions": descriptor(*["1, 1, 1"] * 3, rows="vector<4xi16>"),
+    "needs indices of 'i16', as its base says": descriptor("4", "1", "4", rows="vector<4xi32>"),
     "i16 or i32": "%x = builtin.unrealized_conversion_cast %b{!amdgpu.tdm_gather_base<i8, i8>} : i8",
 }
-# An older spelling, and today's.
-OLDER = [
+# Another release's spelling, and today's.
+SPELLINGS = [
     (
         mfma(
             "",
@@ -206,16 +246,18 @@ def test_upstream_refuses_the_same():
     assert_upstream_refuses_each(map(function, INVALID.values()))
 
 
-@pytest.mark.parametrize(("older", "today"), OLDER)
-def test_older_spellings_become_todays(older, today):
-    assert upstream_reprint(str(drylane.parse(function(older)))) == upstream_reprint(
+@pytest.mark.parametrize(("other", "today"), SPELLINGS)
+def test_other_releases_spellings_become_todays(other, today):
+    assert upstream_reprint(str(drylane.parse(function(other)))) == upstream_reprint(
         function(today)
     )
 
 
-def test_an_older_spelling_is_verified_as_todays():
-    older = mfma("", "f32", "vector<16xf32>", "{m = 16 : i32, n = 16 : i32, k = 4 : i32}")
-    assert "expected 4 result values" in parse_error(function(older)).message
+def test_another_releases_spelling_is_verified_as_todays():
+    other = mfma("", "f32", "vector<16xf32>", "{m = 16 : i32, n = 16 : i32, k = 4 : i32}")
+    assert (
+        "needs 4 result elements in each lane, but has 16" in parse_error(function(other)).message
+    )
 
 
 def test_target_is_rdna_is_dropped_with_a_warning():

@@ -90,21 +90,24 @@ def test_no_op_of_upstream_is_missing(dialect):
 REFUSED = [
     ("arith.addi %f, %f : f32", "must be signless integer or index"),
     ("arith.addf %i, %i : i32", "must be floating-point"),
-    ("arith.constant 1 : si32", "must be signless"),
+    ("arith.constant 1 : si32", "makes only signless integers"),
     ('arith.constant "one"', "must be a number"),
-    ('"arith.constant"() <{value = 1 : i32}> : () -> i64', "the same type"),
+    (
+        '"arith.constant"() <{value = 1 : i32}> : () -> i64',
+        "needs a value of its result's type, i64",
+    ),
     ("arith.extsi %i : i32 to i32", "must be wider"),
     ("arith.truncf %h : f16 to bf16", "must be shorter"),
-    ("arith.bitcast %i : i32 to f16", "cast incompatible"),
-    ("arith.index_cast %i : i32 to i64", "cast incompatible"),
-    ("arith.sitofp %vi : vector<2x3xi32> to vector<6xf32>", "the same shape"),
-    ("arith.sitofp %i : i32 to vector<f32>", "the same shape"),
-    ("arith.scaling_truncf %f, %vf : f32, vector<2x3xf32> to f16", "same shape"),
+    ("arith.bitcast %i : i32 to f16", "cannot cast"),
+    ("arith.index_cast %i : i32 to i64", "cannot cast"),
+    ("arith.sitofp %vi : vector<2x3xi32> to vector<6xf32>", "shape"),
+    ("arith.sitofp %i : i32 to vector<f32>", "shape"),
+    ("arith.scaling_truncf %f, %vf : f32, vector<2x3xf32> to f16", "cannot change the shape"),
     ("arith.select %vc, %f, %f : vector<2x3xi1>, f32", "expected condition"),
     ("arith.cmpi oeq, %i, %i : i32", "one of eq, ne"),
     ("arith.addui_extended %vi, %vi : vector<2x3xi32>, i1", "'overflow'"),
-    ("math.fpowi %vf, %i : vector<2x3xf32>, i32", "the same shape"),
-    ("index.casts %n : index to index", "cast incompatible"),
+    ("math.fpowi %vf, %i : vector<2x3xf32>, i32", "shape"),
+    ("index.casts %n : index to index", "cannot cast"),
 ]
 
 
@@ -121,5 +124,5 @@ def test_refuses_what_upstream_refuses():
         ("math.abs %h : f16", "math.absf %h : f16"),
     ],
 )
-def test_older_names(old, new):
+def test_earlier_names(old, new):
     assert_read_alike(in_function(old), in_function(new))

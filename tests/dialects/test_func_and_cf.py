@@ -24,7 +24,7 @@ def test_upstream_reads_what_we_print_as_the_same_ir():
 
 REFUSED = [
     ("%r = func.call @f(%n) : (index) -> f32", "the operands of @f"),
-    ("cf.cond_br %c weights([1]), ^next, ^next ^next:", "number of branch weights"),
+    ("cf.cond_br %c weights([1]), ^next, ^next ^next:", "needs one branch weight for each successor"),
     ("%g = func.constant @f : () -> ()", "the result must be"),
     ("func.call_indirect %x() : f32", "must be function type"),
     ("%g = func.constant @f : (index, i1, f32, memref<8x16xf32>) -> () func.call_indirect %g(%n) : (index, i1, f32, memref<8x16xf32>) -> ()", "1 operands are given, but 4 types"),

@@ -57,7 +57,7 @@ def test_upstream_reads_what_we_print_as_the_same_ir():
 
 
 REFUSED = [
-    ("%r = gpu.subgroup_reduce xor %x : (f32) -> f32", "not compatible"),
+    ("%r = gpu.subgroup_reduce xor %x : (f32) -> f32", "cannot reduce f32 by `xor`"),
     ("%r = gpu.subgroup_reduce add %x cluster(size = 3) : (f32) -> f32", "power of two"),
     ("%r = gpu.thread_id w", "one of x, y or z"),
 ]  # fmt: skip
@@ -67,12 +67,12 @@ def test_refuses_what_upstream_refuses():
     assert_each_refused_like_upstream(REFUSED)
 
 
-OLDER = [
+SPELLINGS = [
     ('gpu.printf "%f" %x : f32', 'gpu.printf "%f", %x : f32'),
     ("%r = gpu.subgroup_reduce max %x : (f32) -> f32", "%r = gpu.subgroup_reduce maxnumf %x : (f32) -> f32"),
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("older", "today"), OLDER)
-def test_an_older_spelling_is_read_as_todays(older, today):
-    assert_read_alike(in_function(older), in_function(today))
+@pytest.mark.parametrize(("other", "today"), SPELLINGS)
+def test_another_releases_spelling_is_read_as_todays(other, today):
+    assert_read_alike(in_function(other), in_function(today))

@@ -51,41 +51,41 @@ def test_properties_are_plain_values():
 
 REFUSED = {
     "llvm.add %f, %f : f32": "must be signless integer",
-    "llvm.fadd %i, %i : i32": "must be floating point LLVM type",
+    "llvm.fadd %i, %i : i32": "operand 'lhs' must be a float that LLVM has, alone or in a 1-D",
     'llvm.icmp "oeq" %i, %i : i32': "one of eq, ne",
-    "llvm.zext %i : i32 to i16": "smaller or equal",
-    "llvm.sext %i : i32 to vector<2xi64>": "incompatible shape",
-    "llvm.bitcast %p : !llvm.ptr to i64": "can only cast pointers",
-    "llvm.bitcast %p : !llvm.ptr to !llvm.ptr<1>": "can only cast pointers",
-    "llvm.mlir.constant(1 : i32) : f32": "expected integer type",
-    "llvm.mlir.constant(1.0 : f32) : f64": "different float semantics",
-    "llvm.mlir.constant(dense<1> : vector<2xi32>) : vector<4xi32>": "different number of elements",
-    "llvm.mlir.constant(dense<1> : vector<1xi32>) : i32": "expected vector or array type",
-    'llvm.mlir.constant("ab") : !llvm.array<3 x i8>': "array type of 2 i8",
-    "llvm.mlir.constant([1 : i32]) : !llvm.struct<(i32, i32)>": "array attribute of size 2",
-    "llvm.mlir.constant(@f) : !llvm.ptr": "only supports",
-    "llvm.mlir.undef : index": "LLVM dialect-compatible type",
-    "llvm.extractvalue %s[2] : !llvm.struct<(i32, array<2 x f32>)>": "position out of bounds",
-    "llvm.insertvalue %f, %s[1, 2] : !llvm.struct<(i32, array<2 x f32>)>": "position out of bounds",
-    "llvm.getelementptr %p[0, %i] : (!llvm.ptr, i32) -> !llvm.ptr, !llvm.struct<(i32)>": "to be constant",
-    "llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i32)>": "out of bounds",
-    "llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, i32": "cannot be indexed",
-    "llvm.load %p atomic release {alignment = 4} : !llvm.ptr -> i32": "unsupported ordering",
-    "llvm.load %p atomic acquire : !llvm.ptr -> i32": "expected alignment",
-    "llvm.load %p atomic acquire {alignment = 1} : !llvm.ptr -> i1": "unsupported type",
-    'llvm.store %i, %p {syncscope = "agent"} : i32, !llvm.ptr': "syncscope to be null",
-    "llvm.atomicrmw fadd %p, %i monotonic : !llvm.ptr, i32": "floating point type",
-    "llvm.atomicrmw add %p, %f monotonic : !llvm.ptr, f32": "integer type",
-    "llvm.atomicrmw add %p, %i unordered : !llvm.ptr, i32": "at least 'monotonic'",
+    "llvm.zext %i : i32 to i16": "needs a result wider than i32",
+    "llvm.sext %i : i32 to vector<2xi64>": "cannot change the shape",
+    "llvm.bitcast %p : !llvm.ptr to i64": "cannot turn a pointer into another type; use ptrtoint",
+    "llvm.bitcast %p : !llvm.ptr to !llvm.ptr<1>": "cannot turn a pointer into another type; use ptrtoint",
+    "llvm.mlir.constant(1 : i32) : f32": "cannot make f32 from an integer",
+    "llvm.mlir.constant(1.0 : f32) : f64": "cannot make f64 from a number of type f32",
+    "llvm.mlir.constant(dense<1> : vector<2xi32>) : vector<4xi32>": "has 2 elements for a type of 4",
+    "llvm.mlir.constant(dense<1> : vector<1xi32>) : i32": "cannot make the scalar i32 from dense elements",
+    'llvm.mlir.constant("ab") : !llvm.array<3 x i8>': "needs !llvm.array<2 x i8> for this string",
+    "llvm.mlir.constant([1 : i32]) : !llvm.struct<(i32, i32)>": "has a list of 1 for a type of 2 members",
+    "llvm.mlir.constant(@f) : !llvm.ptr": "cannot make a constant of this kind of attribute",
+    "llvm.mlir.undef : index": "result 'res' must be a type that LLVM has, but got 'index'",
+    "llvm.extractvalue %s[2] : !llvm.struct<(i32, array<2 x f32>)>": "finds no member",
+    "llvm.insertvalue %f, %s[1, 2] : !llvm.struct<(i32, array<2 x f32>)>": "finds no member",
+    "llvm.getelementptr %p[0, %i] : (!llvm.ptr, i32) -> !llvm.ptr, !llvm.struct<(i32)>": "needs a constant for index #1, which picks a field",
+    "llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i32)>": "has no field 1 to pick with index #1",
+    "llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, i32": "has index #1 into i32, which has no members",
+    "llvm.load %p atomic release {alignment = 4} : !llvm.ptr -> i32": "cannot have the ordering 'release'",
+    "llvm.load %p atomic acquire : !llvm.ptr -> i32": "is atomic, so it needs an alignment",
+    "llvm.load %p atomic acquire {alignment = 1} : !llvm.ptr -> i1": "cannot access i1 atomically",
+    'llvm.store %i, %p {syncscope = "agent"} : i32, !llvm.ptr': "has a syncscope, but is not atomic",
+    "llvm.atomicrmw fadd %p, %i monotonic : !llvm.ptr, i32": "needs floats for 'fadd', not i32",
+    "llvm.atomicrmw add %p, %f monotonic : !llvm.ptr, f32": "needs an integer for 'add', not f32",
+    "llvm.atomicrmw add %p, %i unordered : !llvm.ptr, i32": "needs 'monotonic' or a stronger ordering",
     "llvm.cmpxchg %p, %f, %f monotonic monotonic : !llvm.ptr, f32": "integers and pointers",
-    "llvm.cmpxchg %p, %i, %i acq_rel release : !llvm.ptr, i32": "failure ordering",
-    "llvm.fence monotonic": "can be given only",
-    "llvm.call @missing() : () -> ()": "does not reference a symbol",
+    "llvm.cmpxchg %p, %i, %i acq_rel release : !llvm.ptr, i32": "stores nothing when it fails, so its second ordering cannot be",
+    "llvm.fence monotonic": "needs an ordering stronger than 'monotonic'",
+    "llvm.call @missing() : () -> ()": "calls 'missing', which this module lacks",
     "llvm.call @f(%i) : (i32) -> ()": "the operands of @f",
-    'llvm.call_intrinsic "foo"() : () -> ()': "must start with 'llvm.'",
-    "llvm.mlir.addressof @missing : !llvm.ptr": "must reference a global",
+    'llvm.call_intrinsic "foo"() : () -> ()': "takes only names of the form llvm.*",
+    "llvm.mlir.addressof @missing : !llvm.ptr": "names no llvm.mlir.global or llvm.func of this module",
     "llvm.return %i : i32\n^next:": "returned from @f",
-    "llvm.cond_br %b weights([1]), ^a, ^a\n^a:": "number of branch weights",
+    "llvm.cond_br %b weights([1]), ^a, ^a\n^a:": "needs one branch weight for each successor",
     '"llvm.intr.assume"(%b, %i) <{op_bundle_sizes = array<i32: 1>}> : (i1, i32) -> ()': "bundle tags",
 }
 
@@ -103,20 +103,26 @@ def test_upstream_refuses_the_same():
     ("text", "message"),
     [
         ("llvm.func @f(index)", "expected LLVM types"),
-        ("llvm.func @f() -> (i32, i32)", "zero or one function result"),
-        ("llvm.func internal @f()", "must have 'external'"),
-        ("llvm.func @f() attributes {no_inline, always_inline} { llvm.return }", "incompatible"),
-        ('llvm.mlir.global @g("ab") : !llvm.array<1 x i8>', "array type of 2 i8"),
+        ("llvm.func @f() -> (i32, i32)", "an llvm.func has at most one result"),
+        ("llvm.func internal @f()", "has no body, so its linkage is 'external' or 'extern_weak'"),
+        (
+            "llvm.func @f() attributes {no_inline, always_inline} { llvm.return }",
+            "cannot be both no_inline and always_inline",
+        ),
+        (
+            'llvm.mlir.global @g("ab") : !llvm.array<1 x i8>',
+            "needs !llvm.array<2 x i8> for this string",
+        ),
         ("llvm.func @f() comdat(@none::@f) { llvm.return }", "expected comdat symbol"),
         ("llvm.comdat @c { llvm.func @f() }", "nothing but"),
-        ("llvm.mlir.global @g() : tensor<4xf32>", "valid element type"),
+        ("llvm.mlir.global @g() : tensor<4xf32>", "cannot hold tensor<4xf32>"),
         (
             "llvm.mlir.global @g() : i32 {\n%0 = llvm.mlir.undef : i8\nllvm.return %0 : i8\n}",
             "the initial value must be (i32)",
         ),
         (
             "llvm.mlir.global @g() : i32\n" + function("llvm.mlir.addressof @g : !llvm.ptr<1>"),
-            "address space must match",
+            "needs a pointer into the address space of its global",
         ),
     ],
 )
@@ -135,7 +141,10 @@ def test_refuses_symbols_that_upstream_refuses(text, message):
         (f"llvm.intr.vector.extract %v[1] : vector<2xf32> from {V4}", "a multiple of 2"),
         (f"llvm.intr.vector.insert %v, %v[4] : {V4} into {V4}", "inside"),
         (f"llvm.intr.vector.extract %v[0] : vector<2xi32> from {V4}", "one element type"),
-        ("llvm.load %p {alignment = 3} : !llvm.ptr -> i32", "attribute 'alignment'"),
+        (
+            "llvm.load %p {alignment = 3} : !llvm.ptr -> i32",
+            "needs 'alignment' to be an integer of type i64, one of 0, 1",
+        ),
         ("llvm.getelementptr %p[1] : (!llvm.ptr) -> !llvm.ptr<1>, i8", "cannot give"),
     ],
 )
@@ -145,7 +154,7 @@ def test_refuses_what_has_no_llvm_ir(body, message):
 
 TYPED = "%t: !llvm.ptr<f32, 1>, %i: i32, %f: f32, %ps: !llvm.vec<4 x ptr<1>>"
 NO = "%no = llvm.mlir.constant(false) : i1\n"
-OLDER = {
+SPELLINGS = {
     "llvm.mlir.null : !llvm.ptr<i8>": "llvm.mlir.zero : !llvm.ptr",
     "llvm.load %t {alignment = 4} : !llvm.ptr<f32, 1>": "llvm.load %t {alignment = 4} : !llvm.ptr<1> -> f32",
     "llvm.store volatile %f, %t : !llvm.ptr<f32, 1>": "llvm.store volatile %f, %t : f32, !llvm.ptr<1>",
@@ -163,13 +172,13 @@ OLDER = {
 }
 
 
-@pytest.mark.parametrize("old", OLDER, ids=lambda old: old[:40])
-def test_an_older_spelling_is_read_as_todays(old):
-    assert_read_alike(function(old, TYPED), function(OLDER[old], TYPED))
+@pytest.mark.parametrize("old", SPELLINGS, ids=lambda old: old[:40])
+def test_another_releases_spelling_is_read_as_todays(old):
+    assert_read_alike(function(old, TYPED), function(SPELLINGS[old], TYPED))
 
 
 def test_upstream_reads_the_upgraded_spellings():
-    bodies = [body.removeprefix(NO) for body in OLDER]
+    bodies = [body.removeprefix(NO) for body in SPELLINGS]
     assert_agrees_with_upstream(str(drylane.parse(function(NO + "\n".join(bodies), TYPED))))
 
 
@@ -178,5 +187,5 @@ def test_an_unknown_op_may_hold_symbols():
         return f'"some.scope"() ({{\n{function(f"llvm.call @{callee}() : () -> ()")}}}) : () -> ()'
 
     assert "llvm.call @f()" in str(drylane.parse(scope("f"), allow_unregistered_dialects=True))
-    with pytest.raises(drylane.DrylaneError, match="does not reference a symbol"):
+    with pytest.raises(drylane.DrylaneError, match="which this module lacks"):
         drylane.parse(scope("g"), allow_unregistered_dialects=True)

@@ -50,21 +50,21 @@ def test_upstream_reads_what_we_print_as_the_same_ir():
 
 REFUSED = [
     ("%r = memref.load %m[%n] : memref<8x16xf32>", "requires 2 indices"),
-    ("%r = memref.cast %m : memref<8x16xf32> to memref<8x8xf32>", "cast incompatible"),
-    ("%r = memref.cast %m : memref<8x16xf32> to memref<8x16xf32, strided<[32, 1]>>", "cast incompatible"),
+    ("%r = memref.cast %m : memref<8x16xf32> to memref<8x8xf32>", "cannot cast memref<8x16xf32> to"),
+    ("%r = memref.cast %m : memref<8x16xf32> to memref<8x16xf32, strided<[32, 1]>>", "cannot cast memref<8x16xf32> to"),
     ("%r = memref.subview %m[1, 0] [2, 2] [1, 1] : memref<8x16xf32> to memref<2x2xf32>", "offset 16"),
-    ("%r = memref.subview %m[7, 0] [2, 2] [1, 1] : memref<8x16xf32> to memref<2x2xf32, strided<[16, 1], offset: 112>>", "out-of-bounds"),
-    ("%r = memref.reinterpret_cast %m to offset: [1], sizes: [4], strides: [1] : memref<8x16xf32> to memref<4xf32>", "offsets = [1]"),
-    ("%r = memref.collapse_shape %m [[0, 1]] : memref<8x16xf32> into memref<100xf32>", "does not match"),
+    ("%r = memref.subview %m[7, 0] [2, 2] [1, 1] : memref<8x16xf32> to memref<2x2xf32, strided<[16, 1], offset: 112>>", "reaches outside dimension 0 of its source"),
+    ("%r = memref.reinterpret_cast %m to offset: [1], sizes: [4], strides: [1] : memref<8x16xf32> to memref<4xf32>", "is given the offsets [1], but its result has [0]"),
+    ("%r = memref.collapse_shape %m [[0, 1]] : memref<8x16xf32> into memref<100xf32>", "needs size #0 to be the product of its group"),
     ("%r = memref.atomic_rmw addi %x, %m[%n, %n] : (f32, memref<8x16xf32>) -> f32", "integer type"),
-    ("%r = memref.alloc() : memref<?xf32>", "dimension operand count"),
-    ("%r = memref.get_global @none : memref<4xf32>", "valid global"),
-    ("%r = memref.subview %m[0, 0] [-1, 2] [1, 1] : memref<8x16xf32> to memref<?x2xf32, strided<[16, 1]>>", "sizes to be non-negative"),
-    ("%r = memref.subview %m[-1, 0] [%n, 2] [1, 1] : memref<8x16xf32> to memref<?x2xf32, strided<[16, 1], offset: -16>>", "offsets to be non-negative"),
-    ("%r = memref.subview %m[9, 0] [%n, 2] [1, 1] : memref<8x16xf32> to memref<?x2xf32, strided<[16, 1], offset: 144>>", "out-of-bounds"),
-    ("%r = memref.reinterpret_cast %m to offset: [0], sizes: [-4], strides: [1] : memref<8x16xf32> to memref<?xf32>", "non-negative"),
-    ("%r = memref.memory_space_cast %m : memref<8x16xf32> to memref<8x16xf32, strided<[?, 1]>, 1>", "cast incompatible"),
-    ("%r = memref.memory_space_cast %m : memref<8x16xf32> to memref<*xf32, 1>", "cast incompatible"),
+    ("%r = memref.alloc() : memref<?xf32>", "needs an operand for each '?' in its shape"),
+    ("%r = memref.get_global @none : memref<4xf32>", "names 'none', which is no memref.global of this module"),
+    ("%r = memref.subview %m[0, 0] [-1, 2] [1, 1] : memref<8x16xf32> to memref<?x2xf32, strided<[16, 1]>>", "has -1 among its sizes, which cannot be negative"),
+    ("%r = memref.subview %m[-1, 0] [%n, 2] [1, 1] : memref<8x16xf32> to memref<?x2xf32, strided<[16, 1], offset: -16>>", "has -1 among its offsets, which cannot be negative"),
+    ("%r = memref.subview %m[9, 0] [%n, 2] [1, 1] : memref<8x16xf32> to memref<?x2xf32, strided<[16, 1], offset: 144>>", "reaches outside dimension 0 of its source"),
+    ("%r = memref.reinterpret_cast %m to offset: [0], sizes: [-4], strides: [1] : memref<8x16xf32> to memref<?xf32>", "has -4 among its sizes, which cannot be negative"),
+    ("%r = memref.memory_space_cast %m : memref<8x16xf32> to memref<8x16xf32, strided<[?, 1]>, 1>", "cannot cast memref<8x16xf32> to"),
+    ("%r = memref.memory_space_cast %m : memref<8x16xf32> to memref<*xf32, 1>", "cannot cast memref<8x16xf32> to"),
     ("%r = memref.alloca()[%n] : memref<4xf32>", "symbol operands"),
     ("%r = memref.generic_atomic_rmw %m[%n, %n] : memref<8x16xf32> { ^bb0(%old: f32): scf.if %c { memref.store %x, %m[%n, %n] : memref<8x16xf32> } memref.atomic_yield %x : f32 }", "not 'memref.store'"),
 ]  # fmt: skip
@@ -74,7 +74,7 @@ def test_refuses_what_upstream_refuses():
     assert_each_refused_like_upstream(REFUSED)
 
 
-OLDER = [
+SPELLINGS = [
     (
         "%r = memref.expand_shape %m [[0], [1, 2]] : memref<8x16xf32> into memref<8x4x4xf32>",
         "%r = memref.expand_shape %m [[0], [1, 2]] output_shape [8, 4, 4] : memref<8x16xf32> into memref<8x4x4xf32>",
@@ -86,6 +86,6 @@ OLDER = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("older", "today"), OLDER)
-def test_an_older_spelling_is_read_as_todays(older, today):
-    assert_read_alike(in_function(older), in_function(today))
+@pytest.mark.parametrize(("other", "today"), SPELLINGS)
+def test_another_releases_spelling_is_read_as_todays(other, today):
+    assert_read_alike(in_function(other), in_function(today))

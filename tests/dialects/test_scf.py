@@ -38,11 +38,11 @@ def test_upstream_reads_what_we_print_as_the_same_ir():
 
 
 REFUSED = [
-    ("%r = scf.if %c -> f32 { scf.yield %x : f32 }", "must have an else block"),
+    ("%r = scf.if %c -> f32 { scf.yield %x : f32 }", "has results, so it needs an else"),
     ("%r = scf.for %i = %n to %n step %n iter_args(%a = %x) -> (f32) { scf.yield %c : i1 }", "yields"),
     ("scf.while : () -> () { scf.yield } do { scf.yield }", "scf.condition"),
     ("scf.index_switch %n case 1 { scf.yield } case 1 { scf.yield } default { }", "duplicate"),
-    ("scf.yield", "must be the last operation"),
+    ("scf.yield", "is a terminator, but more ops follow it"),
 ]  # fmt: skip
 
 

@@ -130,59 +130,86 @@ READ = "vector.transfer_read %m[%i, %i], %f {{permutation_map = affine_map<{}>}}
 
 
 REFUSED = [
-    ("vector.broadcast %v : $v to $a", "dimension mismatch (4 vs. 8)"),
-    ("vector.broadcast %a : $a to $w", "source rank higher"),
-    ("vector.broadcast %n : i32 to $v", "same element type"),
-    ("vector.broadcast %t : $t to $v", "same element type"),
-    ("vector.extract %v[4] : f32 from $v", "position attribute #1"),
-    ("vector.extract %v[0, 0] : f32 from $v", "no greater than vector rank"),
+    ("vector.broadcast %v : $v to $a", "cannot stretch a dimension of 4 to 8"),
+    ("vector.broadcast %a : $a to $w", "cannot drop dimensions"),
+    ("vector.broadcast %n : i32 to $v", "needs one element type throughout, but source is"),
+    ("vector.broadcast %t : $t to $v", "needs one element type throughout, but source is"),
+    ("vector.extract %v[4] : f32 from $v", "has 4 as index #1; it takes 0 to 3, or -1 for poison"),
+    ("vector.extract %v[0, 0] : f32 from $v", "has more indices than the vector has dimensions"),
     ("vector.extract %a[0] : $v from $a", "to be vector<8xf32>"),
     ("vector.insert %f, %a[0] : f32 into $a", "to be vector<8xf32>"),
     ("vector.from_elements %f : $v", "requires 4 elements"),
-    (SLICE.format(3, 1, "vector<2xf32>"), "confined to [0, 4)"),
+    (SLICE.format(3, 1, "vector<2xf32>"), "takes 2 elements from 3 on in dimension 0, which has 4"),
     (SLICE.format(0, 2, "vector<2xf32>"), "strides to be confined"),
     (SLICE.format(0, 1, "$v"), "result type to be vector<2xf32>"),
-    ("vector.insert_strided_slice %v, %a {offsets = [0], strides = [1]} : $v into $a", "rank"),
-    ("vector.insert_strided_slice %v, %w {offsets = [5], strides = [1]} : $v into $w", "[0, 8"),
-    ("vector.shape_cast %a : $a to $c", "different number of elements"),
-    ("vector.bitcast %v : $v to vector<4xf16>", "bitwidth"),
-    ("vector.bitcast %a : $a to $b", "dimension size mismatch"),
+    (
+        "vector.insert_strided_slice %v, %a {offsets = [0], strides = [1]} : $v into $a",
+        "needs an offset for each dimension of the destination",
+    ),
+    (
+        "vector.insert_strided_slice %v, %w {offsets = [5], strides = [1]} : $v into $w",
+        "takes 4 elements from 5 on in dimension 0, which has 8",
+    ),
+    ("vector.shape_cast %a : $a to $c", "cannot turn 32 elements into 16"),
+    ("vector.bitcast %v : $v to vector<4xf16>", "cannot turn rows of 128 bits into rows of 64"),
+    ("vector.bitcast %a : $a to $b", "may change only the last dimension"),
     ("vector.shuffle %v, %v [8] : $v, $v", "mask index #1 out of range"),
-    ("vector.shuffle %a, %b [0] : $a, $b", "dimension mismatch"),
-    ("vector.deinterleave %one : $one -> $one", "even number"),
+    (
+        "vector.shuffle %a, %b [0] : $a, $b",
+        "needs two vectors that differ at most in their first dimension",
+    ),
+    ("vector.deinterleave %one : $one -> $one", "cannot halve rows of odd length"),
     ("vector.transpose %c, [0, 0] : $c to $c", "no permutation"),
     ("vector.transpose %a, [1, 0] : $a to $a", "to be vector<8x4xf32>"),
     ("vector.fma %ints, %ints, %ints : $ints", "floating-point"),
     ("vector.load %m[%i] : $m, $v", "requires 2 indices"),
-    ("vector.load %m1[%i] : $m1, $a", "lower rank"),
-    ("vector.load %gaps[%i] : $gaps, $v", "unit stride"),
+    (
+        "vector.load %m1[%i] : $m1, $a",
+        "cannot move vector<4x8xf32> through memref<?xf32>, which has",
+    ),
+    ("vector.load %gaps[%i] : $gaps, $v", "needs a memref whose last stride is 1"),
     ("vector.load %m1[%i] : $m1, $ints", "element types should match"),
     ("vector.load %m1[%i] {alignment = 3} : $m1, $v", "alignment"),
     ("vector.store %w, %mv[%i, %i] : $mv, $w", "types should match"),
     ("vector.maskedload %m1[%i], %k, %w : $m1, $k, $w into $w", "mask shape"),
     ("vector.scatter %m1[%i][%ints], %k, %w : $m1, $ints, $k, $w", "indices"),
     ("vector.type_cast %m48 : $m48 to memref<$b>", "same shape"),
-    ("vector.transfer_read %m1[%i], %f : $m1, $a", "custom permutation_map"),
+    (
+        "vector.transfer_read %m1[%i], %f : $m1, $a",
+        "needs a permutation_map to move vector<4x8xf32> through",
+    ),
     ("vector.transfer_read %m[%i], %f : $m, $v", "requires 2 indices"),
     ("vector.transfer_read %m1[%i], %f {in_bounds = []} : $m1, $v", "in_bounds"),
-    (READ.format("(i, j) -> (i)"), "same rank as the vector type"),
-    (READ.format("(i, j) -> (i, i)"), "is a permutation"),
-    (READ.format("(i, j) -> (i + j, 0)"), "projected"),
+    (READ.format("(i, j) -> (i)"), "needs a result in its permutation_map for each dimension of"),
+    (READ.format("(i, j) -> (i, i)"), "names a dimension twice in its permutation_map"),
+    (
+        READ.format("(i, j) -> (i + j, 0)"),
+        "takes only dimensions and 0 as results of its permutation_map",
+    ),
     (
         "vector.transfer_write %v, %m1[%i] {permutation_map = affine_map<(i) -> (0)>} : $v, $m1",
-        "broadcast dimensions",
+        "cannot broadcast: its permutation_map has a 0",
     ),
-    ("vector.create_mask %i : $k48", "an operand for each"),
-    ("vector.constant_mask [5] : $k", "out of bounds"),
-    ("vector.constant_mask [0, 1] : $k48", "zeros"),
-    ("vector.reduction <xor>, %v : $v into f32", "unsupported reduction type"),
-    ("vector.reduction <add>, %a : $a into f32", "unsupported reduction rank"),
+    ("vector.create_mask %i : $k48", "needs a bound for each dimension, and one for a 0-D vector"),
+    ("vector.constant_mask [5] : $k", "has a bound that lies outside its dimension"),
+    ("vector.constant_mask [0, 1] : $k48", "has a bound of 0, so the others must be 0 too"),
+    ("vector.reduction <xor>, %v : $v into f32", "cannot reduce 'f32' by 'xor'"),
+    (
+        "vector.reduction <add>, %a : $a into f32",
+        "reduces one dimension, not 2; use vector.multi_reduction",
+    ),
     ("vector.multi_reduction <add>, %a, %v [0] : $a to $v", "to be vector<8xf32>"),
-    ("vector.scan <add>, %v, %z {inclusive = true, reduction_dim = 1} : $v, $z", "less than"),
+    (
+        "vector.scan <add>, %v, %z {inclusive = true, reduction_dim = 1} : $v, $z",
+        "cannot scan along dimension 1: the rank is 1",
+    ),
     ("vector.outerproduct %v, %c : $v, $c", "1-d vector"),
     (f"vector.contract {{{MATMUL}}} %a, %a, %a : $a, $a into $a", "invalid contracting"),
     (f"vector.contract {{{MATMUL}}} %a, %b, %a : $a, $b into $a", "accumulator"),
-    (f"vector.contract {{{DOT}}} %a, %b, %f : $a, $b into f32", "number of outputs"),
+    (
+        f"vector.contract {{{DOT}}} %a, %b, %f : $a, $b into f32",
+        "needs 2 results in indexing map 0",
+    ),
     ("vector.mask %k { vector.fma %v, %v, %v : $v } : $k -> $v", "maskable"),
     ("vector.mask %k { vector.reduction <add>, %w : $w into f32 } : $k -> f32", "vector<8xi1>"),
     ("vector.mask %k, %f { vector.reduction <add>, %v : $v into f32 } : $k -> f32", "passthru"),
@@ -196,7 +223,7 @@ def test_refuses_what_upstream_refuses():
 
 
 @pytest.mark.parametrize(
-    ("older", "today"),
+    ("other", "today"),
     [
         ("vector.splat %f : $a", "vector.broadcast %f : f32 to $a"),
         ("vector.extractelement %v[%i : index] : $v", "vector.extract %v[%i] : f32 from $v"),
@@ -240,9 +267,12 @@ def test_refuses_what_upstream_refuses():
         ),
     ],
 )
-def test_reads_older_spellings(older, today):
-    assert_read_alike(in_function(older), in_function(today))
+def test_reads_other_releases_spellings(other, today):
+    assert_read_alike(in_function(other), in_function(today))
 
 
-def test_older_spellings_are_verified():
-    assert "position attribute" in parse_error(in_function("vector.extract %v[9] : $v")).message
+def test_other_releases_spellings_are_verified():
+    assert (
+        "has 9 as index #1; it takes 0 to 3, or -1 for poison"
+        in parse_error(in_function("vector.extract %v[9] : $v")).message
+    )

@@ -133,7 +133,7 @@ def test_a_grid_that_takes_many_ops_to_compute():
         ("arith.addf %3, %arg2", "arith.adf %3, %arg2", 19, "unsupported op 'arith.adf'"),
         ("arith.addf %3, %arg2 : f32", '"t.op"(%3) : (f32) -> f32', 19, "unknown op 't.op'"),
         ("arith.addf %3, %arg2 : f32", "t.op (%3) {\nt.end %3\n}", 19, "unknown op 't.op'"),
-        ("arith.addf %3, %arg2 : f32", "arith.addf %3, %arg3 : f32", 19, "different type"),
+        ("arith.addf %3, %arg2 : f32", "arith.addf %3, %arg3 : f32", 19, "but is used as"),
         ("export public @shift", "export public @lost", 5, "exports @lost, which is not defined"),
         ("[64, 1, 1]", "[0, 1, 1]", 11, "workgroup_size of [0, 1, 1]"),
         ("[64, 1, 1]", "[64, 64, 1]", 11, "4096 threads is too large"),

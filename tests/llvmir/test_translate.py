@@ -179,7 +179,7 @@ def test_an_op_that_cannot_be_translated_is_an_error_at_its_line(body, message):
             "three positive",
         ),
         ("llvm.func @f() attributes {passthrough = [1]}", "contain strings"),
-        ("llvm.mlir.global @g(1.0 : f32) : i8", "float semantics"),
+        ("llvm.mlir.global @g(1.0 : f32) : i8", "from a number of type f32"),
         (
             "llvm.mlir.global @g(dense<1> : tensor<99999999999xi8>) : !llvm.array<99999999999 x i8>",
             "the limit is",

@@ -127,7 +127,7 @@ REFUSED = {
     "long unknown name": (lambda: in_kernel("arith." + "a" * MANY), "unknown or unsupported op"),
     "long undefined name": (
         lambda: in_kernel(f"%r = arith.negf %{'a' * MANY} : f32", f"%{'a' * MANY}b: f32"),
-        "undeclared",
+        "is not defined",
     ),
     "banners only": (lambda: "// -----// IR Dump After A //----- //\n" * MANY, "no kernel"),
     "zero bytes": (lambda: "\0" * 100 * MANY, "expected an operation"),

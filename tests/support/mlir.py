@@ -60,8 +60,8 @@ def assert_each_refused_like_upstream(cases, complete=in_function):
     assert_upstream_refuses_each(complete(body) for body, _ in cases)
 
 
-def assert_read_alike(older, today):
-    assert str(drylane.parse(older)) == str(drylane.parse(today))
+def assert_read_alike(other, today):
+    assert str(drylane.parse(other)) == str(drylane.parse(today))
 
 
 def upstream_op_names(header):

@@ -147,9 +147,9 @@ def samples():
     ]
     found = {
         "whole": [*WHOLE_FILES, *structure, test_llvm.SYMBOLS],
-        "older": [
-            *(test_amdgpu.function(older) for older, _ in test_amdgpu.OLDER),
-            *(llvm_function(older, test_llvm.TYPED) for older in test_llvm.OLDER),
+        "spellings": [
+            *(test_amdgpu.function(other) for other, _ in test_amdgpu.SPELLINGS),
+            *(llvm_function(other, test_llvm.TYPED) for other in test_llvm.SPELLINGS),
         ],
     }
     for text in modules:

@@ -123,7 +123,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=180)
     parser.add_argument("--seed", type=int)
     parser.add_argument("--llvm", type=float, default=0.02, help="the share that goes on to LLVM")
-    parser.add_argument("--dialect", action="append", help="also `whole` or `older`")
+    parser.add_argument("--dialect", action="append", help="also `whole` or `spellings`")
     parser.add_argument("--atheris", action="store_true")
     args = parser.parse_intermixed_args()
     signal.signal(signal.SIGPROF, too_slow)

@@ -63,7 +63,7 @@ def _inputs_problem(op: Operation, prop: str, operand: str) -> str | None:
 def _apply_problem(op: Operation) -> str | None:
     map = op.props["map"]
     if not map.results or (len(map.results) > 1 and op.name == "affine.apply"):
-        return "mapping must produce one value"
+        return "needs a map with a single result"
     return None if map.inputs == len(op.operands) else _inputs_problem(op, "map", "mapOperands")
 
 
@@ -92,14 +92,14 @@ def _spell_subscripts(printer: Printer, op: Operation, prop: str, operand: str) 
 
 def _access_problem(op: Operation) -> str | None:
     if len(op["map"].results) != op["memref"].type.rank:
-        return "affine map num results must equal memref rank"
+        return "needs a subscript for each dimension of its memref"
     return _inputs_problem(op, "map", "indices")
 
 
 def _vector_access_problem(op: Operation) -> str | None:
     vector = op.results[0] if op.results else op["value"]
     if vector.type.element is not op["memref"].type.element:
-        return "requires memref and vector types of the same elemental type"
+        return "needs a vector of the memref's elements"
     return _access_problem(op)
 
 
@@ -149,7 +149,7 @@ def _spell_for(printer: Printer, op: Operation) -> str:
 
 def _for_problem(op: Operation) -> str | None:
     if not (op["lowerBoundMap"].results and op["upperBoundMap"].results):
-        return "expected each bound map to have at least one result"
+        return "has a bound whose map gives nothing"
     return (
         _inputs_problem(op, "lowerBoundMap", "lowerBoundOperands")
         or _inputs_problem(op, "upperBoundMap", "upperBoundOperands")
@@ -160,9 +160,9 @@ def _for_problem(op: Operation) -> str | None:
 def _basis_problem(op: Operation) -> str | None:
     basis, count = op["static_basis"], len(op["multi_index"])
     if len(basis) not in (count, count - 1) or not count:
-        return "needs a basis element for each index, except possibly the first"
+        return "needs a size in its basis for each index; only the first may go without"
     if any(size <= 0 and size != DYNAMIC for size in basis):
-        return "no basis element may be statically non-positive"
+        return "has a size below 1 in its basis"
     return mixed_problem(op, "dynamic_basis", "static_basis")
 
 

@@ -87,7 +87,7 @@ def _parallel_problem(op: Operation) -> str | None:
         return "needs a body, and a reduction for each result"
     for kind, type in zip(op["reductions"], results, strict=True):
         if kind == "assign" or not (type.is_float if kind[-1] == "f" else type.is_integer):
-            return f"result type cannot match reduction attribute: {type} and {kind}"
+            return f"cannot reduce {type} by {kind}"
     yielded = types_of(op.body.ops[-1].operands)
     problem = structured.counters_problem(op, rank)
     return problem or mismatch("what its body yields", results, yielded)

@@ -90,9 +90,9 @@ def _spell_constant(printer: Printer, op: Operation) -> str:
 def _constant_problem(op: Operation) -> str | None:
     type = op.results[0].type
     if _type_of(op.props["value"]) is not type:
-        return f"requires its value and its result to have the same type, {type}"
+        return f"needs a value of its result's type, {type}"
     if type.is_integer and not type.is_signless:
-        return "integer return type must be signless"
+        return "makes only signless integers"
     return None
 
 
@@ -219,10 +219,10 @@ def _cast_verifier(
         source, result = op.operands[0].type, op.result.type
         scales = [scale.type for scale in op.operands[1:] if isinstance(scale.type, ShapedType)]
         if not all(same_shape(type, result) for type in (source, *scales)):
-            return "requires the same shape for all operands and results"
+            return "cannot change the shape"
         if fits(source.element, result.element):
             return None
-        return f"operand type '{source}' and result type '{result}' are cast incompatible: {rule}"
+        return f"cannot cast '{source}' to '{result}': {rule}"
 
     return problem
 

@@ -22,5 +22,5 @@ declare(
     "inputs* -> outputs*",
     "{$inputs : type($inputs)}? to type($outputs) attr-dict",
     effect="none",
-    verify=lambda op: None if op.results else "expected at least one result",
+    verify=lambda op: None if op.results else "needs a result",
 )

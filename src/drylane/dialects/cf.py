@@ -49,16 +49,16 @@ def switch_problem(op: Operation) -> str | None:
     values, cases = op["case_values"], len(op.successors) - 1
     type = op.operands[0].type
     if values and values.type.element is not type:
-        return f"'flag' type ({type}) should match case value type ({values.type.element})"
+        return f"switches on {type}, but its cases are {values.type.element}"
     if (count := values.type.count if values else 0) != cases:
-        return f"has {count} case values, but {cases} case destinations"
+        return f"has {count} values for {cases} cases"
     return None
 
 
 def weights_problem(op: Operation) -> str | None:
     weights = op["branch_weights"]
     if weights and len(weights) != len(op.successors):
-        return "expects number of branch weights to match number of successors"
+        return "needs one branch weight for each successor"
     return None
 
 

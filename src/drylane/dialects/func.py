@@ -37,14 +37,14 @@ def _spell_function(printer: Printer, op: Operation) -> str:
 
 def _function_problem(op: Operation) -> str | None:
     if not op.regions[0].blocks and op["sym_visibility"] in (None, "public"):
-        return "symbol declaration cannot have public visibility"
+        return "has no body, so it must be private"
     return functions.signature_problem(op, op["function_type"].inputs, op["function_type"].results)
 
 
 def _call_problem(op: Operation, scope: Scope) -> str | None:
     callee = scope.symbol(op["callee"])
     if callee is None or callee.name not in ("func.func", "gpu.func"):
-        return f"'{op['callee']}' does not reference a valid function"
+        return f"calls '{op['callee']}', which is no func.func of this module"
     type = callee["function_type"]
     return functions.call_problem(op, type.inputs, type.results)
 
@@ -52,7 +52,7 @@ def _call_problem(op: Operation, scope: Scope) -> str | None:
 def _constant_problem(op: Operation, scope: Scope) -> str | None:
     function = scope.symbol(op["value"])
     if function is None or function.name != "func.func":
-        return f"reference to undefined function '{op['value']}'"
+        return f"names '{op['value']}', which is no func.func of this module"
     return mismatch("the result", [function["function_type"]], types_of(op.results))
 
 

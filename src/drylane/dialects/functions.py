@@ -87,7 +87,7 @@ def parse_body(parser: Parser, draft: Draft, arguments: Sequence[Argument]) -> N
         start = parser.start
         body = parser.region(draft, arguments)
         if not body.blocks:
-            raise parser.error("expected non-empty function body", start)
+            raise parser.error("this body is empty; a declaration has no braces", start)
         draft.regions["body"] = [body]
 
 

@@ -5,6 +5,7 @@ They stand apart from its ops, since most stages need only them.
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import quoted
@@ -111,6 +112,7 @@ def is_llvm_value_type(type: Type) -> bool:
     return type.is_signless or type.text in _FLOATS or isinstance(type, PointerType)
 
 
+@cache  # or each level of nested structs doubles the time
 def size_and_alignment(type: Type) -> tuple[int, int]:
     """The bytes from one element of an array to the next, and their alignment, on AMDGPU."""
     if isinstance(type, ArrayType):

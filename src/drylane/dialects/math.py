@@ -30,7 +30,7 @@ _PROPS = {"fastmath": FAST_MATH}
 def _fpowi_problem(op: Operation) -> str | None:
     if same_shape(op["lhs"].type, op["rhs"].type):
         return None
-    return "requires the same shape for all operands and results"
+    return "needs operands and a result of one shape"
 
 
 for _operands, _names in _FLOAT_OPS.items():

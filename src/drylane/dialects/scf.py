@@ -87,7 +87,7 @@ def _spell_cases(printer: Printer, op: Operation) -> str:
 
 def _switch_problem(op: Operation) -> str | None:
     if len(op["cases"]) != len(op.regions) - 1:
-        return f"has {len(op.regions) - 1} case regions but {len(op['cases'])} case values"
+        return f"needs a region for each of its {len(op['cases'])} cases, not {len(op.regions) - 1}"
     if len(set(op["cases"])) < len(op["cases"]):
         return "has duplicate case values"
     return structured.alternatives_problem(op, all_needed=True)

@@ -112,7 +112,7 @@ def _forall_problem(op: Operation) -> str | None:
     if op["outputs"]:
         return "on tensors is not supported"
     if op["mapping"] and len(op["mapping"].items) not in (0, rank):
-        return "mapping attribute size must match op rank"
+        return "needs one entry of its mapping for each loop"
     problems = (mixed_problem(op, *names) for names in FORALL_LISTS)
     return first_problem(problems) or structured.counters_problem(op, rank)
 

@@ -103,10 +103,10 @@ def alternatives_problem(op: Operation, all_needed: bool = False) -> str | None:
         if not region.blocks:
             if i and not all_needed and not op.results:
                 continue
-            return "must have an else block if defining values" if i else "needs a block"
+            return "has results, so it needs an else" if i else "needs a block"
         block = region.blocks[0]
         if block.arguments:
-            return f"region #{i} should have no arguments"
+            return f"takes no block arguments in region #{i}"
         yielded = types_of(block.ops[-1].operands)
         if problem := mismatch(f"what region #{i} yields", types_of(op.results), yielded):
             return problem

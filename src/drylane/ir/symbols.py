@@ -37,7 +37,7 @@ def symbol_table(owner: Operation) -> dict[str, Operation]:
         name = op.props.get("sym_name")
         if isinstance(name, str) and table.setdefault(name, op) is not op:
             note = f"the first definition is at {table[name].loc}"
-            raise DrylaneError(f"redefinition of symbol named '{name}'", op.loc, [note])
+            raise DrylaneError(f"the symbol '{name}' is defined twice", op.loc, [note])
     return table
 
 

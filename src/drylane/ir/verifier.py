@@ -49,7 +49,7 @@ def verify_op(op: Operation, spec: OpSpec) -> None:
     for name in op.attrs:
         if (owner := owner_of(name) or op.name) != op.name:
             note = f"only '{owner}' takes it"
-            raise DrylaneError(f"'{name}' attribute attached to unexpected op", op.loc, [note])
+            raise DrylaneError(f"'{op.name}' op cannot carry '{name}'", op.loc, [note])
 
 
 def verify_spelled(
@@ -62,10 +62,7 @@ def verify_spelled(
 
 
 def wrong_property(name: str, kind: Prop, found: str) -> str:
-    return (
-        f"attribute '{name}' failed to satisfy constraint: "
-        f"expected {kind.description}, found {found[:80]}"
-    )
+    return f"needs '{name}' to be {kind.description}, not {found[:80]}"
 
 
 def mismatch(what: str, expected: Iterable[Type], found: Iterable[Type]) -> str | None:
@@ -151,7 +148,7 @@ def _types_problem(op: Operation, spec: OpSpec) -> str | None:
     for names in spec.same:
         if len({type for name in names for type in types[name]}) > 1:
             found = ", ".join(f"{name} is {spell(types[name])}" for name in names if types[name])
-            return f"requires the same type for {listed(names)}, but {found}"
+            return f"needs one type for {listed(names)}, but {found}"
     if spec.derive:
         known = spec.known(types, op.props)
         for name, derive in spec.derive.items():
@@ -233,7 +230,7 @@ def _verify_inside(parent: Operation, scope: Scope) -> None:
             for op in block.ops:
                 spec = SPECS.get(op.name) or find_spec(op.name)
                 if spec.traits and "terminator" in spec.traits and op is not block.ops[-1]:
-                    raise op.error("must be the last operation in its block")
+                    raise op.error("is a terminator, but more ops follow it")
                 if op.successors and not own_blocks.issuperset(op.successors):
                     raise op.error("branches to an entry block, or out of its region")
                 if spec.needs_scope and (problem := _scope_problem(op, spec, scope)):
@@ -245,7 +242,7 @@ def _verify_inside(parent: Operation, scope: Scope) -> None:
 
 def _scope_problem(op: Operation, spec: OpSpec, scope: Scope) -> str | None:
     if spec.parents and scope.ancestors[-1].name not in spec.parents:
-        return f"expects parent op {listed([repr(name) for name in spec.parents], 'or')}"
+        return f"belongs directly inside {listed([repr(name) for name in spec.parents], 'or')}"
     for i, (block, values) in enumerate(op.edges()):
         what = f"the operands for successor #{i}"
         if problem := mismatch(what, types_of(block.arguments), types_of(values)):
@@ -267,7 +264,7 @@ def _verify_dominance(parent: Operation, visible: dict[Value, None]) -> None:
                     if operand not in visible:
                         notes = [f"it is defined at {operand.op.loc}"] if operand.op else []
                         raise DrylaneError(
-                            f"operand #{i} does not dominate this use", op.loc, notes
+                            f"operand #{i} is not defined on every path to here", op.loc, notes
                         )
                 if op.regions:
                     _verify_dominance(op, visible)

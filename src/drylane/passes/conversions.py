@@ -30,7 +30,7 @@ def gpu_to_rocdl(run: Run) -> None:
     dialects = given["allowed-dialects"].split(",") if given["allowed-dialects"] else _TO_LLVM
     for dialect in dialects:
         if dialect not in _TO_LLVM:
-            message = f"dialect does not implement ConvertToLLVMPatternInterface: {dialect}"
+            message = f"the dialect '{dialect}' cannot be among the allowed-dialects"
             raise DrylaneError(message, notes=nearest(dialect, _TO_LLVM))
     options = Options(
         index_bits=_index_bits(run),

@@ -47,28 +47,25 @@ def _cast_problem(op: Operation) -> str | None:
     source = op["source"].type
     expected = fat_buffer_type(source, op["resetOffset"])
     if expected is None:
-        return f"source type '{source}' can't have its offset reset"
+        return f"needs a strided source for resetOffset, not '{source}'"
     if expected is not op.result.type:
-        return f"expected result type to be '{expected}' but got '{op.result.type}'"
+        return f"gives '{expected}', not '{op.result.type}'"
     return None
 
 
 def _access_problem(op: Operation) -> str | None:
     buffer = op["memref"].type
     if not is_global(buffer):
-        return "Buffer ops must operate on a memref in global memory"
+        return "needs its memref in global memory"
     if len(op["indices"]) != buffer.rank:
-        return f"Expected {buffer.rank} indices to memref, but got {len(op['indices'])}"
+        return f"needs {buffer.rank} indices, but has {len(op['indices'])}"
     return None
 
 
 def _same_element_problem(op: Operation) -> str | None:
     value, buffer = op["value"].type, op["memref"].type
     if value.element is not buffer.element:
-        return (
-            "failed to verify that all of {value, memref} have same element type: "
-            f"'{value}' and '{buffer}'"
-        )
+        return f"cannot move '{value}' through '{buffer}': their elements differ"
     return _access_problem(op)
 
 

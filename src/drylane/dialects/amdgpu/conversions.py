@@ -20,7 +20,7 @@ _INTO_TYPE = "to type($res) {into type($existing)}?"
 
 def _existing_problem(op: Operation) -> str | None:
     if op["existing"] and op["existing"].type is not op.result.type:
-        return "existing values must have same type as result"
+        return f"needs the vector that it packs into to be a '{op.result.type}'"
     return None
 
 
@@ -28,17 +28,14 @@ def _matrix_problem(op: Operation) -> str | None:
     source = op["source"].type
     block, lane, byte = op["blockSize"], op["firstScaleLane"], op["firstScaleByte"]
     if source.shape != op.result.type.shape:
-        return "failed to verify that all of {source, res} have same shape"
+        return f"needs a result shaped like '{source}'"
     if source.width < 8:
         second = 1 if block == 16 else 2
         if byte not in (0, second):
-            return (
-                f"blockSize of {block} can only have firstScaleByte be 0 or {second} for f4 and f6."
-            )
+            return f"takes firstScaleByte 0 or {second} for fp4 and fp6 in blocks of {block}"
     elif block == 16 and (lane, byte) not in ((0, 0), (16, 2)):
         return (
-            "blockSize of 16 can only have (firstScaleLane, firstScaleByte) "
-            "be (0, 0) or (16, 2) for f8."
+            "takes firstScaleLane and firstScaleByte 0 and 0, or 16 and 2, for fp8 in blocks of 16"
         )
     return None
 

@@ -23,26 +23,26 @@ _DPP_KINDS = (
 def _dpp_problem(op: Operation) -> str | None:
     kind, argument, type = op["kind"], op["permArgument"], op.result.type
     if type.width > 64:
-        return "integer and floating point types larger than 64 bits are not supported"
+        return f"moves elements of at most 64 bits, not '{type.element}'"
     if kind == "quad_perm":
         if not isinstance(argument, ArrayAttr) or len(argument.items) != 4:
-            return "quad_perm attribute must have exactly 4 elements"
+            return "needs a list of 4 lanes for quad_perm"
         if not all(isinstance(i, IntegerAttr) and 0 <= i.value <= 3 for i in argument.items):
-            return "Each element of quad_perm must be in the range [0, 3]"
+            return "takes only lanes 0 to 3 in quad_perm"
     elif kind in _ROW_SHIFTS:
         if argument is None:
-            return f"Attribute '{kind}' value not specified"
+            return f"needs a distance, as in {kind}(1 : i32)"
         if not isinstance(argument, IntegerAttr) or argument.type is not I32:
             return f"attribute 'permArgument' of {kind} must be an i32, as in {kind}(1 : i32)"
         if not 1 <= argument.value <= 15:
-            return "Attribute value must be between 1 and 15"
+            return f"moves by 1 to 15 lanes, not {argument.value}"
     elif argument is not None and argument is not UNIT:
-        return f"Expected unit attribute for permArgument, but found {argument}"
+        return f"takes no argument for {kind}, but has {argument}"
     return None
 
 
 def _row_length_problem(op: Operation) -> str | None:
-    return None if op["row_length"] in (16, 32) else "row_length attribute must either be 16 or 32."
+    return None if op["row_length"] in (16, 32) else "takes rows of 16 or 32 lanes"
 
 
 declare(

@@ -19,15 +19,15 @@ _TRANSPOSED_ELEMENTS = {4: 16, 6: 16, 8: 8, 16: 4}
 def _gather_problem(op: Operation) -> str | None:
     source, target = op["src"].type, op["dst"].type
     if target.rank and target.shape[-1] != 1 and (target.strides or (0,))[-1] != 1:
-        return "destination type inner most dim must be contiguous"
+        return "needs a destination whose last stride is 1"
     if source.element is not target.element:
-        return "source and destination element types must match"
+        return f"cannot copy '{source.element}' into a memref of '{target.element}'"
     if op["transferType"].bits not in (8, 16, 32, 96, 128):
-        return "Transfering type size must be 8, 16, 32, 96 or 128 bits"
+        return f"moves 1, 2, 4, 12 or 16 bytes for each lane, not '{op['transferType']}'"
     if not is_global(source) and address_space(source) != FAT_BUFFER:
-        return "source memory address space must be global or fat raw buffer"
+        return "reads only from global memory or a fat_raw_buffer"
     if address_space(target) != LDS:
-        return "destination memory address space must be Workgroup"
+        return "writes only to workgroup memory"
     return None
 
 
@@ -35,11 +35,11 @@ def _transpose_problem(op: Operation) -> str | None:
     type = op.result.type
     expected = _TRANSPOSED_ELEMENTS.get(type.width)
     if address_space(op["src"].type) != LDS:
-        return "source memory address space must be Workgroup"
+        return "reads only from workgroup memory"
     if expected is None:
-        return f"Unsupported element type size for transpose load: {type.width} bits"
+        return f"cannot transpose elements of {type.width} bits"
     if type.count != expected:
-        return f"Transferring type size mismatch: expected num of elements: {expected}"
+        return f"loads {expected} elements of {type.width} bits, not {type.count}"
     return None
 
 

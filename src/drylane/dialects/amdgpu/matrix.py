@@ -35,7 +35,7 @@ def _parse_shape(parser: Parser, draft: Draft, *names: str) -> None:
     start = parser.start
     sizes = parser.dimensions()
     if len(sizes) != 2 or not all(map(str.isdigit, sizes)) or not parser.at_integer():
-        raise parser.error("expected 3 dimensions in MNK dimension list, as in 16x16x4", start)
+        raise parser.error("expected a shape MxNxK, as in 16x16x4", start)
     draft.props.update(zip(names, [*map(parser.to_integer, sizes), parser.integer()], strict=True))
 
 
@@ -61,7 +61,7 @@ def _counts_problem(op: Operation, sources: int, blocks: int = 1) -> str | None:
         ("result", op.result.type.count, op["m"] * op["n"]),
     ):
         if found != (expected := total * blocks // _MFMA_LANES):
-            return f"expected {expected} {what} values for this operation but got {found}"
+            return f"needs {expected} {what} elements in each lane, but has {found}"
     return None
 
 
@@ -69,43 +69,40 @@ def _mfma_problem(op: Operation) -> str | None:
     a, b = op["sourceA"].type, op["sourceB"].type
     if _is_small_float(a):
         if not _is_small_float(b):
-            return "expected both source operands to have small-float elements if one does"
+            return "can multiply a small float only by another"
         if a.count != b.count:
-            return "expected both small-float source vectors to have the same length"
+            return f"needs sources of one length, not '{a}' and '{b}'"
     elif a is not b:
-        return "expected both non-small-float source operand types to match exactly"
+        return f"needs sources of one type, not '{a}' and '{b}'"
     return _counts_problem(op, unpacked(a).count, op["blocks"]) or _modifiers_problem(op)
 
 
 def _modifiers_problem(op: Operation) -> str | None:
     if op.result.type.width == 64:
         if op["blgp"] != "none":
-            return "double-precision ops do not support permuting lanes of B"
+            return "takes no blgp for f64"
         if op["cbsz"]:
-            return "double-precision ops do not support permuting lanes of A"
+            return "takes no cbsz for f64"
     elif op["negateA"] or op["negateB"] or op["negateC"]:
-        return "negation flags only available for double-precision operations"
+        return "takes negateA, negateB and negateC only for f64"
     if op["abid"] < 0 or op["abid"] >> (op["cbsz"] & 31):
-        return "block ID for permuting A (abid) must be below 2 ** cbsz"
+        return "needs an abid from 0 to 2 ** cbsz - 1"
     return None
 
 
 def _sparse_problem(op: Operation) -> str | None:
     a, b, indices = op["sourceA"].type, op["sourceB"].type, op["sparseIdx"].type
     if b.count != 2 * a.count:
-        return (
-            "expected dense source operand to have exactly double the number of elements "
-            "of the sparse source operand"
-        )
+        return "needs sourceB, the dense one, twice as long as sourceA"
     if a.element is not b.element and not (_is_small_float(a) and _is_small_float(b)):
-        return "expected source operands to have the same element type"
+        return f"cannot multiply '{a.element}' by '{b.element}'"
     expected = vector(2, I16) if a.width == 8 else vector(4, I8)
     if not op["cbsz"] and not 0 <= op["abid"] < expected.count:
         sets = "0 or 1" if expected.count == 2 else "between 0 and 3"
-        return f"ABID must be {sets} for {a.width}-bit source data"
+        return f"takes an abid of {sets} for {a.width}-bit sources"
     if indices is not expected:
         return (
-            f"expected {expected} sparse indices for {a.width}-bit source data, but got '{indices}'"
+            f"takes its sparse indices as '{expected}' for {a.width}-bit sources, not '{indices}'"
         )
     return _counts_problem(op, b.count)
 
@@ -114,16 +111,16 @@ def _wmma_problem(op: Operation) -> str | None:
     a, b = op["sourceA"].type, op["sourceB"].type
     is_float = op.result.type.element.is_float
     if a.count != b.count:
-        return f"source vectors have different lengths: '{a}' vs. '{b}'"
+        return f"needs sources of one length, not '{a}' and '{b}'"
     if a.element.is_float != is_float:
         kind = "float" if is_float else "int"
-        return f"expected {kind} sources with {kind} destination"
+        return f"needs {kind} sources for its {kind} result"
     if a.element is not b.element and not _is_small_float(a):
-        return f"source element types must match (except for fp8/bf8) but have '{a}' and '{b}'"
+        return f"cannot multiply '{a}' by '{b}': only 8-bit floats mix"
     if is_float and op["clamp"]:
-        return "clamp flag is not supported for float types"
+        return "can clamp only integers"
     if is_float and (op["unsignedA"] or op["unsignedB"]):
-        return "unsigned flags are not supported for float types"
+        return "takes unsignedA and unsignedB only for integers"
     return None
 
 
@@ -131,21 +128,19 @@ def _scaled_wmma_problem(op: Operation) -> str | None:
     m = op["m"]
     a, b, scale_a, scale_b = (op[name].type for name in ("sourceA", "sourceB", "scaleA", "scaleB"))
     if op.result.type.count != m // 2:
-        return f"expected output vector of length {m // 2} but got {op.result.type.count}"
+        return f"gives {m // 2} elements, not {op.result.type.count}"
     if m == 32 and a.width != 4 and b.width != 4:
-        return "32x16x128 only supports fp4 element types"
+        return "has the shape 32x16x128 only for fp4"
     for name, source, count in (("sourceA", a, 4 * m), ("sourceB", b, 64)):
         if source.count != count:
-            return f"for {m}x16x128, {name} must have {count} elements but got {source.count}"
+            return f"needs a {name} of length {count} at {m}x16x128, not {source.count}"
     if m == 32 and op["a_first_scale_lane"]:
-        return "for 32x16x128, a_first_scale_lane must be 0"
+        return "takes no a_first_scale_lane but 0 at 32x16x128"
     # Only fp4 may have E4M3 scales, and if both sources are fp4 their scales are of one type.
     e4m3 = [s for s, scale in ((a, scale_a), (b, scale_b)) if scale.element.text == "f8E4M3FN"]
     if any(s.width != 4 for s in e4m3) or (len(e4m3) == 1 and a.width == b.width):
-        return (
-            f"invalid combination of matrix and scale types: sourceA={a.element}, "
-            f"scaleA={scale_a.element}, sourceB={b.element}, scaleB={scale_b.element}"
-        )
+        first, second = f"{a.element} by {scale_a.element}", f"{b.element} by {scale_b.element}"
+        return f"has no form that scales {first} and {second}"
     return None
 
 

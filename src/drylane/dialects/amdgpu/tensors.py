@@ -57,7 +57,7 @@ def _parse_type(parser: LiteralParser) -> Type:
         if problem := _width_problem(item):
             raise parser.error(problem, start)
         if index not in (I16, I32):
-            raise parser.error(f"index type must be i16 or i32 but index type is '{index}'", start)
+            raise parser.error(f"a gather's indices are i16 or i32, not '{index}'", start)
     parser.expect(">")
     return unique(BaseType(item, index))
 
@@ -65,17 +65,17 @@ def _parse_type(parser: LiteralParser) -> Type:
 def _width_problem(item: Type) -> str | None:
     if item.width in _WIDTHS and (item.is_integer or item.is_float):
         return None
-    return f"element type must be 1, 2, 4, or 8 bytes long but type was '{item}'"
+    return f"needs numbers of 8, 16, 32 or 64 bits as elements, not '{item}'"
 
 
 def _base_problem(op: Operation) -> str | None:
     tensor, tile = op["global"].type, op["lds"].type
     if tensor.element is not tile.element:
-        return "failed to verify that all of {global, lds} have same element type"
+        return f"cannot move '{tensor.element}' to or from a tile of '{tile.element}'"
     if address_space(tile) != LDS:
-        return "lds memref must have workgroup address space attribute."
+        return "needs its tile in workgroup memory"
     if not is_global(tensor):
-        return "global memref must have global address space attribute."
+        return "needs its tensor in global memory"
     return _width_problem(tensor.element)
 
 
@@ -86,19 +86,19 @@ def _descriptor_problem(op: Operation) -> str | None:
         if problem := mixed_problem(op, values, constants):
             return problem
     if not strides:
-        return "strides must not be empty."
+        return "needs at least one stride"
     if strides[-1] != 1:
-        return "strides for the innermost dimension must be 1."
+        return "needs a last stride of 1"
     if len(sizes) > 5:
-        return "tensor and tile must be at most of rank 5."
+        return "describes at most 5 dimensions"
     if len(sizes) != len(strides):
-        return "strides and sizes must have same rank."
+        return "needs a stride for each size"
     if len(sizes) != len(tile):
-        return "tensor must have same rank as tile."
+        return "needs a size of the tile for each size of the tensor"
     if barrier and address_space(barrier.type) != LDS:
-        return "atomic barrier address must be in LDS."
+        return "needs its atomic barrier in workgroup memory"
     if op["early_timeout"] and not op["workgroup_mask"]:
-        return "early timeout does not apply when workgroup_mask is not set."
+        return "takes earlyTimeout only together with workgroupMask"
     for names in _TOGETHER:
         if len({op[name] is None for name in names.split()}) > 1:
             return f"needs all or none of {names.replace(' ', ', ')}"
@@ -107,9 +107,9 @@ def _descriptor_problem(op: Operation) -> str | None:
 
 def _gather_problem(op: Operation) -> str | None:
     if len(op["global_static_sizes"]) > 2:
-        return "tensor and tile must be at most of rank two in gather mode."
+        return "gathers from at most 2 dimensions"
     if op["indices"].type.element is not op["base"].type.index:
-        return "indices' element type must match base's element type."
+        return f"needs indices of '{op['base'].type.index}', as its base says"
     return _descriptor_problem(op)
 
 

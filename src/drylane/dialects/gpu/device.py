@@ -23,7 +23,7 @@ _UPPER_BOUND = {"upper_bound": Int(INDEX, None)}
 def _dynamic_memory_problem(op: Operation) -> str | None:
     type = op["resultMemref"].type
     if str(type.space) != WORKGROUP or type.shape != (DYNAMIC,) or type.element is not I8:
-        return f"result memref type must be memref<?xi8, {WORKGROUP}>"
+        return f"gives only a memref<?xi8, {WORKGROUP}>"
     return None
 
 

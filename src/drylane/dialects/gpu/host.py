@@ -126,18 +126,16 @@ def _spell_arguments(printer: Printer, op: Operation, name: str) -> str:
 def _launch_func_problem(op: Operation, scope: Scope) -> str | None:
     module = scope.enclosing("builtin.module")
     if module is None or "gpu.container_module" not in module.attrs:
-        return (
-            "expected the closest surrounding module to have the 'gpu.container_module' attribute"
-        )
+        return "needs 'gpu.container_module' among the attributes of its module"
     path = op["kernel"].path
     container = scope.table(module).get(path[0])
     if container is None or len(path) != 2:
-        return f"kernel container '{path[0]}' is undefined"
+        return f"launches from '{path[0]}', which this module lacks"
     if container.name == "gpu.binary":
         return None
     kernel = scope.table(container).get(path[1])
     if kernel is None or not kernels.is_kernel(kernel):
-        return f"kernel function '{op['kernel']}' is undefined, or not marked as a kernel"
+        return f"launches '{op['kernel']}', which is missing or no kernel"
     if kernel.name != "gpu.func":  # lowering has changed its arguments
         return None
     inputs = kernel["function_type"].inputs

@@ -78,15 +78,15 @@ def spell_attributions(printer: Printer, op: Operation, first: int) -> str:
 
 def attributions_problem(op: Operation, first: int) -> str | None:
     if not op.regions[0].blocks:
-        return "expected body with at least one block"
+        return "needs a body"
     if not 0 <= op[ATTRIBUTION_COUNT] <= len(op.body.arguments) - first:
-        return f"expected at least {first + op[ATTRIBUTION_COUNT]} arguments to body region"
+        return f"needs {first + op[ATTRIBUTION_COUNT]} or more arguments in its entry block"
     for keyword, values in attributions(op, first).items():
         for type in (value.type for value in values):
             if not isinstance(type, types.MemRefType):
-                return "expected memref type in attribution"
+                return "takes only memrefs as attributions"
             if isinstance(type.space, DialectAttr) and type.space.text != _SPACES[keyword]:
-                return f"expected memory space {keyword} in attribution"
+                return f"needs each {keyword} attribution in {keyword} memory"
     return None
 
 
@@ -94,7 +94,7 @@ def _parse_function(parser: Parser, draft: Draft) -> None:
     start = parser.start
     signature = functions.parse_signature(parser, draft)
     if signature.inputs and not signature.arguments:
-        raise parser.error("gpu.func requires named arguments", start)
+        raise parser.error("each argument of a gpu.func needs a name", start)
     draft.props["function_type"] = types.function(signature.inputs, signature.results)
     buffers = parse_attributions(parser, draft)
     if parser.accept("kernel"):
@@ -115,7 +115,7 @@ def _function_problem(op: Operation) -> str | None:
     if problem := attributions_problem(op, len(type.inputs)):
         return problem
     if is_kernel(op) and type.results:
-        return "expected void return type for kernel function"
+        return "is a kernel, so it cannot return values"
     for name in _KNOWN_SIZES:
         if op[name] is not None and (len(op[name]) != 3 or min(op[name]) < 1):
             return f"attribute '{name}' must have 3 positive elements"

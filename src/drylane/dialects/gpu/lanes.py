@@ -20,14 +20,14 @@ _LANE_VALUE = "any_int|float|vector(any_int|float, *)"
 def _reduction_problem(op: Operation) -> str | None:
     kind, type = op["op"], op.result.type.element
     if kind not in ("add", "mul") and kind.endswith("f") != type.is_float:
-        return f"`{kind}` reduction operation is not compatible with type {op.result.type}"
+        return f"cannot reduce {op.result.type} by `{kind}`"
     return None
 
 
 def _all_reduce_problem(op: Operation) -> str | None:
     blocks = op.regions[0].blocks
     if bool(blocks) == bool(op["op"]):
-        return "expected either an op attribute or a non-empty body"
+        return "needs the name of a reduction or a body, and not both"
     if not blocks:
         return _reduction_problem(op)
     yields = [block.ops[-1] for block in blocks if block.ops[-1].name == "gpu.yield"]
@@ -36,21 +36,21 @@ def _all_reduce_problem(op: Operation) -> str | None:
         mismatch("the arguments of its region", [type, type], types_of(op.body.arguments)),
         *(mismatch("what it yields", [type], types_of(end.operands)) for end in yields),
     ]
-    return first_problem(problems) if yields else "expected gpu.yield op in region"
+    return first_problem(problems) if yields else "needs a gpu.yield in its body"
 
 
 def _subgroup_reduce_problem(op: Operation) -> str | None:
     for name in ("cluster_size", "cluster_stride"):
         if op[name] is not None and not _is_power_of_two(op[name]):
-            return f"{name.replace('_', ' ')} {op[name]} is not a power of two"
+            return f"needs a power of two as its {name.replace('_', ' ')}, not {op[name]}"
     if op["cluster_stride"] != 1 and op["cluster_size"] is None:
-        return "cluster stride can only be specified if cluster size is specified"
+        return "has a cluster stride but no cluster size"
     return _reduction_problem(op)
 
 
 def _rotate_problem(op: Operation) -> str | None:
     if not _is_power_of_two(op["width"]):
-        return "width must be a power of two"
+        return "needs a power of two as its width"
     return None if 0 <= op["offset"] < op["width"] else f"offset must be in [0, {op['width']})"
 
 

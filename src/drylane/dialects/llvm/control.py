@@ -148,12 +148,12 @@ def _call_problem(op: Operation) -> str | None:
         return "has operand bundles, which nothing on an AMD GPU takes"
     indirect = _is_indirect(op.name, op.props)
     if indirect and not (op.operands and isinstance(op.operands[0].type, PointerType)):
-        return "must have either a `callee` attribute or a pointer as its first operand"
+        return "names no function, so its first operand must be a pointer"
     for name, count in (("arg_attrs", len(op.operands) - indirect), ("res_attrs", len(op.results))):
         if op[name] and len(op[name]) != count:
             return f"expects '{name}' to have {count} entries, but it has {len(op[name])}"
     if op.name == "llvm.call_intrinsic" and not op["intrin"].startswith("llvm."):
-        return "intrinsic name must start with 'llvm.'"
+        return "takes only names of the form llvm.*"
     return None
 
 
@@ -162,14 +162,14 @@ def _callee_problem(op: Operation, scope: Scope) -> str | None:
         return None
     callee = scope.symbol(op["callee"])
     if callee is None:
-        return f"'{op['callee']}' does not reference a symbol in the current scope"
+        return f"calls '{op['callee']}', which this module lacks"
     if callee.name != "llvm.func":
-        return f"'{op['callee']}' does not reference a valid LLVM function"
+        return f"calls '{op['callee']}', which is no llvm.func"
     type = callee["function_type"]
     inputs = list(type.inputs)
     if type.is_variadic:
         if op["var_callee_type"] is not type:
-            return f"missing var_callee_type attribute for vararg call: it needs vararg({type})"
+            return f"calls a variadic function, so it needs vararg({type})"
         inputs += types_of(op.operands[len(inputs) :])
     return functions.call_problem(op, inputs, type.results)
 

@@ -64,21 +64,21 @@ def _element_problem(op: Operation) -> str | None:
 def _gep_problem(op: Operation) -> str | None:
     indices, type = op["rawConstantIndices"], op["elem_type"]
     if indices.count(DYNAMIC_INDEX) != len(op.operands) - 1:
-        return "expected as many dynamic indices as specified in 'rawConstantIndices'"
+        return "needs an operand for each dynamic entry of 'rawConstantIndices'"
     shapes = {value.type.shape for value in op.operands} - {()} or {()}
     if shapes != {op.result.type.shape} or op.result.type.element is not op["base"].type.element:
         return f"cannot give {op.result.type} from these operands"
     for number, index in enumerate(indices[1:], 1):
         if isinstance(type, StructType):
             if index == DYNAMIC_INDEX:
-                return f"expected index {number} indexing a struct to be constant"
+                return f"needs a constant for index #{number}, which picks a field"
             if not 0 <= index < len(type.fields):
-                return f"index {number} indexing a struct is out of bounds"
+                return f"has no field {index} to pick with index #{number}"
             type = type.fields[index]
         elif isinstance(type, ArrayType) or type.is_vector:
             type = type.item if isinstance(type, ArrayType) else type.element
         else:
-            return f"type {type} cannot be indexed (index #{number})"
+            return f"has index #{number} into {type}, which has no members"
     return _element_problem(op)
 
 
@@ -89,37 +89,37 @@ def _is_atomic_type(type: Type) -> bool:
 def _access_problem(op: Operation, type: Type, forbidden: tuple[str, ...]) -> str | None:
     ordering = op["ordering"]
     if ordering == "not_atomic":
-        return "expected syncscope to be null for non-atomic access" if op["syncscope"] else None
+        return "has a syncscope, but is not atomic" if op["syncscope"] else None
     if not _is_atomic_type(type):
-        return f"unsupported type {type} for atomic access"
+        return f"cannot access {type} atomically"
     if ordering in forbidden:
-        return f"unsupported ordering '{ordering}'"
-    return None if op["alignment"] else "expected alignment for atomic access"
+        return f"cannot have the ordering '{ordering}'"
+    return None if op["alignment"] else "is atomic, so it needs an alignment"
 
 
 def _rmw_problem(op: Operation) -> str | None:
     type, kind = op.result.type, op["bin_op"]
     if kind[0] == "f":
         if not type.element.is_float:
-            return "expected LLVM IR floating point type"
+            return f"needs floats for '{kind}', not {type}"
     elif kind != "xchg" and not type.is_integer:
-        return "expected LLVM IR integer type"
+        return f"needs an integer for '{kind}', not {type}"
     if not _is_atomic_type(type) or (kind == "xchg" and type.is_vector):
-        return f"unexpected LLVM IR type {type} for '{kind}'"
+        return f"has no '{kind}' of {type}"
     return _ordering_problem(op["ordering"])
 
 
 def _ordering_problem(ordering: str) -> str | None:
     weak = ordering in ("not_atomic", "unordered")
-    return "expected at least 'monotonic' ordering" if weak else None
+    return "needs 'monotonic' or a stronger ordering" if weak else None
 
 
 def _exchange_problem(op: Operation) -> str | None:
     type, failure = op["val"].type, op["failure_ordering"]
     if not (_is_atomic_type(type) and (type.is_integer or isinstance(type, PointerType))):
-        return f"unexpected LLVM IR type {type}: it takes integers and pointers"
+        return f"exchanges integers and pointers of 8, 16, 32 or more bits, not {type}"
     if failure in ("release", "acq_rel"):
-        return "failure ordering cannot be 'release' or 'acq_rel'"
+        return f"stores nothing when it fails, so its second ordering cannot be '{failure}'"
     return _ordering_problem(op["success_ordering"]) or _ordering_problem(failure)
 
 
@@ -185,6 +185,6 @@ declare(
     verify=lambda op: (
         None
         if _ORDERINGS[op["ordering"]] >= _ORDERINGS["acquire"]
-        else "can be given only acquire, release, acq_rel, and seq_cst orderings"
+        else "needs an ordering stronger than 'monotonic'"
     ),
 )

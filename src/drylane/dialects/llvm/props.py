@@ -138,16 +138,16 @@ TAIL_CALL = Enum("none tail musttail notail", "#llvm.tailcallkind<{}>", "none")
 
 def _scalar_or_vector(description: str, accepts: Callable[[Type], bool]) -> Constraint:
     return Constraint(
-        f"{description} or LLVM dialect-compatible vector of {description}",
+        f"{description}, alone or in a 1-D vector",
         lambda type: accepts(type.element) and is_llvm_value_type(type),
     )
 
 
-CLASSES["llvm"] = Constraint("LLVM dialect-compatible type", is_llvm_value_type)
+CLASSES["llvm"] = Constraint("a type that LLVM has", is_llvm_value_type)
 CLASSES["pointer"] = Constraint("LLVM pointer", lambda type: isinstance(type, PointerType))
 CLASSES["llvm_int"] = _scalar_or_vector("signless integer", lambda type: type.is_integer)
-CLASSES["llvm_float"] = _scalar_or_vector("floating point LLVM type", lambda type: type.is_float)
+CLASSES["llvm_float"] = _scalar_or_vector("a float that LLVM has", lambda type: type.is_float)
 CLASSES["llvm_pointer"] = _scalar_or_vector("LLVM pointer", lambda t: isinstance(t, PointerType))
 CLASSES["llvm_vector"] = Constraint(
-    "LLVM dialect-compatible vector type", lambda type: type.is_vector and is_llvm_value_type(type)
+    "a 1-D vector that LLVM has", lambda type: type.is_vector and is_llvm_value_type(type)
 )

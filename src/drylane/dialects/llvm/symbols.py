@@ -68,7 +68,7 @@ FUNCTION_OPTIONS: dict[str, Prop] = {
 def _parse_function(parser: Parser, draft: Draft) -> None:
     signature = functions.parse_signature(parser, draft, variadic=True)
     if len(signature.results) > 1:
-        message = "failed to construct function type: expected zero or one function result"
+        message = "an llvm.func has at most one result"
         raise parser.error(message, draft.position)
     result = signature.results[0] if signature.results else VOID
     draft.props["function_type"] = llvm_function(result, signature.inputs, signature.is_variadic)
@@ -92,13 +92,13 @@ def _function_problem(op: Operation) -> str | None:
         if not is_llvm_value_type(part):
             return f"expected LLVM types for the arguments and the result, but got '{part}'"
     if op["linkage"] in ("common", "appending"):
-        return f"functions cannot have '{op['linkage']}' linkage"
+        return f"has '{op['linkage']}' linkage, which is only for globals"
     if not op.regions[0].blocks and op["linkage"] not in ("external", "extern_weak"):
-        return "external functions must have 'external' or 'extern_weak' linkage"
+        return "has no body, so its linkage is 'external' or 'extern_weak'"
     if op["no_inline"] and op["always_inline"]:
-        return "no_inline and always_inline attributes are incompatible"
+        return "cannot be both no_inline and always_inline"
     if op["optimize_none"] and not op["no_inline"]:
-        return "with optimize_none must also be no_inline"
+        return "needs no_inline beside optimize_none"
     return functions.signature_problem(op, type.inputs, type.results)
 
 
@@ -134,9 +134,9 @@ def _spell_global(printer: Printer, op: Operation) -> str:
 def _global_problem(op: Operation) -> str | None:
     type, value = op["global_type"], op["value"]
     if not is_llvm_value_type(type):
-        return f"expects type to be a valid element type for an LLVM global, not {type}"
+        return f"cannot hold {type}"
     if value and op.regions[0].blocks:
-        return "cannot have both initializer value and region"
+        return "takes its first value from an attribute or a region, not from both"
     if isinstance(value, StringAttr):
         return constant_problem(value, type)
     return None
@@ -162,9 +162,9 @@ def _comdat_problem(op: Operation, scope: Scope) -> str | None:
 def _address_problem(op: Operation, scope: Scope) -> str | None:
     symbol = scope.symbol(op["global_name"])
     if symbol is None or symbol.name not in ("llvm.mlir.global", "llvm.func"):
-        return "must reference a global defined by 'llvm.mlir.global' or 'llvm.func'"
+        return "names no llvm.mlir.global or llvm.func of this module"
     if op.result.type.space != symbol.props.get("addr_space", 0):  # type: ignore[attr-defined]
-        return "pointer address space must match address space of the referenced global"
+        return "needs a pointer into the address space of its global"
     return None
 
 

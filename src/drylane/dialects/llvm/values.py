@@ -69,38 +69,35 @@ def constant_problem(value: Attribute, type: Type) -> str | None:
     if isinstance(value, DenseAttr):
         count, scalar = scalars(type)
         if scalar is type:
-            return "expected vector or array type"
+            return f"cannot make the scalar {type} from dense elements"
         if count != value.type.count:
-            return (
-                "type and attribute have a different number of elements: "
-                f"{count} vs. {value.type.count}"
-            )
+            return f"has {value.type.count} elements for a type of {count}"
         return _number_problem(value.type.element, scalar)
     if isinstance(value, StringAttr):
         length = len(string_bytes(value.value))
         if isinstance(type, ArrayType) and (type.length, type.item) == (length, I8):
             return None
-        return f"expected array type of {length} i8 elements for the string constant"
+        return f"needs !llvm.array<{length} x i8> for this string"
     if isinstance(value, ArrayAttr):
         inner = members(type)
         if inner is None:
-            return "expected array or struct type for array attribute"
+            return f"cannot make {type} from a list"
         count = type.length if isinstance(type, ArrayType) else len(inner)
         if count != len(value.items):
-            return f"expected array attribute of size {count}"
+            return f"has a list of {len(value.items)} for a type of {count} members"
         problems = (constant_problem(v, inner[i % len(inner)]) for i, v in enumerate(value.items))
         return first_problem(problems)
     if isinstance(value, DialectAttr) and value.name in FILLERS:
         return None
-    return "only supports integer, float, string or elements attributes"
+    return "cannot make a constant of this kind of attribute"
 
 
 def _number_problem(given: Type, type: Type) -> str | None:
     if not given.is_float:
-        return None if type.is_integer else "expected integer type"
+        return None if type.is_integer else f"cannot make {type} from an integer"
     if type is given or (type.is_integer and type.width == given.width):
         return None
-    return f"attribute and type have different float semantics: {given} and {type}"
+    return f"cannot make {type} from a number of type {given}"
 
 
 declare(
@@ -188,13 +185,15 @@ def _cast_problem(op: Operation) -> str | None:
     if op.name == "llvm.bitcast":
         pointers = {t.element for t in (source, result) if isinstance(t.element, PointerType)}
         if pointers and source.element is not result.element:
-            return "can only cast pointers from and to pointers of the same address space"
+            return (
+                "cannot turn a pointer into another type; use ptrtoint, inttoptr or addrspacecast"
+            )
         fits = source.bits == result.bits and source.bits
         return None if fits else f"cannot cast {source} to {result}: their sizes differ"
     if source.shape != result.shape:
-        return "input and output vectors are of incompatible shape"
+        return "cannot change the shape"
     if op.name in ("llvm.zext", "llvm.sext") and result.width <= source.width:
-        return "integer width of the output type is smaller or equal to the input type"
+        return f"needs a result wider than {source}"
     growth = {"llvm.fpext": 1, "llvm.fptrunc": -1, "llvm.trunc": -1}.get(op.name)
     if growth and source is not result and (result.width - source.width) * growth <= 0:
         return f"needs a result {'wider' if growth > 0 else 'narrower'} than {source}"
@@ -271,7 +270,7 @@ declare(
 def _position_problem(container: Type, position: tuple[int, ...]) -> str | None:
     if position and member_type(container, position) is not VOID:
         return None
-    return f"position out of bounds: {container} has no member {list(position)}"
+    return f"finds no member {list(position)} in {container}"
 
 
 def _check_position(parser: Parser, draft: Draft) -> None:

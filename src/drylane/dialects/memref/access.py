@@ -47,10 +47,10 @@ def _generic_atomic_problem(op: Operation) -> str | None:
 def _copy_problem(op: Operation) -> str | None:
     source, target = types_of(op.operands)
     if source.element is not target.element:
-        return "requires the same element type for all operands"
+        return "copies only between memrefs of one element type"
     are_ranked = isinstance(source, MemRefType) and isinstance(target, MemRefType)
     if are_ranked and not may_equal(source.shape, target.shape):
-        return "requires the same shape for all operands"
+        return "copies only between memrefs of one shape"
     return None
 
 

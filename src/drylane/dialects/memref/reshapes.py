@@ -27,16 +27,16 @@ def _reshape_problem(op: Operation) -> str | None:
     covered = [i for group in groups for i in group]
     to_scalar = not groups and set(expanded.shape) <= {1}
     if len(groups) != collapsed.rank or not all(groups):
-        return f"expected {collapsed.rank} reassociation groups"
+        return f"needs {collapsed.rank} groups of dimensions, none of them empty"
     if covered != list(range(expanded.rank)) and not to_scalar:
-        return "reassociation indices must be contiguous, and cover the expanded type"
+        return "needs groups that list each expanded dimension once, in order"
     for i, group in enumerate(groups):
         if times(*(expanded.shape[d] for d in group)) != collapsed.shape[i]:
-            return f"collapsed dim size #{i} does not match its reassociation group"
+            return f"needs size #{i} to be the product of its group"
         stride = collapsed.strides[i]
         for d in reversed(group):
             if expanded.shape[d] != 1 and not may_equal([stride], [expanded.strides[d]]):
-                return "invalid layout, or collapsing non-contiguous dims"
+                return "has a group whose dimensions do not follow each other in memory"
             stride = times(stride, expanded.shape[d])
     if not may_equal([source.offset], [result.offset]):
         return "must keep the offset"
@@ -49,7 +49,7 @@ def _reshape_problem(op: Operation) -> str | None:
 def _transpose_problem(op: Operation) -> str | None:
     source, result, order = op["in"].type, op["result"].type, op["permutation"].positions
     if len(order) != source.rank or set(order) != set(range(source.rank)):
-        return "expected a permutation map of the rank of its operand"
+        return "needs a map that names each dimension once"
     if source.strides is not None:
         shape = tuple([source.shape[i] for i in order])
         strides = tuple([source.strides[i] for i in order])
@@ -63,11 +63,11 @@ def _reshape_by_memref_problem(op: Operation) -> str | None:
     if shape.rank != 1 or not (shape.element.is_index or shape.element.is_integer):
         return "needs its shape as a 1-D memref of integers"
     if source.element is not result.element:
-        return "element types of source and destination memref types should be the same"
+        return f"cannot turn elements of {source.element} into {result.element}"
     if any(getattr(type, "layout", None) for type in (source, result)):
         return "needs the identity layout in its source and its result"
     if isinstance(result, MemRefType) and shape.shape[0] != result.rank:
-        return "length of shape operand differs from the result's memref rank"
+        return f"needs {result.rank} sizes in its shape operand"
     return None
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def _allocation_problem(op: Operation) -> str | None:
     type = op["memref"].type
     if len(op["dynamicSizes"]) != type.shape.count(DYNAMIC):
-        return "dimension operand count does not equal memref dynamic dimension count"
+        return "needs an operand for each '?' in its shape"
     if op["symbolOperands"] and not type.layout:
         return f"has symbol operands, but {type} has no layout that could take them"
     return None
@@ -52,7 +52,7 @@ def _spell_initial_value(printer: Printer, op: Operation, name: str) -> str:
 def _global_problem(op: Operation) -> str | None:
     type, value = op["type"], op["initial_value"]
     if type.count < 0:
-        return f"type should be static shaped memref, but got {type}"
+        return f"needs a memref with no '?' in its shape, not {type}"
     if isinstance(value, DenseAttr):
         return mismatch("the initial value", [tensor(type.shape, type.element)], [value.type])
     return None if value is None or isinstance(value, OpaqueAttr) else "has a wrong initial value"
@@ -61,7 +61,7 @@ def _global_problem(op: Operation) -> str | None:
 def _get_global_problem(op: Operation, scope: Scope) -> str | None:
     found = scope.symbol(op["name"])
     if found is None or found.name != "memref.global":
-        return f"'{op['name']}' does not reference a valid global memref"
+        return f"names '{op['name']}', which is no memref.global of this module"
     return mismatch("the result", [found["type"]], types_of(op.results))
 
 

@@ -38,16 +38,16 @@ def same_memory_problem(op: Operation) -> str | None:
     source: Any = op.operands[0].type
     result: Any = op.result.type
     if source.element is not result.element:
-        return f"different element types specified for {source} and {result}"
+        return f"cannot view {source} as {result}: their elements differ"
     if source.space != result.space:
-        return f"different memory spaces specified for {source} and {result}"
+        return f"cannot view {source} as {result}: their memory spaces differ"
     return None
 
 
 def _lists_problem(op: Operation) -> str | None:
     for name in ("offsets", "sizes"):
         if negative := [n for n in op[f"static_{name}"] if DYNAMIC < n < 0]:
-            return f"expected {name} to be non-negative, but got {negative[0]}"
+            return f"has {negative[0]} among its {name}, which cannot be negative"
     problems = (mixed_problem(op, name, f"static_{name}") for name in _LISTS)
     return first_problem(problems) or same_memory_problem(op)
 
@@ -56,7 +56,7 @@ def _cast_problem(op: Operation) -> str | None:
     source, result = op["source"].type, op["result"].type
     if source.element is result.element and _can_cast(op.name, source, result):
         return None
-    return f"operand type {source} and result type {result} are cast incompatible"
+    return f"cannot cast {source} to {result}"
 
 
 def _can_cast(name: str, source: Any, result: Any) -> bool:
@@ -87,7 +87,7 @@ def _reinterpret_problem(op: Operation) -> str | None:
         given = op[f"static_{name}"]
         pairs = zip(given, found, strict=False)
         if len(given) != len(found) or any(typed not in (DYNAMIC, entry) for entry, typed in pairs):
-            return f"expected result type with {name} = {_spell(given)} instead of {_spell(found)}"
+            return f"is given the {name} {_spell(given)}, but its result has {_spell(found)}"
     return _lists_problem(op)
 
 
@@ -125,7 +125,7 @@ def _subview_problem(op: Operation) -> str | None:
         return problem
     for i, dimension in enumerate(zip(offsets, sizes, steps, source.shape, strict=True)):
         if _leaves_bounds(*dimension):
-            return f"slice along dimension {i} runs out-of-bounds"
+            return f"reaches outside dimension {i} of its source"
     terms = [source.offset, *map(times, offsets, source.strides)]
     offset = DYNAMIC if DYNAMIC in terms else sum(terms)
     if subview_dimensions(op) is None or offset != result.offset:
@@ -140,9 +140,9 @@ def _view_problem(op: Operation) -> str | None:
     if source.element is not I8 or source.rank != 1 or source.layout or result.layout:
         return "needs a 1-D memref of i8, and neither type may have a layout"
     if source.space != result.space:
-        return f"different memory spaces specified for {source} and {result}"
+        return f"cannot view {source} as {result}: their memory spaces differ"
     if len(op["sizes"]) != result.shape.count(DYNAMIC):
-        return f"incorrect number of size operands for type {result}"
+        return f"needs an operand for each '?' in the shape of {result}"
     return None
 
 

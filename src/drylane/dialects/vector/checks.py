@@ -41,7 +41,7 @@ def element_problem(op: Operation, *names: str) -> str | None:
     if all(is_value(type) and type.element is types[0].element for type in types):
         return None
     found = ", ".join(f"{name} is {type}" for name, type in zip(names, types, strict=True))
-    return f"requires the same element type throughout, but {found}"
+    return f"needs one element type throughout, but {found}"
 
 
 def type_problem(what: str, expected: Type, found: Type) -> str | None:

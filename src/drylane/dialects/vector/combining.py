@@ -49,21 +49,21 @@ def _kind_problem(op: Operation) -> str | None:
     kind, element = op["kind"], op.result.type.element
     others = INTEGER_KINDS if element.is_float else FLOAT_KINDS
     if kind in others.split() or not (element.is_float or element.is_integer or element.is_index):
-        return f"unsupported reduction type '{element}' for kind '{kind}'"
+        return f"cannot reduce '{element}' by '{kind}'"
     return None
 
 
 def _reduction_problem(op: Operation) -> str | None:
     source = op["vector"].type
     if source.rank > 1:
-        return f"unsupported reduction rank: {source.rank}"
+        return f"reduces one dimension, not {source.rank}; use vector.multi_reduction"
     return type_problem("the result", source.element, op.result.type) or _kind_problem(op)
 
 
 def _multi_reduction_problem(op: Operation) -> str | None:
     source, axes = op["source"].type, op["reduction_dims"]
     if not all(0 <= axis < source.rank for axis in axes):
-        return f"reduction dimensions {list(axes)} must be less than the rank, {source.rank}"
+        return f"cannot reduce along {list(axes)}: the rank is {source.rank}"
     kept = [size for axis, size in enumerate(source.shape) if axis not in axes]
     expected = shaped(kept, source.element)
     return type_problem("the destination type", expected, op.result.type) or _kind_problem(op)
@@ -72,7 +72,7 @@ def _multi_reduction_problem(op: Operation) -> str | None:
 def _scan_problem(op: Operation) -> str | None:
     source, axis = op["source"].type, op["reduction_dim"]
     if not 0 <= axis < source.rank:
-        return f"reduction dimension {axis} has to be less than {source.rank}"
+        return f"cannot scan along dimension {axis}: the rank is {source.rank}"
     expected = vector(source.shape[:axis] + source.shape[axis + 1 :], source.element)
     return type_problem("the initial value", expected, op["initial_value"].type) or _kind_problem(
         op
@@ -93,24 +93,24 @@ def _outer_product_problem(op: Operation) -> str | None:
 def _contract_problem(op: Operation) -> str | None:
     maps, iterators, acc = op["indexing_maps"], op["iterator_types"], op["acc"].type
     if len(maps) != 3:
-        return "expected an indexing map for each vector operand"
+        return "needs three indexing maps: for lhs, rhs and acc"
     for i, (map, operand) in enumerate(zip(maps, op.operands, strict=True)):
         if map.symbols or map.dimensions != len(iterators):
-            return f"expected indexing map {i} to have {len(iterators)} inputs and no symbols"
+            return f"needs {len(iterators)} dimensions, and no symbol, in indexing map {i}"
         if len(map.results) != operand.type.rank:
-            return f"expected indexing map {i} to have {operand.type.rank} number of outputs"
+            return f"needs {operand.type.rank} results in indexing map {i}"
         if None in map.positions or len(set(map.positions)) != len(map.results):
-            return f"expected indexing map {i} to be a projected permutation of its inputs"
+            return f"needs distinct dimensions as the results of indexing map {i}"
     left, right, kept = (map.positions for map in maps)
     if not any(iterators[i] == "reduction" for i in {*left} & {*right}):
-        return "expected at least one contracting dimension pair"
+        return "has no reduction dimension that lhs and rhs share"
     sizes = iteration_sizes(op)
     if len(sizes) != len(iterators):
-        return "expected all dimensions to be either a LHS or a RHS dimension"
+        return "has a dimension that neither lhs nor rhs uses"
     if tuple([sizes[i] for i in left]) != op["lhs"].type.shape:
         return "invalid contracting or batch dimension map: the operands differ in size there"
     if any(iterators[i] == "reduction" for i in kept) or not is_value(acc):
-        return "invalid accumulator/result vector shape: it has a reduction dimension"
+        return "has a reduction dimension in its accumulator"
     expected = shaped([sizes[i] for i in kept], acc.element)
     return (
         type_problem("the accumulator", expected, acc)

@@ -40,18 +40,18 @@ _MASK_SHAPES: dict[str, Callable[[Operation], tuple[int, ...]]] = {
 
 def _create_mask_problem(op: Operation) -> str | None:
     if len(op.operands) != max(op.result.type.rank, 1):
-        return "must specify an operand for each result vector dimension, and one for a 0-D vector"
+        return "needs a bound for each dimension, and one for a 0-D vector"
     return None
 
 
 def _constant_mask_problem(op: Operation) -> str | None:
     sizes, shape = op["mask_dim_sizes"], op.result.type.shape or (1,)
     if len(sizes) != len(shape):
-        return "must specify array attr of size equal vector result rank"
+        return "needs a bound for each dimension"
     if not all(0 <= size <= bound for size, bound in zip(sizes, shape, strict=True)):
-        return "array attr of size out of bounds of vector result dimension size"
+        return "has a bound that lies outside its dimension"
     if any(sizes) and not all(sizes):
-        return "expected all mask dim sizes to be zeros, as one of them is"
+        return "has a bound of 0, so the others must be 0 too"
     return None
 
 
@@ -60,7 +60,7 @@ def _mask_problem(op: Operation) -> str | None:
         return "expects a region of one block, without arguments"
     *masked, end = op.body.ops
     if len(masked) > 1:
-        return "expects only one operation to mask"
+        return "holds a single op"
     results = types_of(op.results)
     if problem := mismatch("the yielded values", results, types_of(end.operands)):
         return problem
@@ -70,11 +70,11 @@ def _mask_problem(op: Operation) -> str | None:
     if inner.name not in _MASK_SHAPES:
         return f"expects a maskable operation within the mask region, found '{inner.name}'"
     if list(inner.results) != list(end.operands):
-        return "expects all the results from the masked operation to be yielded"
+        return "must yield what the masked op gives"
     if passthru and inner.name != "vector.transfer_read":
-        return "doesn't expect a passthru argument for this maskable operation"
+        return "takes no passthru for the op that it holds"
     if passthru and passthru.type is not results[0]:
-        return "expects passthru type to match result type"
+        return "needs a passthru of its result's type"
     return type_problem("the mask", vector(_MASK_SHAPES[inner.name](inner), I1), op["mask"].type)
 
 

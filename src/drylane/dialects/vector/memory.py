@@ -34,9 +34,9 @@ def tensor_result_problem(op: Operation) -> str | None:
 def _access_problem(op: Operation) -> str | None:
     base, moved = op["base"].type, moved_type(op)
     if base.rank < moved.rank:
-        return f"memref has lower rank than the vector: {base} and {moved}"
+        return f"cannot move {moved} through {base}, which has fewer dimensions"
     if moved.count > 1 and (base.strides is None or base.strides[-1] != 1):
-        return "most minor memref dim must have unit stride"
+        return "needs a memref whose last stride is 1"
     if base.element.is_vector:
         if base.element is not moved:
             return f"base memref and vector types should match, but got {base} and {moved}"
@@ -67,7 +67,7 @@ def _type_cast_problem(op: Operation) -> str | None:
         if type.count < 0 or type.strides != row_major_strides(type.shape) or type.offset:
             return f"expects {what} to be a memref of static shape with identity layout"
     if source.space != result.space:
-        return "expects result in same memory space"
+        return "cannot change the memory space"
     before, after = (vector(t.shape + t.element.shape, t.element.element) for t in (source, result))
     if before is not after:
         return f"expects the same scalars in the same shape, but got {source} and {result}"

@@ -29,23 +29,20 @@ def _broadcast_problem(op: Operation) -> str | None:
     if problem := element_problem(op, "source", "vector"):
         return problem
     if source.rank > result.rank:
-        return "source rank higher than destination rank"
+        return "cannot drop dimensions"
     for size, wanted in zip(source.shape, result.shape[result.rank - source.rank :], strict=True):
         if size not in (1, wanted):
-            return f"dimension mismatch ({size} vs. {wanted})"
+            return f"cannot stretch a dimension of {size} to {wanted}"
     return None
 
 
 def _position_problem(op: Operation, whole: Type) -> str | None:
     position = op["static_position"]
     if len(position) > whole.rank:
-        return "expected position attribute of rank no greater than vector rank"
+        return "has more indices than the vector has dimensions"
     for i, (at, size) in enumerate(zip(position, whole.shape, strict=False)):
         if at != DYNAMIC and not POISON_INDEX <= at < size:
-            return (
-                f"expected position attribute #{i + 1} to be a non-negative integer smaller than "
-                f"the corresponding vector dimension ({size}) or poison (-1), but got {at}"
-            )
+            return f"has {at} as index #{i + 1}; it takes 0 to {size - 1}, or -1 for poison"
     return mixed_problem(op, "dynamic_position", "static_position")
 
 
@@ -74,19 +71,16 @@ def _window_problem(
         return "expected strides to be confined to [1, 2)"
     for i, (bound, offset, size) in enumerate(zip(shape, offsets, sizes, strict=False)):
         if offset < 0 or size < 1 or offset + size > bound:
-            return (
-                f"expected dimension {i} of the slice to be confined to [0, {bound}), "
-                f"but it has offset {offset} and size {size}"
-            )
+            return f"takes {size} elements from {offset} on in dimension {i}, which has {bound}"
     return None
 
 
 def _extract_slice_problem(op: Operation) -> str | None:
     whole, offsets, sizes, strides = op["source"].type, op["offsets"], op["sizes"], op["strides"]
     if not len(offsets) == len(sizes) == len(strides):
-        return "expected offsets, sizes and strides attributes of same size"
+        return "needs as many sizes and strides as offsets"
     if len(offsets) > whole.rank:
-        return "expected offsets attribute of rank no greater than vector rank"
+        return "has more offsets than the vector has dimensions"
     return _window_problem(whole.shape, offsets, sizes, strides) or type_problem(
         "result type", vector(sizes + whole.shape[len(sizes) :], whole.element), op.result.type
     )
@@ -95,11 +89,11 @@ def _extract_slice_problem(op: Operation) -> str | None:
 def _insert_slice_problem(op: Operation) -> str | None:
     part, whole = op["valueToStore"].type, op.result.type
     if len(op["offsets"]) != whole.rank:
-        return "expected offsets of same size as destination vector rank"
+        return "needs an offset for each dimension of the destination"
     if len(op["strides"]) != part.rank:
-        return "expected strides of same size as source vector rank"
+        return "needs a stride for each dimension of the source"
     if part.rank > whole.rank:
-        return "expected source rank to be no greater than destination rank"
+        return "cannot insert a vector into one of fewer dimensions"
     sizes = (1,) * (whole.rank - part.rank) + part.shape
     return element_problem(op, "valueToStore", "dest") or _window_problem(
         whole.shape, op["offsets"], sizes, op["strides"]
@@ -109,18 +103,18 @@ def _insert_slice_problem(op: Operation) -> str | None:
 def _shape_cast_problem(op: Operation) -> str | None:
     before, after = op["source"].type.count, op.result.type.count
     if before != after:
-        return f"has different number of elements at source ({before}) and result ({after})"
+        return f"cannot turn {before} elements into {after}"
     return element_problem(op, "source", "result")
 
 
 def _bitcast_problem(op: Operation) -> str | None:
     source, result = op["source"].type, op.result.type
     if source.rank != result.rank:
-        return "requires that source and result have the same rank"
+        return "cannot change the rank"
     if source.shape[:-1] != result.shape[:-1]:
-        return "dimension size mismatch: only the last dimension may change"
+        return "may change only the last dimension"
     if row_bits(source) != row_bits(result):
-        return "source/result bitwidth of the minor 1-D vectors must be equal"
+        return f"cannot turn rows of {row_bits(source)} bits into rows of {row_bits(result)}"
     return None
 
 
@@ -131,11 +125,11 @@ def _shuffled(known: dict[str, Any]) -> Type:
 def _shuffle_problem(op: Operation) -> str | None:
     first, second = op["v1"].type, op["v2"].type
     if first.rank != second.rank:
-        return "rank mismatch"
+        return "needs two vectors of one rank"
     if first.shape[1:] != second.shape[1:]:
-        return "dimension mismatch: only the first dimension may differ"
+        return "needs two vectors that differ at most in their first dimension"
     if not op["mask"]:
-        return "invalid mask length"
+        return "has an empty mask"
     choices = first.shape[0] + second.shape[0] if first.rank else 2
     for i, choice in enumerate(op["mask"]):
         if not POISON_INDEX <= choice < choices:
@@ -150,7 +144,7 @@ def interleaved(type: Type) -> Type:
 def _deinterleave_problem(op: Operation) -> str | None:
     source = op["source"].type
     if source.shape[-1] % 2:
-        return "requires that the trailing dimension of the source has an even number of elements"
+        return "cannot halve rows of odd length"
     half = vector((*source.shape[:-1], source.shape[-1] // 2), source.element)
     return type_problem("each result", half, op.result.type)
 

@@ -53,12 +53,12 @@ def _parse_tail(parser: Parser, draft: Draft, first: str, second: str) -> None:
         return parser.error(f"'{draft.spec.name}' op {message}", start)
 
     if not isinstance(base, MemRefType | TensorType):
-        raise error("requires memref or ranked tensor type")
+        raise error(f"needs a memref or a tensor of known rank, not {base}")
     if not moved.is_vector:
-        raise error("requires vector type")
+        raise error(f"moves a vector, not {moved}")
     map = props.setdefault("permutation_map", _minor_identity(base, moved))
     if map is None:
-        raise error("expected a custom permutation_map when rank(source) != rank(destination)")
+        raise error(f"needs a permutation_map to move {moved} through {base}")
     props.setdefault("in_bounds", (False,) * len(map.results))
     if problem := _rank_problem(base, moved, map):
         raise error(problem)
@@ -79,22 +79,22 @@ def _spell_tail(printer: Printer, op: Operation, first: str, second: str) -> str
 
 def _rank_problem(base: Type, moved: Type, map: AffineMap) -> str | None:
     if len(map.results) != moved.rank - base.element.rank:
-        return "requires a permutation_map with result dims of the same rank as the vector type"
+        return "needs a result in its permutation_map for each dimension of the vector"
     return None
 
 
 def _map_problem(op: Operation, base: Type, map: AffineMap) -> str | None:
     if map.symbols:
-        return "requires permutation_map without symbols"
+        return "has symbols in its permutation_map"
     if map.dimensions != base.rank:
-        return "requires a permutation_map with input dims of the same rank as the source type"
+        return "needs an input in its permutation_map for each dimension of the base"
     used = [along for along in map.positions if along is not None]
     if len(used) + map.results.count(0) != len(map.results):
-        return "requires a projected permutation_map: each result is a dim or the zero constant"
+        return "takes only dimensions and 0 as results of its permutation_map"
     if len(set(used)) != len(used):
-        return "requires a permutation_map that is a permutation (found one dim used twice)"
+        return "names a dimension twice in its permutation_map"
     if len(op["in_bounds"]) != len(map.results):
-        return "expects the in_bounds attr of same rank as permutation_map results"
+        return "needs an entry of in_bounds for each result of its permutation_map"
     return None
 
 
@@ -107,14 +107,11 @@ def _transfer_problem(op: Operation) -> str | None:
     ):
         return problem
     if row_bits(moved) % row_bits(base.element):
-        return (
-            "requires the bitwidth of the minor 1-D vector to be an integral multiple of "
-            "the bitwidth of the source's elements"
-        )
+        return "needs rows that hold a whole number of the base's elements"
     if op["mask"] is None:
         return None
     if base.element.is_vector:
-        return "does not support masks with vector element type"
+        return "takes no mask on a memref of vectors"
     return type_problem("the mask", mask_type(moved, map), op["mask"].type)
 
 
@@ -125,7 +122,7 @@ def _read_problem(op: Operation) -> str | None:
 
 def _write_problem(op: Operation) -> str | None:
     if 0 in op["permutation_map"].results:
-        return "should not have broadcast dimensions"
+        return "cannot broadcast: its permutation_map has a 0"
     return _transfer_problem(op) or tensor_result_problem(op)
 
 

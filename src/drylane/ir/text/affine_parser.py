@@ -232,7 +232,7 @@ class _Parser:
         if kind != "*" or uses_dimension(left):
             which = "one operand" if kind == "*" else "the right operand"
             raise self._error(
-                f"non-affine expression: {which} of '{kind}' must be free of dimensions", at
+                f"this is not affine: {which} of '{kind}' must be free of dimensions", at
             )
 
     def _positions(self) -> list[int]:

@@ -61,8 +61,7 @@ class Names:
             value.type = type
         elif value.type is not type:
             raise self._scanner.error(
-                f"use of value '{name}' expects different type than prior uses: "
-                f"'{type}' vs '{value.type}'",
+                f"'{name}' has type '{value.type}', but is used as '{type}'",
                 position,
             )
         return value
@@ -71,7 +70,7 @@ class Names:
         """Give `value` the name. If uses came first, return the value that they already hold."""
         name, position = use
         if name in self.values:
-            raise self._scanner.error(f"redefinition of SSA value '{name}'", position)
+            raise self._scanner.error(f"the value '{name}' is defined twice", position)
         if name in self.awaited:
             awaited, _ = self.awaited.pop(name)
             if value.type not in (awaited.type, ANY_TYPE):
@@ -105,7 +104,7 @@ class Names:
     def define_block(self, name: str, position: int) -> Block:
         block = self.use_block(name, position)
         if self._frames[-1].awaited_blocks.pop(name, None) is None:
-            raise self._scanner.error(f"redefinition of block '{name}'", position)
+            raise self._scanner.error(f"the block '{name}' is defined twice", position)
         return block
 
     def enter_region(self, isolated: bool) -> None:
@@ -141,10 +140,10 @@ class Names:
     def _check_blocks(self, frame: _Frame) -> None:
         if frame.awaited_blocks:
             name, position = next(iter(frame.awaited_blocks.items()))
-            raise self._scanner.error(f"reference to an undefined block '{name}'", position)
+            raise self._scanner.error(f"this region has no block '{name}'", position)
 
     def _check_values(self) -> None:
         if self.awaited:
             name, (_, position) = next(iter(self.awaited.items()))
             notes = nearest(name, self.values) if len(self.values) < _MOST_TO_SEARCH else []
-            raise self._scanner.error(f"use of undeclared SSA value name '{name}'", position, notes)
+            raise self._scanner.error(f"the value '{name}' is not defined here", position, notes)

@@ -47,7 +47,7 @@ def _vector(parser: LiteralParser) -> Type:
         return types.opaque(f"vector<{'x'.join(sizes)}x{element}>")
     shape = _shape(parser, sizes, start)
     if any(size <= 0 for size in shape):
-        raise parser.error("vector types must have positive constant sizes", start)
+        raise parser.error("each size of a vector is a number, 1 or more", start)
     if prod(shape) > limits.VECTOR_ELEMENTS:
         message = f"the vector has more than the limit of {limits.VECTOR_ELEMENTS} elements"
         raise parser.error(message, start)

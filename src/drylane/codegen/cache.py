@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from drylane import __version__
 from drylane.codegen.device_libs import LIBRARIES, find
 from drylane.codegen.library import llvm_library
+from drylane.codegen.workarounds import switched_off
 from drylane.support.diagnostics import DrylaneError
 from drylane.support.files import start_of
 
@@ -50,7 +51,9 @@ def key(source: bytes, options: tuple[object, ...], device_libs: Place = None) -
         from drylane.codegen.assembler import find_assembler
 
         tools.append(_stamp(find_assembler()))
-    return _digest(_installation, ascii((options, tools)).encode(), b"\n", source).hex()
+    return _digest(
+        _installation, ascii((options, tools, switched_off())).encode(), b"\n", source
+    ).hex()
 
 
 def get(key: str) -> bytes | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from drylane.codegen import pool
 from drylane.codegen.device_libs import constants_for, needed_by
 from drylane.codegen.failures import warnings_in
+from drylane.codegen.workarounds import switched_off
 from drylane.objects.linker import link, refuse_undefined, undefined_symbols
 from drylane.support.diagnostics import DrylaneError
 
@@ -63,6 +64,7 @@ def generate(
         as_object=emit != "asm",
         as_bitcode=emit == "bitcode",
         libraries=libraries,
+        without=switched_off(),
         library_constants=constants_for(target, code_object_version) if libraries else b"",
     )
     (data, is_object), printed = pool.run(job)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
+from drylane.codegen.workarounds.module import Module
+from drylane.codegen.workarounds.table import after_optimising, before_optimising
 from drylane.codegen.worker.llvm import Llvm, LlvmError
 from drylane.codegen.worker.optimize import optimize
-from drylane.codegen.worker.truncations import has_narrow_integers, split_byte_truncations
 
 _UNEXPORTED = frozenset(
     b"private internal linkonce linkonce_odr available_externally hidden".split()
@@ -23,18 +26,24 @@ def compile_module(
     as_bitcode: bool = False,
     libraries: tuple[str, ...] = (),
     library_constants: bytes = b"",
+    without: tuple[str, ...] = (),
 ) -> tuple[bytes, bool]:
     """The output, and whether it is an object file, which inline assembly prevents."""
-    module = llvm.parse(context, text)
+    before_optimising(source := Module(text, opt_level), without)
+    module = llvm.parse(context, bytes(source))
     _refuse_unexported_kernels(text)
     if libraries:
         _link_libraries(llvm, context, module, libraries, library_constants)
     machine = llvm.machine(chip, features, opt_level)
-    optimize(llvm, machine, module, opt_level)
+    optimize(llvm, machine, module, opt_level, source.may_vectorize)
     if as_bitcode:
         return llvm.bitcode_of(module), False
-    if has_narrow_integers(text):
-        module = split_byte_truncations(llvm, context, module)
+    printed = llvm.text_of(module)
+    after_optimising(edited := Module(printed, opt_level), without)
+    _show_dynamic_lds(edited)
+    if bytes(edited) != printed:
+        module = llvm.parse(context, bytes(edited))
+    machine = llvm.machine(chip, features + edited.features_off, opt_level)
     direct = as_object
     if as_object and (libraries or b" asm " in text):
         module, direct = _without_assembly_comments(llvm, context, module)
@@ -45,6 +54,12 @@ def compile_module(
 
     spellings = swap_unusual_names(llvm, module, exact=as_object)
     return restore_names(_emit(llvm, machine, module, chip, as_object=False), spellings), False
+
+
+def _show_dynamic_lds(module: Module) -> None:
+    """Metadata tells of dynamic LDS only by a hidden argument, so the kernel must keep those."""
+    if re.search(r"\n@.* addrspace\(3\) global \[0 x ", module.text):
+        module.text = module.text.replace(' "amdgpu-no-implicitarg-ptr"', "")
 
 
 def _emit(llvm: Llvm, machine: int, module: int, chip: str, as_object: bool) -> bytes:

@@ -16,13 +16,13 @@ SEARCH_LIMITS = {
 }
 
 
-def optimize(llvm: Llvm, machine: int, module: int, opt_level: int) -> None:
+def optimize(llvm: Llvm, machine: int, module: int, opt_level: int, vectorize: bool) -> None:
     """Do what `opt -O<opt_level>` does, within SEARCH_LIMITS."""
     for name, (short, usual) in SEARCH_LIMITS.items():
         llvm.set_option(name, usual if opt_level == 3 else short)
     tuning = llvm.CreatePipelineTuningOptions()
-    llvm.PTOSetLoopVectorization(tuning, opt_level >= 2)
-    llvm.PTOSetSLPVectorization(tuning, opt_level >= 2)
+    llvm.PTOSetLoopVectorization(tuning, vectorize and opt_level >= 2)
+    llvm.PTOSetSLPVectorization(tuning, vectorize and opt_level >= 2)
     builder = llvm.CreatePassBuilder(machine, tuning)  # good for one run only
     passes = llvm.buildPerModuleDefaultPipeline(builder, opt_level)
     if opt_level == 0:  # what a device library brought and nothing calls may not suit the chip

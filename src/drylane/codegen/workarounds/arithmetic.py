@@ -1,0 +1,147 @@
+"""Arithmetic that LLVM 22's code generator gets wrong."""
+
+from __future__ import annotations
+
+import re
+
+from drylane.codegen.workarounds.module import (
+    NAME,
+    TYPE,
+    VALUE,
+    Module,
+    bits_of,
+    count_of,
+    element_of,
+    with_element,
+)
+
+_DIVISION = rf"({NAME}) = ([su])(div|rem) (?:exact )?({TYPE}) ({VALUE}), ({VALUE})"
+_EXACT_IN_F32 = 22  # bits
+_MAY_MULTIPLY = re.compile(  # sums of equal terms, and most math functions, end in a product
+    r" = f(?:mul|div|rem) | (?:reassoc|fast) |@llvm\.(?!amdgcn\.(?:s?mfma|s?wmma|raw))[\w.]*f32\("
+)
+_ZERO_OR_INFINITY = re.compile(r"zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000")
+
+
+def form_no_dot4(module: Module) -> None:
+    """The search for sums of byte products takes any operator for `+`, and drops high bits.
+
+    It needs both the signed and the unsigned instruction, so one that is not called for can go.
+    """
+
+    def hide(result: str, product: str, type: str) -> str | None:
+        if bits_of(type) > 64:
+            return None
+        wide, value = (
+            with_element(type, "i32" if bits_of(type) <= 32 else "i64"),
+            module.add(product),
+        )
+        if wide != type:
+            value = module.add(f"zext {type} {value} to {wide}")
+        cast = "bitcast" if wide == type else "trunc"
+        return f"{result} = {cast} {wide} {module.in_vgpr(wide, value)} to {type}"
+
+    if "@llvm.amdgcn.udot" not in module.text:
+        module.switch_off("dot7-insts")
+    elif not re.search(r"@llvm\.amdgcn\.su?dot[48]", module.text):
+        module.switch_off("dot1-insts", "dot8-insts")
+    else:
+        module.rewrite(rf"({NAME}) = (mul (?:n[su]w )*({TYPE}) {NAME}, {NAME})", hide)
+
+
+def hide_compared_constants(module: Module) -> None:
+    """`select(x one K, y, K)` becomes `select(x one K, y, x)`, which lets a NaN through.
+
+    Unoptimised, other comparisons may yet combine into `one`, and any value prove to be constant.
+    """
+
+    def hide(start: str, type: str, *operands: str) -> str:
+        may_fold = not module.opt_level or count_of(type)
+        left, right = (
+            module.obscured(type, value)
+            if (may_fold if value[0] == "%" else not _ZERO_OR_INFINITY.fullmatch(value))
+            else value
+            for value in operands
+        )
+        return f"{start} {type} {left}, {right}"
+
+    if " = fcmp " in module.text and " = select " in module.text:
+        test = "(?:one|ueq)" if module.opt_level else r"\w+"
+        type = r"(?:<\d+ x )?(?:half|bfloat|float|double)>?"
+        module.rewrite(rf"({NAME} = fcmp (?:\w+ )*?{test}) ({type}) ({VALUE}), ({VALUE})", hide)
+
+
+def negate_for_minus_one(module: Module) -> None:
+    """A wide division of 32-bit values is done in 32 bits, where -2^31 / -1 overflows."""
+
+    def select(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
+        if sign + what != "sdiv" or not 32 < bits_of(type) <= 64 or bottom.isdigit():
+            return None
+        minus_one = f"splat ({element_of(type)} -1)" if count_of(type) else "-1"
+        quotient = module.add(f"sdiv {type} {top}, {bottom}")
+        negated = module.add(f"sub {type} zeroinitializer, {top}")
+        test = f"{with_element(type, 'i1')} " + module.add(f"icmp eq {type} {bottom}, {minus_one}")
+        return f"{result} = select {test}, {type} {negated}, {type} {quotient}"
+
+    if " = sdiv " in module.text:
+        module.rewrite(_DIVISION, select)
+
+
+def widen_dividends(module: Module) -> None:
+    """Operands that seem to have up to 24 bits are divided in f32.
+
+    That can be 1 too large, overflows for the most negative dividend, and at -O0 takes leading ones
+    for a sign even in an unsigned division.
+    """
+    multiplies_for_constants = " minsize" not in module.text
+
+    def widen(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
+        bits, constant = bits_of(type), re.fullmatch(r"(?:splat \(i\d+ )?(\d+)\)?", bottom)
+        if (
+            not _EXACT_IN_F32 < bits <= 64
+            or (constant and int(constant[1]).bit_count() == 1)
+            or (bits <= 32 and bottom[0] != "%" and multiplies_for_constants)
+        ):
+            return None
+        if bits >= 32:
+            hidden = module.obscured(type, top)
+            if type == "i64" and top[0] == "%" and module.opt_level:
+                # LLVM takes an xor for a hash, and would leave out its short cut for small values.
+                hidden = module.add(f"or i64 {hidden}, {module.unknown_zero(type)}")
+            return f"{result} = {sign}{what} {type} {hidden}, {bottom}"
+        wide, extend = with_element(type, "i32"), "sext" if sign == "s" else "zext"
+        top, bottom = (module.add(f"{extend} {type} {value} to {wide}") for value in (top, bottom))
+        value = module.add(f"{sign}{what} {wide} {module.obscured(wide, top)}, {bottom}")
+        return f"{result} = trunc {wide} {value} to {type}"
+
+    if re.search(" = [su](?:div|rem) ", module.text):
+        module.rewrite(_DIVISION, widen)
+
+
+def round_before_narrowing(module: Module) -> None:
+    """An f32 product or fma that is narrowed becomes `v_fma_mixlo`, which rounds only once.
+
+    For a product it also adds +0, which loses -0.
+    """
+    module.switch_off("fma-mix-bf16-insts")  # f16's feature would take the whole generation along
+    if " = fptrunc " not in module.text or not _MAY_MULTIPLY.search(module.text):
+        return
+    module.rewrite(
+        rf"({NAME} = fptrunc (?:\w+ )*?)(float|<\d+ x float>) ({NAME})(?= to (?:<\d+ x )?half)",
+        lambda start, type, value: f"{start}{type} {module.in_vgpr(type, value)}",
+    )
+
+
+def truncate_by_element(module: Module) -> None:
+    """LLVM aborts on truncating a vector of bytes to 2 to 7 bits each."""
+
+    def split(result: str, type: str, value: str, to: str) -> str:
+        def truncate(byte: str) -> str:
+            return module.add(f"trunc i8 {byte} to {element_of(to)}")
+
+        return f"{result} = bitcast {to} {module.by_element(type, value, truncate, to)} to {to}"
+
+    if re.search(r" x i[2-7]>", module.text):
+        module.rewrite(
+            rf"({NAME}) = trunc (?:n[su]w )*(<\d+ x i8>) ({VALUE}) to (<\d+ x i[2-7]>)", split
+        )

@@ -1,0 +1,111 @@
+"""LLVM IR as text, and the means to edit it. llvmlite's library can read IR but not change it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+NAME = r'%(?:[-\w.$]+|"[^"]*")'
+TYPE = r"(?:<\d+ x \w+>|\w+)"
+VALUE = rf"(?:{NAME}|<[^>]*>|\w+ \((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|[-+.\w]+)"
+_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
+_ZERO_BITS = 26
+"""How many low bits of `Module.unknown_zero` LLVM does not know."""
+
+_PURE = "nounwind willreturn memory(none)"
+
+
+def element_of(type: str) -> str:
+    return type.rstrip(">").rpartition(" ")[2]
+
+
+def count_of(type: str) -> int:
+    """0 for a scalar."""
+    return int(type[1:].partition(" ")[0]) if type[0] == "<" else 0
+
+
+def bits_of(type: str) -> int:
+    """Of one element; 0 for what is not a number."""
+    element = element_of(type)
+    return int(element[1:]) if element[1:].isdigit() else _FLOAT_BITS.get(element, 0)
+
+
+def with_element(type: str, element: str) -> str:
+    return f"<{count_of(type)} x {element}>" if count_of(type) else element
+
+
+class Module:
+    """The text has a character for each byte. Inline assembly that is added here is empty."""
+
+    def __init__(self, text: bytes, opt_level: int) -> None:
+        self.text = text.decode("latin-1")
+        self.opt_level = opt_level
+        self.features_off = ""
+        self.may_vectorize = True
+        self._added: list[str] = []
+        self._count = 0
+
+    def __bytes__(self) -> bytes:
+        return self.text.encode("latin-1")
+
+    def switch_off(self, *features: str) -> None:
+        """For the code generator. A function's own list of features replaces the machine's."""
+        off = "".join(f",-{feature}" for feature in features)
+        self.features_off += off
+        self.text = re.sub(r'"target-features"="[^"]*', lambda own: own[0] + off, self.text)
+
+    def rewrite(self, pattern: str, rule: Callable[..., str | None]) -> None:
+        """Replace the start of each instruction that matches with `rule(*groups)`, unless None."""
+        self.text = re.sub(
+            rf"\n  {pattern}(?=(?:.*(, !dbg !\d+))?)",
+            lambda found: self._replacement(found, rule),
+            self.text,
+        )
+
+    def _replacement(self, found: re.Match[str], rule: Callable[..., str | None]) -> str:
+        *groups, location = found.groups("")
+        self._added = []
+        if (start := rule(*groups)) is None:
+            return found[0]
+        return "".join(f"\n  {line}{location}" for line in self._added) + f"\n  {start}"
+
+    def add(self, instruction: str) -> str:
+        """Put it before the one that is being rewritten, and return its result."""
+        self._count += 1
+        name = f"%workaround.{self._count}"
+        self._added.append(f"{name} = {instruction}")
+        return name
+
+    def by_element(self, type: str, value: str, rule: Callable[[str], str], to: str = "") -> str:
+        """`rule` of a scalar, or of each element of a vector, which gives one of type `to`."""
+        if not count_of(type):
+            return rule(value)
+        result, to = "poison", to or type
+        for i in range(count_of(type)):
+            element = rule(self.add(f"extractelement {type} {value}, i32 {i}"))
+            result = self.add(f"insertelement {to} {result}, {element_of(to)} {element}, i32 {i}")
+        return result
+
+    def in_vgpr(self, type: str, value: str) -> str:
+        """The same value of 32 or 64 bits. It takes no instruction, but counts as divergent."""
+        call = f'call {element_of(type)} asm "", "=v,0"({element_of(type)} '
+        return self.by_element(type, value, lambda one: self.add(f"{call}{one}) {_PURE}"))
+
+    def unknown_zero(self, type: str = "i32") -> str:
+        zero = self.add(f'call range(i32 0, {1 << _ZERO_BITS}) i32 asm "", "=s,0"(i32 0) {_PURE}')
+        if type == "i32":
+            return zero
+        return self.add(f"{'trunc' if bits_of(type) < 32 else 'zext'} i32 {zero} to {type}")
+
+    def obscured(self, type: str, value: str) -> str:
+        """The same value, with its low bits unknown. It stays uniform if it was."""
+        word = f"i{bits_of(type)}"
+        words, zero = with_element(type, word), self.unknown_zero(word)
+        if count := count_of(type):
+            first = self.add(f"insertelement {words} poison, {word} {zero}, i32 0")
+            mask = f"<{count} x i32> zeroinitializer"
+            zero = self.add(f"shufflevector {words} {first}, {words} poison, {mask}")
+        if words == type:
+            return self.add(f"xor {type} {value}, {zero}")
+        bits = self.add(f"bitcast {type} {value} to {words}")
+        return self.add(f"bitcast {words} {self.add(f'xor {words} {bits}, {zero}')} to {type}")

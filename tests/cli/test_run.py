@@ -1,4 +1,5 @@
 import json
+import zipfile
 from pathlib import Path
 
 import ml_dtypes
@@ -135,3 +136,20 @@ def test_mistakes(run, arguments, status, words):
     np.savez("named.npz", x=A)
     found, _, error = run(*arguments)
     assert (found, words in error) == (status, True), error
+
+
+def test_an_archives_suffix_may_be_in_capitals(run):
+    with open("N.NPZ", "wb") as file:
+        np.savez(file, x=A)
+    assert run("N.NPZ:x", "zeros", "2", "-o", "out.npz")[0] == 0
+    np.testing.assert_array_equal(results()["arg1"], 2 * A)
+
+
+@pytest.mark.parametrize("name", ["long.npy", "long.npz:x"])
+def test_an_array_with_bytes_left_over_is_refused(run, name):
+    data = Path("a.npy").read_bytes().replace(b"\n", b"\r\n")
+    Path("long.npy").write_bytes(data)
+    with zipfile.ZipFile("long.npz", "w") as archive:
+        archive.writestr("x.npy", data)
+    status, _, errors = run(name, "zeros", "2")
+    assert status == 1 and "bytes are left over" in errors

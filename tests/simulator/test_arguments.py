@@ -223,3 +223,12 @@ def test_an_array_may_hold_the_bytes_of_a_struct():
     out = ints(1)
     run_clean(kernel(f"%s: {type}, %out: memref<1xi32>", body), np.array([4, 5, 6], np.int32), out)
     assert out[0] == 6
+
+
+@pytest.mark.parametrize("type", ["!llvm.ptr<1> {tt.pointee_type = f32}", "memref<f32>"])
+def test_an_address_whose_elements_are_known_takes_only_those_or_bytes(type):
+    text = kernel(f"%p: {type}", "")
+    for dtype in (np.float32, np.uint8):
+        run_clean(text, np.zeros(8, dtype))
+    for dtype in (np.float64, np.int32, ml_dtypes.bfloat16):
+        assert "must be an array of float32" in refusal(text, np.zeros(8, dtype))

@@ -11,7 +11,7 @@ from drylane.target import CHIPS
 from drylane.target.matrix import GFX1250, MIXED, MIXED_FORMATS, instructions_of
 from drylane.target.matrix_layouts import layout
 
-from support.simulator import each_lane, intrinsic, kernel, run, run_clean
+from support.simulator import each_lane, intrinsic, kernel, run, run_clean, the_finding
 
 DTYPES = {
     "f64": np.float64, "f32": np.float32, "xf32": np.float32, "f16": np.float16,
@@ -153,7 +153,7 @@ def test_the_product_is_numpys(chip, wave, step):
             "mfma.scale.f32.32x32x64.f8f6f4",
             {"a_opsel": 3, "b_opsel": 1, "formats": ("fp6", "bf6")},
         ),
-        ("gfx1100", 32, "wmma.f16.16x16x16.f16", {"opsel": 1}),
+        ("gfx1100", 32, "wmma.f16.16x16x16.f16.tied", {"opsel": 1}),
         ("gfx1250", 32, "wmma.scale16.f32.16x16x128.f8f6f4", {"a_opsel": 1}),
         ("gfx1250", 32, "wmma.scale.f32.32x16x128.f4", {"b_opsel": 1}),
     ],
@@ -247,9 +247,36 @@ def test_rdna3_wants_the_same_inputs_in_both_halves():
     body = """%x = arith.uitofp %ti : i32 to f16
         %v = vector.broadcast %x : f16 to vector<16xf16>
         %c = arith.constant dense<0.0> : vector<8xf32>
-        %d = amdgpu.wmma 16x16x16 %v * %v + %c : vector<16xf16>, vector<16xf16>, vector<8xf32>"""
-    notes = run_clean(kernel("", body), chipset="gfx1100", block=32).notes
-    assert any("must hold the same A" in note for note in notes)
+        %d = amdgpu.wmma 16x16x16 %v * %v + %c : vector<16xf16>, vector<16xf16>, vector<8xf32> // here
+        memref.store %d, %out[%t] // here"""
+    text, out = kernel("%out: memref<32xvector<8xf32>>", body), np.zeros((32, 8), np.float32)
+    finding = the_finding("undefined-behavior", text, out, chipset="gfx1100", block=32)
+    assert "needs the same A" in finding.message
+
+
+@pytest.mark.parametrize("opsel", [0, 1])
+@pytest.mark.parametrize("element", [0, 1, 14, 15])
+def test_the_halves_that_an_rdna3_wmma_leaves_are_undefined(opsel, element):
+    body = f"""%v = arith.constant dense<1.0> : vector<16xf16>
+        %d = amdgpu.wmma 16x16x16 %v * %v + %v {{subwordOffset = {opsel} : i32}} : vector<16xf16>, vector<16xf16>, vector<16xf16>
+        %e = amdgpu.wmma 16x16x16 %v * %v + %d {{subwordOffset = {opsel} : i32}} : vector<16xf16>, vector<16xf16>, vector<16xf16>
+        %x = vector.extract %e[{element}] : f16 from vector<16xf16>
+        memref.store %x, %out[%t]"""
+    out = np.zeros(32, np.float16)
+    report = run(kernel("%out: memref<32xf16>", body), out, chipset="gfx1100", block=32)
+    if element % 2 == opsel:
+        assert not report.findings and (out == 33).all()
+    else:
+        assert [finding.kind for finding in report.findings] == ["uninitialized"]
+
+
+def test_a_product_in_part_of_a_wave_reads_undefined_lanes():
+    body = """%c = arith.constant dense<0.0> : vector<4xf32>
+        %d = amdgpu.mfma 16x16x4 %f1 * %f1 + %c blgp = none : f32, f32, vector<4xf32> // here
+        memref.store %d, %out[%t] // here"""
+    text, out = kernel("%out: memref<64xvector<4xf32>>", body), np.zeros((64, 4), np.float32)
+    run_clean(text, out)
+    the_finding("undefined-behavior", text, out, block=48)
 
 
 def test_a_layout_that_is_not_modelled_is_refused_by_name():

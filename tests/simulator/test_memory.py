@@ -5,7 +5,7 @@ import pytest
 
 from drylane import DrylaneError
 
-from support.simulator import each_lane, ints, kernel, run, run_clean
+from support.simulator import each_lane, ints, kernel, refusal, run, run_clean
 
 ONES = (1 << 32) - 1
 
@@ -180,3 +180,14 @@ def test_the_padding_of_a_struct_is_neither_read_nor_written():
     a, b = np.full(9, 1, np.uint8), np.full(12, 7, np.uint8)
     run_clean(kernel("%a: !llvm.ptr, %b: !llvm.ptr", body), a, b, block=1)
     assert b.tolist() == [1, 7, 7, 7, 1, 1, 1, 1, 1, 7, 7, 7]
+
+
+def test_an_alloca_whose_memory_may_outlive_its_turn_is_refused():
+    body = """%none = llvm.mlir.zero : !llvm.ptr<5>
+        %last = scf.for %k = %c0 to %c2 step %c1 iter_args(%before = %none) -> !llvm.ptr<5> {
+          %p = llvm.alloca %i1 x i32 : (i32) -> !llvm.ptr<5>
+          llvm.store %i1, %p : i32, !llvm.ptr<5>
+          scf.yield %p : !llvm.ptr<5>
+        }"""
+    assert "a later turn may use its memory" in refusal(kernel("", body))
+    run_clean(kernel("", body.replace("yield %p", "yield %before")))

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Sequence
 from math import prod
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from drylane.support.diagnostics import DrylaneError, listed
 from drylane.support.files import start_of
 
 _MADE = re.compile(r"(zeros|random)(?::(\d{1,12}(?:x\d{1,12})*))?(?::(\w+))?")
-_MEMBER = re.compile(r"(.*\.npz):(.+)", re.DOTALL)
+_MEMBER = re.compile(r"(.*\.npz):(.+)", re.DOTALL | re.IGNORECASE)
 _RANDOM_INTEGERS = 100
 _UNREADABLE = (
     OSError, ValueError, EOFError, RuntimeError, SyntaxError, TypeError, OverflowError,
@@ -92,21 +92,33 @@ def _load(text: str) -> list[Array]:
     path, member = match.groups() if (match := _MEMBER.fullmatch(text)) else (text, None)
     try:
         with open(path, "rb") as file:
-            if file.read(2) not in (b"\x93N", b"PK"):
-                raise ValueError("it is neither an .npy nor an .npz file")
+            magic = file.read(2)
             file.seek(0)
-            found = np.load(file)
-            if isinstance(found, np.ndarray):
-                return [found]
-            count = sum(bool(re.fullmatch(r"arg\d+", name)) for name in found.files)
+            if magic == b"\x93N" and not member:
+                return [_whole_array(file)]
+            if magic != b"PK":
+                raise ValueError(f"it is {'not' if member else 'neither an .npy nor'} an .npz file")
+            archive = zipfile.ZipFile(file)
+            found = {name.removesuffix(".npy"): name for name in archive.namelist()}
+            count = sum(bool(re.fullmatch(r"arg\d+", name)) for name in found)
             names = [member] if member else [f"arg{i}" for i in range(max(count, 1))]
-            if missing := [name for name in names if name not in found.files]:
-                raise ValueError(f"it has no array {missing[0]}, but {listed(found.files)}")
-            return [np.asarray(found[name]) for name in names]
+            if missing := [name for name in names if name not in found]:
+                raise ValueError(f"it has no array {missing[0]}, but {listed(found)}")
+            return [_whole_array(archive.open(found[name])) for name in names]
     except _UNREADABLE as error:
         reason = getattr(error, "strerror", None) or error
         note = "an argument is an .npy file, FILE.npz:NAME, a number, zeros or random"
         raise DrylaneError(f"cannot read the array: {reason}", start_of(path), [note]) from None
+
+
+def _whole_array(file: IO[bytes]) -> Array:
+    array = np.lib.format.read_array(file)
+    if file.read(1):
+        raise ValueError(
+            f"bytes are left over after its {array.size} elements of {array.dtype}; it may hold"
+            " several arrays, or have been copied as text"
+        )
+    return array
 
 
 def _typed(array: Array, parameter: Parameter) -> Array:

@@ -16,7 +16,7 @@ from drylane.simulator.host import sizes
 from drylane.simulator.host.arguments import Binding
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.host.sizes import Size
-from drylane.simulator.source.labels import name_buffers
+from drylane.simulator.source.labels import add_pointees, name_buffers
 from drylane.simulator.source.launch import Launch
 from drylane.support.diagnostics import DrylaneError, Location, Source, listed, nearest
 
@@ -77,6 +77,7 @@ class Simulation:
         self.location = unit.kernels[name].loc
         self._program = pipeline.lower(unit, self.target).accepted()
         self.signature = self._program.kernels[name]
+        add_pointees(unit.kernels[name], self.signature)
         self._labels = name_buffers(unit.kernels[name], self._program.module)
         self._thread_limit = _thread_limit(unit.kernels[name], self.signature)
 

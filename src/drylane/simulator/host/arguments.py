@@ -61,6 +61,7 @@ class Binding:
         if takes_any_array(parameter):
             if not given.flags.forc:
                 raise ValueError("a contiguous array")
+            _check_pointee(parameter, given)
         elif pitch % 8:
             array, sizes = self._packed_elements(parameter, given)
             strides = _filled(parameter.strides, sizes)
@@ -216,6 +217,15 @@ def _check(parameter: Parameter, array: Array) -> None:
     dtypes, static = dtypes_for(parameter), (*parameter.shape, *parameter.element_shape)
     if array.dtype not in dtypes or not _fits(static, array.shape):
         raise ValueError(f"an array of {dtypes[0]} and shape {spell_shape(static)}")
+
+
+def _check_pointee(parameter: Parameter, array: Array) -> None:
+    """Bytes may stand for any elements, and any elements for bytes."""
+    if parameter.element in ("", "i8") or (array.dtype.kind == "V" and not array.dtype.isbuiltin):
+        return
+    dtypes = dtypes_for(parameter)
+    if array.dtype not in (*dtypes, np.uint8, np.int8):
+        raise ValueError(f"an array of {dtypes[0]}")
 
 
 def _item_bits(parameter: Parameter) -> int:

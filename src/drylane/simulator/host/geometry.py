@@ -59,6 +59,10 @@ class Geometry:
         """Those outside the mask whose wave has a lane in it."""
         return self.lanes_of(self.waves_in(mask)) & ~mask
 
+    def partial_waves(self, mask: Array) -> Array:
+        """The lanes of the waves that are not wholly in the mask."""
+        return ~mask if mask is ALL else self.lanes_of(self.waves_in(~mask))
+
     def lanes_of(self, waves: Array) -> Array:
         """Something that each wave has, for each of its lanes."""
         spread = np.repeat(waves, self.wave, 1) if self.waves > 1 else waves

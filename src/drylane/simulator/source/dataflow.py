@@ -47,6 +47,7 @@ class Dataflow:
                 load.is_atomic = True
             if not any(load.may_poll for load in loads if load is not site):  # a lock would poll
                 updates.append(site)
+        self._check_allocas(segments, accesses)
         self.splits = any(map(_splits, segments))
         self.polling = _polling_loops(code, self._watchers(updates, accesses))
 
@@ -79,6 +80,20 @@ class Dataflow:
             found.update(fresh)
             pending += fresh
         return found
+
+    def _check_allocas(self, segments: list[Segment], accesses: list[OpSite]) -> None:
+        """An alloca gets the same memory at each turn, so no pointer to it may outlive the turn."""
+        for segment in segments:
+            allocas = [site for site, _ in segment.sites if site.name == "llvm.alloca"]
+            if allocas and segment.loop:
+                kept = [
+                    value for loop in enclosing(segment.loop) for value in loop.header.arguments
+                ]
+                kept += [value for site in accesses for value in site.written[1:]]
+                lasting = self._origins(kept)
+                for site in allocas:
+                    if site.op.result in lasting:
+                        raise site.unmodelled("in a loop, where a later turn may use its memory")
 
     def _guesses(self, site: OpSite) -> list[OpSite]:
         """For a compare-and-swap in a loop: the reads of its place that say what it expects."""

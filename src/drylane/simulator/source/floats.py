@@ -145,3 +145,10 @@ def encoded(x: Array, format: FloatFormat, chance: Array | None = None) -> Array
     if format.special != "none":
         codes = np.where(np.isnan(x), format.nan, codes)
     return codes.astype(np.uint8)
+
+
+def flushed(x: Array) -> Array:
+    """With zeros of the same sign in place of subnormals."""
+    bits, sign = as_bits(x), 1 << 8 * x.itemsize - 1
+    exponent = as_bits(np.array(np.inf, x.dtype))
+    return np.where(bits & exponent, bits, bits & sign).view(x.dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,17 @@ from drylane.simulator.host.masks import ALL, both, item_at
 from drylane.simulator.source.barriers import Barriers
 from drylane.simulator.source.regions import Region
 from drylane.simulator.source.storage import Contents
-from drylane.simulator.source.values import Held, Origin, Partial
+from drylane.simulator.source.values import (
+    FLOAT_DTYPES,
+    Held,
+    Origin,
+    Partial,
+    Poison,
+    data_of,
+    unknown_at,
+    unknown_bits,
+    with_unknown,
+)
 from drylane.target import Target
 
 
@@ -63,6 +74,7 @@ class State:
         self.geometry = geometry
         self.sanitize = sanitize
         self.dynamic_lds = dynamic_lds
+        self.flushed_dtypes = _flushed_dtypes(kernel)
         self.journal = Journal()
         self.order = Order(geometry)
         self.globals: dict[str, Region] = {}
@@ -107,28 +119,46 @@ class State:
         if mask.shape[2] not in (1, unknown.shape[2]):
             mask = mask.any(2, keepdims=True)
         if (faulty := both(mask, unknown)).any():
-            self._report_uninitialized(site, value, self.culprits(faulty), use)
+            self._report_unknown(site, value, self.culprits(faulty), use)
         return value.data
 
-    def _report_uninitialized(self, site: Site, value: Partial, who: Culprits, use: str) -> None:
-        loads = {load: origin for load, origin in value.origins.items() if origin}
-        if not loads:
-            source = next(iter(value.origins))
+    def unknown_where(self, site: Site, value: Held, where: Array, why: str = "") -> Held:
+        """The value, with some elements of the running lanes undefined, or with `why` poison."""
+        if not self.sanitize or not where.any():
+            return value
+        if type(value) is tuple:
+            return tuple(self.unknown_where(site, member, where, why) for member in value)
+        data, unknown = data_of(value), unknown_bits(value)
+        where = both(self.mask, where) & (unknown == 0)
+        cause = Partial(data, where, {site: Poison(why, where) if why else None})
+        return (
+            with_unknown(data, unknown | unknown_at(data, where), (value, cause))
+            if where.any()
+            else value
+        )
+
+    def _report_unknown(self, site: Site, value: Partial, who: Culprits, use: str) -> None:
+        # The first cause that arose in this very lane is the likeliest.
+        lane = who.first[:2]
+        source, cause = min(
+            value.origins.items(), key=lambda pair: not _hits(pair[1], lane) if pair[1] else 2
+        )
+        if cause is None:
             message = f"an undefined value from {source} {use}, by {who}"
             self.journal.add("uninitialized", [site], message, who)
-            return
-        # The first load at which this very lane read unwritten memory is the likeliest cause.
-        lane = who.first[:2]
-        source = min(loads, key=lambda load: not _hits(loads[load], lane))
-        offset, label = _unwritten_offset(loads[source], lane), loads[source].label
-        message = (
-            f"a value that was never written {use}, by {who}: "
-            f"{source} read it from byte {offset} of {label}"
-        )
-        self.journal.add("uninitialized", [site, source], message, who, label, offset)
+        elif isinstance(cause, Poison):
+            message = f"poison {use}, by {who}: {source} {cause.why}"
+            self.journal.add("undefined-behavior", [site, source], message, who)
+        else:
+            offset, label = _unwritten_offset(cause, lane), cause.label
+            message = (
+                f"a value that was never written {use}, by {who}: "
+                f"{source} read it from byte {offset} of {label}"
+            )
+            self.journal.add("uninitialized", [site, source], message, who, label, offset)
 
 
-def _hits(origin: Origin, lane: tuple[int, ...]) -> bool:
+def _hits(origin: Origin | Poison, lane: tuple[int, ...]) -> bool:
     return bool(item_at(origin.lanes.any(2), lane))
 
 
@@ -139,3 +169,12 @@ def _unwritten_offset(origin: Origin, lane: tuple[int, ...]) -> int:
         row = tuple(i % size for i, size in zip(lane, hits.shape, strict=False))
         hits, offsets = hits[row], offsets[row]
     return int(offsets[hits][0])
+
+
+def _flushed_dtypes(kernel: Operation) -> list[Any]:
+    """Those for which the kernel asks for a mode without subnormals."""
+    passed = dict(re.findall(r'"(denormal-fp-math[-\w]*)", "([^"]*)"', str(kernel["passthrough"])))
+    wide = kernel.props.get("denormal_fp_math") or passed.get("denormal-fp-math", "")
+    single = kernel.props.get("denormal_fp_math_f32") or passed.get("denormal-fp-math-f32", wide)
+    modes = {"f16": wide, "f64": wide, "f32": single}
+    return [FLOAT_DTYPES[type] for type, mode in modes.items() if mode.startswith("preserve-sign")]

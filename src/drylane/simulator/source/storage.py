@@ -12,7 +12,7 @@ from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.host.masks import active_entries, for_pieces
 from drylane.simulator.source.regions import Region
-from drylane.simulator.source.values import Origin
+from drylane.simulator.source.values import Origin, Poison
 
 _CELLS = {size: np.dtype(f"V{size}") for size in (1, 2, 4, 8, LARGEST_CELL)}
 
@@ -81,7 +81,7 @@ class Contents:
     def __init__(self, region: Region, geometry: Geometry, groups: int, sanitize: bool) -> None:
         self.unknown: Storage | None = None
         """The bits that were never written, in LDS and private memory."""
-        self.origins: dict[Site, Origin | None] = {}
+        self.origins: dict[Site, Origin | Poison | None] = {}
         """Where the unknown values that were stored here came from."""
         self.lane_offsets: Array | None = None
         if region.data is not None:

@@ -26,8 +26,8 @@ from drylane.support.diagnostics import DrylaneError
 Held: TypeAlias = Any
 """An `Array`, a `Partial`, or a tuple of either."""
 
-Origins: TypeAlias = "Mapping[Site, Origin | None]"
-"""The loads that read unwritten memory, and with None the undef and poison values."""
+Origins: TypeAlias = "Mapping[Site, Origin | Poison | None]"
+"""The loads that read unwritten memory, the ops that made poison, and with None any undef."""
 
 BF16 = np.dtype(ml_dtypes.bfloat16)
 FLOAT_DTYPES: dict[str, np.dtype[Any]] = {
@@ -43,6 +43,13 @@ class Origin(NamedTuple):
 
     label: str
     offsets: Array
+    lanes: Array
+
+
+class Poison(NamedTuple):
+    """An op that has no result in some lanes. `why` is what it does, as in "divides by zero"."""
+
+    why: str
     lanes: Array
 
 
@@ -86,7 +93,7 @@ def with_unknown(data: Array, unknown: Array, sources: Iterable[Held]) -> Held:
     """`data`, with those bits uninitialised for the reasons that `sources` have."""
     if not unknown.any():
         return data
-    origins: dict[Site, Origin | None] = {}
+    origins: dict[Site, Origin | Poison | None] = {}
     for source in sources:
         if type(source) is Partial:
             origins.update(source.origins)

@@ -20,6 +20,7 @@ from drylane.simulator.host.bits import SIGNED
 from drylane.simulator.source.encoding import from_bytes, to_bytes
 from drylane.simulator.source.ops.buffers import BUFFER_PREFIX, BufferAccess
 from drylane.simulator.source.ops.floating import EXACT
+from drylane.simulator.source.ops.modes import atomic_adder
 from drylane.simulator.source.ops.pointers import PointerAccess
 from drylane.simulator.source.sites import OpSite, Step, models, models_matching
 from drylane.simulator.source.values import Held, compute, dtype_of
@@ -44,6 +45,8 @@ _UPDATES: dict[str, Callable[[Array, Array], Array]] = {
     "usub_cond": lambda old, x: np.where(old >= x, old - x, old),
     "usub_sat": lambda old, x: np.where(old >= x, old - x, 0),
 }
+_COARSE = 2.0**-100
+"""No sum of f32 numbers that are this large is subnormal."""
 _BUFFER_NAMES = {
     "swap": "xchg", "smax": "max", "smin": "min", "inc": "uinc_wrap", "dec": "udec_wrap",
     "cond.sub.u32": "usub_cond", "sub.clamp.u32": "usub_sat",
@@ -73,6 +76,13 @@ def _combine(
         found[lanes] = current[places]
         current[places] = update(current[places], operands[lanes])
     return found.view(np.uint8)
+
+
+def _add_floats(add: Step, memory: Array, starts: Array, operands: Array) -> Array:
+    """`add` cannot take a busy address at once, and differs from NumPy only near subnormals."""
+    sizes = abs(np.concatenate([memory, operands]).view(np.float32))
+    is_tiny = ((sizes > 0) & (sizes < _COARSE)).any()
+    return _combine(add if is_tiny else np.add, np.dtype(np.float32), memory, starts, operands)
 
 
 def _exchange(memory: Array, starts: Array, operands: Array) -> Array:
@@ -109,6 +119,8 @@ def _applier(site: OpSite, name: str, type: Type) -> Step:
         raise site.unmodelled(f"on {type}")
     dtype = SIGNED[type.width // 8] if name in ("max", "min") else dtype_of(type)
     apply = partial(_combine, _UPDATES[name], dtype)
+    if (name, type.text) == ("fadd", "f32"):
+        apply = partial(_add_floats, atomic_adder(site))
     if name in ("fadd", "fsub"):
         return site.noting("float atomics were added in lane order; the chip's order varies", apply)
     return apply

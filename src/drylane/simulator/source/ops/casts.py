@@ -14,8 +14,10 @@ from drylane.simulator.source.addresses import APERTURES
 from drylane.simulator.source.encoding import buffer_words, from_bytes, recast, to_bytes
 from drylane.simulator.source.floats import as_f64, from_integers, rounded, toward_zero
 from drylane.simulator.source.ops.floating import exact
+from drylane.simulator.source.ops.modes import in_float_mode
+from drylane.simulator.source.ops.poison import with_poison
 from drylane.simulator.source.sites import OpSite, Step, address_space, models
-from drylane.simulator.source.values import compute, dtype_of, move, viewed
+from drylane.simulator.source.values import Held, compute, data_of, dtype_of, move, viewed
 
 _NULL = 0xFFFFFFFF
 """Of the 32-bit address spaces, where 0 is a valid address."""
@@ -38,7 +40,7 @@ def resize(site: OpSite) -> Step:
         return lambda x: move(function, from_bytes(to_bytes(x, source), _as_integers(source)))
     if buffer_words(result):
         return lambda x: from_bytes(to_bytes(move(function, x), _as_integers(result)), result)
-    return partial(move, function)
+    return with_poison(site, partial(move, function))
 
 
 @models("llvm.", "bitcast")
@@ -52,7 +54,7 @@ def bitcast(site: OpSite) -> Step:
 
 @models("llvm.", "fpext fptrunc")
 def change_precision(site: OpSite) -> Step:
-    return partial(compute, partial(rounded, dtype=dtype_of(site.type)))
+    return in_float_mode(site, partial(rounded, dtype=dtype_of(site.type)))
 
 
 @models("llvm.", "experimental.constrained.fptrunc")
@@ -75,13 +77,13 @@ def round_as_told(site: OpSite) -> Step:
 def to_float(site: OpSite) -> Step:
     dtype, width = dtype_of(site.type), site.operands[0].type.width
     if site.name == "llvm.sitofp":
-        return partial(compute, lambda x: from_integers(signed(x, width), dtype))
-    return partial(compute, lambda x: from_integers(x, dtype))
+        return in_float_mode(site, lambda x: from_integers(signed(x, width), dtype))
+    return with_poison(site, in_float_mode(site, lambda x: from_integers(x, dtype)))
 
 
 @models("llvm.", "fptosi fptoui fptosi.sat fptoui.sat")
 def to_integer(site: OpSite) -> Step:
-    """Out of range is poison to LLVM. It saturates here, as the chip's instructions do."""
+    """Out of range is poison to LLVM, unless it is told to saturate."""
     width, is_signed = site.type.width, "fptosi" in site.name
     low, end = (-(1 << width - 1), 1 << width - 1) if is_signed else (0, 1 << width)
 
@@ -92,7 +94,13 @@ def to_integer(site: OpSite) -> Step:
         whole = np.maximum(x, low).astype(np.int64 if is_signed else np.uint64)
         return wrapped(np.where(x >= end, end - 1, whole), width)
 
-    return partial(compute, function)
+    def step(x: Held) -> Held:
+        whole = np.trunc(as_f64(data_of(x)))
+        outside = ~((whole >= float(low)) & (whole < float(end)))
+        why = f"converts a number that does not fit {site.type.element}"
+        return site.state.unknown_where(site, compute(function, x), outside, why)
+
+    return partial(compute, function) if site.name.endswith("sat") else step
 
 
 @models("llvm.", "addrspacecast amdgcn.addrspacecast.nonnull")

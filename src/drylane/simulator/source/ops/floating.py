@@ -13,9 +13,10 @@ from drylane.dialects.llvm.values import member_type
 from drylane.ir.floats import FORMATS
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import as_bits, signed, wrapped
-from drylane.simulator.source.floats import as_f64, fma, rounded
+from drylane.simulator.source.floats import as_f64, flushed, fma, rounded
+from drylane.simulator.source.ops.modes import DOT_FLUSHES, flushing, in_float_mode
 from drylane.simulator.source.sites import OpSite, Step, models, models_matching
-from drylane.simulator.source.values import compute, dtype_of
+from drylane.simulator.source.values import FLOAT_DTYPES, compute, dtype_of
 
 Elementwise = Callable[..., Array]
 
@@ -126,6 +127,7 @@ INSTRUCTIONS: dict[str, Elementwise] = {
 }
 """The chip's approximations, as functions of f64. A test may put a less exact one in."""
 _FLUSHING = ("exp2", "log", "rcp", "rsq", "sqrt")
+_ONLY_SIGNS = ("llvm.fneg", "llvm.fabs", "llvm.copysign")
 _OCML_NAMES = {"fmod": "frem", "fmin": "minnum", "fmax": "maxnum", "pown": "powi"}
 
 
@@ -133,7 +135,7 @@ _OCML_NAMES = {"fmod": "frem", "fmin": "minnum", "fmax": "maxnum", "pown": "powi
 def exact(site: OpSite) -> Step:
     dtype_of(site.type)  # refuses f80 and f128
     function = EXACT[site.name.removeprefix("llvm.")]
-    return partial(compute, function) if site.state.sanitize else function
+    return partial(compute, function) if site.name in _ONLY_SIGNS else in_float_mode(site, function)
 
 
 def _library(site: OpSite, name: str) -> Step:
@@ -170,12 +172,8 @@ def instruction(site: OpSite) -> Step:
     function = _in_double(INSTRUCTIONS[name])
     text = f"{site.name} was correctly rounded; the chip's instruction is less exact"
     if name in _FLUSHING and site.type.text == "f32":
-        return site.noting(text, partial(compute, lambda x: _flushed(function(_flushed(x)))))
+        return site.noting(text, partial(compute, lambda x: flushed(function(flushed(x)))))
     return site.noting(text, partial(compute, function))
-
-
-def _flushed(x: Array) -> Array:
-    return np.where(abs(x) < 2.0**-126, x * 0, x)
 
 
 @models("llvm.", "frexp amdgcn.frexp.mant amdgcn.frexp.exp")
@@ -208,7 +206,9 @@ def dot_product(site: OpSite) -> Step:
         return rounded(total.clip(0, 1) if clamps else total, c.dtype)
 
     text = "a dot product was rounded once; the chip's last bit may differ"
-    return site.noting(text, partial(compute, function))
+    flushes = site.state.target.has(DOT_FLUSHES) or site.name.endswith("bf16.bf16")
+    dtypes = FLOAT_DTYPES.values() if flushes else ()
+    return site.noting(text, partial(compute, flushing(function, dtypes)))
 
 
 _ORDERED: dict[str, Elementwise] = {
@@ -228,7 +228,7 @@ _PREDICATES: dict[str, Elementwise] = {
 
 @models("llvm.", "fcmp")
 def compare(site: OpSite) -> Step:
-    return partial(compute, _PREDICATES[site.op["predicate"]])
+    return in_float_mode(site, _PREDICATES[site.op["predicate"]])
 
 
 @models("llvm.", "is.fpclass amdgcn.class")

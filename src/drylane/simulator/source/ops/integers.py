@@ -1,4 +1,4 @@
-"""Integer arithmetic. What LLVM calls poison, such as too long a shift, gives some fixed value."""
+"""Integer arithmetic. Where the result is `poison`, its bits are some fixed value."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import regrouped, signed, wrapped
+from drylane.simulator.source.ops.poison import with_poison
 from drylane.simulator.source.sites import OpSite, Step, models, models_matching
 from drylane.simulator.source.values import (
     Held,
@@ -163,6 +164,10 @@ def integer_function(name: str, width: int, result_width: int = 0) -> Callable[.
 
 @models("llvm.", " ".join(_ARITHMETIC))
 def arithmetic(site: OpSite) -> Step:
+    return with_poison(site, _arithmetic(site))
+
+
+def _arithmetic(site: OpSite) -> Step:
     name, width = site.name.removeprefix("llvm."), site.operands[0].type.width
     function = integer_function(name, width, site.type.width)
     if name in ("udiv", "sdiv", "urem", "srem") and not site.constant(1):

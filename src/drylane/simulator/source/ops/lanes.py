@@ -74,9 +74,10 @@ def read_lane(site: OpSite) -> Step:
 
     def step(value: Held, lane: Held) -> Held:
         lane = from_first(state, lane)
-        text = "readlane read a lane that is not active, whose register may hold anything"
-        state.note_if(site, ~_is_active(state, data_of(lane)), text)
-        return depending_on(lane, from_lanes(state, value, data_of(lane)))
+        sources = data_of(lane)
+        found = depending_on(lane, from_lanes(state, value, sources))
+        why = "reads a lane that is not active"
+        return state.unknown_where(site, found, ~_is_active(state, sources), why)
 
     return step
 

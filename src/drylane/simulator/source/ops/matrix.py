@@ -15,12 +15,15 @@ from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import as_bits, regrouped, signed, wrapped
 from drylane.simulator.host.masks import ALL
 from drylane.simulator.source.encoding import recast
-from drylane.simulator.source.floats import E8M0, as_f64, decoding, rounded, small_format
+from drylane.simulator.source.floats import E8M0, as_f64, decoding, flushed, rounded, small_format
+from drylane.simulator.source.ops.modes import MFMA_FLUSHES
 from drylane.simulator.source.sites import OpSite, Step, models_matching
 from drylane.simulator.source.values import (
     FLOAT_DTYPES,
     Held,
     Partial,
+    Poison,
+    choose,
     data_of,
     dtype_of,
     unknown_at,
@@ -110,6 +113,8 @@ class _Product:
         self._result_index[result.index.ravel()] = np.arange(result.index.size)
         self._has_spare = bool((self._result_index < 0).any())
         self._scales = {side: _scales(site, flags.get(f"{side}_scale_format", 0)) for side in "ab"}
+        flushes = row.a in ("f16", "bf16") and site.state.target.has(MFMA_FLUSHES)
+        self._flush: Step = flushed if flushes else np.asarray
         self._notes = list(_caveats(row, site.state.target, flags))
         blgp = flags["blgp"] if row.a == "f64" and site.state.target.has(BLGP_NEGATES) else 0
         negations = blgp & 1, blgp >> 1 & 1, flags.get("a_negate", 0), flags.get("b_negate", 0)
@@ -119,8 +124,10 @@ class _Product:
 
     def __call__(self, *values: Held) -> Held:
         site, row = self._site, self._row
+        values = tuple(map(self._without_idle_lanes, values))
         registers = dict(zip(self._roles, values, strict=True))
-        self._note(registers)
+        for text in self._notes:
+            site.note(text)
         raw = {role: self._operands[role].read(data_of(value)) for role, value in registers.items()}
         a, b, c = (self._numbers(raw[role], role) for role in "abc")
         if row.is_sparse:
@@ -135,45 +142,62 @@ class _Product:
             total = total.clip(-(2**31), 2**31 - 1) if self._flags.get("clamp") else total
             result = wrapped(total.astype(np.int64), 32)
         else:
-            result = as_bits(rounded(total, FLOAT_DTYPES[row.d]))
+            result = as_bits(self._flush(rounded(total, FLOAT_DTYPES[row.d])))
         data = self._scatter(result, data_of(registers["c"]))
         if any(type(value) is Partial for value in values):
             tainted = unknown_at(result, np.broadcast_to(self._tainted(registers), result.shape))
             data = with_unknown(data, self._scatter(tainted, unknown_bits(registers["c"])), values)
+        if self._has_spare and not row.is_tied:
+            spare = self._result_index.reshape(-1, data_of(data).shape[2])[:1, None] < 0
+            data = self._state.unknown_where(site, data, spare)
+        data = self._check_copies(registers, data)
         elements = recast(data, 8 * result.itemsize, site.type.width, site.type.count)
         return viewed(elements, dtype_of(site.type))
 
-    def _note(self, registers: dict[str, Held]) -> None:
-        site, mask, geometry = self._site, self._state.mask, self._state.geometry
-        for text in self._notes:
-            site.note(text)
-        waves = geometry.waves_in(mask) if mask is not ALL else ALL[0]
-        if mask is not ALL and geometry.idle_lanes(mask).any():
-            site.note("a matrix instruction ran in part of a wave, and read the idle lanes too")
+    def _without_idle_lanes(self, value: Held) -> Held:
+        """The instruction reads them too, and their registers may hold anything."""
+        state = self._state
+        if state.mask is ALL or not state.sanitize:
+            return value
+        idle = state.geometry.idle_lanes(state.mask)
+        cause = Poison("runs in part of a wave, and reads the idle lanes too", ALL)
+        return (
+            choose(
+                idle,
+                Partial(data_of(value), unknown_at(data_of(value), ALL), {self._site: cause}),
+                value,
+            )
+            if idle.any()
+            else value
+        )
+
+    def _check_copies(self, registers: dict[str, Held], result: Held) -> Held:
+        state = self._state
         for role in "ab":
             operand = self._operands[role]
             for distance in operand.copies:
                 lanes = operand.by_wave(data_of(registers[role]))
                 first, copy = (lanes.take(operand.index.ravel() + d, 2) for d in (0, distance))
-                if ((first != copy).any(2) & waves).any():
-                    site.note(
-                        f"each 16 lanes must hold the same {role.upper()} on this chip, but they"
-                        " differ: the first 16 were used, and the chip's result is undefined"
-                    )
+                differs = state.geometry.lanes_of((first != copy).any(2))
+                why = (
+                    f"needs the same {role.upper()} in each 16 lanes on this chip, but they differ"
+                )
+                result = state.unknown_where(self._site, result, differs, why)
+        return result
 
     def _numbers(self, raw: Array, role: str) -> Array:
         element = getattr(self._row, role)
         if element == "xf32":
             return as_f64((raw & _XF32_BITS).view(np.float32))
         if element in FLOAT_DTYPES:
-            return as_f64(raw.view(FLOAT_DTYPES[element]))
+            return as_f64(self._flush(raw.view(FLOAT_DTYPES[element])))
         if element[0] == "i":
             is_signed = self._flags.get(f"{role}_sign", 1)
             return as_f64(signed(raw, int(element[1:])) if is_signed else raw)
         return decoding(small_format(element, self._state.target)).take(raw)
 
     def _scatter(self, matrix: Array, accumulator: Array) -> Array:
-        """Halves of registers that the result leaves alone keep what C has."""
+        """Halves of registers that the result leaves alone have C's, as a tied instruction does."""
         operand = self._operands["d"]
         elements = matrix.reshape(*matrix.shape[:2], -1).take(self._result_index, 2, mode="wrap")
         if self._has_spare:

@@ -120,7 +120,7 @@ def pack_toward_zero(site: OpSite) -> Step:
 
 @models("llvm.amdgcn.", "s.setreg")
 def set_saturation(site: OpSite) -> Step:
-    """The one hardware register that is modelled makes `pack` saturate."""
+    """The one hardware register that is modelled makes `pack` and f16 results saturate."""
     if site.immediate(0) != _FP16_OVFL:
         raise site.unmodelled("on anything but the mode's FP16_OVFL")
     state, geometry = site.state, site.state.geometry
@@ -130,5 +130,4 @@ def set_saturation(site: OpSite) -> Step:
         is_set = data_of(from_first(state, value)) & 1 == 1
         state.batch.saturating = np.where(waves, is_set, state.batch.saturating)
 
-    text = "FP16_OVFL saturated only the conversions to fp8 and bf8; on the chip, f16 results too"
-    return site.noting(text, step)
+    return step

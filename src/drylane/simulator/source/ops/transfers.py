@@ -117,10 +117,10 @@ def load_transposed(site: OpSite) -> Step:
         return rows.swapaxes(2, 3).reshape(len(x), width, count)
 
     def step(pointer: Held) -> Held:
-        if state.geometry.idle_lanes(state.mask).any():
-            site.note("a transposing load ran in part of a wave, where its result is undefined")
         elements = recast(source.load(pointer, size, state.mask), 8, bits, count)
-        return from_bytes(recast(move(transposed, elements), bits, 8, size), site.type)
+        result = from_bytes(recast(move(transposed, elements), bits, 8, size), site.type)
+        in_part = state.geometry.partial_waves(state.mask)
+        return state.unknown_where(site, result, in_part, "transposes in only part of a wave")
 
     if site.name.endswith("tr16.b64"):
         return step

@@ -15,6 +15,7 @@ from drylane.simulator.source.ops.integers import integer_function
 from drylane.simulator.source.sites import OpSite, Step, models, models_matching
 from drylane.simulator.source.values import (
     Held,
+    Origin,
     Partial,
     choose,
     compute,
@@ -56,14 +57,13 @@ def selected(condition: Held, a: Held, b: Held) -> Held:
 
 @models("llvm.", "freeze")
 def freeze(site: OpSite) -> Step:
-    """Frozen undef is a value like any other. What came from unwritten memory is still a fault."""
+    """Frozen poison is a value like any other. What came from unwritten memory stays a fault."""
 
     def step(value: Held) -> Held:
         if type(value) is tuple:
             return tuple(map(step, value))
-        return (
-            data_of(value) if type(value) is Partial and not any(value.origins.values()) else value
-        )
+        causes = value.origins.values() if type(value) is Partial else ()
+        return value if any(isinstance(cause, Origin) for cause in causes) else data_of(value)
 
     return step
 
@@ -79,7 +79,7 @@ def extract(site: OpSite) -> Step:
         index = np.minimum(index.astype(np.uint64), last).astype(np.intp)
         return depending_on(position, move(lambda x: np.take_along_axis(x, index, 2), vector))
 
-    return step
+    return _within_vector(site, step)
 
 
 @models("llvm.", "insertelement")
@@ -92,7 +92,18 @@ def insert(site: OpSite) -> Step:
             return depending_on(position, replaced(vector, int(index.item()), element))
         return depending_on(position, choose(index == np.arange(count), element, vector))
 
-    return step
+    return _within_vector(site, step)
+
+
+def _within_vector(site: OpSite, step: Step) -> Step:
+    count, known = site.operands[0].type.count, site.constant(-1)
+
+    def checked(*values: Held) -> Held:
+        result, beyond = step(*values), data_of(values[-1]) >= count
+        why = f"has an index beyond the vector's {count} elements"
+        return site.state.unknown_where(site, result, beyond, why)
+
+    return step if known is not None and known < count else checked
 
 
 @models("llvm.", "shufflevector")

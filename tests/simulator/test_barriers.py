@@ -87,29 +87,3 @@ def test_the_barrier_that_upstream_writes_as_assembly():
         llvm.inline_asm has_side_effects ";;;WARNING: BREAKS DEBUG WATCHES\0As_waitcnt lgkmcnt(0)\0As_barrier", "" : () -> ()
         %x = memref.load %tile[%c0]"""
     run_clean(kernel("", body, "%tile: memref<128xi32, LDS>"), chipset="gfx908", block=128)
-
-
-@pytest.mark.parametrize("chip", ["gfx942", "gfx1201"])
-@pytest.mark.parametrize(
-    ("steps", "is_noted"),
-    [
-        ("store lds_barrier load", True),
-        ("store barrier load", False),
-        ("store wait lds_barrier load", False),
-        ("store barrier lds_barrier load", False),
-        ("load lds_barrier store", False),
-        ("store lds_barrier own", False),
-    ],
-)
-def test_global_memory_passed_across_an_lds_barrier_is_noted(steps, is_noted, chip):
-    lines = {
-        "store": "memref.store %ti, %out[%t]",
-        "load": "%x = memref.load %out[%mirror]",
-        "own": "%x = memref.load %out[%t]",
-        "barrier": "gpu.barrier",
-        "lds_barrier": "amdgpu.lds_barrier",
-        "wait": "amdgpu.memory_counter_wait store(0)",
-    }
-    body = "%mirror = arith.subi %c127, %t : index\n" + "\n".join(map(lines.get, steps.split()))
-    report = run_clean(kernel("%out: memref<128xi32>", body), ints(128), chipset=chip, block=128)
-    assert any("does not wait for global memory" in note for note in report.notes) == is_noted

@@ -214,6 +214,7 @@ def test_a_copy_to_lds_and_back_on_gfx1250():
         %from = llvm.getelementptr %global[%back] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, i32
         %to = llvm.getelementptr %lds[%ti] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, i32
         rocdl.global.load.async.to.lds.b32 %from, %to, 0, 0 : !llvm.ptr<1>, !llvm.ptr<3>
+        rocdl.s.wait.asynccnt 0
         %x = llvm.load %to : !llvm.ptr<3> -> i32
         memref.store %x, %out[%t]"""
     lds = "llvm.mlir.global internal @lds() {addr_space = 3 : i32} : !llvm.array<32 x i32>"

@@ -58,6 +58,17 @@ def test_a_mistake_is_found_at_its_lines(entry):
     assert (finding.kind, finding.lines) == (entry["finding"], marked_lines(path.read_text()))
 
 
+# Whether unfenced lanes of one wave go wrong depends on the compiled code.
+@pytest.mark.parametrize("entry", entries("missed-bugs", keep=lambda n, _: "unfenced" not in n))
+def test_a_broken_promise_is_found_at_a_marked_line(entry):
+    path = corpus_path(f"{entry['stem']}.mlir")
+    findings = drylane.run(path, *arrays(entry)[0], **launch(entry)).findings
+    assert findings
+    for finding in findings:
+        assert finding.kind in entry["finding"]
+        assert set(finding.lines) <= set(marked_lines(path.read_text()))
+
+
 def upstream_can_lower(name, entry):
     # It has no rule for gpu.subgroup_reduce here, and keeps no index from which to see a wrap.
     return not name.startswith(("subgroup_reduce", "bug_oob_offset_wraps"))

@@ -282,3 +282,31 @@ def test_an_array_of_bytes_is_checked_in_a_small_multiple_of_its_size():
         return most
 
     assert peak(3_000_001) - peak(1_000_001) < 2 * 2_000_000
+
+
+@pytest.mark.parametrize("memory", ["%out", "%tile"])
+@pytest.mark.parametrize(
+    ("place", "value", "lanes"),
+    [
+        ("0", "t", range(64)),
+        ("t floordiv 2", "t", range(64)),
+        ("(t * 5) mod 63", "t", [0, 63]),
+        ("t floordiv 2", "t floordiv 2", []),
+        ("(t * 5) mod 64", "t", []),
+        ("0", "7", []),
+    ],
+)
+def test_lanes_of_a_wave_that_store_different_values_to_one_place(memory, place, value, lanes):
+    body = f"""%at = affine.apply affine_map<(t) -> ({place})>(%t)
+        %n = affine.apply affine_map<(t) -> ({value})>(%t)
+        %x = arith.index_cast %n : index to i32
+        memref.store %x, {memory}[%at]"""
+    text = kernel("%out: memref<64xi32>", body, "%tile: memref<64xi32, LDS>")
+    found = [(finding.kind, finding.lanes) for finding in run(text, ints(64)).findings]
+    assert found == [("race", tuple(lanes))] * bool(lanes)
+
+
+def test_vectors_of_neighbouring_lanes_may_overlap_in_part():
+    body = """%v = vector.broadcast %ti : i32 to vector<2xi32>
+        vector.store %v, %out[%t] : memref<65xi32>, vector<2xi32> // here"""
+    assert the_finding("race", kernel("%out: memref<65xi32>", body), ints(65)).offset == 4

@@ -204,11 +204,11 @@ def check_memory(seed):
         )
         modulus = 1 if n < 2 else rng.randint(1, 3)
         lines += [
-            f"%x{n} = llvm.load {origin} : {origin_type} -> {type}",
+            f"%x{n} = llvm.load {origin} {{alignment = 1}} : {origin_type} -> {type}",
             "gpu.barrier",
             f"%r{n} = arith.remui %gidi, %i{modulus} : i32",
             f"%p{n} = arith.cmpi eq, %r{n}, %i0 : i32",
-            f"scf.if %p{n} {{\nllvm.store %x{n}, {to} : {type}, {to_type}\n}}",
+            f"scf.if %p{n} {{\nllvm.store %x{n}, {to} {{alignment = 1}} : {type}, {to_type}\n}}",
             "gpu.barrier",
         ]
         stores = ((groups * block + threads) % modulus == 0)[..., None]

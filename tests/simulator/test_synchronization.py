@@ -202,3 +202,95 @@ def test_a_long_queue_of_waiting_waves_does_not_reach_the_step_limit():
     flags = np.array([1] + [0] * 30, np.int32)
     run_clean(kernel(SHARED, body), ints(1), flags, grid=30, max_steps=1000)
     assert flags.all()
+
+
+def scoped(text):
+    """`release` or `release:agent`, as MLIR spells it."""
+    ordering, _, scope = text.partition(":")
+    return f'syncscope("{scope}") {ordering}' if scope else ordering
+
+
+def handover(sender, receiver):
+    """Thread 0 sends to thread 64. Each has steps: `data`, `flag=...`, `fence=...`, `barrier`."""
+
+    def side(steps, thread, data, flag):
+        lines = []
+        for step in steps.split():
+            name, _, how = step.partition("=")
+            line = {"data": data, "flag": flag, "fence": "llvm.fence HOW", "barrier": "gpu.barrier"}
+            line = line[name].replace("HOW", scoped(how))
+            lines.append(
+                line if name in ("fence", "barrier") else f"scf.if %is{thread} {{ {line} }}"
+            )
+        return "\n".join(lines)
+
+    wait = """scf.while : () -> () {
+          %seen = llvm.load %flag atomic HOW {alignment = 4} : !llvm.ptr -> i32
+          %waits = arith.cmpi eq, %seen, %i0 : i32
+          scf.condition(%waits)
+        } do { scf.yield }"""
+    post = "llvm.store %i1, %flag atomic HOW {alignment = 4} : i32, !llvm.ptr"
+    return kernel(
+        f"{OUT}, %flag: !llvm.ptr",
+        f"""%is0 = arith.cmpi eq, %gid, %c0 : index
+        %is64 = arith.cmpi eq, %gid, %c64 : index
+        {side(sender, 0, "memref.store %i42, %out[%c0]", post)}
+        {side(receiver, 64, "%x = memref.load %out[%c0]", wait)}""",
+    )
+
+
+@pytest.mark.parametrize(
+    ("sender", "receiver", "reach"),
+    [
+        ("data flag=release", "flag=acquire data", "device"),
+        ("data flag=seq_cst:agent", "flag=seq_cst:agent-one-as data", "device"),
+        ("data fence=release flag=monotonic", "flag=monotonic fence=acquire data", "device"),
+        ("data fence=seq_cst:agent flag=monotonic", "flag=acquire data", "device"),
+        ("data flag=release:workgroup", "flag=acquire data", "workgroup"),
+        ("data flag=release", "flag=acquire:workgroup data", "workgroup"),
+        ("data fence=release:workgroup flag=monotonic", "flag=acquire data", "workgroup"),
+        ("data flag=release", "flag=monotonic fence=acquire:workgroup data", "workgroup"),
+        ("data fence=release flag=monotonic:workgroup", "flag=acquire data", "workgroup"),
+        ("data flag=release:wavefront", "flag=acquire:wavefront data", "none"),
+        ("data flag=monotonic", "flag=acquire data", "none"),
+        ("data flag=release", "flag=monotonic data", "none"),
+        ("fence=release data flag=monotonic", "flag=acquire data", "none"),
+        ("data fence=acquire flag=monotonic", "flag=acquire data", "none"),
+        ("data flag=release", "fence=acquire flag=monotonic data", "none"),
+    ],
+)
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+def test_a_flag_orders_only_what_the_memory_model_says(sender, receiver, reach, chip, batches):
+    for grid, block, is_ordered in ((2, 64, reach == "device"), (1, 128, reach != "none")):
+        text = handover(sender, receiver)
+        report = run(text, ints(1), ints(1), grid=grid, block=block, chipset=chip)
+        assert {finding.kind for finding in report.findings} == (set() if is_ordered else {"race"})
+
+
+@pytest.mark.parametrize("is_fenced", [True, False])
+def test_every_wave_may_fence_for_the_one_that_takes_a_relaxed_ticket(is_fenced, batches):
+    fence = 'llvm.fence syncscope("agent") seq_cst' * is_fenced
+    body = f"""{FIRST}memref.store %gidi, %out[%gid]
+        {fence}
+        gpu.barrier
+        scf.if %first {{
+          %ticket = llvm.atomicrmw add %flag, %i1 monotonic : !llvm.ptr, i32
+          memref.store %ticket, %tile[%c0]
+        }}
+        gpu.barrier
+        %ticket = memref.load %tile[%c0]
+        %last = arith.cmpi eq, %ticket, %i3 : i32
+        scf.if %last {{
+          {fence}
+          scf.for %k = %t to %c512 step %c128 {{ %x = memref.load %out[%k] }}
+        }}"""
+    text = kernel(f"{OUT}, %flag: !llvm.ptr", body, TILE)
+    report = run(text, ints(512), ints(1), grid=4, block=128)
+    assert not report.findings if is_fenced else "a release fence before it" in str(report)
+
+
+def test_atomics_race_beyond_their_scope():
+    body = '%old = llvm.atomicrmw add %p, %i1 syncscope("workgroup") monotonic : !llvm.ptr, i32 // here'
+    run_clean(kernel("%p: !llvm.ptr", body), ints(1), block=256)
+    finding = the_finding("race", kernel("%p: !llvm.ptr", body), ints(1), grid=2)
+    assert 'needs syncscope("agent")' in str(finding)

@@ -30,7 +30,8 @@ def copy(op, sizes, tile, options="", row="%g"):
     %base = amdgpu.make_dma_base %tensor[%c0, {row}, %c0], %tile[%c0] : {TENSOR}, {TILE} -> !amdgpu.tdm_base<i16>
     %copy = amdgpu.make_dma_descriptor %base globalSize {sizes} globalStride {strides} sharedSize {tile} {options}
       : !amdgpu.tdm_base<i16> -> !amdgpu.tdm_descriptor
-    amdgpu.{op} %copy : !amdgpu.tdm_descriptor"""
+    amdgpu.{op} %copy : !amdgpu.tdm_descriptor
+    amdgpu.memory_counter_wait tensor(0)"""
 
 
 def text_of(body):

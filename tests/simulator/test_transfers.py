@@ -25,6 +25,7 @@ def test_a_far_lds_address_masks_a_lane_of_an_asynchronous_load(address, is_mask
     %wanted = arith.cmpi ult, %ti, %i20 : i32
     %place = llvm.select %wanted, %own, %far : i1, !llvm.ptr<3>
     rocdl.global.load.async.to.lds.b64 %from, %place, 0, 0 : !llvm.ptr<1>, !llvm.ptr<3>
+    rocdl.s.wait.asynccnt 0
     %x = llvm.load %own : !llvm.ptr<3> -> i64
     llvm.store %x, %to : i64, !llvm.ptr<1>""")
     out = np.zeros(32, np.int64)

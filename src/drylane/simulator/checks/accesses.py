@@ -12,9 +12,12 @@ from collections.abc import Callable
 import numpy as np
 
 from drylane.simulator.checks.sites import Site
+from drylane.simulator.checks.waits import Queue
 from drylane.simulator.host.arrays import Array
 
 READ, WRITE, ATOMIC_READ, ATOMIC_WRITE = "read", "write", "atomic read", "atomic write"
+WAVE, WORKGROUP, DEVICE = range(3)
+"""The scopes of atomics and fences."""
 LARGEST_CELL = 16
 
 
@@ -26,6 +29,8 @@ class Buffer:
         self.size = size
         self.is_global = is_global
         self.is_lds = is_lds
+        self.base = 0
+        """The address of its lowest byte."""
         self.origin = 0
 
 
@@ -37,8 +42,15 @@ class AccessSite(Site):
     is_atomic = False
     update = ""
     """What an atomic does, by the name that `atomicrmw` has for it."""
-    acquires = False
-    """An atomic whose wave acts on what it read, so that it orders other accesses."""
+    scope = DEVICE
+    acquires = releases = False
+    """What an atomic's ordering says."""
+    is_acted_on = False
+    """An atomic whose wave acts on what it read. Only such a one orders other accesses."""
+    queue: Queue | None = None
+    """Where its accesses stay in flight."""
+    alignment = 1
+    """What it promises of its address."""
 
 
 class Access(ABC):

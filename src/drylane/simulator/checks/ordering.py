@@ -1,4 +1,4 @@
-"""Whether one access happens before another: by program order, barriers and atomics.
+"""Whether one access happens before another: by program order, barriers, waits and atomics.
 
 An access is remembered as a stamp: one integer that holds, from its highest bits down, the time,
 the site, the workgroup and the thread. A stamp of 0 is no access. Time is one counter for the run.
@@ -7,14 +7,21 @@ the site, the workgroup and the thread. A stamp of 0 is no access. Time is one c
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from drylane.simulator.checks.accesses import DEVICE, WORKGROUP, AccessSite
+from drylane.simulator.checks.faults import Accessor
+from drylane.simulator.checks.sites import Site
+from drylane.simulator.checks.waits import Counter, Queue
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry
+from drylane.simulator.host.masks import active_entries
 from drylane.support.diagnostics import DrylaneError
+
+NOWHERE = np.zeros(0, np.intp)
 
 
 class Release:
@@ -31,22 +38,47 @@ class Release:
         self.earlier = [release for release in earlier if release]
 
 
+Known = dict[int, Release]
+"""By the bits of a stamp that tell the wave."""
+Releases = dict[tuple[int, int], Release]
+"""The last at each place, for the atomics of one workgroup or, under -1, of the device."""
+
+
 class Clocks:
     """What the waves of `count` workgroups that run together, from number `first`, know."""
 
-    def __init__(self, first: int, count: int, stamps: Array, waves: int) -> None:
+    def __init__(
+        self, first: int, count: int, stamps: Array, waves: int, queues: list[Queue]
+    ) -> None:
         self.first = first
         self.count = count
         self.stamps = stamps
         """Each lane's share of a stamp."""
-        self.seen: Array = np.zeros((1, waves, waves), np.int64)
-        """At [g, a, b], the time before which all that wave b did is ordered before wave a."""
-        self.acquired: dict[int, Release] = {}
+        self.counters = {queue: Counter(waves) for queue in queues}
+        self.seen: Array = np.zeros((1 + len(queues), 1, waves, waves), np.int64)
+        """At [0, g, a, b], the time before which all that wave b did is ordered before wave a.
+
+        The same follows for each queue, of the operations that had finished.
+        """
+        self.acquired: Known = {}
         """What each wave has learnt through atomics."""
+        self.observed: dict[int, Known] = {WORKGROUP: {}, DEVICE: {}}
+        """By scope, what each wave's relaxed atomics have met, which a fence would acquire."""
+        self.fenced: dict[int, Known] = {WORKGROUP: {}, DEVICE: {}}
+        """By scope, what each wave's fences have released, which a relaxed atomic would publish."""
         self.search: Search | None = None
         """The latest walk through `acquired`, which the next question may continue."""
-        self.fenced_at = 0
-        """When a wave last waited for its stores to global memory."""
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether all workgroups agree."""
+        return self.seen.shape[1] == 1 and all(len(c.done) == 1 for c in self.counters.values())
+
+    def progress(self, now: int) -> Array:
+        """What each wave would tell a barrier, as (1 + queues, workgroups, waves)."""
+        if not self.counters:
+            return np.full((1, 1, self.seen.shape[2]), now)
+        return np.stack(np.broadcast_arrays(now, *(c.done for c in self.counters.values())))
 
 
 class Order:
@@ -63,9 +95,22 @@ class Order:
         self._wave_bits = (1 << self._site_shift) - geometry.wave
         self._group_bits = (1 << self._site_shift) - (1 << self._group_shift)
         self.now = 1
+        self.synchronizes = False
+        """Whether any atomic may order other accesses."""
+        self.is_weak = False
+        """Whether one of them leaves that to fences, or has a narrow scope."""
+        self._members: dict[Queue, Array] = {}
+        """For each queue that is used, whether each site is of it."""
 
-    def expect_sites(self, count: int) -> None:
-        self._time_shift = self._site_shift + count.bit_length()
+    def expect(self, sites: Sequence[AccessSite]) -> None:
+        self._time_shift = self._site_shift + len(sites).bit_length()
+        self.synchronizes = any(site.is_acted_on for site in sites)
+        self.is_weak = self.synchronizes and any(
+            site.is_atomic and not (site.acquires and site.releases and site.scope == DEVICE)
+            for site in sites
+        )
+        for queue in dict.fromkeys(site.queue for site in sites if site.queue):
+            self._members[queue] = np.array([site.queue is queue for site in sites])
 
     def tick(self) -> int:
         self.now += 1
@@ -74,7 +119,7 @@ class Order:
     def new_clocks(self, first: int, count: int) -> Clocks:
         groups = np.arange(first, first + count).reshape(-1, 1, 1)
         stamps = groups << self._group_shift | self.geometry.threads
-        return Clocks(first, count, stamps, self.geometry.waves)
+        return Clocks(first, count, stamps, self.geometry.waves, [*self._members])
 
     def moment(self, site: int) -> int:
         """What to add to a lane's stamp for an access now."""
@@ -99,6 +144,10 @@ class Order:
         """The wave's number in its workgroup."""
         return self.thread(stamps) >> self._wave_shift
 
+    def accessor(self, site: Site, kind: str, stamp: int) -> Accessor:
+        group = self.geometry.group_id(self.group(stamp))
+        return Accessor(site, kind, group, self.thread(stamp), self.wave(stamp))
+
     def for_row(self, stamps: Array, rows: Array) -> Array:
         """The stamps of the batch's first workgroup, as those of later ones."""
         return np.where(stamps, stamps + (rows << self._group_shift), 0)
@@ -111,7 +160,7 @@ class Order:
 
     def unordered(self, earlier: Array, later: Array) -> Array:
         """The positions at which nothing orders an earlier access before one that is made now."""
-        seen = self.clocks.seen
+        seen = self.clocks.seen[0]
         found = np.flatnonzero(self.other_wave(earlier, later))
         if not len(found):
             return found
@@ -123,43 +172,94 @@ class Order:
             loose[loose] = ~self._published(earlier[loose], later[loose])
         return found[loose]
 
+    def in_flight(self, queue: Queue, earlier: Array, later: Array) -> Array:
+        """The positions at which an earlier access would be ordered, had it been waited for."""
+        clocks = self.clocks
+        ordered, seen = clocks.seen[0], clocks.seen[1 + [*clocks.counters].index(queue)]
+        if self.time(int(earlier.max())) < seen.min() or (queue.is_private and not ordered.any()):
+            return NOWHERE
+        members = self._members[queue]
+        found = np.flatnonzero(members[self.site(earlier)] & (earlier != 0))
+        found = found[~self.other_group(earlier[found], later[found])]
+        earlier, later, done = earlier[found], later[found], clocks.counters[queue].done
+        row, time = self.group(later) - clocks.first, self.time(earlier)
+        mine, theirs = self.wave(later), self.wave(earlier)
+        pair = row % len(seen), mine, theirs
+        late = (mine != theirs) & (seen[pair] <= time) & (time < ordered[pair])
+        if not queue.is_private:
+            own = (mine == theirs) & ~members[self.site(later)]
+            late |= own & (done[row % len(done), mine] <= time)
+        elif clocks.acquired and late.any():
+            late[late] = ~self._published(earlier[late], later[late])
+        return found[late]
+
+    @property
+    def has_copies(self) -> bool:
+        """Whether a wave can overtake its own accesses."""
+        return not all(queue.is_private for queue in self._members)
+
+    def wait(self, queue: Queue, mask: Array, left: int = 0) -> None:
+        if counter := self.clocks.counters.get(queue):
+            counter.wait(self.geometry.waves_in(mask), left, self.tick())
+
+    def issue(self, queue: Queue, mask: Array) -> None:
+        """After the accesses of one operation."""
+        if counter := self.clocks.counters.get(queue):
+            counter.issue(self.geometry.waves_in(mask), self.now)
+            self.tick()
+
+    def fence(self, mask: Array, scope: int, acquires: bool, releases: bool) -> None:
+        if not self.is_weak:
+            return
+        clocks, now = self.clocks, self.tick()
+        for wave in np.unique(active_entries(mask, clocks.stamps & self._wave_bits)[0]).tolist():
+            for level in range(WORKGROUP, scope + 1):
+                if acquires and (met := clocks.observed[level].pop(wave, None)):
+                    clocks.acquired[wave] = _joined(clocks.acquired.get(wave), met)
+            for level in range(WORKGROUP, scope + 1) if releases else ():
+                clocks.fenced[level][wave] = self._release(wave, now, None)
+
     def synchronize(
-        self,
-        releases: dict[int, Release],
-        places: Array,
-        stamps: Array,
-        acquires: bool,
-        changes: Array,
+        self, releases: Releases, site: AccessSite, places: Array, stamps: Array, changes: Array
     ) -> None:
-        """Atomics in the order in which they took effect. `releases` has the last at each place.
+        """Atomics in the order in which they took effect.
 
         A wave acquires once at each place, and releases there if one of its lanes changed it.
         """
-        clocks = self.clocks
-        acquired, seen, now = clocks.acquired, clocks.seen, self.tick()
-        has_released: dict[tuple[int, int], bool] = {}
-        waves = (stamps & self._wave_bits).tolist()
-        for place, wave, changed in zip(places.tolist(), waves, changes.tolist(), strict=True):
-            last, own = releases.get(place), acquired.get(wave)
-            if acquires and last and (place, wave) not in has_released:
-                own = acquired[wave] = _joined(own, last)
-            if not has_released.setdefault((place, wave), False) and changed:
-                group, number = self.group(wave), self.wave(wave)
-                times = seen[(group - clocks.first) % len(seen), number].tolist()
-                times[number] = now
-                releases[place] = Release(group, times, last, own)
-                has_released[place, wave] = True
+        clocks, now = self.clocks, self.tick()
+        lanes = places.tolist(), (stamps & self._wave_bits).tolist(), changes.tolist()
+        for level in range(WORKGROUP if self.is_weak else DEVICE, site.scope + 1):
+            known = clocks.acquired if site.acquires else clocks.observed[level]
+            has_released: dict[tuple[int, int], bool] = {}
+            for place, wave, changed in zip(*lanes, strict=True):
+                key = place, -1 if level == DEVICE else self.group(wave)
+                last = releases.get(key)
+                if site.is_acted_on and last and (place, wave) not in has_released:
+                    known[wave] = _joined(known.get(wave), last)
+                if not has_released.setdefault((place, wave), False) and changed:
+                    has_released[place, wave] = True
+                    if site.releases:
+                        releases[key] = self._release(wave, now, last)
+                    elif fenced := clocks.fenced[level].get(wave):
+                        releases[key] = _joined(last, fenced)
+
+    def _release(self, wave: int, now: int, last: Release | None) -> Release:
+        clocks, group, number = self.clocks, self.group(wave), self.wave(wave)
+        times = clocks.seen[0, (group - clocks.first) % clocks.seen.shape[1], number].tolist()
+        times[number] = now
+        return Release(group, times, last, clocks.acquired.get(wave))
 
     def share(self, freed: Array) -> None:
-        """Waves that leave a barrier know what any wave of their workgroup has acquired."""
+        """Waves that leave a barrier know what any wave of their workgroup does."""
         clocks = self.clocks
-        by_group: dict[int, set[Release]] = {}
-        for wave, release in clocks.acquired.items():
-            by_group.setdefault(self.group(wave), set()).add(release)
-        for group, known in by_group.items():
-            joint = Release(None, [], *known) if len(known) > 1 else known.pop()
-            for number in np.flatnonzero(freed[(group - clocks.first) % len(freed)]).tolist():
-                clocks.acquired[group << self._group_shift | number << self._wave_shift] = joint
+        for known in (clocks.acquired, clocks.observed[DEVICE], clocks.fenced[DEVICE]):
+            by_group: dict[int, set[Release]] = {}
+            for wave, release in known.items():
+                by_group.setdefault(self.group(wave), set()).add(release)
+            for group, each in by_group.items():
+                joint = Release(None, [], *each) if len(each) > 1 else each.pop()
+                for number in np.flatnonzero(freed[(group - clocks.first) % len(freed)]).tolist():
+                    known[group << self._group_shift | number << self._wave_shift] = joint
 
     def _published(self, earlier: Array, later: Array) -> Array:
         """Whether the later wave has acquired a release that covers the earlier access."""

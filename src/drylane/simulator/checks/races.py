@@ -16,7 +16,9 @@ import numpy as np
 from drylane.simulator.checks.accesses import (
     ATOMIC_READ,
     ATOMIC_WRITE,
+    DEVICE,
     READ,
+    WORKGROUP,
     WRITE,
     Access,
     AccessSite,
@@ -24,9 +26,10 @@ from drylane.simulator.checks.accesses import (
     cell_indices,
     common_unit,
 )
-from drylane.simulator.checks.findings import Culprits, spell_lanes
+from drylane.simulator.checks.faults import report_in_flight, report_race
+from drylane.simulator.checks.findings import spell_sites
 from drylane.simulator.checks.journal import Journal
-from drylane.simulator.checks.ordering import Clocks, Order
+from drylane.simulator.checks.ordering import NOWHERE, Clocks, Order
 from drylane.simulator.checks.shadows import Shadow, SharedWrites
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.masks import ALL, active_entries, for_pieces
@@ -37,16 +40,11 @@ _CONFLICTS = {
     ATOMIC_READ: (WRITE,),
     ATOMIC_WRITE: (READ, WRITE),
 }
+_OUT_OF_SCOPE = {ATOMIC_READ: (ATOMIC_WRITE,), ATOMIC_WRITE: (ATOMIC_READ, ATOMIC_WRITE)}
 _FIRST, _SECOND, _EACH_READER = 0, 1, 2
 """The slots. Those of the readers follow each other from the last of these."""
 _READERS = 32
 """As many as a workgroup can have waves."""
-_NOWHERE = np.zeros(0, np.intp)
-_UNFENCED = (
-    "a write to {} reaches another wave across a barrier that does not wait for global memory,"
-    " such as amdgpu.lds_barrier. That was taken as ordered, but only gpu.barrier or a fence"
-    " promises it"
-)
 
 
 class RaceCheck:
@@ -59,23 +57,41 @@ class RaceCheck:
         self.order = order
         self.journal = journal
         self.sites = sites
-        self.synchronizes = any(site.acquires for site in sites)
-        self.orders_unevenly = self.synchronizes or splits
+        self.scopes = np.array([site.scope for site in sites])
+        order.expect(sites)
+        self.orders_unevenly = order.synchronizes or splits
         """Whether an access can be ordered after some waves of a workgroup and not all."""
         self._watched: dict[Buffer, tuple[Shadow, int]] = {}
         self._lds: WeakKeyDictionary[Clocks, dict[Buffer, Shadow]] = WeakKeyDictionary()
-        order.expect_sites(len(sites))
 
     def watch(self, starts: dict[Buffer, int]) -> None:
         """Buffers that overlap, each with its distance from the first."""
         shadow = Shadow(self.order, max(start + buffer.size for buffer, start in starts.items()))
         self._watched |= {buffer: (shadow, start) for buffer, start in starts.items()}
 
+    def advice(self, is_between_groups: bool) -> list[str]:
+        """On the atomics that may have been meant to order a race."""
+        atomics = [site for site in self.sites if site.is_atomic]
+        needed, name = (DEVICE, "agent") if is_between_groups else (WORKGROUP, "workgroup")
+        narrow = [site for site in atomics if site.scope < needed]
+        relaxed = [site for site in atomics if not (site.acquires or site.releases)]
+        notes = (
+            [f'an atomic needs syncscope("{name}") here; see {spell_sites(narrow)}']
+            if narrow
+            else []
+        )
+        if relaxed and self.order.synchronizes:
+            notes.append(
+                f"a relaxed atomic orders other accesses only with a release fence before it or an"
+                f' acquire fence after it, of syncscope("{name}"); see {spell_sites(relaxed)}'
+            )
+        return notes
+
     def __call__(self, access: Access) -> None:
         buffer, order = access.buffer, self.order
         if buffer in self._watched:
             shadow, shift = self._watched[buffer]
-        elif buffer.is_lds and order.geometry.waves > 1:
+        elif buffer.is_lds and (order.geometry.waves > 1 or order.has_copies):
             shadows, shift = self._lds.setdefault(order.clocks, {}), 0
             if buffer not in shadows:
                 shadows[buffer] = Shadow(order, buffer.size, order.clocks.count)
@@ -87,13 +103,13 @@ class RaceCheck:
             _Comparison(self, access, shadow, shift).check_write()
             return
         _Comparison(self, access, shadow, shift).check(access.kind)
-        if access.kind != READ and self.synchronizes:
+        if access.kind != READ and order.synchronizes:
             rows = np.arange(shadow.groups).reshape(-1, 1, 1) * shadow.size
             changes = access.changes() if access.kind == ATOMIC_WRITE else ~ALL
             places, stamps, changes = active_entries(
                 access.mask, access.offsets + shift + rows, order.clocks.stamps, changes
             )
-            order.synchronize(shadow.releases, places, stamps, access.site.acquires, changes)
+            order.synchronize(shadow.releases, access.site, places, stamps, changes)
 
 
 class _Comparison:
@@ -123,8 +139,8 @@ class _Comparison:
                 shadow.refine(common_unit(active_entries(access.mask, offsets)[0], access.size))
             self._index = cell_indices(offsets, access.size, shadow.granule)
             self._mask = for_pieces(access.mask, access.size // shadow.granule)
-        seen = self._order.clocks.seen
-        self._flatten(separate=len(offsets) > 1 or len(access.mask) > 1 or len(seen) > 1)
+        is_uniform = self._order.clocks.is_uniform
+        self._flatten(separate=len(offsets) > 1 or len(access.mask) > 1 or not is_uniform)
 
     def _flatten(self, separate: bool) -> None:
         """Set `cells` and `stamps`. With `separate`, each workgroup first gets its own row."""
@@ -144,7 +160,10 @@ class _Comparison:
 
     def check(self, kind: str) -> None:
         """Any access but a plain write."""
-        for other, earlier, found in self._conflicts_by_lane(_CONFLICTS[kind]):
+        kinds = _CONFLICTS[kind]
+        if kind != READ and self._races.scopes.min() < DEVICE:
+            kinds += _OUT_OF_SCOPE[kind]
+        for other, earlier, found in self._conflicts_by_lane(kinds):
             if other == WRITE and kind != ATOMIC_WRITE:
                 found = found[~self._reads_own_value(found)]
             self._report(kind, other, earlier, found)
@@ -166,7 +185,7 @@ class _Comparison:
         previous = np.zeros_like(self.cells) if is_new else slot.take(self.cells)
         clashes = [] if is_new else self._conflicts((WRITE,))
         slot[self.cells] = self.stamps
-        repeated = _NOWHERE
+        repeated = NOWHERE
         if clashes or (self._may_overlap() and self._overlaps(slot)):
             slot[self.cells] = previous
             # The values decide, and they differ by lane and by workgroup.
@@ -252,7 +271,7 @@ class _Comparison:
         excused = np.zeros(len(found), bool)
         for writes in candidates:
             ordered = order.time(writes) >= order.time(first)
-            ordered[order.unordered(writes, stamps)] = False
+            ordered[self._unordered(WRITE, writes, stamps)] = False
             excused |= ordered
         return excused
 
@@ -270,25 +289,21 @@ class _Comparison:
         for (kind, _), slot in self._shadow.stamps.items():
             if kind in kinds:
                 earlier = slot.take(self.cells)
-                if not earlier.any():
-                    continue
-                if len(found := self._order.unordered(earlier, self.stamps)):
+                if earlier.any() and len(found := self._unordered(kind, earlier, self.stamps)):
                     conflicts.append((kind, earlier, found))
-                elif kind == WRITE and self._access.buffer.is_global:
-                    self._note_unfenced(earlier)
         return conflicts
 
-    def _note_unfenced(self, writes: Array) -> None:
-        """Of ordered writes to global memory, note another wave's that nothing has waited for."""
-        races, order = self._races, self._order
-        if races.synchronizes:  # an atomic may be what orders them
-            return
-        unfenced = order.other_wave(writes, self.stamps)
-        unfenced &= order.time(writes) >= order.clocks.fenced_at
-        if unfenced.any():
-            text = _UNFENCED.format(self._access.buffer.label)
-            races.journal.note(races.sites[order.site(writes[unfenced][0])], text)
-            races.journal.note(self._access.site, text)
+    def _unordered(self, kind: str, earlier: Array, later: Array) -> Array:
+        order, site = self._order, self._access.site
+        found = order.unordered(earlier, later)
+        if site.is_atomic and kind in (ATOMIC_READ, ATOMIC_WRITE):  # each must reach the other
+            scopes = np.minimum(self._races.scopes[order.site(earlier[found])], site.scope)
+            found = found[scopes < WORKGROUP + order.other_group(earlier[found], later[found])]
+        for queue in order.clocks.counters:
+            if queue.holds(kind == WRITE, self._access.buffer.is_global):
+                late = order.in_flight(queue, earlier, later)
+                found = np.union1d(found, late) if len(late) else found
+        return found
 
     def _keep_second(self, kind: str, candidates: Array, kept: Array) -> Array:
         """Fill the second slot, preferring another workgroup's stamp to another wave's.
@@ -331,21 +346,15 @@ class _Comparison:
             lanes = np.unique(order.thread(self.stamps[these][groups == groups[0]])).tolist()
             offset = int(self.cells[these[0]]) * shadow.granule % shadow.size
             offset -= self._shift + buffer.origin
-            group, other_group = (order.geometry.group_id(order.group(s)) for s in (mine, theirs))
-            if group == other_group:
-                who = f"wave {order.wave(theirs)}"
-                why = "no barrier lies between them"
+            first, second = (
+                order.accessor(site, kind, mine),
+                order.accessor(other_site, other, theirs),
+            )
+            pair = earlier[these[:1]], self.stamps[these[:1]]
+            if other_site.queue and not len(order.unordered(*pair)):
+                report_in_flight(
+                    races.journal, first, second, lanes, buffer.label, offset, other_site.queue.wait
+                )
             else:
-                who = f"workgroup {other_group}"
-                why = "nothing orders the two workgroups"
-            message = (
-                f"this {kind} of {buffer.label} at byte {offset}, by lane {order.thread(mine)}"
-                f" (wave {order.wave(mine)}) of workgroup {group}, races with the {other}"
-                f"{' of another value' * (kind == other)} on {other_site} by lane"
-                f" {order.thread(theirs)} of {who}: {why}"
-            )
-            if len(lanes) > 1:
-                message += f"; it affects {spell_lanes(lanes)}"
-            races.journal.add(
-                "race", (site, other_site), message, Culprits(group, lanes), buffer.label, offset
-            )
+                notes = races.advice(first.workgroup != second.workgroup)
+                report_race(races.journal, first, second, lanes, buffer.label, offset, notes)

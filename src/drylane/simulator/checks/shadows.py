@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from drylane.simulator.checks.accesses import LARGEST_CELL, whole_cells
-from drylane.simulator.checks.ordering import Clocks, Order, Release
+from drylane.simulator.checks.ordering import Clocks, Order, Releases
 from drylane.simulator.host.arrays import Array
 
 
@@ -30,8 +30,7 @@ class Shadow:
         """The bytes in a cell."""
         self.stamps: dict[tuple[str, int], Array] = {}
         """By the kind of access and the number of the slot, a stamp for each cell."""
-        self.releases: dict[int, Release] = {}
-        """By byte offset, the last atomic that changed it."""
+        self.releases: Releases = {}
         self.shared_writes: WeakKeyDictionary[Clocks, SharedWrites] = WeakKeyDictionary()
         self._lane_bytes: dict[int, int] = {}
         """By site, what a lane accesses. If that is less than a cell, its stamps are of runs."""

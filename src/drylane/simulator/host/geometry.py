@@ -34,6 +34,7 @@ class Geometry:
         """Each lane's place in its wave."""
         self.everyone = ALL if self.width == prod(block) else self.threads < prod(block)
         """The mask of the lanes that exist."""
+        self._all_waves = np.ones((1, self.waves), bool)
         self.thread_ids = _coordinates(self.threads, block)
 
     def group_ids(self, first: int, count: int) -> list[Array]:
@@ -53,7 +54,7 @@ class Geometry:
 
     def waves_in(self, mask: Array) -> Array:
         """Whether each wave has a lane in the mask, as (workgroups, waves)."""
-        return self.by_wave(mask).any((2, 3))
+        return self._all_waves if mask is ALL else self.by_wave(mask).any((2, 3))
 
     def idle_lanes(self, mask: Array) -> Array:
         """Those outside the mask whose wave has a lane in it."""

@@ -31,11 +31,11 @@ class Barriers:
         """The waves that wait, if there are any."""
         self._signals = self._waits = zeros
         """How often each wave has done each."""
-        self._signal_times = zeros
-        """When each wave last signalled."""
+        self._signal_times = zeros[None]
+        """The clocks' `progress` when each wave last signalled."""
         self._phases = zeros[:, :1]
         """How often all waves of each workgroup have signalled."""
-        self._phase_times = zeros
+        self._phase_times = zeros[None]
         """`_signal_times` as they were when the last phase was completed."""
         self._ended = np.zeros((1, waves), bool)
         self._counts: dict[Site, Array] = {}
@@ -46,9 +46,7 @@ class Barriers:
     def meet(self, site: Site, mask: Array) -> None:
         """A whole barrier."""
         if mask is self._geometry.everyone and not self._is_split:
-            self._order.clocks.seen = np.full(
-                (1, *self._order.clocks.seen.shape[1:]), self._order.tick()
-            )
+            self._order.clocks.seen = self._progress()[:, :, None].repeat(self._geometry.waves, 2)
             self._order.share(np.ones_like(self._ended))
         else:
             self._wait(site, self._signal(site, mask))
@@ -104,6 +102,9 @@ class Barriers:
         )
         self._journal.add(_KIND, sites, message, who)
 
+    def _progress(self) -> Array:
+        return self._order.clocks.progress(self._order.tick())
+
     def _culprits(self, mask: Array) -> Culprits:
         return Culprits.among(mask, self._geometry, self._order.clocks.first)
 
@@ -124,7 +125,7 @@ class Barriers:
         waves = self._arriving(site, mask)
         self._signals = self._signals + waves
         self._counts[site] = self._counts.get(site, 0) + waves.astype(np.int64)
-        self._signal_times = np.where(waves, self._order.tick(), self._signal_times)
+        self._signal_times = np.where(waves, self._progress(), self._signal_times)
         return waves
 
     def _wait(self, site: Site, waves: Array) -> None:
@@ -143,7 +144,7 @@ class Barriers:
         freed = self.blocked & (self._waits <= phases)
         if freed.any():
             self._order.clocks.seen = np.where(
-                freed[..., None], self._phase_times[:, None], self._order.clocks.seen
+                freed[..., None], self._phase_times[:, :, None], self._order.clocks.seen
             )
             self._order.share(freed)
             blocked = self.blocked & ~freed

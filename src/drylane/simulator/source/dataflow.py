@@ -12,11 +12,9 @@ from drylane.simulator.source.loops import Loop, enclosing
 from drylane.simulator.source.segments import Function, Segment
 from drylane.simulator.source.sites import OpSite
 
-_ACQUIRING = ("acquire", "seq_cst")
-
 
 class Dataflow:
-    """Also settles which sites count as atomic, and which of those acquire.
+    """Also settles which sites count as atomic, and which of those a wave acts on.
 
     written  Every value that a written address or a stored value may come from. An argument that
              is not among them needs no check for races.
@@ -114,9 +112,9 @@ class Dataflow:
         deciding = self._origins([*decisions, *shared])
         watchers = set()
         for value, site in self._loads.items():
-            is_explicit = not site.written and site.op.props.get("ordering") in _ACQUIRING
+            is_explicit = site.acquires and not site.written
             if is_explicit or (site.may_poll and value in deciding):
-                site.acquires = site.is_atomic
+                site.is_acted_on = site.is_atomic
                 watchers.add(site)
         return watchers
 

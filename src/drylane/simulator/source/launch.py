@@ -10,14 +10,14 @@ import numpy as np
 from drylane.dialects.llvm_types import GLOBAL, PointerType
 from drylane.ir.core import Operation, Value
 from drylane.simulator.checks.findings import Report
-from drylane.simulator.checks.races import RaceCheck
 from drylane.simulator.host.arguments import Pointer
-from drylane.simulator.host.arrays import Span, overlapping
+from drylane.simulator.host.arrays import Span
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.source.code import Code
 from drylane.simulator.source.dataflow import Dataflow
 from drylane.simulator.source.encoding import from_bytes
 from drylane.simulator.source.memory import Memory
+from drylane.simulator.source.observers import Pointee, observers
 from drylane.simulator.source.regions import Region
 from drylane.simulator.source.scheduler import CALL_DEPTH, Scheduler
 from drylane.simulator.source.state import Batch, State
@@ -65,16 +65,16 @@ class Launch:
             in_lds=len(symbols),
             in_private=allocas * CALL_DEPTH,
         )
-        self._arrays: dict[str, tuple[Span, Region]] = {}
-        self._region_of: dict[Value, Region] = {}
+        self._arrays: dict[str, Pointee] = {}
+        self._pointees: dict[Value, Pointee] = {}
         """For each parameter of the kernel that is a pointer. A memref's descriptor has two."""
         pairs = zip(self._kernel.body.arguments, arguments, strict=True)
         self._arguments = [self._held(parameter, argument) for parameter, argument in pairs]
         place_globals(memory, symbols)
         self._code = Code(memory, symbols)
         self._dataflow = Dataflow(self._code)
-        if sanitize and geometry.groups * geometry.waves > 1:
-            memory.observers.append(self._race_check())
+        if sanitize:
+            memory.observers += observers(memory, self._dataflow, self._arguments, self._pointees)
 
     @property
     def output(self) -> str:
@@ -145,21 +145,8 @@ class Launch:
             raise DrylaneError(message, self._kernel.loc)
         if argument.label not in self._arrays:
             span = Span(argument.array)
-            region = self._memory.addresses.spaces[GLOBAL].place(Region.over(argument.label, span))
+            region = Region.over(argument.label, span)
+            self._memory.addresses.spaces[GLOBAL].place(region, span.page_offset)
             self._arrays[argument.label] = span, region
-        region = self._arrays[argument.label][1]
-        self._region_of[parameter] = region
+        _, region = self._pointees[parameter] = self._arrays[argument.label]
         return uniform(region.base + region.origin + argument.offset, np.uint64)
-
-    def _race_check(self) -> RaceCheck:
-        """It watches the global memory that may be written."""
-        state, dataflow, regions = self._state, self._dataflow, dict(self._arrays.values())
-        races = RaceCheck(state.order, state.journal, self._memory.sites, dataflow.splits)
-        written = {region for value, region in self._region_of.items() if value in dataflow.written}
-        for cluster in overlapping(regions):
-            if any(regions[span] in written for span in cluster):
-                races.watch({regions[span]: span.address - cluster[0].address for span in cluster})
-        for region in state.globals.values():
-            if region.data is not None and region.data.flags.writeable:
-                races.watch({region: 0})
-        return races

@@ -7,15 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from drylane.dialects.llvm_types import LDS, PRIVATE
 from drylane.simulator.checks.accesses import (
     ATOMIC_READ,
     ATOMIC_WRITE,
+    LARGEST_CELL,
     READ,
+    WAVE,
     WRITE,
     Access,
     AccessSite,
     Observer,
 )
+from drylane.simulator.checks.waits import LOADS_TO_LDS, STORES
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.masks import ALL, for_pieces
 from drylane.simulator.source.addresses import Addresses
@@ -129,6 +133,7 @@ class Memory:
     ) -> Held:
         """An atomic. `apply(old, starts, *operands)` is described in `ops.atomics`."""
         size = data_of(operands[0]).shape[2]
+        site.alignment = max(site.alignment, size)  # or the chip faults
         accesses = self._resolve(site, space, address, size, mask, "atomic")
         results = [(access, self._update(access, operands, apply)) for access in accesses]
         return self._gathered(address, size, mask, results)
@@ -230,9 +235,20 @@ class Memory:
             octets = choose(access.byte_mask, found, octets)
         return octets
 
+    def _count(self, site: AccessSite, address: Held, size: int) -> None:
+        """Other accesses share the counter of the loads to LDS, as up to this many instructions."""
+        state = self.state
+        if site.queue is not STORES and (counter := state.order.clocks.counters.get(LOADS_TO_LDS)):
+            amount = data_of(address).shape[2] * -(-size // LARGEST_CELL)
+            counter.count(state.geometry.waves_in(state.mask), amount)
+
     def _resolve(
         self, site: AccessSite, space: int, address: Held, size: int, mask: Array, what: str
     ) -> list[_Access]:
+        if site.queue is not LOADS_TO_LDS and space not in (LDS, PRIVATE):
+            self._count(site, address, size)
+        if site.releases and site.scope > WAVE:
+            self.state.finish_accesses()
         if type(address) is Partial:
             address = self.state.require_defined(site, address, mask, "is used as an address")
         if not size or (mask is not ALL and not mask.any()):

@@ -19,7 +19,6 @@ class Region(Buffer):
     def __init__(self, label: str, size: int, space: int, data: Array | None = None) -> None:
         super().__init__(label, size, space == GLOBAL, space == LDS)
         self.data = data
-        self.base = 0
         self.covers: Callable[[Array, int], Array] | None = None
         """For an array with gaps between its elements: whether each access avoids them."""
 
@@ -43,9 +42,9 @@ class AddressSpace:
         self.regions: list[Region] = []
         self._borders: list[int] = []
 
-    def place(self, region: Region) -> Region:
-        region.base = self._next
-        self._next += align(region.size, _PAGE) + self._gap
+    def place(self, region: Region, page_offset: int = 0) -> Region:
+        region.base = self._next + page_offset
+        self._next += align(page_offset + region.size, _PAGE) + self._gap
         if region.base + region.size > self._end:
             raise DrylaneError(f"there is no room in the address space for {region.label}")
         self.regions.append(region)

@@ -11,9 +11,11 @@ from drylane.dialects.llvm_types import PointerType
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import NONE, Type
 from drylane.lowering.annotations import ATOMIC
-from drylane.simulator.checks.accesses import AccessSite
+from drylane.simulator.checks.accesses import DEVICE, WAVE, WORKGROUP, AccessSite
+from drylane.simulator.checks.waits import STORES, Queue
 from drylane.simulator.source.memory import Memory
 from drylane.support.diagnostics import DrylaneError
+from drylane.target.wait_counters import STORES_COUNTED_APART
 
 Step: TypeAlias = Callable[..., Any]
 """From what the operands hold to what the result holds, for the running lanes."""
@@ -24,6 +26,7 @@ M = TypeVar("M", bound=Model)
 ATOMIC_STEPS = 64
 _ACCESS_STEPS = 16
 
+_SCOPES = {"singlethread": WAVE, "wavefront": WAVE, "workgroup": WORKGROUP, "cluster": WORKGROUP}
 _MODELS: dict[str, Model] = {}
 _PATTERNS: list[tuple[re.Pattern[str], Model]] = []
 _TYPE_SUFFIX = re.compile(r"\.(v\d+)?([ifp]\d+|bf16)$")
@@ -56,6 +59,28 @@ class OpSite(AccessSite):
         self.written = written
         self.is_atomic = atomic or bool(self.op.annotation(ATOMIC))
         self.may_poll = atomic or bool(self.op.props.get("volatile_"))
+        self.alignment = self.op.props.get("alignment") or 1
+        self.take_ordering()
+        if written and not self.may_poll and self.state.target.has(STORES_COUNTED_APART):
+            self.queue = STORES
+
+    def take_ordering(self) -> None:
+        """That of an atomic or a fence."""
+        props = self.op.props
+        orderings = {props.get(f"{case}ordering") for case in ("", "success_", "failure_")}
+        self.acquires = bool(orderings & {"acquire", "acq_rel", "seq_cst"})
+        self.releases = bool(orderings & {"release", "acq_rel", "seq_cst"})
+        self.scope = _SCOPES.get((props.get("syncscope") or "").removesuffix("-one-as"), DEVICE)
+
+    def issuing(self, queue: Queue, step: Step) -> Step:
+        """`step`, whose accesses stay in flight."""
+        self.queue = queue
+
+        def issued(*values: Any) -> None:
+            step(*values)
+            self.state.order.issue(queue, self.state.mask)
+
+        return issued
 
     @property
     def accesses_memory(self) -> bool:

@@ -12,7 +12,9 @@ from drylane.ir.core import Operation
 from drylane.simulator.checks.findings import Culprits
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.checks.ordering import Order
+from drylane.simulator.checks.promises import UNDEFINED
 from drylane.simulator.checks.sites import Site
+from drylane.simulator.checks.waits import LOADS_TO_LDS, STORES
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.host.masks import ALL, both, item_at
@@ -103,10 +105,21 @@ class State:
     def culprits(self, mask: Array) -> Culprits:
         return Culprits.among(mask, self.geometry, self.batch.first)
 
+    def finish_accesses(self) -> None:
+        """What a release waits for. It leaves gfx1250's copies in flight."""
+        for queue in (STORES, LOADS_TO_LDS):
+            self.order.wait(queue, self.mask)
+
     def note_if(self, site: Site, condition: Array, text: str) -> None:
         """A note, if the condition holds in a running lane."""
         if condition.any() and both(self.mask, condition).any():
             self.journal.note(site, text)
+
+    def report_broken(self, site: Site, condition: Array, text: str) -> None:
+        """A promise to the compiler, if the condition holds in a running lane."""
+        if self.sanitize and (faulty := both(self.mask, condition)).any():
+            who = self.culprits(faulty)
+            self.journal.add(UNDEFINED, [site], f"{text}, in {who}", who)
 
     def require_defined(self, site: Site, value: Held, mask: Array, use: str) -> Array:
         """The value's data, and a finding if it is unknown in a lane of the mask.
@@ -148,7 +161,7 @@ class State:
             self.journal.add("uninitialized", [site], message, who)
         elif isinstance(cause, Poison):
             message = f"poison {use}, by {who}: {source} {cause.why}"
-            self.journal.add("undefined-behavior", [site, source], message, who)
+            self.journal.add(UNDEFINED, [site, source], message, who)
         else:
             offset, label = _unwritten_offset(cause, lane), cause.label
             message = (

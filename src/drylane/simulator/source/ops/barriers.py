@@ -1,55 +1,91 @@
-"""Barriers, fences and waits.
-
-Every access is complete at once here, so a fence or a wait changes no value. It is only recorded,
-for the note on global memory that a barrier alone does not wait for.
-"""
+"""Barriers, fences and waits. Values move at once here, so only the checks heed the last two."""
 
 from __future__ import annotations
 
+import re
+from functools import partial
+
+from drylane.simulator.checks.accesses import WAVE, WORKGROUP
+from drylane.simulator.checks.waits import ASYNC_COPIES, LOADS_TO_LDS, STORES, TENSOR_COPIES, Queue
 from drylane.simulator.source.ops.hints import trap
-from drylane.simulator.source.sites import OpSite, Step, models
+from drylane.simulator.source.sites import OpSite, Step, models, models_matching
+from drylane.target.wait_counters import waitcnt_operand
 
 _PREFIX = "llvm.amdgcn."
 _WORKGROUP_BARRIER = -1
-_ONLY_LDS = '"amdgpu-synchronize-as":"local"'
+_ADDRESS_SPACE_TAG = re.compile(r'"amdgpu-synchronize-as" ?: ?"(\w+)"')
 _IDLE_INSTRUCTIONS = ("s_wait", "s_nop", "s_sleep", "s_setprio", "v_nop", ";")
 _ABORT = "s_trap 2"
 """What `llvm.trap` compiles to."""
-_STORE_COUNTERS = ("vmcnt", "vscnt", "storecnt")
+_QUEUES = {
+    "vm": LOADS_TO_LDS,
+    "vs": STORES,
+    "store": STORES,
+    "async": ASYNC_COPIES,
+    "tensor": TENSOR_COPIES,
+}
+_WAIT = re.compile(rf"({'|'.join(_QUEUES)})cnt(_dscnt)?[ (]+(?:null, *)?(0x[\da-fA-F]+|\d+)")
+_PACKED_WAIT = re.compile(r"s_waitcnt +(0x[\da-fA-F]+|\d+)")
+_LARGEST_COUNT = 63
+_PASSES_WITHOUT_WAITING = "back-off-barrier|gfx12-insts"
+"""On other chips LLVM waits for everything before a barrier."""
 
 
-@models(_PREFIX, "s.waitcnt s.wait.storecnt")
-def wait_for_stores(site: OpSite) -> Step:
-    """Whatever the count, so that no kernel that may be right gets the note."""
-    state = site.state
-
+def _in_turn(*steps: Step) -> Step:
     def step(*_: object) -> None:
-        state.batch.clocks.fenced_at = state.order.tick()
+        for each in steps:
+            each()
 
     return step
 
 
+def _waiting(site: OpSite, queue: Queue, left: int) -> Step:
+    """Stores are not counted, since LLVM may merge and split them: any wait takes them all."""
+    state = site.state
+    return lambda *_: state.order.wait(queue, state.mask, 0 if queue is STORES else left)
+
+
+@models_matching(r"llvm\.amdgcn\.s\.wait\.(store|async|tensor)cnt")
+def wait(site: OpSite, counter: str) -> Step:
+    return _waiting(site, _QUEUES[counter], site.immediate(0))
+
+
+@models(_PREFIX, "s.waitcnt")
+def packed_wait(site: OpSite, bits: int | None = None) -> Step:
+    operand = partial(waitcnt_operand, site.state.target, exp=0, lgkm=0)
+    field = (site.immediate(0) if bits is None else bits) & operand(_LARGEST_COUNT)
+    left = next(count for count in range(_LARGEST_COUNT + 1) if operand(count) == field)
+    return _waiting(site, LOADS_TO_LDS, left)
+
+
 @models("llvm.", "fence")
-def fence(site: OpSite) -> Step | None:
-    tags = str(site.op.attrs.get("llvm.mmra")).replace(" ", "")
-    return None if _ONLY_LDS in tags and '"global"' not in tags else wait_for_stores(site)
+def fence(site: OpSite) -> Step:
+    site.take_ordering()
+    state = site.state
+    spaces = _ADDRESS_SPACE_TAG.findall(str(site.op.attrs.get("llvm.mmra"))) or ["global", "local"]
+    scope = site.scope if "global" in spaces else min(site.scope, WORKGROUP)
+    queues = {"global": STORES, "local": LOADS_TO_LDS} if site.releases and scope > WAVE else {}
+    waits = [_waiting(site, queue, 0) for space, queue in queues.items() if space in spaces]
+    return _in_turn(
+        *waits, lambda: state.order.fence(state.mask, scope, site.acquires, site.releases)
+    )
 
 
 @models(_PREFIX, "s.barrier")
 def bare_barrier(site: OpSite) -> Step:
     site.may_block, state = True, site.state
-    return lambda: state.batch.barriers.meet(site, state.mask)
+    waits = [] if state.target.has(_PASSES_WITHOUT_WAITING) else [state.finish_accesses]
+    return _in_turn(*waits, lambda: state.batch.barriers.meet(site, state.mask))
 
 
 @models("rocdl.", "barrier")
 def fenced_barrier(site: OpSite) -> Step:
-    wait, meet = wait_for_stores(site), bare_barrier(site)
-
-    def step() -> None:
-        wait()
-        meet()
-
-    return step
+    state = site.state
+    return _in_turn(
+        state.finish_accesses,
+        lambda: state.order.fence(state.mask, WORKGROUP, acquires=True, releases=True),
+        bare_barrier(site),
+    )
 
 
 @models(_PREFIX + "s.barrier.", "signal signal.isfirst wait")
@@ -71,12 +107,16 @@ def inline_assembly(site: OpSite) -> Step | None:
     work = [line for line in lines if line and not line.startswith(_IDLE_INSTRUCTIONS)]
     if not site.op.results and work in ([], ["s_barrier"]):
         site.operands = []
-        waits = any(counter in text for counter in _STORE_COUNTERS)
-        if work:
-            return fenced_barrier(site) if waits else bare_barrier(site)
-        return wait_for_stores(site) if waits else None
+        steps = [packed_wait(site, _number(bits)) for bits in _PACKED_WAIT.findall(text)]
+        for counter, with_lds, count in _WAIT.findall(text):
+            steps.append(_waiting(site, _QUEUES[counter], 0 if with_lds else _number(count)))
+        return _in_turn(*steps, *([bare_barrier(site)] if work else []))
     if not site.op.results and work == [_ABORT]:
         return trap(site)
     if not work and len(site.operands) == 1 and site.op["constraints"].endswith(",0"):
         return lambda value: value
     raise site.unmodelled()
+
+
+def _number(text: str) -> int:
+    return int(text, 16 if "x" in text else 10)

@@ -16,6 +16,7 @@ from drylane.dialects.llvm_types import (
     size_and_alignment,
 )
 from drylane.ir.core import Operation, Value
+from drylane.ir.types import Type
 from drylane.lowering.annotations import LABEL
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import signed, wrapped
@@ -153,13 +154,18 @@ def allocate(site: OpSite) -> Step:
     return step
 
 
-def _is_atomic(site: OpSite) -> bool:
-    return "ordering" in site.op.props
+def _declare(site: OpSite, type: Type, *written: Value) -> None:
+    """With no alignment given, only that of an element is checked, up to a dword."""
+    site.declare_access(*written, atomic="ordering" in site.op.props)
+    if value_runs(type) != [(0, stored_size(type))]:
+        site.alignment = 1  # it is accessed piece by piece
+    elif not site.op.props.get("alignment") and type.width in (16, 32, 64):
+        site.alignment = min(type.width // 8, 4)
 
 
 @models("llvm.", "load")
 def load(site: OpSite) -> Step:
-    site.declare_access(atomic=_is_atomic(site))
+    _declare(site, site.type)
     access, type, state = PointerAccess(site, 0), site.type, site.state
     size, runs = stored_size(type), value_runs(type)
 
@@ -177,7 +183,7 @@ def load(site: OpSite) -> Step:
 
 @models("llvm.", "store")
 def store(site: OpSite) -> Step:
-    site.declare_access(*site.operands[::-1], atomic=_is_atomic(site))
+    _declare(site, site.operands[0].type, *site.operands[::-1])
     access, type, state = PointerAccess(site, 1), site.operands[0].type, site.state
     runs = value_runs(type)
 

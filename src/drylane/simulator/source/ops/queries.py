@@ -51,7 +51,18 @@ def _query(site: OpSite, name: str, axis: int) -> Array:
 
 @models("", " ".join(_REGISTERS))
 def register(site: OpSite) -> Step:
-    return partial(_query, site, *_REGISTERS[site.name])
+    query = partial(_query, site, *_REGISTERS[site.name])
+    if not site.state.sanitize or not site.op.props.get("range"):
+        return query
+    _, low, end = site.op["range"]
+    text = f"the launch makes this value leave its range of {low} to {end - 1}"
+
+    def checked() -> Array:
+        found = query()
+        site.state.report_broken(site, (found < low) | (found >= end), text)
+        return found
+
+    return checked if 0 <= low < end else query
 
 
 @models_matching(

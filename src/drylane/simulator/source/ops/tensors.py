@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from drylane.dialects.llvm_types import GLOBAL, LDS
+from drylane.simulator.checks.waits import TENSOR_COPIES
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.masks import for_pieces
 from drylane.simulator.source.ops.lanes import from_first
@@ -32,7 +33,7 @@ _UNMODELLED = {
 
 @models_matching(r"llvm\.amdgcn\.tensor\.(load\.to|store\.from)\.lds(?:\.d2)?")
 def copy_tile(site: OpSite, direction: str) -> Step:
-    """It is complete at once. The wave's lanes, idle ones too, take the elements in turn."""
+    """The wave's lanes, idle ones too, take the elements in turn."""
     state, geometry = site.state, site.state.geometry
     site.operands = site.operands[:-1]  # without the cache policy
     site.declare_access(site.operands[0])
@@ -58,7 +59,7 @@ def copy_tile(site: OpSite, direction: str) -> Step:
                 numbers = (geometry.lanes + starts).astype(np.uint64)
                 move(site, fields, numbers, numbers < own_counts, 1 << log2_bytes)
 
-    return step
+    return site.issuing(TENSOR_COPIES, step)
 
 
 def _fields(site: OpSite, groups: tuple[Held, ...]) -> Fields:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from drylane.dialects.llvm_types import LDS
+from drylane.simulator.checks.waits import ASYNC_COPIES, LOADS_TO_LDS
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.source.encoding import from_bytes, recast, replaced, stored_size
 from drylane.simulator.source.ops.buffers import BUFFER_PREFIX, BufferAccess
@@ -49,7 +50,7 @@ def load_to_lds(site: OpSite) -> Step:
     def step(pointer: Held, start: Held, *_: Held) -> None:
         write(start, source.load(advanced(pointer, offset), size, site.state.mask))
 
-    return step
+    return site.issuing(LOADS_TO_LDS, step)
 
 
 @models_matching(BUFFER_PREFIX + r"buffer\.load\.lds")
@@ -64,12 +65,11 @@ def buffer_load_to_lds(site: OpSite, kind: str) -> Step:
         place = place._replace(offset=advanced(place.offset, offset) & 0xFFFFFFFF)
         write(start, buffer.load(place, size, site.state.mask))
 
-    return step
+    return site.issuing(LOADS_TO_LDS, step)
 
 
 @models_matching(r"llvm\.amdgcn\.global\.(load\.async\.to|store\.async\.from)\.lds\.b(8|32|64|128)")
 def copy_async(site: OpSite, direction: str, bits: str) -> Step:
-    """It is complete at once."""
     loads, offset, state = direction.startswith("load"), _offset(site, 2), site.state
     site.operands = site.operands[:2] if loads else site.operands[1::-1]
     site.declare_access(site.operands[1])
@@ -80,7 +80,7 @@ def copy_async(site: OpSite, direction: str, bits: str) -> Step:
         octets = source.load(advanced(origin, offset), int(bits) // 8, mask)
         destination.store(advanced(to, offset), octets, mask)
 
-    return step
+    return site.issuing(ASYNC_COPIES, step)
 
 
 # The bits of an element, and how many lanes exchange with each other.

@@ -1,0 +1,72 @@
+"""What a kernel promises the compiler must be true of the run."""
+
+import numpy as np
+import pytest
+
+from support.simulator import ints, kernel, run, run_clean, the_finding
+
+KIND = "undefined-behavior"
+
+
+def kinds(*arguments, **options):
+    return [finding.kind for finding in run(*arguments, **options).findings]
+
+
+def test_an_assumption_counts_only_in_the_lanes_that_reach_it():
+    body = """%small = arith.cmpi ult, %ti, %i8 : i32
+        %runs = arith.cmpi ult, %ti, %n : i32
+        scf.if %runs { llvm.intr.assume %small : i1 } // here"""
+    run_clean(kernel("%n: i32", body), 8)
+    assert the_finding(KIND, kernel("%n: i32", body), 10).lanes == (8, 9)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "body"),
+    [
+        ("", "%b = memref.assume_alignment %a, 16 : memref<?xi32>"),
+        ("", "%v = vector.load %a[%c4] {alignment = 16} : memref<?xi32>, vector<4xi32>"),
+        ("", "memref.store %i1, %a[%c0] {alignment = 16} : memref<?xi32>"),
+        ("{llvm.align = 16}", ""),
+    ],
+)
+def test_a_view_is_as_aligned_as_its_place_in_its_array(attributes, body):
+    text, data = kernel(f"%a: memref<?xi32> {attributes}", body), ints(32)
+    assert [kinds(text, data[start:]) for start in (0, 1, 2, 4)] == [[], [KIND], [KIND], []]
+
+
+@pytest.mark.parametrize(
+    ("access", "good", "bad"),
+    [
+        ("%x = llvm.load %q {alignment = 8} : !llvm.ptr -> i32", 8, 4),
+        ("%x = llvm.load %q : !llvm.ptr -> f32", 4, 2),
+        ("%x = llvm.atomicrmw add %q, %l1 monotonic : !llvm.ptr, i64", 8, 4),
+    ],
+)
+def test_an_address_must_have_the_alignment_of_its_access(access, good, bad):
+    body = f"%q = llvm.getelementptr %p[%n] : (!llvm.ptr, i32) -> !llvm.ptr, i8\n{access} // here"
+    text = kernel("%p: !llvm.ptr, %n: i32", body)
+    run_clean(text, ints(8), good)
+    assert the_finding(KIND, text, ints(8), bad).offset == bad
+
+
+def test_tritons_divisibility_holds_for_numbers_and_addresses():
+    promise = "{tt.divisibility = 16 : i32}"
+    text, data = kernel(f"%p: !llvm.ptr<1> {promise}, %n: i32 {promise}", ""), ints(32)
+    assert not kinds(text, data[4:], -32)
+    assert kinds(text, data[1:], 16) == kinds(text, data, 24) == [KIND]
+
+
+def test_noalias_arguments_may_overlap_only_where_nothing_is_written():
+    parameters = "%a: memref<?xi32> {llvm.noalias}, %b: memref<?xi32>"
+    load = "%x = memref.load %a[%t]\n"
+    copy, data = kernel(parameters, load + "memref.store %x, %b[%t]"), np.arange(128, dtype="i4")
+    assert kinds(copy, data, data) == kinds(copy, data[63:], data) == [KIND]
+    assert not kinds(copy, data, data[64:])
+    assert not kinds(copy.replace("{llvm.noalias}", ""), data, data)
+    assert not kinds(kernel(parameters, load + "%y = memref.load %b[%t]"), data, data)
+
+
+def test_an_id_must_stay_below_its_upper_bound():
+    text = kernel("", "%y = gpu.block_id y upper_bound 2 // here\n%x = arith.addi %y, %y : index")
+    run_clean(text, grid=(1, 2))
+    assert the_finding(KIND, text, grid=(1, 3)).workgroup == (0, 2, 0)

@@ -25,7 +25,10 @@ def test_an_assumption_counts_only_in_the_lanes_that_reach_it():
     [
         ("", "%b = memref.assume_alignment %a, 16 : memref<?xi32>"),
         ("", "%v = vector.load %a[%c4] {alignment = 16} : memref<?xi32>, vector<4xi32>"),
-        ("", "memref.store %i1, %a[%c0] {alignment = 16} : memref<?xi32>"),
+        (
+            "",
+            "%v = arith.constant dense<1> : vector<2xi32>\nvector.store %v, %a[%c0] {alignment = 16} : memref<?xi32>, vector<2xi32>",
+        ),
         ("{llvm.align = 16}", ""),
     ],
 )

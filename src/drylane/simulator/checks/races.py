@@ -175,6 +175,9 @@ class _Comparison:
             found = self._keep_second(kind, candidates, kept)
             if kind == READ and self._races.orders_unevenly:
                 self._keep_each(self.cells[found], candidates[found])
+        if kind == ATOMIC_WRITE and self._access.site.scope < DEVICE:  # within this very op
+            for other, earlier, found in self._conflicts((kind,)):
+                self._report(kind, other, earlier, found)
 
     def check_write(self) -> None:
         """Before the write takes effect."""

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from processes import install, run
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-from support import upstream
+from workloads import upstream
 
 
 def main():

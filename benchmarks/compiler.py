@@ -24,8 +24,8 @@ import drylane
 from drylane.codegen import pool
 from drylane.objects import metadata
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-from support import CORPUS, corpus, upstream
+from workloads import corpus, upstream
+from workloads.corpus import CORPUS
 
 ROWS = ("version", "llvm", "large", "command", "library", "hit", "batch", "code")
 LARGE_OPS = 50_000
@@ -74,11 +74,11 @@ class Benchmark:
         rounds = [[contestant() for contestant in contestants] for _ in range(self.runs)]
         return list(map(min, zip(*rounds, strict=True)))
 
-    def report(self, case, goal, theirs, ours, names=()):
+    def report(self, case, theirs, ours, names=()):
         ratios = [peer / own for peer, own in zip(theirs, ours, strict=True)]
-        self.row(case, span(theirs), span(ours), f"{geometric_mean(ratios):.2f}x", goal)
+        self.row(case, span(theirs), span(ours), f"{geometric_mean(ratios):.2f}x")
         for name, peer, own in zip(names, theirs, ours, strict=False) if self.each else ():
-            self.row(f"- {name.stem}", span([peer]), span([own]), f"{peer / own:.2f}x", "")
+            self.row(f"- {name.stem}", span([peer]), span([own]), f"{peer / own:.2f}x")
 
     def row(self, *cells):
         print(f"| {' | '.join(cells)} |", flush=True)
@@ -118,9 +118,7 @@ class Benchmark:
         rounds = [[run(command) for command in commands] for _ in range(10 * self.runs)]
         bare, ours = map(median, zip(*rounds, strict=True))
         later = f"{1000 * (ours - bare):+.1f} ms"
-        self.row(
-            "`drylane --version`, against bare Python", span([bare]), span([ours]), later, "+15 ms"
-        )
+        self.row("`drylane --version`, against bare Python", span([bare]), span([ours]), later)
 
     def to_llvm_ir(self, path, chip, threads=False):
         """The two commands, and the least time of each."""
@@ -138,7 +136,7 @@ class Benchmark:
 
     def llvm(self):
         times = [self.to_llvm_ir(path, chip)[1] for path, chip in self.corpus.items()]
-        self.report("The command, to LLVM IR", "1.1x", *zip(*times, strict=True), self.corpus)
+        self.report("The command, to LLVM IR", *zip(*times, strict=True), self.corpus)
 
     def large(self):
         chosen, ops = [], 0
@@ -154,12 +152,10 @@ class Benchmark:
         path = self.folder / "large.mlir"
         path.write_text(text)
         commands, times = self.to_llvm_ir(path, kernels.CHIP, threads=True)
-        self.report(f"The same on {what}", "2x", times[:1], times[1:])
+        self.report(f"The same on {what}", times[:1], times[1:])
         theirs, ours = (peak_mib(*piped, folder=self.folder) for piped in commands)
-        self.row(
-            "- peak memory", f"{theirs:.0f} MiB", f"{ours:.0f} MiB", f"{theirs / ours:.2f}x", "1x"
-        )
-        self.row("- ops a second", *(f"{ops / seconds:,.0f}" for seconds in times), "", "60,000")
+        self.row("- peak memory", f"{theirs:.0f} MiB", f"{ours:.0f} MiB", f"{theirs / ours:.2f}x")
+        self.row("- ops a second", *(f"{ops / seconds:,.0f}" for seconds in times), "")
 
     def to_code_objects(self, rows):
         """The rows command, library and hit, which share upstream's runs."""
@@ -179,13 +175,12 @@ class Benchmark:
         cases = {
             "command": (
                 "The command, to a code object",
-                "0.8x",
                 lambda *job: by_command(*job, "--no-cache"),
             ),
-            "library": ("`drylane.compile` in a running process", "1.5x", by_library),
-            "hit": ("The command, cache hit", "2.5x", by_command),
+            "library": ("`drylane.compile` in a running process", by_library),
+            "hit": ("The command, cache hit", by_command),
         }
-        contestants = [self.build_upstream, *(cases[row][2] for row in rows)]
+        contestants = [self.build_upstream, *(cases[row][1] for row in rows)]
         times = []
         for number, job in enumerate(self.corpus.items()):
             if "hit" in rows:
@@ -198,7 +193,7 @@ class Benchmark:
             self.check_code(*job, code)
         theirs, *ours = zip(*times, strict=True)
         for row, own in zip(rows, ours, strict=True):
-            self.report(*cases[row][:2], theirs, own, self.corpus)
+            self.report(cases[row][0], theirs, own, self.corpus)
 
     def batch(self):
         chip, paths, outputs = kernels.CHIP, [], self.folder / "batch"
@@ -214,8 +209,8 @@ class Benchmark:
             written = (outputs / path.name).with_suffix(".hsaco").read_bytes()
             require(written == code.hsaco, f"{path.name} gave two different code objects")
             self.check_code(path, chip, written)
-        self.report(f"{BATCH} different kernels, the command", "1.5x", [theirs], [command])
-        self.report(f"{BATCH} different kernels, `compile_many`", "1.5x", [theirs], [library])
+        self.report(f"{BATCH} different kernels, the command", [theirs], [command])
+        self.report(f"{BATCH} different kernels, `compile_many`", [theirs], [library])
         self.compare_code(
             "their", dict.fromkeys(paths, chip), [code.hsaco for code in codes], False
         )
@@ -234,20 +229,18 @@ class Benchmark:
             self.check_code(*job, code)
             pairs.append((measures(self.upstream_code(*job)), measures(code)))
         lead = "- " * whose.islower() + whose
-        for i, (what, goal) in enumerate((("instructions", "1x"), ("VGPRs", "0.98x"))):
+        for i, what in enumerate(("instructions", "VGPRs")):
             theirs, ours = (geometric_mean(pair[side][i] for pair in pairs) for side in (0, 1))
-            self.row(
-                f"{lead} {what}", f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.3f}x", goal
-            )
+            self.row(f"{lead} {what}", f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.3f}x")
         more = [str(sum(pair[side][2] > pair[1 - side][2] for pair in pairs)) for side in (0, 1)]
-        self.row(f"{lead} kernels with more scratch", *more, "", "0")
+        self.row(f"{lead} kernels with more scratch", *more, "")
         for path, pair in zip(jobs, pairs, strict=True) if each else ():
             cells = ("{} instructions, {} VGPRs, {} B scratch".format(*side) for side in pair)
-            self.row(f"- {path.stem}", *cells, f"{pair[0][0] / pair[1][0]:.2f}x", "")
+            self.row(f"- {path.stem}", *cells, f"{pair[0][0] / pair[1][0]:.2f}x")
 
     def measure(self, rows):
-        self.row("Case", "Upstream", "drylane", "Upstream / drylane", "Goal")
-        self.row(*["---"] * 5)
+        self.row("Case", "Upstream", "drylane", "Upstream / drylane")
+        self.row(*["---"] * 4)
         shared = [row for row in ("command", "library", "hit") if row in rows]
         for row in (row for row in ROWS if row in rows):
             if row not in shared:

@@ -38,7 +38,8 @@ def install(folder):
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
     shutil.copytree(PACKAGE, packages / "drylane", ignore=shutil.ignore_patterns("__pycache__"))
     compileall.compile_dir(packages, quiet=1)
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("platlib") + "\n")
+    ours = (f"{entry}\n" for entry in sys.path if entry.endswith("-packages"))
+    (packages / "dependencies.pth").write_text("".join(ours))
     entry = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["drylane"]
     (folder / "bin" / "drylane").write_text(_LAUNCHER.format(folder, *entry.split(":")))
     (folder / "bin" / "drylane").chmod(0o755)

@@ -13,15 +13,13 @@ import signal
 import sys
 import time
 from functools import partial
-from pathlib import Path
 
 import drylane
 import drylane.driver.stages
 from drylane.passes.manager import Manager
 from drylane.passes.pipelines import parse_pipeline
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-from support.extremes import ACCEPTED, REFUSED
+from workloads.extremes import ACCEPTED, REFUSED
 
 PASSES = (
     "builtin.module(gpu-kernel-outlining, canonicalize, cse, convert-scf-to-cf, "

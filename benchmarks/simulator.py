@@ -11,7 +11,6 @@ import argparse
 import os
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,8 +21,7 @@ import numpy as np
 
 import drylane
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-from support import CORPUS
+from workloads.corpus import CORPUS
 
 TILE = "memref<16x16xf32, #gpu.address_space<workgroup>>"
 MATRIX = "memref<256x256xf32>"

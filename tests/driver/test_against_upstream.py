@@ -5,13 +5,18 @@ from statistics import geometric_mean
 import pytest
 
 import drylane
+from drylane.codegen import device_libs
 from drylane.objects.metadata import read_code_object
 
-from support import ROOT, run_oracle, upstream
+from support import ROOT, corpus_path, lacking, oracle, run_oracle
+from workloads import upstream
 
 
 def compare(jobs, folder):
     """Check each kernel, and give the mean ratios of instructions and of VGPRs to upstream's."""
+    for program in upstream.PROGRAMS:
+        oracle(program)
+    device_libs.find("ocml") or lacking("rocm-device-libs")
     toolkit, ratios = upstream.lay_out_toolkit(folder / "rocm"), []
     for path, chip in jobs.items():
         printed = run_oracle(*upstream.to_code_object(path, chip, toolkit), text=False).stdout
@@ -33,6 +38,7 @@ def test_the_examples_are_built_as_well(tmp_path):
 
 @pytest.mark.exhaustive
 def test_the_real_kernels_are_built_as_well(tmp_path):
+    corpus_path("wave/index.json")
     jobs = upstream.corpus_kernels()
     assert len(jobs) == 36
     instructions, vgprs = compare(jobs, tmp_path)

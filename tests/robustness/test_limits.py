@@ -9,8 +9,8 @@ from drylane import DrylaneError
 from drylane.codegen import pool
 from drylane.support import limits
 
-from support.extremes import ACCEPTED, REFUSED, in_kernel, wide_kernel
 from support.samples import KERNEL
+from workloads.extremes import ACCEPTED, REFUSED, in_kernel, wide_kernel
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -6,9 +6,9 @@ import pytest
 
 import drylane
 
-from support.extremes import in_kernel
 from support.fuzzing import check_everything, check_reading, may_be_refused, mutate
 from support.samples import KERNEL, WHOLE_FILES, samples
+from workloads.extremes import in_kernel
 
 
 def fuzz(count, llvm_share):

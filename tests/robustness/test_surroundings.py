@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from support import run_drylane
-from support.extremes import ACCEPTED, wide_kernel
 from support.processes import has_ended, wait_until, wait_until_compiling
 from support.samples import KERNEL, WHOLE_FILES
+from workloads.extremes import ACCEPTED, wide_kernel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

@@ -8,8 +8,8 @@ import drylane
 from drylane.frontend import pipeline
 
 from support import CORPUS, absent, corpus_path, run_oracle
-from support.corpus import agree, arrays, launch
 from support.simulator import marked_lines
+from workloads.corpus import agree, arrays, launch
 
 UPSTREAM_MISCOMPILES = (
     "shuffle_up_valid", "all_reduce_160", "all_reduce_160_gfx1100", "shuffle_wave64_gfx1100_wave64",

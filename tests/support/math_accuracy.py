@@ -1,4 +1,4 @@
-"""Measures the built-in math functions in the simulator. The benchmark shares this.
+"""Measures the built-in math functions in the simulator.
 
 The reference is NumPy in f64, which is 2^29 times finer than f32. The chips' exp2, log2, rcp and
 rsq may be 1 ULP off, so each function runs with those rounded down, up and to nearest.

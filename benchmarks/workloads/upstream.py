@@ -1,19 +1,24 @@
-"""Upstream MLIR 22's build of a kernel, and what to compare it by. The benchmark shares this."""
+"""Upstream MLIR 22's build of a kernel, and what to compare it by."""
 
 import json
 import re
 import shutil
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
 from drylane.codegen.device_libs import find
 from drylane.target import Target
 
-from support import CORPUS, corpus_path, lacking, oracle, run_oracle
+from workloads.corpus import CORPUS
+
+PROGRAMS = ("mlir-opt-22", "mlir-translate-22", "ld.lld-22", "llvm-readelf-22", "llvm-objdump-22")
 
 _LOWERING = """
     convert-arith-to-amdgpu{{chipset={chip}}} convert-vector-to-scf expand-strided-metadata
-    amdgpu-resolve-strided-metadata lower-affine arith-expand{{include-f8e8m0=true}} convert-scf-to-cf
+    amdgpu-resolve-strided-metadata lower-affine
+    arith-expand{{include-f8e8m0=true}} convert-scf-to-cf
     convert-gpu-to-rocdl{{chipset={chip}|runtime=HIP|use-bare-ptr-memref-call-conv={bare}}}
     convert-vector-to-llvm convert-arith-to-llvm convert-ub-to-llvm canonicalize cse
     reconcile-unrealized-casts"""
@@ -25,7 +30,7 @@ _PADDING = ("s_nop", "s_code_end")
 
 def corpus_kernels():
     """Each kernel of the corpus's gemms/ and wave/, with its chip."""
-    index = json.loads(corpus_path("wave/index.json").read_text())
+    index = json.loads((CORPUS / "wave/index.json").read_text())
     gemms = [path for path in sorted(CORPUS.glob("gemms/*.mlir")) if ".wave" not in path.suffixes]
     chips = {path: "gfx950" if path.stem.startswith("mxfp4") else "gfx942" for path in gemms}
     return chips | {CORPUS / "wave" / f"{name}.mlir": index[name]["chipset"] for name in index}
@@ -33,9 +38,9 @@ def corpus_kernels():
 
 def lay_out_toolkit(folder):
     """Make `folder` look like the part of ROCm that gpu-module-to-binary uses."""
-    ocml = find("ocml") or lacking("rocm-device-libs")
+    ocml = find("ocml") or sys.exit("this needs rocm-device-libs")
     (folder / "llvm" / "bin").mkdir(parents=True)
-    (folder / "llvm" / "bin" / "ld.lld").symlink_to(oracle("ld.lld-22"))
+    (folder / "llvm" / "bin" / "ld.lld").symlink_to(shutil.which("ld.lld-22"))
     shutil.copytree(Path(ocml).parent, folder / "amdgcn" / "bitcode")
     return folder
 
@@ -51,9 +56,9 @@ def to_llvm_ir(path, chip, threads=False):
     pipeline = f"--pass-pipeline=builtin.module({_lowering(path, chip)})"
     flags = ["--verify-each=false"] + ["--mlir-disable-threading"] * (not threads)
     return [
-        [oracle("mlir-opt-22"), path, pipeline, *flags],
+        ["mlir-opt-22", path, pipeline, *flags],
         ["sed", "/^module/d;/^}/d"],  # mlir-translate skips a gpu.module that is not the top op
-        [oracle("mlir-translate-22"), "--no-implicit-module", "--mlir-to-llvmir", *flags[1:]],
+        ["mlir-translate-22", "--no-implicit-module", "--mlir-to-llvmir", *flags[1:]],
     ]
 
 
@@ -67,7 +72,7 @@ def to_code_object(path, chip, toolkit, wave=None):
     ]
     pipeline = f"--pass-pipeline=builtin.module({','.join(passes)})"
     return [
-        oracle("mlir-opt-22"),
+        "mlir-opt-22",
         path,
         pipeline,
         "--verify-each=false",
@@ -85,8 +90,10 @@ def code_object_in(printed):
 
 def instructions(code_object):
     """How often each mnemonic occurs in a code object, which LLVM must read without complaint."""
-    tables = run_oracle("llvm-readelf-22", "--all", "-", input=code_object, text=False)
-    listing = run_oracle("llvm-objdump-22", "-d", "-", input=code_object, text=False)
+    tables, listing = (
+        subprocess.run(command, input=code_object, capture_output=True, check=True)
+        for command in (["llvm-readelf-22", "--all", "-"], ["llvm-objdump-22", "-d", "-"])
+    )
     assert not tables.stderr + listing.stderr, tables.stderr + listing.stderr
     found = Counter()
     for function in listing.stdout.decode().split(">:\n")[1:]:

@@ -1,4 +1,5 @@
 """Inputs that are as large, deep or long as they can be made, for the tests and the benchmark."""
+# ruff: noqa: E501 (lines of MLIR cannot be wrapped)
 
 MANY = 100_000
 

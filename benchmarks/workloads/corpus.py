@@ -1,14 +1,18 @@
-"""The launches and the values of the corpus's kernels. The compile benchmark shares this."""
+"""Where the corpus is, and the launches and the values of its kernels."""
+
+import os
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 
-from support import corpus_path
+_BESIDE = Path(__file__).resolve().parents[3] / "shared" / "corpus"
+CORPUS = Path(os.environ.get("DRYLANE_CORPUS", _BESIDE))
 
 
 def arrays(entry):
     """The arguments, and what they must be afterwards."""
-    with np.load(corpus_path(f"{entry['stem']}.npz")) as file:
+    with np.load(CORPUS / f"{entry['stem']}.npz") as file:
 
         def load(prefix, i):
             array, name = file[f"{prefix}{i}"], entry.get("dtypes", {}).get(f"arg{i}")

@@ -1,12 +1,9 @@
 """Prints the table of docs/math.md: the largest error of each built-in function, in ULP."""
 
 import argparse
-import sys
-from pathlib import Path
 
 import numpy as np
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 from support.math_accuracy import FUNCTIONS, worst_error
 
 TYPES = ("f32", "f16", "bf16")

@@ -1,0 +1,1 @@
+"""The kernels that the benchmarks measure, and upstream's way with them. Tests use them too."""

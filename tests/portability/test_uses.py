@@ -112,6 +112,7 @@ HELPER = "D inline long f() { return USE; }"
         ("hip", "template <int N> D long t() { return N ? USE : 0; } G void k() { t<0>(); }", "?"),
         ("hip", "constexpr bool has = false; G void k() { if (has) USE; }", ""),
         ("hip", "constexpr bool has = false; G void k(bool has) { if (has) USE; }", "u"),
+        ("hip", "D void f(const bool has = false) { if (has) USE; }", "u"),
         ("hip", "G void k(int x) { const int y = x; if (y) USE; }", "u"),
         ("hip", "G void k(int x) { int y = 0; y += x; if (y) USE; }", "u"),
         ("hip", "D constexpr bool has() { return false; } G void k() { if (has()) USE; }", "?"),

@@ -66,6 +66,7 @@ def _kernel(launch: Operation, name: str, sink_constants: bool) -> tuple[Operati
         else:
             captured.append(value)
             replacements[value] = Value(value.type)
+            replacements[value].name = value.name
     entry, count = launch.body, launch_argument_count(launch)
     used = {value for op in inside for value in op.operands}
     for i, argument in enumerate(entry.arguments[:count]):

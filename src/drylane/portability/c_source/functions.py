@@ -21,8 +21,8 @@ _CLASS = {"struct", "class", "union"}
 ASM = ("asm", "__asm", "__asm__")
 # These take parentheses in the head of a declaration, and are not its name.
 _NOT_NAMES = {
-    "__attribute__", "__declspec", "__launch_bounds__", "alignas", "decltype", "noexcept",
-    "requires", "sizeof", "throw", *ASM,
+    "__align__", "__attribute__", "__declspec", "__launch_bounds__", "alignas", "decltype",
+    "noexcept", "requires", "sizeof", "throw", *ASM,
 }  # fmt: skip
 
 

@@ -102,6 +102,8 @@ class Names:
                 opener is None or opener < function.extent.start or words[opener] == "("
             ):
                 scope_end = function.extent.stop  # a parameter
+            if opener is not None and words[opener] == "(":
+                keywords = set()  # what follows its `=` is only a default
             if (
                 (previous.isidentifier() and previous not in _NO_TYPES)
                 or (previous in ("{", ",", "const") and words[at + 1] == "=")

@@ -26,6 +26,7 @@ class Reach:
         self.dead = {index for branch in self._dead_branches() for index in branch}
         """The words of the branches that a constant rules out."""
         self._unsure = {index: why for region, why in self._unsure_regions() for index in region}
+        self._calls = self._call_graph()
         self._functions = self._from_roots()
 
     def of(self, index: int, instance: Instance = ()) -> Compiled:
@@ -42,13 +43,15 @@ class Reach:
         self, roots: dict[Function | None, Compiled]
     ) -> dict[Function | None, Compiled]:
         """With the roots themselves. None stands for the words outside all functions."""
-        found, waiting = dict(roots), list(roots)
+        found, waiting, called = dict(roots), list(roots), dict[str, Compiled]()
         while waiting:
             caller = waiting.pop()
-            for callee, how in self._calls.get(caller, {}).items():
-                if (how := min(how, found[caller])) > found.get(callee, Compiled.NEVER):
-                    found[callee] = how
-                    waiting.append(callee)
+            for name, how in self._calls.get(caller, {}).items():
+                if (how := min(how, found[caller])) > called.get(name, Compiled.NEVER):
+                    called[name] = how
+                    for callee in self._names.definitions[name]:
+                        found[callee] = max(how, found.get(callee, how))
+                        waiting.append(callee)
         return found
 
     def _within_function(self, index: int) -> Compiled:
@@ -61,7 +64,6 @@ class Reach:
         its reader asks about, so all of them count as called.
         """
         functions = self._names.functions
-        self._calls = self._call_graph()
         is_library = all(
             each.on_demand and not each.is_kernel for each in functions if each.has_body
         )
@@ -72,20 +74,18 @@ class Reach:
                 roots[function] = Compiled.MAYBE if function.is_template else Compiled.SURELY
         return self.called_from(roots)
 
-    def _call_graph(self) -> dict[Function | None, dict[Function, Compiled]]:
+    def _call_graph(self) -> dict[Function | None, dict[str, Compiled]]:
         """Functions are told apart by name alone, so no call of an overloaded one is sure."""
-        words, graph = self._words, dict[Function | None, dict[Function, Compiled]]()
+        words, graph = self._words, dict[Function | None, dict[str, Compiled]]()
         for name, callees in self._names.definitions.items():
             is_plain = len(callees) == 1 and callees[0].is_called_by_name
-            callers: dict[Function | None, Compiled] = {}
             for index in self._names.mentions[name]:
                 is_call = words[index + 1] in ("(", "<", "<<") or words[index - 1] == "&"
                 is_call = is_call and not {"decltype", "sizeof"} & {*words[index - 2 : index]}
                 how = Compiled.SURELY if is_call and is_plain else Compiled.MAYBE
-                how, caller = min(how, self._within_function(index)), self._names.function_at[index]
-                callers[caller] = max(how, callers.get(caller, how))
-            for caller, how in callers.items():
-                graph.setdefault(caller, {}).update(dict.fromkeys(callees, how))
+                how = min(how, self._within_function(index))
+                calls = graph.setdefault(self._names.function_at[index], {})
+                calls[name] = max(how, calls.get(name, how))
         return graph
 
     def _condition(self, index: int) -> range:

@@ -45,14 +45,15 @@ def lds_uses(code: Code) -> Iterator[Use]:
         owner = code.names.function_at[variable.at]
         # LLVM drops one that nothing uses.
         users = {code.names.function_at[index] for index in mentions if index > variable.at}
-        for user in users & {owner} if owner else users:
+        for user in users & {owner} if owner and owner.has_body else users:
             by_user[user].append(variable)
-    for kernel in code.names.functions if by_user else ():
-        if kernel.is_kernel and kernel.has_body and kernel.names:
-            called = code.reach.called_from({kernel: Compiled.SURELY})
-            used = {each: how for user, how in called.items() for each in by_user.get(user, ())}
-            for instance in code.names.instances(kernel.extent.start):
-                yield from _totals(code, kernel, instance, used)
+    defined = [each for each in code.names.functions if by_user and each.has_body and each.names]
+    kernels = [each for each in defined if each.is_kernel]
+    for kernel in kernels or [each for each in defined if each in by_user]:
+        called = code.reach.called_from({kernel: Compiled.SURELY})
+        used = {each: how for user, how in called.items() for each in by_user.get(user, ())}
+        for instance in code.names.instances(kernel.extent.start):
+            yield from _totals(code, kernel, instance, used)
 
 
 def _totals(
@@ -83,6 +84,7 @@ def _variables(code: Code) -> Iterator[_Variable]:
     outline, words = code.outline, code.outline.words
     is_opencl = code.language == "opencl"
     for word in ("local", "__local") if is_opencl else ("__shared__", "shared"):
+        span = range(0)
         for index in code.names.mentions[word]:
             opener = outline.opener_around[index]
             if opener is not None and words[opener] == "(":
@@ -90,7 +92,7 @@ def _variables(code: Code) -> Iterator[_Variable]:
                 if outer is None or words[outer - 1] != "__attribute__":
                     continue
                 index = outer
-            elif word == "shared":
+            elif word == "shared" or index in span:
                 continue
             before = outline.statement_before(index)
             span = range(min(before, default=index), outline.end_of_statement(index))

@@ -17,6 +17,7 @@ FLAGS = {
     "hip": "-xhip --cuda-device-only -nogpuinc --offload-arch=gfx942 --target=x86_64-linux-gnu",
     "opencl": "-xcl -cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx942",
 }
+PART = "template <int N> D void f() { __shared__ int a[N]; USE(a); }"
 TILE = "template <class T, int N> G void k() { __shared__ T a[N][N]; USE(a); }"
 
 
@@ -37,7 +38,9 @@ TILE = "template <class T, int N> G void k() { __shared__ T a[N][N]; USE(a); }"
         ("hip", "G void k() { extern __shared__ float a[]; USE(a); }"),
         ("hip", f"{TILE} template G void k<float, 128>(); template G void k<char, 200>();"),
         ("hip", f"{TILE} template G void k<float, 64>(); template G void k<double, 128>();"),
-        ("opencl", "kernel void k(local int *p) { local float4 a[5000]; local int *q = p; *(volatile local char *)a = *q; }"),
+        ("hip", f"{PART} G void k() {{ f<9000>(); }} G void l() {{ f<9001>(); }}"),
+        ("hip", f"{PART} D void g() {{ f<9000>(); }} template <int N> G void k() {{ g(); f<N>(); }} template G void k<9001>();"),
+        ("opencl", "kernel void k(local int *p) { local float3 a[5000]; local int *q = p; *(volatile local char *)a = *q; }"),
     ],
 )  # fmt: skip
 def test_the_size_is_the_back_ends(language, source):

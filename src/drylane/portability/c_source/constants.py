@@ -31,7 +31,8 @@ class Layout(NamedTuple):
 
 
 class Constants:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, language: str) -> None:
+        self._pads_triples = language == "opencl"
         self._names, self._outline, self._words = names, names.outline, names.outline.words
         self._meanings: dict[tuple[int, Instance], int | Layout | None] = {}
         self._depth = 0
@@ -127,6 +128,8 @@ class Constants:
             found = self._meaning(plain[0], instance)
         elif words and all(map(_scalar, words)):  # in `unsigned char`, the second word decides
             found = _scalar(next((w for w in words if not w.endswith(("signed", "int"))), words[0]))
+            if found and self._pads_triples:
+                found = _vector(found.alignment, found.size // found.alignment)
         return self._as_vector(found, span, instance) if isinstance(found, Layout) else None
 
     def _meaning(self, index: int, instance: Instance) -> int | Layout | None:

@@ -53,27 +53,26 @@ def lds_uses(code: Code) -> Iterator[Use]:
         called = code.reach.called_from({kernel: Compiled.SURELY})
         used = {each: how for user, how in called.items() for each in by_user.get(user, ())}
         for instance in code.names.instances(kernel.extent.start):
-            yield from _totals(code, kernel, instance, used)
+            sizes: dict[tuple[int, int | None], Compiled] = {}
+            for (at, calls, size), how in used.items():
+                callers = [code.names.function_at[index] for index in (at, *calls)]
+                if kernel in callers and calls[callers.index(kernel) :] not in (instance, ()):
+                    continue  # of another instance of this kernel
+                if calls and kernel not in callers:  # it may be of another kernel
+                    how = min(how, called.get(callers[-1], Compiled.NEVER))
+                how = min(how, code.reach.of(at, calls))
+                sizes[at, size] = max(how, sizes.get((at, size), how))
+            name = code.outline.words[kernel.names[-1]]
+            yield from _totals(name, sizes, code.reach.of(kernel.extent.start, instance))
 
 
 def _totals(
-    code: Code, kernel: Function, instance: Instance, used: dict[_Variable, Compiled]
+    name: str, own: dict[tuple[int, int | None], Compiled], compiled: Compiled
 ) -> Iterator[Use]:
     """One for what the kernel surely uses, and one for what it may."""
-    name, reach = code.outline.words[kernel.names[-1]], code.reach
-    compiled = reach.of(kernel.extent.start, instance)
-    own: dict[tuple[int, int | None], Compiled] = {}
-    for (at, calls, size), how in used.items():
-        if not (calls and instance) or calls[-len(instance) :] == instance:
-            if calls and not instance and code.names.function_at[calls[-1]] != kernel:
-                how = min(how, Compiled.MAYBE)  # it may be another kernel's instance
-            how = min(how, reach.of(at, calls))
-            own[at, size] = max(how, own.get((at, size), how))
-    yield from (
-        Use(at, Lds(name, None), min(how, compiled))
-        for (at, size), how in own.items()
-        if size is None
-    )
+    for (at, size), how in own.items():
+        if size is None:
+            yield Use(at, Lds(name, None), min(how, compiled))
     for least in (Compiled.SURELY, Compiled.MAYBE):
         if sizes := [(size, at) for (at, size), how in own.items() if size and how >= least]:
             total = sum(size for size, _ in sizes)
@@ -96,16 +95,9 @@ def _variables(code: Code) -> Iterator[_Variable]:
                 continue
             before = outline.statement_before(index)
             span = range(min(before, default=index), outline.end_of_statement(index))
-            declared = words[span.start : span.stop]
+            declared = {words[i] for i in outline.outside_groups(span.start, span.stop)}
             # In OpenCL, `local int *p` is a private pointer.
-            if (
-                "extern" in declared
-                or "typedef" in declared
-                or (
-                    is_opencl
-                    and "*" in (words[i] for i in outline.outside_groups(span.start, span.stop))
-                )
-            ):
+            if declared & {"extern", "typedef"} or (is_opencl and "*" in declared):
                 continue
             for instance in code.names.instances(index):
                 for at, layout in code.constants.variables(span, instance).items():

@@ -19,7 +19,7 @@ class Code:
         self.language = language
         self.outline = Outline(words)
         self.names = Names(self.outline)
-        self.constants = Constants(self.names)
+        self.constants = Constants(self.names, language)
         self.reach = Reach(self.names, self.constants)
 
 

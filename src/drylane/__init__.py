@@ -15,7 +15,7 @@ _HOME = {
     "Diagnostic": "drylane.support.diagnostics",
     "DrylaneError": "drylane.support.diagnostics",
     "check": "drylane.portability.checking",
-    "parse": "drylane.ir.reading",
+    "parse": "drylane.frontend.parsing",
     "run": "drylane.driver.running",
 }
 
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from drylane.driver.code import Code, Kernel
     from drylane.driver.compiler import compile
     from drylane.driver.running import run
-    from drylane.ir.reading import parse
+    from drylane.frontend.parsing import parse
     from drylane.portability.checking import check
     from drylane.simulator.checks.findings import Finding, Report
     from drylane.support.diagnostics import Diagnostic, DrylaneError

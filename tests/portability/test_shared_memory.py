@@ -39,7 +39,7 @@ TILE = "template <class T, int N> G void k() { __shared__ T a[N][N]; USE(a); }"
         ("hip", f"{TILE} template G void k<float, 128>(); template G void k<char, 200>();"),
         ("hip", f"{TILE} template G void k<float, 64>(); template G void k<double, 128>();"),
         ("hip", f"{PART} G void k() {{ f<9000>(); }} G void l() {{ f<9001>(); }}"),
-        ("hip", f"{PART} D void g() {{ f<9000>(); }} template <int N> G void k() {{ g(); f<N>(); }} template G void k<9001>();"),
+        ("hip", f"{PART} D void g() {{ f<9000>(); }} template <int N> G void k() {{ g(); f<N>(); }} template G void k<9004>();"),
         ("opencl", "kernel void k(local int *p) { local float3 a[5000]; local int *q = p; *(volatile local char *)a = *q; }"),
     ],
 )  # fmt: skip

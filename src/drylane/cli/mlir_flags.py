@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from drylane.cli.expectations import mismatches
+from drylane.frontend.kinds import Kind, read_input
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Location, Source
-from drylane.support.files import read_source, write_output
+from drylane.support.files import write_output
 
 _SPLIT = "// -----"
 
@@ -30,7 +31,7 @@ def add_common_flags(parser: ArgumentParser) -> None:
 
 def process(args: Namespace, convert: Callable[[Source, list[Diagnostic]], str]) -> int:
     """Write what `convert` makes of each piece of the input. It adds its warnings to the list."""
-    whole = read_source(args.file)
+    whole = read_input(args.file).expect("this command", Kind.MLIR, Kind.TRITON_IR)
     outputs, failed = [], False
     for source in _pieces(whole) if args.split_input_file else [whole]:
         found: list[Diagnostic] = []

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from drylane.dialects.amdgpu.examples import EXAMPLES, Example
 from drylane.ir.core import Operation
-from drylane.ir.reading import parse
+from drylane.ir.reading import read_module
 from drylane.ir.registry import find_spec
 from drylane.lowering.options import Options
 from drylane.lowering.partial import PartialBuilder
 from drylane.lowering.verdicts import EMULATED, UNSUPPORTED, Verdict
+from drylane.support.files import source_of
 from drylane.target import CHIPS, Chip, Target
 
 
@@ -43,7 +44,7 @@ def describe(name: str) -> OpReference:
 
 
 def _outcomes(example: Example) -> dict[Outcome, list[Chip]]:
-    module = parse(example.function)
+    module = read_module(source_of(example.function))[0]
     lowerings: list[tuple[Verdict, Outcome | None]] = []
     found: dict[Outcome, list[Chip]] = {}
     for chip in CHIPS.values():

@@ -14,6 +14,9 @@ from drylane.portability.findings import UNDECIDED, UNSUPPORTED
 from drylane.target import CHIPS, Target
 from drylane.target.wording import describe_chips
 
+_ALIGNMENT = 16
+"""LLVM may give a variable that much."""
+
 
 class Lds(NamedTuple):
     kernel: str
@@ -75,7 +78,8 @@ def _totals(
             yield Use(at, Lds(name, None), min(how, compiled))
     for least in (Compiled.SURELY, Compiled.MAYBE):
         if sizes := [(size, at) for (at, size), how in own.items() if size and how >= least]:
-            total = sum(size for size, _ in sizes)
+            padding = _ALIGNMENT if least is Compiled.MAYBE else 1
+            total = sum(size + -size % padding for size, _ in sizes)
             yield Use(max(sizes)[1], Lds(name, total), min(least, compiled))
 
 

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from processes import install, peak_mib, run
 
+from drylane.isa.buffer_table import ATOMIC, LOAD, RETURNING, STORE, TO_LDS
 from drylane.isa.instruction_set import instruction_set
-from drylane.isa.registers import register_text
-from drylane.isa.table import ATOMIC, LOAD, RETURNING, STORE, TO_LDS
+from drylane.isa.old_registers import register_text
 from drylane.target import CHIPS
 
 CHIP_NAMES = ("gfx900", "gfx942", "gfx1100", "gfx1200")

@@ -6,11 +6,11 @@ from itertools import combinations
 import pytest
 
 from drylane.isa.assembler import Assembler
+from drylane.isa.buffer_table import ROWS
 from drylane.isa.decoder import Decoder
 from drylane.isa.encodings import FAMILIES
 from drylane.isa.instruction_set import InstructionSet
-from drylane.isa.registers import SCALARS
-from drylane.isa.table import ROWS
+from drylane.isa.old_registers import SCALARS
 from drylane.target import CHIPS
 
 from support.mc import DISTINCT_CHIPS, varied_lines, varied_words

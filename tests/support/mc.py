@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from drylane.cli import main
-from drylane.isa.table import ROWS
+from drylane.isa.buffer_table import ROWS
 from drylane.target import CHIPS
 
 from support import run_oracle

@@ -6,7 +6,7 @@ from drylane.isa import messages
 from drylane.isa.encoder import Encoded
 from drylane.isa.encodings import TAG_BYTE, TAG_SHIFT
 from drylane.isa.instruction_set import InstructionSet
-from drylane.isa.registers import CONSTANT_NAMES, LITERAL
+from drylane.isa.old_registers import CONSTANT_NAMES, LITERAL
 
 WORD_BYTES = 4
 LONGEST_INSTRUCTION = 12

@@ -7,6 +7,15 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 
 from drylane.isa import messages
+from drylane.isa.buffer_table import (
+    CACHE_KINDS,
+    LDS_STORE,
+    PLAIN,
+    RETURNING,
+    SCOPED_CACHE,
+    TO_LDS,
+    Row,
+)
 from drylane.isa.encodings import Encoding
 from drylane.isa.formats import DEFAULT_FORMAT
 from drylane.isa.forms import ADDRESS_FIELDS, Form
@@ -23,7 +32,6 @@ from drylane.isa.operands import (
     OperandReader,
 )
 from drylane.isa.policy import BYPASS, HINT_NAMES, SYSTEM_SCOPE
-from drylane.isa.table import CACHE_KINDS, LDS_STORE, PLAIN, RETURNING, SCOPED_CACHE, TO_LDS, Row
 from drylane.isa.tokens import Refusal, Symbols, Tokens
 
 Encoded = tuple[str, bytes]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from drylane.isa.registers import register_text
+from drylane.isa.old_registers import register_text
 
 _OPERAND_NAMES = ("vdata", "vaddr", "srsrc", "soffset")
 _REGISTER = re.compile(r"(v|a|s|ttmp)\[?(\d+)(?::(\d+)\])?")

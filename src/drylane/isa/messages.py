@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from drylane.isa.buffer_table import CACHE_KINDS, PLAIN, RETURNING, ROWS, TO_LDS, Row
 from drylane.isa.instruction_set import InstructionSet
+from drylane.isa.old_registers import SCALARS
 from drylane.isa.policy import HINTS_REQUIRE
-from drylane.isa.registers import SCALARS
-from drylane.isa.table import CACHE_KINDS, PLAIN, RETURNING, ROWS, TO_LDS, Row
 from drylane.isa.tokens import Refusal, is_name
 from drylane.support.diagnostics import listed, nearest
 from drylane.target.requirements import all_of, any_of

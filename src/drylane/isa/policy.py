@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from drylane.isa.table import ATOMIC, LOAD, STORE
+from drylane.isa.buffer_table import ATOMIC, LOAD, STORE
 
 POLICY_FIELDS = ("glc", "slc", "dlc", "scc", "th", "scope", "nv")
 """In the order in which they are printed."""

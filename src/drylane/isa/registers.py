@@ -1,88 +1,102 @@
-"""Register files, and the scalar operands: their names, their codes and who has them."""
+"""The registers that an operand can be: their names, their codes and who has them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 VECTOR_REGISTERS = 256
-INLINE_INTEGERS = range(-16, 65)
-LITERAL = 255
-"""The code of a constant that follows the instruction."""
+_MOST_SGPRS = 106
 
 
-class Scalar(NamedTuple):
+class Special(NamedTuple):
     name: str
     code: int
+    counts: tuple[int, ...]
+    """How many dwords it can stand for; () is any number."""
+    group: str
+    """The word by which an operand of the table allows it."""
     encodes: str = ""
     """Where the code has this meaning, as far as LLVM's disassembler goes."""
     requires: str = ""
     """What an assembler also asks for."""
 
 
-_APERTURES = "gfx9-insts,!gfx12-insts"
-_CONSTANTS = "!restricted-soffset"
-_FLOATS = {
-    "0.5": 0x3F000000, "-0.5": 0xBF000000, "1.0": 0x3F800000, "-1.0": 0xBF800000,
-    "2.0": 0x40000000, "-2.0": 0xC0000000, "4.0": 0x40800000, "-4.0": 0xC0800000,
-    "0.15915494": 0x3E22F983,
-}  # fmt: skip
-
-CONSTANT_NAMES = {value & 0xFFFFFFFF: str(value) for value in INLINE_INTEGERS} | {
-    bits: name for name, bits in _FLOATS.items()
-}
-"""The inline constants, by their 32 bits."""
+def _pair(
+    name: str, code: int, groups: str, encodes: str = "", needs: str = ""
+) -> Iterator[Special]:
+    low, high = groups.split()
+    yield Special(name, code, (2,), low, encodes, needs)
+    yield Special(f"{name}_lo", code, (1,), low, encodes, needs)
+    yield Special(f"{name}_hi", code + 1, (1,), high, encodes, needs)
 
 
-def _halves(name: str, code: int, encodes: str = "", requires: str = "") -> Iterator[Scalar]:
-    yield Scalar(f"{name}_lo", code, encodes, requires)
-    yield Scalar(f"{name}_hi", code + 1, encodes, requires)
-
-
-SCALARS = (
-    *(Scalar(f"s{number}", number) for number in range(102)),
-    *(Scalar(f"s{number}", number, "!gfx8-insts|gfx10-insts") for number in (102, 103)),
-    *(Scalar(f"s{number}", number, "gfx10-insts") for number in (104, 105)),
-    *_halves("flat_scratch", 104, "ci-insts,!gfx8-insts"),
-    *_halves("flat_scratch", 102, "gfx8-insts,!gfx10-insts"),
-    *_halves("xnack_mask", 104, "gfx8-insts,!gfx10-insts", "xnack-support"),
-    *_halves("vcc", 106),
-    *_halves("tba", 108, "!gfx9-insts"),
-    *_halves("tma", 110, "!gfx9-insts"),
-    *(Scalar(f"ttmp{number}", 112 + number, "!gfx9-insts") for number in range(12)),
-    *(Scalar(f"ttmp{number}", 108 + number, "gfx9-insts") for number in range(16)),
-    Scalar("m0", 124, "!gfx11-insts"),
-    Scalar("null", 125, "!gfx11-insts", "gfx10-insts"),
-    Scalar("null", 124, "gfx11-insts"),
-    Scalar("m0", 125, "gfx11-insts"),
-    *_halves("exec", 126),
-    *(Scalar(str(n), 128 + n if n >= 0 else 192 - n, "", _CONSTANTS) for n in INLINE_INTEGERS),
-    *_halves("src_flat_scratch_base", 230, "", "globally-addressable-scratch"),
-    Scalar("src_shared_base", 235, "", _APERTURES),
-    Scalar("src_shared_limit", 236, "", _APERTURES),
-    Scalar("src_private_base", 237, "", _APERTURES),
-    Scalar("src_private_limit", 238, "", _APERTURES),
-    Scalar("src_pops_exiting_wave_id", 239, "", "gfx9-insts,!gfx11-insts"),
-    *(Scalar(name, code, "", _CONSTANTS) for code, name in enumerate(list(_FLOATS)[:-1], 240)),
-    Scalar("0.15915494", 248, "", f"{_CONSTANTS},inv-2pi-inline-imm"),  # 1 / (2 pi)
-    Scalar("src_vccz", 251, "", "!gfx11-insts"),
-    Scalar("src_execz", 252, "", "!gfx11-insts"),
-    Scalar("src_scc", 253),
+_APERTURES = ("shared_base", "shared_limit", "private_base", "private_limit")
+_FLAT_BASE = "globally-addressable-scratch"
+SPECIALS = (
+    *_pair("flat_scratch", 104, "s s", "ci-insts,!gfx8-insts"),
+    *_pair("flat_scratch", 102, "s s", "gfx8-insts,!gfx10-insts"),
+    *_pair("xnack_mask", 104, "s s", "gfx8-insts,!gfx10-insts", "xnack-support"),
+    *_pair("vcc", 106, "vcc vcc_hi"),
+    *_pair("tba", 108, "s s", "!gfx9-insts"),
+    *_pair("tma", 110, "s s", "!gfx9-insts"),
+    Special("m0", 124, (1,), "m0", "!gfx11-insts"),
+    Special("null", 125, (), "null", "!gfx11-insts", "gfx10-insts"),
+    Special("null", 124, (), "null", "gfx11-insts"),
+    Special("m0", 125, (1,), "m0", "gfx11-insts"),
+    *_pair("exec", 126, "exec exec_hi"),
+    Special("src_flat_scratch_base_lo", 230, (1, 2), "flat_base", "", _FLAT_BASE),
+    Special("src_flat_scratch_base_hi", 231, (1,), "flat_base", "", _FLAT_BASE),
+    *(
+        Special(f"src_{name}", code, (1, 2), "aperture", "", "gfx9-insts")
+        for code, name in enumerate(_APERTURES, 235)
+    ),
+    Special("src_pops_exiting_wave_id", 239, (1, 2), "scc", "", "gfx9-insts,!gfx11-insts"),
+    Special("src_vccz", 251, (1, 2), "scc", "", "!gfx11-insts"),
+    Special("src_execz", 252, (1, 2), "scc", "", "!gfx11-insts"),
+    Special("src_scc", 253, (1, 2), "scc"),
+    Special(
+        "src_lds_direct", 254, (1,), "lds_direct", "!64-bit-literals", "!gfx90a-insts,!gfx11-insts"
+    ),
 )
-
 SPECIAL_NAMES = {
-    spelling: scalar.name
-    for scalar in SCALARS
-    if scalar.name[0].isalpha() and (scalar.name == "m0" or not scalar.name[-1].isdigit())
-    for spelling in (scalar.name, scalar.name.removeprefix("src_"))
+    spelling: special.name
+    for special in SPECIALS
+    for spelling in (special.name, special.name.removeprefix("src_"))
     if not spelling.startswith("flat_scratch_base")
 }
 """Every spelling of a special register, with its usual one."""
 
-UNUSABLE_NAMES = frozenset([
-    "vcc", "exec", "flat_scratch", "xnack_mask", "tba", "tma", "pc", "lds_direct", "src_lds_direct",
-])  # fmt: skip
-"""Registers that no operand of a buffer instruction can be."""
+
+class Scalars:
+    """One chip's scalar registers."""
+
+    def __init__(self, has: Callable[[str], bool]) -> None:
+        sgprs = _MOST_SGPRS if has("gfx10-insts") else 102 if has("gfx8-insts") else 104
+        ttmps = 16 if has("gfx9-insts") else 12
+        self.files = {"s": range(sgprs), "ttmp": range(124 - ttmps, 124)}
+        """The codes of each numbered file."""
+        self._specials = [special for special in SPECIALS if has(special.encodes)]
+        self.by_name = {each.name: each for each in self._specials if has(each.requires)}
+        """The special registers that a line may name."""
+
+    def at(self, code: int, count: int) -> tuple[str, int | None, str] | None:
+        """The file, first register and group of `count` dwords at the code."""
+        for file, codes in self.files.items():
+            if code in codes:
+                first = code - codes.start
+                first -= first % alignment(count)  # the hardware ignores the low bits
+                fits = first + count <= (_MOST_SGPRS if file == "s" else len(codes))
+                return (file, first, "s") if fits else None
+        for special in self._specials:
+            if special.code == code and count in (special.counts or (count,)):
+                return special.name, None, special.group
+        return None
+
+
+def alignment(count: int) -> int:
+    """Of a tuple of scalar registers."""
+    return count if count < 3 else 4
 
 
 def register_text(file: str, first: int, count: int) -> str:

@@ -1,236 +1,259 @@
-"""Every buffer instruction. The assembler, the disassembler and their messages all read `ROWS`."""
+"""The instruction table: its rows, and the files in generated/ that hold them.
 
-# ruff: noqa: E501 (a row stays on one line)
+A row is one form of one instruction. Its `shape` has all that it shares with similar rows: which
+bits are fixed, and the operands and modifiers in the order of the syntax.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import json
+import os
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
-from drylane.isa.encodings import FAMILIES, Encoding, Family
-from drylane.target.requirements import all_of
+from drylane.target.chips import Chip
 
-LOAD, STORE, ATOMIC = "load", "store", "atomic"
-LDS_STORE = "store from LDS"
-CACHE = "cache control"
-SCOPED_CACHE = "cache control with a scope"
-CACHE_KINDS = (CACHE, SCOPED_CACHE)
+# A chip is of the first family whose requirement it meets.
+FAMILIES = (
+    ("gfx1250", "gfx1250-insts"),
+    ("gfx12", "gfx12-insts"),
+    ("gfx115", "gfx11-insts,salu-float"),
+    ("gfx11", "gfx11-insts"),
+    ("gfx10", "gfx10-insts"),
+    ("gfx942", "gfx940-insts"),
+    ("gfx90a", "gfx90a-insts"),
+    ("gfx9", "gfx9-insts"),
+    ("gfx8", "gfx8-insts"),
+    ("gfx6", ""),
+)
+BUFFERS_ONLY = ("gfx6", "gfx8")
+"""The families of which only the buffer instructions are known."""
+NO_BIT = -1
 
-PLAIN, TO_LDS, RETURNING = "plain", "lds", "returning"
 
+class Operand(NamedTuple):
+    """One of the fields that commas separate. Places are bits of the instruction's number."""
 
-class Row(NamedTuple):
-    """One instruction of one family. A chip has it if it is of `family` and meets `requires`."""
-
-    family: Family
-    requires: str
-    names: tuple[str, ...]
-    """The mnemonic, then the older ones that the family still reads."""
-    lineage: tuple[str, ...]
-    """What any generation calls the operation."""
-    opcode: int
-    kind: str
-    dwords: int
-    """Of its data operand; 0 if it has none."""
-    variant: str
-
-    @property
-    def is_typed(self) -> bool:
-        return self.names[0].startswith("tbuffer")
-
-    @property
-    def full_requirement(self) -> str:
-        """Both conditions in one, to say which chips have the row."""
-        return all_of(self.family.requires, self.requires)
-
-    @property
-    def encoding(self) -> Encoding:
-        return self.family.typed if self.is_typed else self.family.untyped
+    name: str
+    """LLVM's name for it, such as vdst or src0. In a dual instruction it ends in X or Y."""
+    kind: str = "source"
+    """`source` is a register or constant, `fixed` has no bits, and `literal` follows the
+    instruction. The others are numbers, each kind with a syntax of its own."""
+    type: str = "b32"
+    """Such as f16, v2f32 or b128. A `mask` has a bit a lane, so the wave size gives its count."""
+    count: int = 1  # type: ignore[assignment]
+    written: bool = False
+    ties: str = ""
+    """The operands that are this one again, such as the src2 of v_fmac_f32."""
+    at: int = 0
+    width: int = 0
+    shift: int = 0
+    """How many low bits of a register's number the field leaves out."""
+    vector: int = NO_BIT
+    """The bit that is set for a vector register. SDWA has `scalar`, its opposite."""
+    scalar: int = NO_BIT
+    acc: int = NO_BIT
+    half: int = NO_BIT
+    parity: int = NO_BIT
+    """The bit whose opposite is the lowest of the register's number."""
+    neg: int = NO_BIT
+    abs: int = NO_BIT
+    sext: int = NO_BIT
+    accepts: str = ""
+    """The files, the groups of `registers.py` and the source modifiers that a line may give."""
+    decodes: str = ""
+    """The same for machine code, in which more is tolerated."""
+    limit: int = 256
+    aligned: bool = False
+    text: str = ""
+    optional: bool = False
+    signed: bool = False
+    lowest: int = 0
+    highest: int = 0
+    nonzero: bool = False
+    """Whether a word with 0 here belongs to another row, which lacks the field."""
 
     @property
     def mask(self) -> int:
-        """A word is this row's if `word & mask == bits`."""
-        returns = _return_bit(self.encoding) if self.kind == ATOMIC else 0
-        return self.encoding.opcode_mask | self.encoding.fields.mask("lds") | returns
+        bits = {self.vector, self.scalar, self.acc, self.half, self.parity}
+        bits |= {self.neg, self.abs, self.sext}
+        return (1 << self.width) - 1 << self.at | sum(1 << bit for bit in bits - {NO_BIT})
+
+
+class Modifier(NamedTuple):
+    """One of the words after the operands. Its default is in the row's bits."""
+
+    name: str
+    kind: str
+    bits: Sequence[int]
+    """The place of each bit of its value, or of each element. With none, it is always set."""
+    required: bool = False
+    always: bool = False
+    """Whether it is printed even with its default."""
+    accepts: Sequence[int] | None = None
+    """The values that a line may give, if not all."""
+    decodes: Sequence[int] | None = None
+    names: str = ""
+    changeable: int = 0
+    """The elements of an array that may differ from their default."""
+    signed: bool = False
+    lowest: int = 0
+    highest: int = 0
+    nonzero: bool = False
 
     @property
-    def bits(self) -> int:
-        encoding = self.encoding
-        variants = {PLAIN: 0, TO_LDS: encoding.fields.mask("lds"), RETURNING: _return_bit(encoding)}
-        return encoding.opcode_bits(self.opcode) | variants[self.variant]
+    def mask(self) -> int:
+        return sum(1 << bit for bit in self.bits if bit != NO_BIT)
+
+    def value_in(self, word: int) -> int:
+        value = sum((word >> bit & 1) << i for i, bit in enumerate(self.bits) if bit != NO_BIT)
+        sign = self.signed << len(self.bits) >> 1
+        return (value ^ sign) - sign if self.bits else 1
+
+    def placed(self, value: int) -> int:
+        return sum((value >> i & 1) << bit for i, bit in enumerate(self.bits) if bit != NO_BIT)
 
 
-def _return_bit(encoding: Encoding) -> int:
-    """The bit that makes an atomic return the old value."""
-    fields = encoding.fields
-    return fields.pack(th=1) if "th" in fields else fields.mask("glc")
+class Shape:
+    def __init__(self, table: Table, fields: dict[str, Any]) -> None:
+        self._table, self._fields = table, fields
+        self.mask = int(fields["mask"], 16)
+        """The bits that tell the row from others."""
+        self.size: int = fields["size"]
+        """In bytes, without a literal."""
+        self.more: int = fields.get("more", 0)
+        """The field that counts further words of an image instruction's addresses."""
+        self.encoding: str = fields["encoding"]
+        self.form: str = fields.get("form", "")
+        self.suffix: str = fields["suffix"]
+        """The suffix by which a line can ask for it."""
+
+    def extra_size(self, word: int) -> int:
+        return 4 * ((word & self.more) // (self.more & -self.more))
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        return frozenset(self._fields.get("flags", "").split())
+
+    @cached_property
+    def defs(self) -> frozenset[str]:
+        return frozenset(self._fields.get("defs", "").split())
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        return frozenset(self._fields.get("uses", "").split())
+
+    @cached_property
+    def operands(self) -> tuple[Operand, ...]:
+        return tuple(map(self._table.operand, self._fields["operands"]))
+
+    @cached_property
+    def modifiers(self) -> tuple[Modifier, ...]:
+        return tuple(map(self._table.modifier, self._fields["modifiers"]))
 
 
-class _Operation(NamedTuple):
-    names: str
-    """Without the prefix. Where gfx11 and then gfx12 renamed it, the later names follow."""
-    kind: str
-    dwords: int
-    opcodes: tuple[int | None, ...]
-    """In the order of `FAMILIES`."""
-    requires: str = ""
-    lds: str | None = None
-    """What the form that loads to LDS needs, if there is one."""
-    returning: str | None = None
-    """What an atomic's returning form needs, if that differs."""
-    elsewhere: str = ""
-    """The name under which other generations have it, on another line."""
+class Row(NamedTuple):
+    name: str
+    """Without a suffix. That of a dual instruction is its two halves' with ` :: ` between."""
+    mnemonic: str
+    """As it is printed."""
+    canonical: str
+    """The name of LLVM's pseudo-instruction, which renaming does not change."""
+    bits: int
+    """With every operand's field 0, and every modifier at its default."""
+    shape: Shape
+    requires: str
+
+    @property
+    def encoding(self) -> str:
+        """Such as SOP1, SMEM, VOP3, VOPD, DS, GLOBAL or MUBUF."""
+        return self.shape.encoding
+
+    @property
+    def form(self) -> str:
+        """dpp16, dpp8, sdwa or nothing."""
+        return self.shape.form
+
+    @property
+    def flags(self) -> frozenset[str]:
+        """Those of LLVM: salu, valu, trans, packed, dot, mai, dgemm, xdl, wmma, swmmac, may_load,
+        may_store, atomic_return, atomic_no_return, gws, branch, and the counters vm_cnt, lgkm_cnt,
+        exp_cnt, async_cnt and tensor_cnt. Of a `graphics` row only the name and length are known.
+        A `synonym` is a way to write what decodes as another row."""
+        return self.shape.flags
+
+    @property
+    def defs(self) -> frozenset[str]:
+        """What it writes without naming it: vcc, exec, scc, m0, mode and the like."""
+        return self.shape.defs
+
+    @property
+    def uses(self) -> frozenset[str]:
+        return self.shape.uses
 
 
-_: None = None  # no such instruction in that family
-_Op = _Operation
-_FORMAT = "!gfx1250-insts"
-_PACKED = "!unpacked-d16-vmem,!gfx1250-insts"
-_UNPACKED = "unpacked-d16-vmem"
-_D16 = "gfx9-insts"
-_D16_FORMAT = "gfx9-insts,!gfx1250-insts"
-_F32 = "atomic-fmin-fmax-global-f32"
-_F64 = "atomic-fmin-fmax-global-f64"
-_PK_F16 = "atomic-buffer-global-pk-add-f16-insts"
-_BEFORE_CDNA3 = "!gfx940-insts"
+class Table:
+    """One family's file. Most jobs need few of its rows, so they are made when asked for."""
 
-# fmt: off
-# These exist as buffer_* and as tbuffer_*. Opcodes:                gfx6 gfx8 gfx10 gfx11 gfx12
-_FORMAT_OPERATIONS = (
-    _Op("load_format_x",                                    LOAD,  1, (0,  0,   0,  0,  0), _FORMAT, lds=""),
-    _Op("load_format_xy",                                   LOAD,  2, (1,  1,   1,  1,  1), _FORMAT),
-    _Op("load_format_xyz",                                  LOAD,  3, (2,  2,   2,  2,  2), _FORMAT),
-    _Op("load_format_xyzw",                                 LOAD,  4, (3,  3,   3,  3,  3), _FORMAT),
-    _Op("store_format_x",                                   STORE, 1, (4,  4,   4,  4,  4), _FORMAT),
-    _Op("store_format_xy",                                  STORE, 2, (5,  5,   5,  5,  5), _FORMAT),
-    _Op("store_format_xyz",                                 STORE, 3, (6,  6,   6,  6,  6), _FORMAT),
-    _Op("store_format_xyzw",                                STORE, 4, (7,  7,   7,  7,  7), _FORMAT),
-    _Op("load_format_d16_x load_d16_format_x",              LOAD,  1, (_,  8, 128,  8,  8), _FORMAT),
-    _Op("load_format_d16_xy load_d16_format_xy",            LOAD,  1, (_,  9, 129,  9,  9), _PACKED),
-    _Op("load_format_d16_xyz load_d16_format_xyz",          LOAD,  2, (_, 10, 130, 10, 10), _PACKED),
-    _Op("load_format_d16_xyzw load_d16_format_xyzw",        LOAD,  2, (_, 11, 131, 11, 11), _PACKED),
-    _Op("store_format_d16_x store_d16_format_x",            STORE, 1, (_, 12, 132, 12, 12), _FORMAT),
-    _Op("store_format_d16_xy store_d16_format_xy",          STORE, 1, (_, 13, 133, 13, 13), _PACKED),
-    _Op("store_format_d16_xyz store_d16_format_xyz",        STORE, 2, (_, 14, 134, 14, 14), _PACKED),
-    _Op("store_format_d16_xyzw store_d16_format_xyzw",      STORE, 2, (_, 15, 135, 15, 15), _PACKED),
-    _Op("load_format_d16_xy",                               LOAD,  2, (_,  9,   _,  _,  _), _UNPACKED),
-    _Op("load_format_d16_xyz",                              LOAD,  3, (_, 10,   _,  _,  _), _UNPACKED),
-    _Op("load_format_d16_xyzw",                             LOAD,  4, (_, 11,   _,  _,  _), _UNPACKED),
-    _Op("store_format_d16_xy",                              STORE, 2, (_, 13,   _,  _,  _), _UNPACKED),
-    _Op("store_format_d16_xyz",                             STORE, 3, (_, 14,   _,  _,  _), _UNPACKED),
-    _Op("store_format_d16_xyzw",                            STORE, 4, (_, 15,   _,  _,  _), _UNPACKED),
-)
+    def __init__(self, family: str) -> None:
+        self.family = family
+        path = os.path.join(os.path.dirname(__file__), "generated", f"{family}.txt")
+        with open(path, encoding="ascii") as file:
+            text = file.read()
+        self._data = data = json.loads(text[text.index("\n{") :])
+        self.requirements: list[str] = data["requirements"]
+        self.operand = cache(lambda number: Operand(**data["operands"][number]))
+        self.modifier = cache(lambda number: _modifier(data["modifiers"][number]))
+        self._shape = cache(lambda number: Shape(self, data["shapes"][number]))
 
-_UNTYPED_OPERATIONS = (
-    _Op("load_format_d16_hi_x load_d16_hi_format_x",        LOAD,  1, (_,  38, 38, 38, 38), _D16_FORMAT),
-    _Op("store_format_d16_hi_x store_d16_hi_format_x",      STORE, 1, (_,  39, 39, 39, 39), _D16_FORMAT),
+    def _row(self, fields: list[Any]) -> Row:
+        name, suffix, canonical, bits, shape, requirement = fields
+        return Row(
+            name, name + suffix, canonical or name, int(bits, 16), self._shape(shape),
+            self.requirements[requirement],
+        )  # fmt: skip
 
-    _Op("load_ubyte load_u8",                               LOAD,  1, (8,  16,  8, 16, 16), lds=""),
-    _Op("load_sbyte load_i8",                               LOAD,  1, (9,  17,  9, 17, 17), lds=""),
-    _Op("load_ushort load_u16",                             LOAD,  1, (10, 18, 10, 18, 18), lds=""),
-    _Op("load_sshort load_i16",                             LOAD,  1, (11, 19, 11, 19, 19), lds=""),
-    _Op("load_dword load_b32",                              LOAD,  1, (12, 20, 12, 20, 20), lds=""),
-    _Op("load_dwordx2 load_b64",                            LOAD,  2, (13, 21, 13, 21, 21)),
-    _Op("load_dwordx3 load_b96",                            LOAD,  3, (15, 22, 15, 22, 22), lds="gfx950-insts"),
-    _Op("load_dwordx4 load_b128",                           LOAD,  4, (14, 23, 14, 23, 23), lds="gfx950-insts"),
-    _Op("load_ubyte_d16 load_d16_u8",                       LOAD,  1, (_,  32, 32, 30, 30), _D16),
-    _Op("load_ubyte_d16_hi load_d16_hi_u8",                 LOAD,  1, (_,  33, 33, 33, 33), _D16),
-    _Op("load_sbyte_d16 load_d16_i8",                       LOAD,  1, (_,  34, 34, 31, 31), _D16),
-    _Op("load_sbyte_d16_hi load_d16_hi_i8",                 LOAD,  1, (_,  35, 35, 34, 34), _D16),
-    _Op("load_short_d16 load_d16_b16",                      LOAD,  1, (_,  36, 36, 32, 32), _D16),
-    _Op("load_short_d16_hi load_d16_hi_b16",                LOAD,  1, (_,  37, 37, 35, 35), _D16),
+    @cached_property
+    def rows(self) -> list[Row]:
+        return list(map(self._row, self._data["rows"]))
 
-    _Op("store_byte store_b8",                              STORE, 1, (24, 24, 24, 24, 24)),
-    _Op("store_short store_b16",                            STORE, 1, (26, 26, 26, 25, 25)),
-    _Op("store_dword store_b32",                            STORE, 1, (28, 28, 28, 26, 26)),
-    _Op("store_dwordx2 store_b64",                          STORE, 2, (29, 29, 29, 27, 27)),
-    _Op("store_dwordx3 store_b96",                          STORE, 3, (31, 30, 31, 28, 28)),
-    _Op("store_dwordx4 store_b128",                         STORE, 4, (30, 31, 30, 29, 29)),
-    _Op("store_byte_d16_hi store_d16_hi_b8",                STORE, 1, (_,  25, 25, 36, 36), _D16),
-    _Op("store_short_d16_hi store_d16_hi_b16",              STORE, 1, (_,  27, 27, 37, 37), _D16),
-    _Op("store_lds_dword",                              LDS_STORE, 0, (_,  61,  _,  _,  _), _BEFORE_CDNA3),
+    @cached_property
+    def _by_name(self) -> dict[str, list[list[Any]]]:
+        found: dict[str, list[list[Any]]] = {}
+        for fields in self._data["rows"]:
+            found.setdefault(fields[0], []).append(fields)
+        return found
 
-    _Op("atomic_swap atomic_swap_b32",                     ATOMIC, 1, (48, 64, 48, 51, 51)),
-    _Op("atomic_cmpswap atomic_cmpswap_b32",               ATOMIC, 2, (49, 65, 49, 52, 52)),
-    _Op("atomic_add atomic_add_u32",                       ATOMIC, 1, (50, 66, 50, 53, 53)),
-    _Op("atomic_sub atomic_sub_u32",                       ATOMIC, 1, (51, 67, 51, 54, 54)),
-    _Op("atomic_csub atomic_csub_u32 atomic_sub_clamp_u32", ATOMIC, 1, (_,  _, 52, 55, 55), "gfx10_b-encoding"),
-    _Op("atomic_cond_sub_u32",                             ATOMIC, 1, (_,   _,  _,  _, 80)),
-    _Op("atomic_smin atomic_min_i32",                      ATOMIC, 1, (53, 68, 53, 56, 56)),
-    _Op("atomic_umin atomic_min_u32",                      ATOMIC, 1, (54, 69, 54, 57, 57)),
-    _Op("atomic_smax atomic_max_i32",                      ATOMIC, 1, (55, 70, 55, 58, 58)),
-    _Op("atomic_umax atomic_max_u32",                      ATOMIC, 1, (56, 71, 56, 59, 59)),
-    _Op("atomic_and atomic_and_b32",                       ATOMIC, 1, (57, 72, 57, 60, 60)),
-    _Op("atomic_or atomic_or_b32",                         ATOMIC, 1, (58, 73, 58, 61, 61)),
-    _Op("atomic_xor atomic_xor_b32",                       ATOMIC, 1, (59, 74, 59, 62, 62)),
-    _Op("atomic_inc atomic_inc_u32",                       ATOMIC, 1, (60, 75, 60, 63, 63)),
-    _Op("atomic_dec atomic_dec_u32",                       ATOMIC, 1, (61, 76, 61, 64, 64)),
+    @property
+    def names(self) -> list[str]:
+        return list(self._by_name)
 
-    _Op("atomic_swap_x2 atomic_swap_b64",                  ATOMIC, 2, (80,  96, 80, 65, 65)),
-    _Op("atomic_cmpswap_x2 atomic_cmpswap_b64",            ATOMIC, 4, (81,  97, 81, 66, 66)),
-    _Op("atomic_add_x2 atomic_add_u64",                    ATOMIC, 2, (82,  98, 82, 67, 67)),
-    _Op("atomic_sub_x2 atomic_sub_u64",                    ATOMIC, 2, (83,  99, 83, 68, 68)),
-    _Op("atomic_smin_x2 atomic_min_i64",                   ATOMIC, 2, (85, 100, 85, 69, 69)),
-    _Op("atomic_umin_x2 atomic_min_u64",                   ATOMIC, 2, (86, 101, 86, 70, 70)),
-    _Op("atomic_smax_x2 atomic_max_i64",                   ATOMIC, 2, (87, 102, 87, 71, 71)),
-    _Op("atomic_umax_x2 atomic_max_u64",                   ATOMIC, 2, (88, 103, 88, 72, 72)),
-    _Op("atomic_and_x2 atomic_and_b64",                    ATOMIC, 2, (89, 104, 89, 73, 73)),
-    _Op("atomic_or_x2 atomic_or_b64",                      ATOMIC, 2, (90, 105, 90, 74, 74)),
-    _Op("atomic_xor_x2 atomic_xor_b64",                    ATOMIC, 2, (91, 106, 91, 75, 75)),
-    _Op("atomic_inc_x2 atomic_inc_u64",                    ATOMIC, 2, (92, 107, 92, 76, 76)),
-    _Op("atomic_dec_x2 atomic_dec_u64",                    ATOMIC, 2, (93, 108, 93, 77, 77)),
+    def rows_named(self, name: str) -> list[Row]:
+        return list(map(self._row, self._by_name.get(name, ())))
 
-    _Op("atomic_fcmpswap atomic_cmpswap_f32",              ATOMIC, 2, (62,  _, 62, 80,  _)),
-    _Op("atomic_fmin atomic_min_f32 atomic_min_num_f32",   ATOMIC, 1, (63,  _, 63, 81, 81), _F32),
-    _Op("atomic_fmax atomic_max_f32 atomic_max_num_f32",   ATOMIC, 1, (64,  _, 64, 82, 82), _F32),
-    _Op("atomic_fcmpswap_x2",                              ATOMIC, 4, (94,  _, 94,  _,  _)),
-    _Op("atomic_fmin_x2",                                  ATOMIC, 2, (95,  _, 95,  _,  _), _F64, elsewhere="atomic_min_f64"),
-    _Op("atomic_fmax_x2",                                  ATOMIC, 2, (96,  _, 96,  _,  _), _F64, elsewhere="atomic_max_f64"),
-    _Op("atomic_min_f64 atomic_min_num_f64",               ATOMIC, 2, (_,  80,  _,  _, 91), _F64),
-    _Op("atomic_max_f64 atomic_max_num_f64",               ATOMIC, 2, (_,  81,  _,  _, 92), _F64),
-    _Op("atomic_add_f64",                                  ATOMIC, 2, (_,  79,  _,  _, 85), "flat-buffer-global-fadd-f64-inst"),
-    _Op("atomic_add_f32",                                  ATOMIC, 1, (_,  77,  _, 86, 86), "atomic-fadd-no-rtn-insts", returning="atomic-fadd-rtn-insts"),
-    _Op("atomic_pk_add_f16",                               ATOMIC, 1, (_,  78,  _,  _, 89), f"{_PK_F16}|atomic-buffer-global-pk-add-f16-no-rtn-insts", returning=_PK_F16),
-    _Op("atomic_pk_add_bf16",                              ATOMIC, 1, (_,  82,  _,  _, 90), "atomic-buffer-pk-add-bf16-inst"),
+    @cached_property
+    def aliases(self) -> dict[str, list[tuple[str, list[str]]]]:
+        """For another spelling, each name that it stands for and with which suffixes."""
+        found: dict[str, list[tuple[str, list[str]]]] = {}
+        for alias, name, suffixes in self._data["aliases"]:
+            found.setdefault(alias, []).append((name, suffixes.split()))
+        return found
 
-    _Op("wbinvl1",                                          CACHE, 0, (113, 62,  _,  _,  _), _BEFORE_CDNA3),
-    _Op("wbinvl1_sc",                                       CACHE, 0, (112,  _,  _,  _,  _), "!ci-insts"),
-    _Op("wbinvl1_vol",                                      CACHE, 0, (112, 63,  _,  _,  _), "ci-insts,!gfx940-insts"),
-    _Op("wbl2",                                      SCOPED_CACHE, 0, (_,  40,   _,  _,  _), "gfx90a-insts"),
-    _Op("invl2",                                            CACHE, 0, (_,  41,   _,  _,  _), "gfx90a-insts,!gfx940-insts"),
-    _Op("inv",                                       SCOPED_CACHE, 0, (_,  41,   _,  _,  _), "gfx940-insts"),
-    _Op("gl0_inv",                                          CACHE, 0, (_,   _, 113, 43,  _)),
-    _Op("gl1_inv",                                          CACHE, 0, (_,   _, 114, 44,  _)),
-)
-# fmt: on
+    def symbols(self, chip_name: str) -> tuple[dict[str, int], dict[str, int]]:
+        """The chip's hardware registers by name, and its messages by their text."""
+        number = dict(self._data["chips"]).get(chip_name)
+        registers, messages = ({}, {}) if number is None else self._data["symbols"][number]
+        return registers, messages
 
 
-def _typed(operation: _Operation) -> _Operation:
-    """Typed opcodes are the same in every family: those of gfx8's untyped instructions."""
-    opcode = operation.opcodes[1]
-    opcodes = tuple(None if known is None else opcode for known in operation.opcodes)
-    return operation._replace(opcodes=opcodes, lds=None)
+def _modifier(fields: dict[str, Any]) -> Modifier:
+    frozen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+    return Modifier(**frozen)
 
 
-def _rows(prefix: str, operation: _Operation) -> Iterator[Row]:
-    history = [prefix + name for name in operation.names.split()]
-    lineage = (*history, *(prefix + name for name in operation.elsewhere.split()))
-    kind, requires = operation.kind, operation.requires
-    for family, opcode in zip(FAMILIES, operation.opcodes, strict=True):
-        if opcode is None:
-            continue
-        variants = {TO_LDS if kind == LDS_STORE else PLAIN: requires}
-        if kind == ATOMIC:
-            variants[RETURNING] = operation.returning or requires
-        if operation.lds is not None and "lds" in family.untyped.fields:
-            variants[TO_LDS] = all_of(requires, operation.lds)
-        names = tuple(reversed(history[: family.renamings + 1]))
-        for variant, needed in variants.items():
-            dwords = 0 if variant == TO_LDS else operation.dwords
-            yield Row(family, needed, names, lineage, opcode, kind, dwords, variant)
+def family_of(chip: Chip) -> str:
+    return next(family for family, requirement in FAMILIES if chip.has(requirement))
 
 
-ROWS = (
-    *(row for op in _FORMAT_OPERATIONS + _UNTYPED_OPERATIONS for row in _rows("buffer_", op)),
-    *(row for op in _FORMAT_OPERATIONS for row in _rows("tbuffer_", _typed(op))),
-)
+table = cache(Table)

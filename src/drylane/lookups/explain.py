@@ -10,7 +10,7 @@ from typing import TypedDict
 from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.ir.registry import find_spec, op_names
-from drylane.isa.table import ROWS as BUFFER_ROWS
+from drylane.isa.buffer_table import ROWS as BUFFER_ROWS
 from drylane.lookups.matrix_names import matrix_rows_named, mnemonics_of
 from drylane.lowering.amdgpu_reference import Outcome, describe
 from drylane.support.diagnostics import DrylaneError, did_you_mean, listed, nearest

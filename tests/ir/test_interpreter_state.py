@@ -12,7 +12,7 @@ from drylane import ir
 from drylane.ir.runtime import building_ir
 from drylane.support.limits import AFFINE_OPERATORS, NESTING
 
-from support.extremes import in_kernel
+from workloads.extremes import in_kernel
 
 DEPTH = NESTING - 5
 MAP = f"affine_map<(d)[s] -> (d{' floordiv s' * (AFFINE_OPERATORS - 1)})>"

@@ -220,4 +220,4 @@ def test_compile_agrees_on_every_chip(fault):
     "path", corpus_files("traps/*.mlir", "kernels/*.mlir", "wave/*.mlir", "gemms/*.mlir")
 )
 def test_compile_agrees_on_the_corpus(path):
-    assert_compile_agrees(path, share(WITH_BACK_END, 6, path.name))
+    assert_compile_agrees(path, share(WITH_BACK_END, 8, path.name))

@@ -18,7 +18,7 @@ _CARRIED_DIALECTS = """
     acc amx arm_neon arm_sme arm_sve async bufferization complex dlti emitc irdl linalg
     ml_program mpi nvgpu nvvm omp pdl pdl_interp ptr quant shape shard smt sparse_tensor spirv
     tensor test test_dyn test_irdl_to_cpp tosa transform wasmssa x86vector xegpu xevm
-    flow hal util
+    flow hal stream util
 """
 """The others that mlir-opt knows, and those of a Wave dump's host code. Their ops pass through."""
 _SWITCHES = {

@@ -36,10 +36,10 @@ PREFETCH_SYNTAX = (
 )
 
 
-def declare_terminator(name: str, **details: Any) -> None:
+def declare_terminator(name: str, traits: str = "", **details: Any) -> None:
     """An op that ends its block with any values, as a `yield` or a `return` does."""
     syntax = "attr-dict {$values : type($values)}?"
-    declare(name, "values*", syntax, traits="terminator", **details)
+    declare(name, "values*", syntax, traits=f"terminator {traits}", **details)
 
 
 def booleans_like(name: str) -> Callable[[dict[str, Any]], Type]:

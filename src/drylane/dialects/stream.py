@@ -74,7 +74,7 @@ declare(
     "@visibility() $sym_name attr-dict-with-keyword $body",
     props=_SYMBOL,
     regions="body",
-    traits="isolated symbol_table single_block no_terminator",
+    traits="downstream isolated symbol_table single_block no_terminator",
 )
 declare(
     "stream.executable.export",
@@ -82,16 +82,15 @@ declare(
     "@visibility() @export() attr-dict-with-keyword",
     props={**_SYMBOL, "function_ref": Symbol()},
     regions="workgroup_count",
-    traits="isolated single_block",
+    traits="downstream isolated single_block",
 )
-declare_terminator(
-    "stream.return",
-)
+declare_terminator("stream.return", traits="downstream")
 declare(
     "stream.binding.subspan",
     "binding, byte_offset: index, dynamic_dims*: index -> result: memref",
     "$binding[$byte_offset] : type($binding) -> type($result)@in_braces($dynamic_dims) attr-dict",
     effect="none",
+    traits="downstream",
     verify=_subspan_problem,
 )
 for _name in ("id", "count", "size"):
@@ -101,4 +100,5 @@ for _name in ("id", "count", "size"):
         "[$dimension] attr-dict : type($result)",
         props={"dimension": Int(INDEX, among=range(3))},
         effect="none",
+        traits="downstream",
     )

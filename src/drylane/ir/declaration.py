@@ -55,7 +55,8 @@ class OpSpec:
     regions     Their names; `name*` is variadic.
     successors  `name(operands)`, or `names(operands / sizes)` where a property splits a variadic
                 operand among many successors.
-    traits      Any of `terminator`, `isolated`, `symbol_table`, `single_block`, `no_terminator`.
+    traits      Any of `terminator`, `isolated`, `symbol_table`, `single_block`, `no_terminator`,
+                and `downstream` for an op that mlir-opt does not know.
     parents     The ops that this one may stand in directly.
     ends_with   The terminator of its blocks. A leading `~` lets the syntax omit a bare one.
     dialect     The dialect whose prefix may be left out in its regions.

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
+from drylane.dialects.data_layout import index_bits_in
 from drylane.ir.attributes import StringAttr
+from drylane.ir.registry import op_names
 from drylane.llvmir.module import DATA_LAYOUTS
 from drylane.lowering.options import Options
-from drylane.passes.manager import Run
+from drylane.passes.manager import Run, lowering_where
 from drylane.support.diagnostics import DrylaneError, nearest
 
 _TO_LLVM = ("amdgpu", "arith", "cf", "func", "index", "math", "memref", "ub", "vector")
@@ -47,19 +49,25 @@ def gpu_to_rocdl(run: Run) -> None:
     run.op.attrs = {"llvm.data_layout": StringAttr(layout), **run.op.attrs}
 
 
-def _to_llvm(prefix: str, run: Run) -> None:
-    options = Options(index_bits=_index_bits(run), memref_abi="descriptor")
-    run.convert(lambda name: name.startswith(prefix), options=options)
+def _to_llvm(dialect: str, run: Run) -> None:
+    # Each gpu.module goes first, since its data layout may give `index` another width.
+    for module in [op for op in run.op.walk() if op.name == "gpu.module"]:
+        inner = Run(
+            module, module, run.options, run.warnings, index_bits_in(module, run.index_bits)
+        )
+        options = Options(index_bits=_index_bits(inner), memref_abi="descriptor")
+        inner.convert(lambda name: name.startswith(f"{dialect}."), options=options)
+    rules = lowering_where(lambda op: op.name != "vector.print", op_names(dialect))  # a host call
+    if any(op.name in rules for op in run.op.walk()):
+        run.convert(
+            rules=rules, options=Options(index_bits=_index_bits(run), memref_abi="descriptor")
+        )
 
 
-arith_to_llvm = partial(_to_llvm, "arith.")
-index_to_llvm = partial(_to_llvm, "index.")
-ub_to_llvm = partial(_to_llvm, "ub.")
-vector_to_llvm = partial(_to_llvm, "vector.")
-
-
-def do_nothing(run: Run) -> None:
-    """For the passes by which upstream prepares ops that our rules lower as they are."""
+arith_to_llvm = partial(_to_llvm, "arith")
+index_to_llvm = partial(_to_llvm, "index")
+ub_to_llvm = partial(_to_llvm, "ub")
+vector_to_llvm = partial(_to_llvm, "vector")
 
 
 def scf_to_cf(run: Run) -> None:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from drylane.dialects.data_layout import index_bits_in
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.runtime import building_ir
 from drylane.ir.verifier import verify
+from drylane.lowering.builder import Builder
 from drylane.lowering.options import Options
-from drylane.lowering.partial import convert
+from drylane.lowering.partial import convert, keep
+from drylane.lowering.rules import find_rule
 from drylane.passes.pipelines import Nest, Step
 from drylane.passes.table import PASSES
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 from drylane.target import NO_CHIP, Target
+
+if TYPE_CHECKING:
+    from drylane.lowering.rules import Rule
 
 
 class Run:
@@ -89,6 +94,16 @@ class Manager:
             raise error.located(run.op.loc) from None
         if self._after_each:
             self._after_each(name, run.op)
+
+
+def lowering_where(applies: Callable[[Operation], bool], names: Iterable[str]) -> dict[str, Rule]:
+    """The lowering's rules for these ops, where `applies` says so. Ops on tensors stay."""
+
+    def rule(op: Operation, b: Builder) -> Any:
+        on_tensors = any(v.type.text.startswith("tensor<") for v in (*op.operands, *op.results))
+        return ((not on_tensors and applies(op) and find_rule(op.name)) or keep)(op, b)
+
+    return dict.fromkeys(names, rule)
 
 
 def _children(op: Operation) -> list[Operation]:

@@ -26,7 +26,6 @@ _DRIVER = {
     "max-num-rewrites": -1,
     "test-convergence": False,
 }
-_NOT_NEEDED = ("conversions.do_nothing", "accepted; the conversions lower its ops directly")
 _FORMATS = ("fatbin", "fatbinary", "bin", "binary", "isa", "assembly", "llvm", "offloading")
 OPTION_ALIASES = {"arch": "chipset"}
 
@@ -78,17 +77,24 @@ PASSES = {
     **{
         f"convert-{dialect}-to-llvm": Pass(
             f"conversions.{dialect}_to_llvm",
-            f"lower the {dialect} ops of each gpu.module",
+            f"lower the {dialect} dialect",
             {"index-bitwidth": 0},
-            anchor="gpu.module",
         )
         for dialect in ("arith", "index", "ub", "vector")
     },
     "arith-expand": Pass(
-        *_NOT_NEEDED, dict.fromkeys(("include-bf16", "include-f8e8m0", "include-f4e2m1"), False)
+        "expansions.arith.expand",
+        "turn rounded divisions, minima, maxima and scalings into simpler ops",
+        dict.fromkeys(("include-bf16", "include-f8e8m0", "include-f4e2m1"), False),
     ),
-    "convert-vector-to-scf": Pass(*_NOT_NEEDED, {"full-unroll": False, "target-rank": 1}),
-    "expand-strided-metadata": Pass(*_NOT_NEEDED),
+    "convert-vector-to-scf": Pass(
+        "expansions.vector.to_scf",
+        "unroll transfers into rows or elements, and prints into scalars",
+        {"full-unroll": False, "target-rank": 1},
+    ),
+    "expand-strided-metadata": Pass(
+        "expansions.memref.expand", "turn subviews and reshapes into reinterpret_cast"
+    ),
     "cse": Pass("cleanup.cse", "merge equal ops, and drop dead ones"),
     "gpu-kernel-outlining": Pass(
         "kernels.outline", "turn each gpu.launch into a kernel", anchor="builtin.module"

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from drylane.ir import verifier
-from drylane.ir.annotations import RESOURCES
+from drylane.ir.annotations import GENERIC, RESOURCES
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
 from drylane.ir.declaration import UNDECLARED, slot_sizes
 from drylane.ir.dominance import shrink
@@ -283,7 +283,7 @@ class Parser(LiteralParser):
         return self.names.use_block(self.advance(), position)
 
     def _operation(self, ops: list[Operation]) -> bool:
-        """Add the next op to `ops`. Return whether it is in today's form, with a declaration."""
+        """Add the next op to `ops`. Return whether a repeat of its line needs no parsing."""
         results = []
         if self.token[:1] == "%":
             results = self.separated(self._result_name)
@@ -317,9 +317,11 @@ class Parser(LiteralParser):
         if origin := self.origin():
             for each in read:
                 each.loc = Location(self.source, head.position, origin)
+        if head.is_generic and "downstream" in spec.traits:
+            read[-1].annotate(GENERIC, True)
         self.names.define_results(results, read[-1], head.position)
         ops += read
-        return op is not None
+        return op is not None and not op.annotations
 
     def _has_left_over(self, op: Operation) -> bool:
         """Whether today's form left an attribute, or the rest of the line, unexplained."""

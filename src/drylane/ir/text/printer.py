@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.affine import AffineMap, IntegerSet
-from drylane.ir.annotations import RESOURCES, VERBATIM
+from drylane.ir.annotations import GENERIC, RESOURCES, VERBATIM
 from drylane.ir.attributes import quoted, spell_entries
 from drylane.ir.declaration import UNDECLARED
 from drylane.ir.runtime import building_ir
@@ -99,7 +99,7 @@ class Printer:
     def region(self, owner: Operation, region: Region, entry_arguments: bool = True) -> str:
         """Pass `entry_arguments=False` where the op's syntax has declared them already."""
         spec = owner.spec
-        generic = self._generic or spec.syntax is None
+        generic = self._generic or spec.syntax is None or owner.annotation(GENERIC)
         outer_indent, outer_dialect = self._indent, self._dialect
         self._dialect = "" if generic else spec.dialect
         self._block_names.update({block: f"^bb{i}" for i, block in enumerate(region.blocks)})
@@ -121,7 +121,7 @@ class Printer:
         if not self._indent:
             self._numbering.add(op)
         head = f"{self._numbering.heads[op]} = " if op.results else ""
-        if self._generic or spec.syntax is None:
+        if self._generic or spec.syntax is None or op.annotation(GENERIC):
             text = self._generic_form(op)
         else:
             dialect, _, short = op.name.partition(".")

@@ -9,7 +9,7 @@ from support.mlir import parse_error
 HEAD = """
 llvm.func @k(%r: !llvm.ptr<8>, %i: i32, %f: f32, %d: f64, %w: vector<4xi32>, %W: vector<8xi32>,
     %h: vector<4xf16>, %H: vector<8xf16>, %x: vector<16xf16>, %c: vector<4xf32>, %C: vector<8xf32>,
-    %q: vector<16xi32>) attributes {gpu.kernel} {
+    %q: vector<16xi32>, %g: !llvm.ptr<1>, %s: !llvm.ptr<3>) attributes {gpu.kernel} {
 """
 CONSTANTS = "".join(
     f"%c{n} = llvm.mlir.constant({n} : i32) : i32\n" for n in (0, 1, 2, 3, 4, 5, 19)
@@ -32,6 +32,8 @@ SPELLINGS = {
         "mfma.f64.4x4x4f64 %d, %d, %d, 0, 0, neg_a|neg_c : (f64, f64, f64) -> f64": "mfma.f64.4x4x4f64 %d, %d, %d, %c0, %c0, %c5 : (f64, f64, f64, i32, i32, i32) -> f64",
         f"smfmac.f32.16x16x32.f16 %h, %H, %c, %i, 0, 1 : ({SPARSE}) -> vector<4xf32>": f"smfmac.f32.16x16x32.f16 %h, %H, %c, %i, %c0, %c1 : ({SPARSE}, i32, i32) -> vector<4xf32>",
         f"mfma.scale.f32.16x16x128.f8f6f4 %w, %W, %c, fp4_e2m1, fp8_e5m2, 2, %i, 3, %i : ({MIXED}) -> vector<4xf32>": f"mfma.scale.f32.16x16x128.f8f6f4 %w, %W, %c, %c4, %c1, %c2, %i, %c3, %i : ({MIXED}, i32, i32, i32, i32) -> vector<4xf32>",
+        "global.load.async.lds %g, %s, 16, 4, gfx942<nt> : !llvm.ptr<1>, !llvm.ptr<3>": "global.load.lds %g, %s, 16, 4, 2",
+        "raw.ptr.buffer.load.async.lds %r, %s, %c4, %i, %i, %c0, 1": "raw.ptr.buffer.load.lds %r, %s, %c4, %i, %i, %c0, %c1",
         "sched.barrier none": "sched.barrier 0",
         "sched.group.barrier valu|ds_write, 1, 0": "sched.group.barrier 514, 1, 0",
     },
@@ -79,8 +81,28 @@ def test_the_generic_form_is_read_too():
 
 
 def test_a_new_op_calls_its_intrinsic():
+    assert call("rocdl.wave.barrier") == "void @llvm.amdgcn.wave.barrier()"
     assert call("rocdl.rsq %f f32 -> f32").startswith("float @llvm.amdgcn.rsq.f32(")
     assert call("rocdl.wave.id : i32", "gfx1250") == "i32 @llvm.amdgcn.wave.id()"
+
+
+def test_a_wait_for_a_mark_is_a_wait_for_all_loads():
+    text = kernel("rocdl.asyncmark loc(unknown)\nrocdl.wait.asyncmark 1")
+    assert "s_waitcnt vmcnt(0)\n" in drylane.compile(text, "gfx950", emit="asm").text
+    with pytest.raises(drylane.DrylaneError, match="not available on gfx1250"):
+        drylane.compile(text, "gfx1250")  # whose loads to LDS have another counter
+
+
+def test_a_call_of_a_wmma_without_its_sign_flags():
+    flags = "%m = llvm.mlir.constant(1 : i16) : i16\n%t = llvm.mlir.constant(true) : i1\n"
+    later = """%v = llvm.call_intrinsic "llvm.amdgcn.wmma.f32.16x16x32.f16"(%x, %x, %m, %C, %t, %t)
+        : (vector<16xf16>, vector<16xf16>, i16, vector<8xf32>, i1, i1) -> vector<8xf32>
+        llvm.store %v, %g : vector<8xf32>, !llvm.ptr<1>"""
+    today = f"rocdl.wmma.f32.16x16x32.f16 %x, %x, %C {{modC = 1 : i16, reuseA = true, reuseB = true}} {WMMA}"
+    assert (
+        call(today, "gfx1250")
+        in drylane.compile(kernel(flags + later), "gfx1250", emit="llvm").text
+    )
 
 
 def test_an_unknown_name_is_an_error_at_its_line():

@@ -143,6 +143,14 @@ def _spell_call_type(printer: Printer, op: Operation) -> str:
     return f"{pointer}({', '.join(inputs)}) -> {result}"
 
 
+def lacks_signs(call: Operation) -> bool:
+    """Whether it calls a float WMMA of gfx1250 as LLVM 23 does, which has dropped two flags."""
+    name = call.props.get("intrin", "")
+    shapes = (".16x16x4.f32", ".16x16x32.f16", ".16x16x32.bf16")
+    is_wmma = name.startswith("llvm.amdgcn.wmma.") and any(shape in name for shape in shapes)
+    return is_wmma and len(call.operands) == 6
+
+
 def _call_problem(op: Operation) -> str | None:
     if op["op_bundle_operands"] or op["op_bundle_sizes"]:
         return "has operand bundles, which nothing on an AMD GPU takes"
@@ -154,6 +162,8 @@ def _call_problem(op: Operation) -> str | None:
             return f"expects '{name}' to have {count} entries, but it has {len(op[name])}"
     if op.name == "llvm.call_intrinsic" and not op["intrin"].startswith("llvm."):
         return "takes only names of the form llvm.*"
+    if lacks_signs(op):
+        return "needs an i1 before each of its first two matrices"
     return None
 
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.dialects.llvm.control import CALL_OR_FUNCTION
+from drylane.dialects.llvm.control import CALL_OR_FUNCTION, lacks_signs
 from drylane.dialects.llvm.props import FAST_MATH
 from drylane.dialects.llvm.type_readers import parse_llvm_type
 from drylane.dialects.llvm_types import FLAT, pointer
 from drylane.dialects.spellings.shared import renamed, todays_op, with_immediates
+from drylane.ir.attributes import IntegerAttr
 from drylane.ir.props import Flags, Int, Str, Symbol, TypeProp, Unit
 from drylane.ir.registry import find_spec
-from drylane.ir.spec import SEGMENTS
+from drylane.ir.spec import SEGMENTS, build
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.text.spellings import other_spelling
-from drylane.ir.types import I64
+from drylane.ir.types import I1, I64
 
 if TYPE_CHECKING:
     from typing import Any
@@ -85,3 +86,16 @@ _form(
     " : (@typed_pointer($base){, type($dynamicIndices)}?) -> type($res)",
     props=_props("getelementptr"),
 )
+
+
+_CALL = find_spec("llvm.call_intrinsic")
+
+
+@other_spelling(_CALL.name, _CALL.signature, _CALL.syntax_text, props=_CALL.props)
+def _with_signs(op: Operation, old: Fields) -> list[Operation] | None:
+    if not lacks_signs(op):
+        return None
+    false = build("llvm.mlir.constant", to=I1, value=IntegerAttr(0, I1))
+    a, b, *rest = op.operands
+    props = {**old, SEGMENTS: (len(op.operands) + 2, 0), "arg_attrs": _CALL.defaults["arg_attrs"]}
+    return [false, todays_op(op, [false.result, a, false.result, b, *rest], props)]

@@ -1,4 +1,4 @@
-"""The one later spelling that is read: rocdl's immediates as MLIR 23 has them, which FlyDSL emits.
+"""rocdl as MLIR 23 has it, which FlyDSL and Triton emit.
 
 There, what must be constant is an attribute and no operand, and most such numbers have names.
 """
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from drylane.dialects.amdgpu.matrix import LANE_PATTERNS
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS, RANGE
-from drylane.dialects.spellings.shared import respelled, todays_op
+from drylane.dialects.spellings.shared import renamed, respelled, todays_op
 from drylane.ir.attributes import DialectAttr, IntegerAttr
 from drylane.ir.core import Value, types_of
 from drylane.ir.props import Int
@@ -109,6 +109,7 @@ _NAMED = {
     "modC": _Named({"neg": 1, "abs": 2, "neg_abs": 3}, I16),
     "mask": _Named(_INSTRUCTION_KINDS | {"all": sum(_INSTRUCTION_KINDS.values())}),
 }
+_POLICY = {**ALIAS_ANALYSIS, "aux": _NAMED["aux"]}
 _WMMA_CLAUSES = ("fmtA", "fmtB", "modC", "scaleAType", "fmtScaleA", "scaleBType", "fmtScaleB")
 _REGISTER = "-> res: i32", "{range $range}? attr-dict : type($res)"
 
@@ -158,7 +159,7 @@ def _declare_mfma(name: str, order: str, immediates: Mapping[str, Int]) -> None:
 def _declare_buffer_access(name: str) -> None:
     spec = find_spec(name)
     signature = spec.signature.replace(", aux: i32", "")
-    details: dict[str, Any] = {"props": {**ALIAS_ANALYSIS, "aux": _NAMED["aux"]}}
+    details: dict[str, Any] = {"props": _POLICY}
     upgrade = _with_policy
     if name.endswith("cmpswap"):
         details["same"] = "src cmp res"
@@ -194,11 +195,42 @@ def _with_old_value(op: Operation, old: Fields) -> list[Operation]:
 @other_spelling("rocdl.cluster.workgroup.id.x", *_REGISTER, props={"range": RANGE})
 @other_spelling("rocdl.cluster.workgroup.id.y", *_REGISTER, props={"range": RANGE})
 @other_spelling("rocdl.cluster.workgroup.id.z", *_REGISTER, props={"range": RANGE})
+@other_spelling("rocdl.wave.barrier", "", "attr-dict")
 @other_spelling("rocdl.rsq", "arg -> res: llvm_float", find_spec("rocdl.rcp").syntax_text)
 def _new_op(op: Operation, old: Fields) -> list[Operation]:
     """Release 22 has the intrinsic, and no op for it."""
     name = op.name.replace("rocdl.", "llvm.amdgcn.")
     return [build("llvm.call_intrinsic", op.operands, to=types_of(op.results), intrin=name)]
+
+
+# LLVM 23 counts the loads to LDS that lie between marks. LLVM 22 has the same instructions and no
+# marks, so each wait is for all loads: later than it need be, and never too early.
+_NO_LOADS_IN_FLIGHT = 0x3F70  # vmcnt(0) on gfx9 and gfx10, whose instructions these are
+
+other_spelling("rocdl.asyncmark", "", "attr-dict")(lambda op, old: [])
+other_spelling("rocdl.wait.asyncmark", "", "$count attr-dict", props={"count": Int(I16)})(
+    lambda op, old: [build("rocdl.s.waitcnt", bitfield=_NO_LOADS_IN_FLIGHT)]
+)
+other_spelling(
+    "rocdl.global.load.async.lds",
+    find_spec("rocdl.global.load.lds").signature,
+    f"{find_spec('rocdl.global.load.lds').syntax_text} : type($globalPtr), type($ldsPtr)",
+    props={**find_spec("rocdl.global.load.lds").props, **_POLICY},
+)(renamed("rocdl.global.load.lds"))
+
+
+@other_spelling(
+    "rocdl.raw.ptr.buffer.load.async.lds",
+    find_spec("rocdl.raw.ptr.buffer.load.lds").signature.replace(", aux: i32", ""),
+    find_spec("rocdl.raw.ptr.buffer.load.lds").syntax_text,
+    props=_POLICY,
+)
+def _async_buffer_load(op: Operation, old: Fields) -> list[Operation]:
+    policy = _constant(old["aux"])
+    return [
+        policy,
+        todays_op(op, [*op.operands, policy.result], old, op.name.replace(".async", "")),
+    ]
 
 
 def _constant(number: int) -> Operation:

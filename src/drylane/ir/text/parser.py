@@ -307,6 +307,9 @@ class Parser(LiteralParser):
             read = [op]
         elif upgraded:
             read = upgraded
+        elif upgraded is not None and not results:  # today needs no op for it
+            self.origin()
+            return False
         elif error:
             raise error
         else:

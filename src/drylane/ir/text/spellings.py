@@ -6,8 +6,9 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from drylane.ir.core import EMPTY, types_of
-from drylane.ir.declaration import OpSpec
+from drylane.ir.declaration import UNDECLARED, OpSpec
 from drylane.ir.loading import DIALECTS, import_family
+from drylane.ir.registry import find_spec
 from drylane.ir.verifier import verify_op
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
     Fields: TypeAlias = dict[str, Any]
     """An op's operands, results and properties, by the names that its other spelling gives them."""
-    Upgrade: TypeAlias = Callable[[Operation, Fields], list[Operation]]
+    Upgrade: TypeAlias = Callable[[Operation, Fields], list[Operation] | None]
 
 _FORMS: dict[str, list[tuple[Callable[[], OpSpec], Upgrade, Mapping[str, str]]]] = {}
 
@@ -36,8 +37,8 @@ def other_spelling(
     """Declare an op as another release has it, on the function that gives today's ops for it.
 
     The form is tried when today's fails to parse or verify, or leaves over an attribute that the
-    form declares. The function returns today's ops, of which the last gives the results.
-    `ignored` has the properties that draw a warning, each with the reason why it means nothing.
+    form declares. The function returns today's ops, the last of which gives the results, or None
+    to decline. `ignored` has the properties that draw a warning, each with why it means nothing.
     """
 
     def register(upgrade: Upgrade) -> Upgrade:
@@ -50,17 +51,18 @@ def other_spelling(
 
 def upgrade(
     parser: Parser, head: Head, op: Operation | None
-) -> tuple[Operation | None, list[Operation]]:
+) -> tuple[Operation | None, list[Operation] | None]:
     """Read an op again in each other spelling. `op` is what today's form made of it, if any.
 
-    If one fits better, return None and today's ops for it. Otherwise return `op` and nothing, with
+    If one fits better, return None and today's ops for it. Otherwise return `op` and None, with
     the parser after `op`, or after the name where there is none.
     """
     import_family(f"{DIALECTS}.spellings", head.name.partition(".")[0])
     forms = _FORMS.get(head.name)
     if not forms:
-        return op, []
-    reached = parser.previous_end if op else head.end
+        return op, None
+    is_new = find_spec(head.name) is UNDECLARED  # then a bare name is a match too
+    reached = parser.previous_end if op else -1 if is_new else head.end
     left_over = op.attrs if op else EMPTY
     for make_spec, make_ops, ignored in forms:
         spec = make_spec()
@@ -71,23 +73,25 @@ def upgrade(
             continue
         if parser.previous_end <= reached and not any(name in spec.props for name in left_over):
             continue
-        if ops := _todays_ops(spec, old, make_ops):
+        if (ops := _todays_ops(spec, old, make_ops)) is not None:
             for name in ignored.keys() & old.props.keys():
                 message = f"'{name}' is ignored: {ignored[name]}"
                 parser.warnings.append(Diagnostic(message, old.loc, severity="warning"))
             return None, ops
     parser.rewind(head)
     # Rewinding took back the uses that `op` makes of values defined later, so read it once more.
-    return op and parser.operation_as(op.spec, head), []
+    return op and parser.operation_as(op.spec, head), None
 
 
-def _todays_ops(spec: OpSpec, old: Operation, make_ops: Upgrade) -> list[Operation]:
-    """Nothing if they turn out not to mean what `old` says."""
+def _todays_ops(spec: OpSpec, old: Operation, make_ops: Upgrade) -> list[Operation] | None:
+    """None if they turn out not to mean what `old` says."""
     values = {name: spec.slots[name].pick(group) for name, group in spec.group(old).items()}
     ops = make_ops(old, {**spec.defaults, **old.props, **values})
+    if not ops:
+        return ops
     if any(name in op.spec.props for op in ops for name in op.attrs):
-        return []  # today's property, with a value that today's form refused
+        return None  # today's property, with a value that today's form refused
     for op in ops:
         op.loc = old.loc
         verify_op(op, op.spec)
-    return ops if types_of(ops[-1].results) == types_of(old.results) else []
+    return ops if types_of(ops[-1].results) == types_of(old.results) else None

@@ -68,7 +68,7 @@ def report_race(
     elif this.wave != other.wave:
         why = f"wave {other.wave}: no barrier lies between them"
     else:
-        why = "the same wave: either may take effect last"
+        why = "the same wave: nothing orders two lanes"
     message = (
         f"{this.spell(buffer, offset)} races with the {other.kind}"
         f"{' of another value' * (this.kind == other.kind == 'write')} on {other.site}"

@@ -12,13 +12,15 @@ from drylane.simulator.source.ops.constants import CONSTANTS
 from drylane.simulator.source.registers import RegisterAllocator
 from drylane.simulator.source.segments import Edge, Function, Segment
 from drylane.simulator.source.sites import OpSite, build_step
+from drylane.simulator.source.tracing import Trace
 from drylane.support.diagnostics import DrylaneError
 
 
 class Code:
     """A kernel and the functions that it may call. What is not modelled is refused here."""
 
-    def __init__(self, memory: Memory, symbols: dict[str, Operation]) -> None:
+    def __init__(self, memory: Memory, symbols: dict[str, Operation], trace: Trace | None) -> None:
+        self._trace = trace
         self._memory = memory
         self._symbols = symbols
         self.kernel = Function(memory.state.kernel)
@@ -64,7 +66,7 @@ class Code:
                 return True
         site = OpSite(self._memory, op, name, operands)
         if step := build_step(site):
-            segment.sites.append((site, step))
+            segment.sites.append((site, self._trace.traced(site, step) if self._trace else step))
             segment.cost += site.cost
         return site.may_block
 

@@ -10,6 +10,7 @@ import numpy as np
 from drylane.dialects.llvm_types import GLOBAL, PointerType
 from drylane.ir.core import Operation, Value
 from drylane.simulator.checks.findings import Report
+from drylane.simulator.checks.journal import Journal
 from drylane.simulator.host.arguments import Pointer
 from drylane.simulator.host.arrays import Span
 from drylane.simulator.host.geometry import Geometry
@@ -21,6 +22,7 @@ from drylane.simulator.source.observers import Pointee, observers
 from drylane.simulator.source.regions import Region
 from drylane.simulator.source.scheduler import CALL_DEPTH, Scheduler
 from drylane.simulator.source.state import Batch, State
+from drylane.simulator.source.tracing import Trace
 from drylane.simulator.source.values import Held, uniform
 from drylane.simulator.source.variables import place_globals
 from drylane.support.diagnostics import DrylaneError
@@ -53,7 +55,9 @@ class Launch:
         sanitize: bool,
         dynamic_lds: int,
         max_steps: int,
+        exchanges: Journal | None = None,
     ) -> None:
+        """With `exchanges` and `sanitize`, the run leaves a `trace`."""
         self._max_steps = max_steps
         symbols = {op.props["sym_name"]: op for op in module.body.ops if "sym_name" in op.props}
         self._kernel = symbols[kernel]
@@ -71,7 +75,8 @@ class Launch:
         pairs = zip(self._kernel.body.arguments, arguments, strict=True)
         self._arguments = [self._held(parameter, argument) for parameter, argument in pairs]
         place_globals(memory, symbols)
-        self._code = Code(memory, symbols)
+        self.trace = Trace(memory, dict(self._arrays.values()), exchanges) if exchanges else None
+        self._code = Code(memory, symbols, self.trace)
         self._dataflow = Dataflow(self._code)
         if sanitize:
             memory.observers += observers(memory, self._dataflow, self._arguments, self._pointees)

@@ -19,6 +19,8 @@ class Region(Buffer):
     def __init__(self, label: str, size: int, space: int, data: Array | None = None) -> None:
         super().__init__(label, size, space == GLOBAL, space == LDS)
         self.data = data
+        self.unknown: Array | None = None
+        """In a traced run, the bits of `data` that the source does not fix."""
         self.covers: Callable[[Array, int], Array] | None = None
         """For an array with gaps between its elements: whether each access avoids them."""
 

@@ -49,6 +49,7 @@ class OpSite(AccessSite):
         """What a compare-and-swap hopes to find."""
         self.may_poll = False
         """It sees what other waves write, so a loop around it may be waiting for them."""
+        self.is_float_arithmetic = self.is_approximate = False
         self.may_block = False
         """A barrier, or the wait of a split one."""
 
@@ -114,6 +115,7 @@ class OpSite(AccessSite):
 
     def noting(self, text: str, step: Step) -> Step:
         """`step`, with a note in the report if it ever runs."""
+        self.is_approximate = True
 
         def noted(*values: Any) -> Any:
             self.note(text)

@@ -86,6 +86,7 @@ class Contents:
         self.lane_offsets: Array | None = None
         if region.data is not None:
             self.data = Storage(region.data[None])
+            self.unknown = None if region.unknown is None else Storage(region.unknown[None])
             return
         size = whole_cells(region.size)
         if not region.is_lds:

@@ -116,6 +116,7 @@ class _Product:
         flushes = row.a in ("f16", "bf16") and site.state.target.has(MFMA_FLUSHES)
         self._flush: Step = flushed if flushes else np.asarray
         self._notes = list(_caveats(row, site.state.target, flags))
+        site.is_approximate = bool(self._notes)
         blgp = flags["blgp"] if row.a == "f64" and site.state.target.has(BLGP_NEGATES) else 0
         negations = blgp & 1, blgp >> 1 & 1, flags.get("a_negate", 0), flags.get("b_negate", 0)
         self._negates_product = sum(negations) % 2

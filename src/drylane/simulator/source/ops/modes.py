@@ -37,7 +37,7 @@ def flushing(function: Callable[..., Array], dtypes: Container[Any]) -> Callable
 
 def in_float_mode(site: OpSite, function: Callable[..., Array]) -> Step:
     """The step of an arithmetic instruction, which heeds the wave's mode register."""
-    state = site.state
+    state, site.is_float_arithmetic = site.state, True
     if state.flushed_dtypes:
         function = flushing(function, state.flushed_dtypes)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -44,7 +45,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     """Take out the passes, in their order, and leave the rest to argparse."""
-    flags = {flag.lstrip("-") for action in parser._actions for flag in action.option_strings}
+    flags = {"help", *re.findall(r"\[--?([\w-]+)", parser.format_usage())}
     steps: list[Step | Nest] = []
     rest = []
     for argument in arguments:

@@ -1,14 +1,8 @@
 """Which of AMDGPU's address spaces a memref's memory space names."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import DialectAttr, IntegerAttr
-
-if TYPE_CHECKING:
-    from drylane.ir.types import MemRefType
+from drylane.ir.types import MemRefType
 
 FAT_RAW_BUFFER = DialectAttr("amdgpu.address_space", "fat_raw_buffer")
 _BY_SPELLING = {

@@ -1,9 +1,8 @@
 """The affine dialect, but for `affine.parallel`."""
 
-from __future__ import annotations
-
+from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects import structured
 from drylane.dialects.shared import (
@@ -14,22 +13,15 @@ from drylane.dialects.shared import (
     mixed_problem,
 )
 from drylane.ir.affine import AffineMap, IntegerSet
+from drylane.ir.core import Operation
 from drylane.ir.props import Int, Ints, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.text.affine_parser import subscripts
-from drylane.ir.types import DYNAMIC, INDEX
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.ir.text.literals import LiteralParser
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
-
+from drylane.ir.text.literals import LiteralParser
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import DYNAMIC, INDEX, Type
 
 _MAP = Prop(AffineMap)
 _SYMBOL_ITSELF = AffineMap(0, 1, [("s", 0)])

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from drylane.dialects import structured
 from drylane.dialects.shared import ATOMIC_KIND
 from drylane.ir.affine import AffineMap
 from drylane.ir.attributes import DenseAttr
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.props import ArrayOf, Int, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.text.affine_parser import bound_groups
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import I32, I64, spell, tensor
 from drylane.ir.verifier import mismatch
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import TypeVar
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-
     T = TypeVar("T")
 
 

@@ -1,28 +1,19 @@
 """The arith dialect."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS, INTEGER_PREDICATES, booleans_like
-from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
+from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr
+from drylane.ir.core import Operation
 from drylane.ir.props import Enum, Flags, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.literals import parse_type
-from drylane.ir.types import I1, I32, I64, ShapedType
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any
-
-    from drylane.ir.attributes import Attribute
-    from drylane.ir.core import Operation
-    from drylane.ir.text.literals import LiteralParser
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
+from drylane.ir.text.literals import LiteralParser, parse_type
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import I1, I32, I64, ShapedType, Type
 
 INTEGERS = "like(int|index)"
 FLOATS = "like(float)"

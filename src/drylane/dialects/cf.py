@@ -1,20 +1,13 @@
 """The cf dialect."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.ir.attributes import DenseAttr, wrap
+from drylane.ir.core import Operation
 from drylane.ir.props import Ints, Prop, Str
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I32, vector
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import I32, Type, vector
 
 
 def case_values(op: Operation) -> tuple[int, ...]:

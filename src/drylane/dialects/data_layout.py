@@ -1,12 +1,8 @@
 """What a module's `dlti.dl_spec` says of the width of `index`."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
+from drylane.ir.core import Operation
 
 
 def index_bits_in(module: Operation, outside: int) -> int:

@@ -1,23 +1,15 @@
 """The func dialect."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects import functions
 from drylane.dialects.shared import declare_terminator
 from drylane.ir import types
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import Symbol, TypeProp, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.verifier import Scope
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.verifier import Scope, mismatch
 
 
 def _parse_function(parser: Parser, draft: Draft) -> None:

@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.ir.attributes import DictAttr, spell_symbol
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.props import ArrayOf, Prop, Str, SymbolName
-from drylane.ir.types import spell_results
-from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.text.parser import Argument, Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
-    from drylane.ir.verifier import Scope
+from drylane.ir.text.parser import Argument, Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import Type, spell_results
+from drylane.ir.verifier import Scope, mismatch
 
 FUNCTIONS = ("func.func", "gpu.func", "llvm.func")
 NO_ATTRIBUTES = DictAttr({})

@@ -1,17 +1,11 @@
 """The index dialect."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.arith import ONE_INDEX
 from drylane.dialects.shared import INTEGER_PREDICATES
+from drylane.ir.core import Operation
 from drylane.ir.props import Bool, Enum, Int
 from drylane.ir.spec import declare
 from drylane.ir.types import INDEX
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 AS_ARITH = {
     "index.add": "arith.addi",

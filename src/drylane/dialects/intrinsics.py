@@ -1,23 +1,16 @@
 """The ops that stand for one call of an LLVM intrinsic: `llvm.intr.*` and nearly all of rocdl."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.ir.attributes import IntegerAttr, wrap
-from drylane.ir.core import Operation
+from drylane.ir.core import Operation, Value
+from drylane.ir.declaration import OpSpec
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import declare
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from drylane.ir.core import Value
-    from drylane.ir.declaration import OpSpec
-    from drylane.ir.types import Type
+from drylane.ir.types import Type
 
 DEBUG_OPS = ("llvm.intr.dbg.declare", "llvm.intr.dbg.label", "llvm.intr.dbg.value")
 """These call nothing. They tell a debugger about variables, and are dropped."""

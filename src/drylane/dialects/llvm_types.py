@@ -5,15 +5,11 @@ They stand apart from its ops, since most stages need only them.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import quoted
 from drylane.ir.types import Type, opaque, unique
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
 
 # AMDGPU's address spaces
 FLAT = 0

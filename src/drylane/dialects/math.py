@@ -1,9 +1,5 @@
 """The math dialect."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.arith import (
     FAST_MATH_SYNTAX,
     FLOATS,
@@ -12,10 +8,8 @@ from drylane.dialects.arith import (
     same_shape,
 )
 from drylane.dialects.shared import FAST_MATH, booleans_like
+from drylane.ir.core import Operation
 from drylane.ir.spec import declare
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 _FLOAT_OPS = {
     "operand": "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 "

@@ -1,22 +1,15 @@
 """The scf dialect, but for its parallel loops."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects import structured
 from drylane.dialects.shared import declare_terminator
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import Ints, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import INDEX, function
 from drylane.ir.verifier import first_problem, mismatch
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
 
 
 def _parse_for(parser: Parser, draft: Draft) -> None:

@@ -1,23 +1,16 @@
 """`scf.parallel` and `scf.forall`: loops over several counters, in no set order."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects import structured
 from drylane.dialects.shared import mixed_problem
 from drylane.ir.attributes import ArrayAttr
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import Ints, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import spell_results
 from drylane.ir.verifier import first_problem, mismatch
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
 
 FORALL_LISTS = [
     (f"dynamic{name}", f"static{name}") for name in ("LowerBound", "UpperBound", "Step")

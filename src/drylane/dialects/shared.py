@@ -1,24 +1,16 @@
 """Syntax, properties and checks that several dialects use."""
 
-from __future__ import annotations
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
-from typing import TYPE_CHECKING
-
-from drylane.ir.core import Value
+from drylane.ir.core import Operation, Value
 from drylane.ir.props import Bool, Enum, Flags, Int
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import DYNAMIC, I1, I64
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.ir.text.names import Use
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
+from drylane.ir.text.names import Use
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import DYNAMIC, I1, I64, Type
 
 INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
 FAST_MATH_FLAGS = "reassoc nnan ninf nsz arcp contract afn"

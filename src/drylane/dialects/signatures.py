@@ -10,21 +10,16 @@ A signature reads `results(operands)`, with each type as LLVM spells it in a nam
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from drylane.dialects.generated.signature_table import TABLE
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
+from drylane.ir.core import Operation, Value
 from drylane.ir.text.literals import parse_type
-from drylane.ir.types import I1, spell
+from drylane.ir.types import I1, Type, spell
 from drylane.support.diagnostics import DrylaneError, nearest
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
 
 _OPEN: dict[str, Callable[[Type], bool]] = {
     "any": lambda type: type is not VOID,

@@ -1,20 +1,14 @@
 """The few ops of IREE's stream dialect that stand around a kernel or in it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects import functions
 from drylane.dialects.shared import declare_terminator
+from drylane.ir.core import Operation
 from drylane.ir.props import Int, Str, Symbol, SymbolName
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import DYNAMIC, INDEX, spell
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
 
 
 def _parse_visibility(parser: Parser, draft: Draft) -> None:

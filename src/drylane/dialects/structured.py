@@ -1,24 +1,15 @@
 """What the loops and conditionals of scf and affine have in common."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from typing import TYPE_CHECKING
-
-from drylane.ir.affine import spell_expr
-from drylane.ir.core import types_of
+from drylane.ir.affine import AffineMap, spell_expr
+from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import INDEX, spell
+from drylane.ir.text.names import Use
+from drylane.ir.text.parser import Argument, Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import INDEX, Type, spell
 from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.affine import AffineMap
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.text.names import Use
-    from drylane.ir.text.parser import Argument, Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
 
 
 def parse_assignments(parser: Parser, draft: Draft, operand: str) -> list[Use]:

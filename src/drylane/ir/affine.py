@@ -7,15 +7,12 @@ one of `+`, `*`, `floordiv`, `ceildiv` and `mod`. As in MLIR, `a - b` is `a + b 
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from drylane.ir.attributes import Attribute
 from drylane.ir.runtime import building_ir
 from drylane.ir.types import DYNAMIC, row_major_strides
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping, Sequence
-    from typing import Any, TypeAlias
 
 Expr: TypeAlias = "int | tuple[Any, ...]"
 

@@ -12,13 +12,12 @@ A dialect adds classes of its own to `CLASSES`.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from drylane.ir.types import FunctionType, MemRefType, TensorType, UnrankedMemRefType
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from drylane.ir.types import Type
 
 

@@ -5,24 +5,21 @@ There are no use lists and no parent pointers: every stage walks the IR from the
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from drylane.ir.declaration import EMPTY as EMPTY
 from drylane.ir.registry import find_spec
 from drylane.ir.runtime import building_ir
 from drylane.ir.types import types_of as types_of
-from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError
+from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError, Location
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-    from typing import Any
-
     from drylane.ir.annotations import Key, T
     from drylane.ir.attributes import Attribute
     from drylane.ir.declaration import OpSpec
     from drylane.ir.types import Type
-    from drylane.support.diagnostics import Location
 
 _NO_ANNOTATIONS: Mapping[Key[Any], Any] = MappingProxyType({})
 _allocate = object.__new__

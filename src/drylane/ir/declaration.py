@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from drylane.ir.constraints import constraint, split_outside_parentheses
 from drylane.ir.props import Ints
@@ -13,9 +14,6 @@ from drylane.ir.text.literals import parse_type
 from drylane.ir.types import I32, Type
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any
-
     from drylane.ir.core import Block, Operation, Value
     from drylane.ir.props import Prop
     from drylane.ir.text.repeats import Shortcut

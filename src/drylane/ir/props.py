@@ -6,7 +6,8 @@ generic form, and reads and prints it where the op's syntax names it.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
 
 from drylane.ir.attributes import (
     UNIT,
@@ -26,9 +27,6 @@ from drylane.ir.types import I1, I32, I64, Type
 from drylane.support.diagnostics import listed
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
-    from typing import Any
-
     from drylane.ir.text.literals import LiteralParser
 
 REQUIRED: Any = object()

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from drylane.ir.declaration import UNDECLARED, OpSpec
 from drylane.ir.loading import DIALECTS, import_family, modules_of
-from drylane.support.diagnostics import DrylaneError, listed, nearest
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.support.diagnostics import Location
+from drylane.support.diagnostics import DrylaneError, Location, listed, nearest
 
 DECLARATIONS: dict[str, Callable[[], OpSpec]] = {}
 """For each op of the dialects imported so far, what makes its spec."""

@@ -6,11 +6,8 @@ import gc
 import os
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 # Enough for the deepest input that the limits allow. Python-to-Python calls use no C stack.
 _RECURSION_LIMIT = 20_000

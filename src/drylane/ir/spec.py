@@ -16,8 +16,9 @@ A declaration is only stored; its strings are read when the op is first met.
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from drylane.ir.core import EMPTY, Operation, Value
 from drylane.ir.declaration import UNDECLARED as UNDECLARED
@@ -25,14 +26,10 @@ from drylane.ir.declaration import OpSpec
 from drylane.ir.registry import DECLARATIONS, find_spec, unknown_op
 from drylane.ir.syntax import SEGMENTS as SEGMENTS
 from drylane.ir.types import Type
-from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError, nearest
+from drylane.support.diagnostics import UNKNOWN_LOCATION, DrylaneError, Location, nearest
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any
-
     from drylane.ir.core import Block, Region
-    from drylane.support.diagnostics import Location
 
 
 def declare(name: str, signature: str = "", syntax: str | None = None, **details: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable, Iterator, Mapping, Set
 from typing import TYPE_CHECKING
 
 from drylane.ir.props import Symbol
@@ -9,8 +10,6 @@ from drylane.ir.registry import find_spec
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
-    from collections.abc import Container, Iterable, Iterator, Mapping, Set
-
     from drylane.ir.core import Operation
 
 _REFERRING: dict[str, list[str]] = {}

@@ -16,13 +16,12 @@ Spaces are printed where the string has them, and after the op's name unless `(`
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from drylane.ir.types import spell, spell_results, types_of
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
     from drylane.ir.core import Operation
     from drylane.ir.declaration import OpSpec
     from drylane.ir.text.parser import Draft, Parser

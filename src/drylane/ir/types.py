@@ -5,15 +5,13 @@ Make them with the lower-case functions (`integer(32)`, `vector(4, F32)`), not w
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from drylane.ir.floats import FORMATS
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import TypeVar
-
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Value
 

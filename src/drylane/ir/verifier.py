@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from drylane.ir.core import types_of
 from drylane.ir.dominance import in_dominator_scopes
@@ -12,16 +13,12 @@ from drylane.ir.runtime import building_ir
 from drylane.ir.spec import SEGMENTS, UNDECLARED
 from drylane.ir.symbols import symbol_table
 from drylane.ir.types import Type, spell
-from drylane.support.diagnostics import DrylaneError, listed
+from drylane.support.diagnostics import DrylaneError, Location, listed
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-    from typing import Any
-
     from drylane.ir.core import Operation, Region, Value
     from drylane.ir.declaration import OpSpec, Slot
     from drylane.ir.props import Prop
-    from drylane.support.diagnostics import Location
 
 
 @building_ir()

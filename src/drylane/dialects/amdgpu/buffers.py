@@ -1,20 +1,13 @@
 """Access to global memory through a buffer descriptor."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.address_spaces import FAT_RAW_BUFFER, is_global
 from drylane.ir.attributes import StridedLayout
+from drylane.ir.core import Operation
 from drylane.ir.props import Bool, Int, Unit
 from drylane.ir.spec import declare
-from drylane.ir.types import DYNAMIC, I32, memref, row_major_strides
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.ir.types import MemRefType
+from drylane.ir.types import DYNAMIC, I32, MemRefType, memref, row_major_strides
 
 ACCESS_PROPS = {"boundsCheck": Bool(True), "indexOffset": Int(I32, None)}
 _ADDRESS = "memref: memref, indices*: i32, sgprOffset?: i32"

@@ -1,15 +1,9 @@
 """Conversions to and from floats of 8 bits and fewer, which travel packed in registers."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.amdgpu import FP4, FP6, FP8, OCP_FP8
+from drylane.ir.core import Operation
 from drylane.ir.props import Int
 from drylane.ir.spec import declare
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 _WIDE = "f32|f16|bf16"
 _FP8_WORD = f"vector({FP8}, 4)"

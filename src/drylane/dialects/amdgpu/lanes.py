@@ -1,16 +1,10 @@
 """Movement of values between the lanes of a wave."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.ir.attributes import UNIT, ArrayAttr, IntegerAttr
+from drylane.ir.core import Operation
 from drylane.ir.props import Bool, Enum, Int, Prop
 from drylane.ir.spec import declare
 from drylane.ir.types import I32
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 _MOVABLE = "int|float|vector(int|float, *)"
 _ROW_SHIFTS = ("row_shl", "row_shr", "row_ror")

@@ -1,16 +1,10 @@
 """Transfers into and out of LDS that have no plain load or store."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.address_spaces import address_space, is_global
 from drylane.dialects.llvm_types import FAT_BUFFER, LDS
+from drylane.ir.core import Operation
 from drylane.ir.props import TypeProp
 from drylane.ir.spec import declare
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 _TRANSPOSED_ELEMENTS = {4: 16, 6: 16, 8: 8, 16: 4}
 """How many a lane gets, by their width."""

@@ -1,22 +1,15 @@
 """Matrix products by a whole wave: D = A * B + C."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.amdgpu import FP4, FP6, FP8, OCP_FP8
+from drylane.ir.core import Operation
 from drylane.ir.props import Enum, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I8, I16, I32, vector
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import I8, I16, I32, Type, vector
 
 LANE_PATTERNS = Enum(
     "none bcast_first_32 bcast_second_32 rotate_16_right "

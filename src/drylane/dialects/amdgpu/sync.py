@@ -1,7 +1,5 @@
 """Barriers and waits."""
 
-from __future__ import annotations
-
 from drylane.ir.props import REQUIRED, Flags, Int
 from drylane.ir.spec import declare
 from drylane.ir.types import I32

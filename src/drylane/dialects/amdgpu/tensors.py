@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.address_spaces import address_space, is_global
 from drylane.dialects.llvm_types import LDS
 from drylane.dialects.shared import mixed_problem
 from drylane.ir.constraints import CLASSES, Constraint
+from drylane.ir.core import Operation
 from drylane.ir.props import Ints
 from drylane.ir.spec import declare
-from drylane.ir.text.literals import TYPE_PARSERS
+from drylane.ir.text.literals import TYPE_PARSERS, LiteralParser
 from drylane.ir.types import I16, I32, Type, opaque, spell, unique
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.literals import LiteralParser
 
 DESCRIPTOR = opaque("!amdgpu.tdm_descriptor")
 EXTENTS = (

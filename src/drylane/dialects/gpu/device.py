@@ -1,16 +1,10 @@
 """The gpu ops that run inside a kernel, but for those that pass values between lanes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.gpu.kernels import WORKGROUP
+from drylane.ir.core import Operation
 from drylane.ir.props import Enum, Int, Str
 from drylane.ir.spec import declare
 from drylane.ir.types import DYNAMIC, I8, INDEX
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 _ID_OPS = (
     *("thread_id", "block_id", "block_dim", "grid_dim", "global_id"),

@@ -1,27 +1,19 @@
 """The gpu ops of host code: launches, memory and binaries."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.gpu import kernels
 from drylane.dialects.shared import element_of
 from drylane.ir.attributes import DialectAttr, SymbolRefAttr, spell_symbol
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import ArrayOf, Int, Prop, Symbol, SymbolName, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.names import Use
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import I64, INDEX, opaque
-from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.ir.text.names import Use
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.verifier import Scope
+from drylane.ir.verifier import Scope, mismatch
 
 _TOKEN = opaque("!gpu.async.token")
 _LEVELS = {"clusters": "cluster", "blocks": "grid", "threads": "block"}

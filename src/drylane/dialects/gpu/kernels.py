@@ -1,23 +1,17 @@
 """`gpu.module` and `gpu.func`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects import functions
 from drylane.dialects.shared import declare_terminator
 from drylane.ir import types
 from drylane.ir.attributes import UNIT, DenseArrayAttr, DialectAttr, DictAttr
+from drylane.ir.core import Operation, Value
 from drylane.ir.props import ArrayOf, Int, Ints, Prop, SymbolName, TypeProp
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.text.parser import Argument, Draft, Parser
-    from drylane.ir.text.printer import Printer
+from drylane.ir.text.parser import Argument, Draft, Parser
+from drylane.ir.text.printer import Printer
 
 ATTRIBUTION_COUNT = "workgroup_attributions"
 WORKGROUP = "#gpu.address_space<workgroup>"

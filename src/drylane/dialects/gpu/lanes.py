@@ -1,17 +1,10 @@
 """The gpu ops that pass values between lanes: shuffles, broadcasts and reductions."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.shared import declare_terminator
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import Enum, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.verifier import first_problem, mismatch
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 _REDUCTIONS = "add mul minui minsi minnumf maxui maxsi maxnumf and or xor minimumf maximumf"
 _LANE_VALUE = "any_int|float|vector(any_int|float, *)"

@@ -1,8 +1,6 @@
 """The llvm ops that pass control: branches, calls and inline assembly."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Container
 
 from drylane.dialects import cf, functions
 from drylane.dialects.llvm.props import (
@@ -15,21 +13,14 @@ from drylane.dialects.llvm.props import (
 )
 from drylane.dialects.llvm_types import VOID, LLVMFunctionType, PointerType
 from drylane.ir.attributes import ArrayAttr, DenseAttr, DictAttr, spell_symbol
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import ArrayOf, Enum, Ints, Prop, Str, Symbol, TypeProp, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I32, I64
-from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from collections.abc import Container
-
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
-    from drylane.ir.verifier import Scope
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import I32, I64, Type
+from drylane.ir.verifier import Scope, mismatch
 
 _LOOP = {"loop_annotation": Named("loop_annotation")}
 _WEIGHTS = {"branch_weights": Ints(I32, None)}

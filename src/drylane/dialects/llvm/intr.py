@@ -1,10 +1,8 @@
 """The `llvm.intr.*` ops."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
 
 from drylane.dialects.functions import ATTRIBUTE_LISTS
 from drylane.dialects.intrinsics import declare_intrinsics
@@ -13,18 +11,13 @@ from drylane.dialects.llvm.props import ACCESS, ALIGNMENTS, FAST_MATH, Named
 from drylane.dialects.llvm_types import struct
 from drylane.dialects.shared import booleans_like, element_of
 from drylane.ir.attributes import DialectAttr, quoted
+from drylane.ir.core import Operation, Value
 from drylane.ir.props import REQUIRED, Bool, Enum, Int, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I1, I32, I64, integer
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import I1, I32, I64, Type, integer
 
 _effectful = partial(declare_intrinsics, "llvm.intr.")
 _pure = partial(_effectful, effect="none")

@@ -1,9 +1,5 @@
 """The llvm ops that compute addresses and access memory."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.llvm.props import ACCESS, ALIGNMENT, NO_WRAP, Named
 from drylane.dialects.llvm_types import (
     ArrayType,
@@ -13,14 +9,11 @@ from drylane.dialects.llvm_types import (
     struct,
 )
 from drylane.dialects.shared import mixed, mixed_list
+from drylane.ir.core import Operation, Value
 from drylane.ir.props import Enum, Ints, Str, TypeProp, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES
-from drylane.ir.types import I1, I32, I64
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
+from drylane.ir.types import I1, I32, I64, Type
 
 DYNAMIC_INDEX = -(1 << 31)
 """In `rawConstantIndices`, the place of an index that is an operand."""

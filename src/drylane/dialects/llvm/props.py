@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection
+from typing import Any
 
 from drylane.dialects.llvm_types import PointerType, is_llvm_value_type
 from drylane.ir.attributes import Attribute, DialectAttr, IntegerAttr, quoted
 from drylane.ir.constraints import CLASSES, Constraint
 from drylane.ir.props import ArrayOf, Enum, Flags, Int, Prop
+from drylane.ir.text.literals import LiteralParser
 from drylane.ir.types import I32, I64, Type, integer
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
-    from typing import Any
-
-    from drylane.ir.text.literals import LiteralParser
 
 
 class Named(Prop):

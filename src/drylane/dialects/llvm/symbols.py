@@ -1,9 +1,5 @@
 """The llvm ops that stand in a module, such as functions and globals, and `addressof`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects import functions
 from drylane.dialects.llvm.control import CALL_OR_FUNCTION
 from drylane.dialects.llvm.props import ALIGNMENT, Named
@@ -16,6 +12,7 @@ from drylane.dialects.llvm_types import (
     llvm_function,
 )
 from drylane.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr, string_bytes
+from drylane.ir.core import Operation
 from drylane.ir.props import (
     ArrayOf,
     Bool,
@@ -31,13 +28,10 @@ from drylane.ir.props import (
 )
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import I8, I32, I64
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.verifier import Scope
+from drylane.ir.verifier import Scope
 
 _LINKAGE = Enum(
     "external available_externally linkonce linkonce_odr weak weak_odr appending internal private "

@@ -1,28 +1,20 @@
 """Reads the types of the llvm dialect."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from drylane.dialects.llvm_types import (
     FLAT,
     VOID,
+    ArrayType,
     LLVMFunctionType,
     array,
     llvm_function,
     pointer,
     struct,
 )
-from drylane.ir.text.literals import TYPE_PARSERS
-from drylane.ir.types import opaque, vector
+from drylane.ir.text.literals import TYPE_PARSERS, LiteralParser
+from drylane.ir.types import Type, opaque, vector
 from drylane.support import limits
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.dialects.llvm_types import ArrayType
-    from drylane.ir.text.literals import LiteralParser
-    from drylane.ir.types import Type
 
 
 def parse_llvm_type(parser: LiteralParser) -> Type:

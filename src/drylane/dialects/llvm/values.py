@@ -1,14 +1,14 @@
 """The llvm ops that compute a value from values: constants, arithmetic, casts and aggregates."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import Any
 
 from drylane.dialects.llvm.props import FAST_MATH, OVERFLOW, Named, Predicate
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
 from drylane.dialects.shared import INTEGER_PREDICATES, booleans_like, element_of
 from drylane.ir.attributes import (
     ArrayAttr,
+    Attribute,
     DenseAttr,
     DialectAttr,
     FloatAttr,
@@ -16,20 +16,13 @@ from drylane.ir.attributes import (
     StringAttr,
     string_bytes,
 )
+from drylane.ir.core import Operation
 from drylane.ir.props import Ints, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I8, I32, vector
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.types import I8, I32, Type, vector
 from drylane.ir.verifier import first_problem
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from drylane.ir.attributes import Attribute
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.types import Type
 
 FILLERS = {"llvm.undef": "undef", "llvm.poison": "poison", "llvm.zero": "zeroinitializer"}
 """The attributes that stand for a value of any type, and how LLVM spells each."""

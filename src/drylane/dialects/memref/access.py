@@ -1,9 +1,5 @@
 """The memref ops that read and write elements."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.shared import (
     ALIGNMENT,
     ATOMIC_KIND,
@@ -13,14 +9,11 @@ from drylane.dialects.shared import (
     indices_problem,
     may_equal,
 )
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import Bool
 from drylane.ir.spec import declare
 from drylane.ir.types import MemRefType
 from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
 
 _ACCESS = {"nontemporal": Bool(False), "alignment": ALIGNMENT}
 

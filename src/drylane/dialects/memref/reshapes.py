@@ -1,20 +1,14 @@
 """The memref ops that regroup or reorder the dimensions of a view."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.memref.views import ANY_MEMREF, declare_view, same_memory_problem, times
 from drylane.dialects.shared import may_equal, mixed_problem
 from drylane.ir.affine import AffineMap
+from drylane.ir.core import Operation
 from drylane.ir.props import ArrayOf, Int, Ints, Prop
 from drylane.ir.syntax import DIRECTIVES, Directive
 from drylane.ir.text.affine_parser import affine_map
+from drylane.ir.text.parser import Draft, Parser
 from drylane.ir.types import I64, MemRefType
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
 
 
 def _reshape_problem(op: Operation) -> str | None:

@@ -1,24 +1,16 @@
 """The memref ops that set memory aside."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.shared import ALIGNMENT, declare_terminator
 from drylane.dialects.structured import alternatives_problem
 from drylane.ir.attributes import UNIT, DenseAttr, OpaqueAttr
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import Prop, Str, Symbol, SymbolName, TypeProp, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import DYNAMIC, MemRefType, tensor
-from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.verifier import Scope
+from drylane.ir.verifier import Scope, mismatch
 
 
 def _allocation_problem(op: Operation) -> str | None:

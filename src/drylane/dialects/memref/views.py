@@ -1,22 +1,15 @@
 """The memref ops that make one view of memory from another, or tell about one."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from math import prod
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.shared import may_equal, mixed_problem
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.props import Int, Ints
 from drylane.ir.spec import declare
 from drylane.ir.types import DYNAMIC, I8, INDEX, MemRefType, memref, spell_size
 from drylane.ir.verifier import first_problem, mismatch
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation
 
 ANY_MEMREF = "memref|unranked_memref"
 _LISTS = ("offsets", "sizes", "strides")

@@ -1,7 +1,5 @@
 """The rocdl ops that convert to and from the small floats."""
 
-from __future__ import annotations
-
 from drylane.dialects.rocdl.rows import BIT, WORD, each, pure
 
 _FP8, _FP6 = "fp8 bf8", "fp6 bf6"

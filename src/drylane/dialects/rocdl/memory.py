@@ -1,7 +1,5 @@
 """The rocdl ops that access memory."""
 
-from __future__ import annotations
-
 from drylane.dialects.rocdl.rows import access, each, pure, row
 from drylane.ir.spec import declare
 

@@ -1,7 +1,5 @@
 """The rocdl ops for CDNA's matrix instructions. `target.matrix` has their shapes and chips."""
 
-from __future__ import annotations
-
 from drylane.dialects.rocdl.rows import each, row
 
 _FP8_PAIRS = "fp8.fp8 fp8.bf8 bf8.fp8 bf8.bf8"

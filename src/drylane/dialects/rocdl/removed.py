@@ -1,16 +1,10 @@
 """What takes the place of the intrinsics behind `rocdl.buffer.load` and `rocdl.buffer.store`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects.intrinsics import immediate, integer_of
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I32
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
 
 
 def present_call(op: Operation, operands: Sequence[Value]) -> tuple[str, list[Value]]:

@@ -1,20 +1,15 @@
 """What the rows of the rocdl dialect are written with."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import declare_intrinsics
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS
+from drylane.ir.core import Operation
 from drylane.ir.props import Bool, Int
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import I16, I32
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
 
 # An op whose result depends on other lanes is not `pure`: under another mask it gives another.
 row = partial(declare_intrinsics, "rocdl.")

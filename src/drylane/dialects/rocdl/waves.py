@@ -1,7 +1,5 @@
 """The rocdl ops for a lane's place in the launch, exchange between lanes, barriers and waiting."""
 
-from __future__ import annotations
-
 from drylane.dialects.functions import ATTRIBUTE_LISTS
 from drylane.dialects.llvm.props import RANGE
 from drylane.dialects.rocdl.rows import BIT, SHORT, WORD, each, pure, row

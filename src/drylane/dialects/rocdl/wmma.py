@@ -1,7 +1,5 @@
 """The rocdl ops for RDNA's matrix instructions. `target.matrix` has their shapes and chips."""
 
-from __future__ import annotations
-
 from drylane.dialects.rocdl.rows import each, row
 from drylane.ir.props import Bool, Int
 from drylane.ir.types import I16, I32

@@ -1,9 +1,5 @@
 """Other releases' spellings of amdgpu ops."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.address_spaces import FAT_RAW_BUFFER
 from drylane.dialects.amdgpu.buffers import CAST_PROPS, CAST_SYNTAX, fat_buffer_type
 from drylane.dialects.amdgpu.matrix import SHAPE
@@ -12,12 +8,8 @@ from drylane.ir.attributes import StridedLayout
 from drylane.ir.core import Operation
 from drylane.ir.props import Bool, Int
 from drylane.ir.registry import find_spec, op_names
-from drylane.ir.text.spellings import other_spelling
+from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I32, I64, memref
-
-if TYPE_CHECKING:
-    from drylane.ir.text.spellings import Fields
-
 
 # MLIR 15 had each raw buffer op say which descriptor to build.
 for _name in op_names("amdgpu"):

@@ -1,7 +1,5 @@
 """arith ops that have been renamed."""
 
-from __future__ import annotations
-
 from drylane.dialects.shared import FAST_MATH
 from drylane.dialects.spellings.shared import renamed
 from drylane.ir.text.spellings import other_spelling

@@ -1,18 +1,10 @@
 """Other releases' spellings of gpu ops."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.spellings.shared import respelled
+from drylane.ir.core import Operation
 from drylane.ir.props import Enum, Str, Unit
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import other_spelling
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.spellings import Fields
-
+from drylane.ir.text.spellings import Fields, other_spelling
 
 # It had no comma after the format.
 other_spelling(

@@ -1,8 +1,6 @@
 """Other releases' spellings of llvm ops."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.llvm.control import CALL_OR_FUNCTION, lacks_signs
 from drylane.dialects.llvm.props import FAST_MATH
@@ -10,19 +8,14 @@ from drylane.dialects.llvm.type_readers import parse_llvm_type
 from drylane.dialects.llvm_types import FLAT, pointer
 from drylane.dialects.spellings.shared import renamed, todays_op, with_immediates
 from drylane.ir.attributes import IntegerAttr
+from drylane.ir.core import Operation
 from drylane.ir.props import Flags, Int, Str, Symbol, TypeProp, Unit
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.spellings import other_spelling
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I1, I64
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.spellings import Fields
 
 
 def _upgraded(op: Operation, old: Fields) -> list[Operation]:

@@ -1,20 +1,14 @@
 """Other releases' spellings of memref ops."""
 
-from __future__ import annotations
-
 from math import prod
-from typing import TYPE_CHECKING
 
 from drylane.dialects.memref.reshapes import REASSOCIATION
 from drylane.ir.attributes import IntegerAttr
+from drylane.ir.core import Operation
 from drylane.ir.props import Enum
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import other_spelling
+from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import DYNAMIC, I64, INDEX
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.spellings import Fields
 
 
 def _groups_problem(op: Operation) -> str | None:

@@ -1,23 +1,17 @@
 """Other releases' spellings of rocdl ops."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import argument_names
 from drylane.dialects.llvm.props import RANGE
 from drylane.dialects.spellings.rocdl_23 import declare_later_form
 from drylane.dialects.spellings.shared import renamed, respelled, todays_op, with_immediates
+from drylane.ir.core import Operation
 from drylane.ir.props import Int, Ints
 from drylane.ir.registry import find_spec, op_names
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import other_spelling
+from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I32, I64
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.spellings import Fields
 
 
 def _with_range(op: Operation, old: Fields) -> list[Operation]:

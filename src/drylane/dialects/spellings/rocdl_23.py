@@ -6,29 +6,21 @@ There, what must be constant is an attribute and no operand, and most such numbe
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from drylane.dialects.amdgpu.matrix import LANE_PATTERNS
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS, RANGE
 from drylane.dialects.spellings.shared import renamed, respelled, todays_op
-from drylane.ir.attributes import DialectAttr, IntegerAttr
-from drylane.ir.core import Value, types_of
+from drylane.ir.attributes import Attribute, DialectAttr, IntegerAttr
+from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import other_spelling
-from drylane.ir.types import I16, I32
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Any
-
-    from drylane.ir.attributes import Attribute
-    from drylane.ir.core import Operation
-    from drylane.ir.text.literals import LiteralParser
-    from drylane.ir.text.spellings import Fields
-    from drylane.ir.types import Type
+from drylane.ir.text.literals import LiteralParser
+from drylane.ir.text.spellings import Fields, other_spelling
+from drylane.ir.types import I16, I32, Type
 
 
 class _Named(Int):

@@ -1,15 +1,8 @@
 """Until MLIR 17, `scf.parallel` ended in `scf.yield`, and had an `scf.reduce` for each result."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from drylane.ir.core import Block, Operation
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import other_spelling
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Block, Operation
-    from drylane.ir.text.spellings import Fields
+from drylane.ir.text.spellings import Fields, other_spelling
 
 
 @other_spelling(

@@ -1,21 +1,15 @@
 """The upgrades that several dialects use."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from drylane.dialects.intrinsics import argument_names, integer_of
 from drylane.ir.attributes import IntegerAttr
+from drylane.ir.core import Operation, Value
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
+from drylane.ir.text.spellings import Fields, Upgrade
 from drylane.ir.types import I1
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.text.spellings import Fields, Upgrade
 
 
 def todays_op(

@@ -1,8 +1,6 @@
 """Other releases' spellings of the vector dialect."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from drylane.dialects.shared import element_of, unmixed
 from drylane.dialects.spellings.shared import respelled, todays_op
@@ -12,14 +10,8 @@ from drylane.ir.core import Operation, Value
 from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Int, Ints, Prop
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
-from drylane.ir.text.spellings import other_spelling
+from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I32, I64, INDEX
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.text.spellings import Fields
-
 
 _RENAMED_KINDS = {"minf": "minnumf", "maxf": "maxnumf"}
 _NUMBERS = ArrayOf(Int(I64))

@@ -1,17 +1,10 @@
 """Constraints and checks that several vector ops use."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.ir.constraints import CLASSES, Constraint
-from drylane.ir.types import I1, INDEX_ATTRIBUTE_BITS, vector
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
+from drylane.ir.core import Operation
+from drylane.ir.types import I1, INDEX_ATTRIBUTE_BITS, Type, vector
 
 CLASSES["nd_vector"] = Constraint("vector of rank 1 or more", lambda t: t.is_vector and t.rank > 0)
 CLASSES["mask"] = Constraint(

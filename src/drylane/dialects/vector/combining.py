@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.shared import FAST_MATH
 from drylane.dialects.vector.checks import element_problem, is_value, shaped, type_problem
 from drylane.ir.affine import AffineMap
-from drylane.ir.attributes import DictAttr, StringAttr, spell_entries
+from drylane.ir.attributes import Attribute, DictAttr, StringAttr, spell_entries
+from drylane.ir.core import Operation
 from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Enum, Int, Ints, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I64, vector
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.attributes import Attribute
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import I64, Type, vector
 
 INTEGER_KINDS = "minui minsi maxui maxsi and or xor"
 FLOAT_KINDS = "minnumf maxnumf minimumf maximumf"

@@ -1,8 +1,6 @@
 """The ops that make masks, and `vector.mask`, which applies one to another op."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from drylane.dialects.shared import declare_terminator
 from drylane.dialects.vector.checks import type_problem
@@ -13,14 +11,10 @@ from drylane.ir.core import Block, Operation, types_of
 from drylane.ir.props import Ints
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
 from drylane.ir.types import I1, spell_results, vector
 from drylane.ir.verifier import mismatch
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
 
 
 def _transfer_mask_shape(op: Operation) -> tuple[int, ...]:

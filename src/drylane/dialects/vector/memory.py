@@ -1,18 +1,11 @@
 """The vector ops that touch memory, transfers aside, and `vector.print`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.shared import ALIGNMENT, indices_problem
 from drylane.dialects.vector.checks import type_problem
+from drylane.ir.core import Operation
 from drylane.ir.props import Bool, BracketedEnum, Str
 from drylane.ir.spec import declare
-from drylane.ir.types import MemRefType, row_major_strides, vector
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
+from drylane.ir.types import MemRefType, Type, row_major_strides, vector
 
 _PLAIN = {"nontemporal": Bool(False), "alignment": ALIGNMENT}
 _ALIGNED = {"alignment": ALIGNMENT}

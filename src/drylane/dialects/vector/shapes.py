@@ -1,21 +1,14 @@
 """The ops that build vectors, take them apart and rearrange them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any
 
 from drylane.dialects.shared import element_of, mixed_problem
 from drylane.dialects.vector.checks import element_problem, row_bits, shaped, type_problem
+from drylane.ir.core import Operation
 from drylane.ir.props import ArrayOf, Int, Ints
 from drylane.ir.spec import declare
-from drylane.ir.types import DYNAMIC, I64, vector
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
+from drylane.ir.types import DYNAMIC, I64, Type, vector
 
 POISON_INDEX = -1
 """A position or a shuffle's mask entry that gives poison."""

@@ -1,23 +1,16 @@
 """`vector.transfer_read` and `vector.transfer_write`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from drylane.dialects.shared import indices_problem
 from drylane.dialects.vector.checks import row_bits, type_problem
 from drylane.dialects.vector.memory import moved_type, tensor_result_problem
 from drylane.ir.affine import AffineMap
+from drylane.ir.core import Operation
 from drylane.ir.props import ArrayOf, Bool, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.types import I1, MemRefType, TensorType, vector
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
-    from drylane.ir.types import Type
+from drylane.ir.text.parser import Draft, Parser
+from drylane.ir.text.printer import Printer
+from drylane.ir.types import I1, MemRefType, TensorType, Type, vector
 
 
 def mask_axes(map: AffineMap) -> list[int]:

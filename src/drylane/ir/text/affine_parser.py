@@ -7,19 +7,17 @@ than the scanner is. Their positions are looked for only when one is needed.
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from drylane.ir.affine import OPERATORS, AffineMap, IntegerSet, uses_dimension
 from drylane.support import limits
+from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
-
     from drylane.ir.affine import Expr
     from drylane.ir.text.names import Use
     from drylane.ir.text.scanner import Scanner
-    from drylane.support.diagnostics import DrylaneError
 
     T = TypeVar("T")
 

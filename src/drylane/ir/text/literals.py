@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from drylane.ir import types
 from drylane.ir.attributes import (
@@ -33,9 +34,6 @@ from drylane.support import limits
 from drylane.support.diagnostics import Source, nearest
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeAlias, TypeVar
-
     from drylane.ir.attributes import Attribute
     from drylane.ir.text.blobs import Resources
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from drylane.ir.core import Block, Value
 from drylane.ir.dominance import shrink
@@ -10,8 +10,6 @@ from drylane.ir.types import opaque
 from drylane.support.diagnostics import nearest
 
 if TYPE_CHECKING:
-    from typing import TypeAlias
-
     from drylane.ir.core import Operation, Region
     from drylane.ir.text.scanner import Scanner
     from drylane.ir.types import Type

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from drylane.ir import verifier
 from drylane.ir.annotations import GENERIC, RESOURCES
@@ -16,17 +17,13 @@ from drylane.ir.text.aliases import Origin
 from drylane.ir.text.literals import LiteralParser
 from drylane.ir.text.names import Names
 from drylane.ir.text.repeats import Repeats, starts_op
-from drylane.support.diagnostics import DrylaneError, Location
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Location, Source
 
 if TYPE_CHECKING:
-    from collections.abc import Container, Mapping, Sequence
-    from typing import Any, TypeAlias
-
     from drylane.ir.attributes import Attribute
     from drylane.ir.declaration import OpSpec
     from drylane.ir.text.names import Use
     from drylane.ir.types import Type
-    from drylane.support.diagnostics import Diagnostic, Source
 
 Argument: TypeAlias = "tuple[Use, Type]"
 

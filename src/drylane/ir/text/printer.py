@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from drylane.ir.affine import AffineMap, IntegerSet
@@ -13,8 +14,6 @@ from drylane.ir.text.numbering import Numbering
 from drylane.ir.types import function, spell, types_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Block, Operation, Region, Value
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import re
 import sys
-from functools import cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.registry import find_spec
@@ -17,9 +17,6 @@ from drylane.ir.text.aliases import Origin
 from drylane.support.diagnostics import Location
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any, TypeAlias
-
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Value
     from drylane.ir.text.literals import LiteralParser
@@ -40,6 +37,7 @@ if TYPE_CHECKING:
     """An op's name, properties, attributes, operands (a place and a type) and result types."""
 
 _OP_START = r'%[-\w$.%:, ]*+=(?!=)|[}^]|"?[a-z]\w*+\.[a-z]|return\b|call\b'
+_match_start = re.compile(_OP_START, re.ASCII).match
 # The line, with a mark where the op's name begins. It counts only if the next one starts afresh.
 # Its length is bounded, since a file may have all its ops on one line.
 _match_line = re.compile(
@@ -53,12 +51,7 @@ _allocate = object.__new__
 
 def starts_op(text: str, position: int) -> bool:
     """Whether a line begins a new op or ends the block, as opposed to going on with the last."""
-    return _op_start().match(text, position) is not None
-
-
-@cache
-def _op_start() -> re.Pattern[str]:
-    return re.compile(_OP_START, re.ASCII)  # few files need it
+    return _match_start(text, position) is not None
 
 
 class Repeats:

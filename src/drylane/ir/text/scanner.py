@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, TypeVar
 
 from drylane.ir.attributes import string_bytes
 from drylane.support import limits
-from drylane.support.diagnostics import DrylaneError, Location
+from drylane.support.diagnostics import DrylaneError, Location, Source
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import TypeVar
-
-    from drylane.support.diagnostics import Source
-
     T = TypeVar("T")
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'

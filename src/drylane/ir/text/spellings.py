@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from drylane.ir.core import EMPTY, types_of
+from drylane.ir.core import EMPTY, Operation, types_of
 from drylane.ir.declaration import UNDECLARED, OpSpec
 from drylane.ir.loading import DIALECTS, import_family
 from drylane.ir.registry import find_spec
@@ -13,16 +14,11 @@ from drylane.ir.verifier import verify_op
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any, TypeAlias
-
-    from drylane.ir.core import Operation
     from drylane.ir.text.parser import Head, Parser
 
-    Fields: TypeAlias = dict[str, Any]
-    """An op's operands, results and properties, by the names that its other spelling gives them."""
-    Upgrade: TypeAlias = Callable[[Operation, Fields], list[Operation] | None]
-
+Fields: TypeAlias = dict[str, Any]
+"""An op's operands, results and properties, by the names that its other spelling gives them."""
+Upgrade: TypeAlias = Callable[[Operation, Fields], list[Operation] | None]
 _FORMS: dict[str, list[tuple[Callable[[], OpSpec], Upgrade, Mapping[str, str]]]] = {}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,6 @@ from drylane.ir.types import DYNAMIC
 from drylane.support import limits
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from drylane.ir.attributes import Attribute
     from drylane.ir.text.literals import LiteralParser
     from drylane.ir.types import Type

@@ -6,6 +6,7 @@ Their custom syntax is unknown, so the brackets and the layout must tell where e
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -17,8 +18,6 @@ from drylane.ir.text.scanner import ANY_STRING
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from drylane.ir.text.parser import Argument, Draft, Head, Parser
     from drylane.ir.types import Type
 

@@ -55,3 +55,14 @@ def test_a_trap_in_assembly_stops_only_the_run_that_reaches_it():
     scf.if %is_bad { llvm.inline_asm has_side_effects "s_trap 2", "" : () -> () }"""
     run_clean(kernel("", body), block=32)
     assert "the kernel traps, in lane 40" in refusal(kernel("", body), block=64)
+
+
+@pytest.mark.parametrize(("address", "is_mask"), [(2**31 - 1, True), (2**31 - 8, False)])
+def test_tritons_lds_address_masks_a_lane_of_a_store(address, is_mask):
+    text = text_of(f"""
+    %far = llvm.inttoptr %i{address} : i32 to !llvm.ptr<3>
+    %wanted = arith.cmpi ult, %ti, %i20 : i32
+    %place = llvm.select %wanted, %own, %far : i1, !llvm.ptr<3>
+    llvm.store %l7, %place {{alignment = 8}} : i64, !llvm.ptr<3>""")
+    report = run(text, np.arange(32), np.arange(32), chipset="gfx1250", block=32)
+    assert [finding.kind for finding in report.findings] == ([] if is_mask else ["out-of-bounds"])

@@ -15,7 +15,7 @@ import numpy as np
 from drylane.simulator.checks.accesses import DEVICE, WORKGROUP, AccessSite
 from drylane.simulator.checks.faults import Accessor
 from drylane.simulator.checks.sites import Site
-from drylane.simulator.checks.waits import Counter, Queue
+from drylane.simulator.checks.waits import STORES, Counter, Queue
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.host.masks import active_entries
@@ -171,6 +171,11 @@ class Order:
         if self.clocks.acquired and loose.any():
             loose[loose] = ~self._published(earlier[loose], later[loose])
         return found[loose]
+
+    def settled(self) -> int:
+        """The stamp before which each workgroup's accesses to LDS are ordered for all its waves."""
+        levels = [0, *(i for i, queue in enumerate(self._members, 1) if queue is not STORES)]
+        return max(1, min(int(self.clocks.seen[i].min()) for i in levels) << self._time_shift)
 
     def in_flight(self, queue: Queue, earlier: Array, later: Array) -> Array:
         """The positions at which an earlier access would be ordered, had it been waited for."""

@@ -121,6 +121,8 @@ class _Comparison:
         self._access = access
         self._shadow = shadow
         self._shift = shift
+        self._settled = races.order.settled() if access.buffer.is_lds else 1
+        """No lesser stamp can conflict."""
         self._offsets = access.offsets + shift if shift else access.offsets
         run = 1
         if access.buffer.is_global and not access.site.is_atomic:  # LDS is small anyway
@@ -292,7 +294,9 @@ class _Comparison:
         for (kind, _), slot in self._shadow.stamps.items():
             if kind in kinds:
                 earlier = slot.take(self.cells)
-                if earlier.any() and len(found := self._unordered(kind, earlier, self.stamps)):
+                if int(earlier.max(initial=0)) < self._settled:
+                    continue
+                if len(found := self._unordered(kind, earlier, self.stamps)):
                     conflicts.append((kind, earlier, found))
         return conflicts
 

@@ -16,6 +16,8 @@ from drylane.support.diagnostics import DrylaneError
 
 APERTURES = {LDS: 1 << 48, PRIVATE: 2 << 48}
 """Where flat addresses reach the 32-bit address spaces."""
+MASKED_LDS = 0x7FFFFFFF
+"""The chip drops a store outside LDS, and Triton masks lanes with this address."""
 _APERTURE_REACH = 1 << 40
 """A flat address this close to an aperture is taken to be meant for it."""
 _GLOBAL_ADDRESSES = 1 << 44, 1 << 47
@@ -80,8 +82,9 @@ class Addresses:
                     found.append((region, safe, hits))
             pending = np.broadcast_to(pending & ~inside, shape)
             strays = pending & self._strays(space, address, pending, region)
-            if strays.any():
-                self._report_strays(site, region, signed(offsets), size, strays, what)
+            faulty = strays & (address != MASKED_LDS) if (space, what) == (LDS, "store") else strays
+            if faulty.any():
+                self._report_strays(site, region, signed(offsets), size, faulty, what)
             pending = pending & ~strays
         return found
 

@@ -7,6 +7,7 @@ import numpy as np
 from drylane.dialects.llvm_types import LDS
 from drylane.simulator.checks.waits import ASYNC_COPIES, LOADS_TO_LDS
 from drylane.simulator.host.arrays import Array
+from drylane.simulator.source.addresses import MASKED_LDS
 from drylane.simulator.source.encoding import from_bytes, recast, replaced, stored_size
 from drylane.simulator.source.ops.buffers import BUFFER_PREFIX, BufferAccess
 from drylane.simulator.source.ops.lanes import from_first
@@ -16,7 +17,7 @@ from drylane.simulator.source.values import Held, data_of, move
 
 _PITCHES = {1: 4, 2: 4, 4: 4, 12: 16, 16: 16}
 """By the bytes that a lane loads: how far apart in LDS the lanes' pieces lie."""
-_NOWHERE = (0x7FFFFFFF, 0xFFFFFFFF)
+_NOWHERE = (MASKED_LDS, 0xFFFFFFFF)
 """The chip drops an asynchronous load outside LDS, and kernels mask lanes with these addresses."""
 
 

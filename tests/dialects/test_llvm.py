@@ -86,7 +86,7 @@ REFUSED = {
     "llvm.mlir.addressof @missing : !llvm.ptr": "names no llvm.mlir.global or llvm.func of this module",
     "llvm.return %i : i32\n^next:": "returned from @f",
     "llvm.cond_br %b weights([1]), ^a, ^a\n^a:": "needs one branch weight for each successor",
-    '"llvm.intr.assume"(%b, %i) <{op_bundle_sizes = array<i32: 1>}> : (i1, i32) -> ()': "bundle tags",
+    '"llvm.intr.assume"(%b, %i) <{op_bundle_sizes = array<i32: 1>}> : (i1, i32) -> ()': "a tag for each",
 }
 
 

@@ -75,7 +75,7 @@ REFUSED = [
         body('§"arith.addi"(%x, %c) : (i32, i1) -> i32\nreturn'),
         "needs one type for lhs, rhs and result, but lhs is i32, rhs is",
     ),
-    (body('§"arith.cmpi"(%x, %x) : (i32, i32) -> i1\nreturn'), "requires attribute 'predicate'"),
+    (body('§"arith.cmpi"(%x, %x) : (i32, i32) -> i1\nreturn'), "lacks its 'predicate'"),
     (
         body('§"arith.cmpi"(%x, %x) <{predicate = 99}> : (i32, i32) -> i1\nreturn'),
         "needs 'predicate' to be one of eq, ne, slt, sle, sgt, sge",
@@ -96,7 +96,7 @@ REFUSED = [
     (attribute("§1.5 : i32"), "not a literal"),
     (attribute("§dense<[1, 2]> : vector<3xi8>"), "shape"),
     (attribute("dense<§[[1], [1, 2]]> : vector<2x2xi8>"), "differ in shape"),
-    (attribute("{a, §a}"), "duplicate key"),
+    (attribute("{a, §a}"), "a second entry"),
     (attribute('§"\\q"'), "unknown escape"),
     (
         attribute("affine_map<(i, j) -> (i §* j)>"),

@@ -78,7 +78,7 @@ def _properties_problem(spec: OpSpec, props: Mapping[str, Any]) -> str | None:
     for name, kind in spec.props.items():
         if name not in props:
             if kind.default is REQUIRED:
-                return f"requires attribute '{name}'"
+                return f"lacks its '{name}'"
         elif not kind.allows(props[name]):
             return wrong_property(name, kind, str(props[name]))
     return None

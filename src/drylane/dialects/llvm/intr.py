@@ -280,7 +280,7 @@ def _spell_bundles(printer: Printer, op: Operation) -> str:
 def _bundles_problem(op: Operation) -> str | None:
     sizes = op["op_bundle_sizes"]
     if len(op["op_bundle_tags"] or ()) != len(sizes):
-        return f"expected {len(sizes)} operand bundle tags"
+        return f"needs a tag for each of its {len(sizes)} bundles"
     if sum(sizes) != len(op.operands) - 1 or min(sizes, default=0) < 0:
         return "has operands that 'op_bundle_sizes' does not divide rightly"
     return None

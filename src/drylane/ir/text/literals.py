@@ -181,7 +181,7 @@ class LiteralParser(Scanner):
             start = self.start
             name = self.name()
             if name in entries or not name:
-                problem = f"duplicate key '{name}'" if name else "an empty key"
+                problem = f"a second entry '{name}'" if name else "an empty key"
                 raise self.error(f"{problem} in a dictionary attribute", start)
             entries[name] = self.attribute() if self.accept("=") else UNIT
 

@@ -8,13 +8,11 @@ from drylane.dialects.gpu.kernels import known_size
 from drylane.dialects.llvm_types import ArrayType, PointerType, StructType, size_and_alignment
 from drylane.frontend.kinds import Kind, as_input
 from drylane.frontend.unit import read_unit
-from drylane.ir.runtime import building_ir
 from drylane.ir.types import DYNAMIC, I8, MemRefType, vector
-from drylane.lowering.builder import Builder
 from drylane.lowering.options import Options
-from drylane.lowering.resources import check_resources
 from drylane.lowering.rules.func import is_one_pointer
 from drylane.lowering.verdicts import WARNING
+from drylane.lowering.whole import lower_module
 from drylane.objects.signature import Parameter, Signature
 
 if TYPE_CHECKING:
@@ -78,15 +76,7 @@ def lower(unit: Unit, target: Target, options: Options | None = None) -> Program
 
         options = copy(options)
         options.index_bits = 32
-    with building_ir():
-        b = Builder(unit.module, target, options)
-        module = b.copy(unit.module)
-        if b.has_met_odd_widths:
-            from drylane.lowering.odd_vectors import replace_odd_vectors
-
-            replace_odd_vectors(module)
-        check_resources(module, b)
-    return Program(unit, target, options, module, b.verdict)
+    return Program(unit, target, options, *lower_module(unit.module, target, options))
 
 
 def _parameter(type: Type, options: Options) -> Parameter:

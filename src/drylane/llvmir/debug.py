@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 from drylane.ir.attributes import quoted
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from drylane.ir.core import Operation
-    from drylane.llvmir.writer import Writer
     from drylane.support.diagnostics import Location
 
 _WIDEST_COLUMN = 0xFFFF
 
 
 class LineTables:
-    def __init__(self, w: Writer, file_name: str) -> None:
-        self._node = w.special_node
+    def __init__(self, special_node: Callable[..., str], file_name: str) -> None:
+        self._node = special_node
         # A debugger finds a relative path from the directory.
         is_relative = not os.path.isabs(file_name) and not file_name.startswith("<")
         directory = quoted(os.getcwd() if is_relative else "")
@@ -30,7 +31,7 @@ class LineTables:
             "isOptimized: true, runtimeVersion: 0, emissionKind: LineTablesOnly)",
             "unit",
         )
-        self._type = self._node(f"!DISubroutineType(types: {w.node()})")
+        self._type = self._node(f"!DISubroutineType(types: {self._node('!{}')})")
         self._scope = ""
         self._attachments: dict[Location, str] = {}
 

@@ -62,7 +62,9 @@ def translate(
         from drylane.llvmir.debug import LineTables
 
         sources = (op.loc.source for op in (module, *module.body.ops))
-        w.line_tables = LineTables(w, next((s.name for s in sources if s.text), module.loc.file))
+        w.line_tables = LineTables(
+            w.special_node, next((s.name for s in sources if s.text), module.loc.file)
+        )
     with building_ir():
         variables, flags = _write_symbols(module, w)
     if code_object_version:

@@ -3,16 +3,13 @@
 `rules/` has the rules, in a module or package named after their dialect, and says how to write one.
 The modules here are what they work with.
 
-The builder, each class on top of the one before:
+A rule gets a `builder`: the walk, lowered operands, and questions about the chip. It is an
+`emitter`, which appends llvm ops, folds them by the algebra in `folding`, and reuses equal ones.
+`b.types` knows the `representation` of each source type. `whole` lowers a module for `compile`, and
+`partial` only some of its ops, for a named pass.
 
-    emitter          appends llvm ops and constants, and reuses equal ones
-    folding          the common ops, folded
-    representation   what a value of each source type becomes
-    builder          the walk, lowered operands, and questions about the chip
-    partial          the builder of a named pass, which lowers only some ops
-
-It holds the `options`, the `symbols` that it adds to the module, and the `verdicts`: what the chip
-answered, and what was refused or emulated. `intrinsics` checks each one that it emits.
+The builder holds the `options`, the `symbols` that it adds to the module, and the `verdicts`: what
+the chip answered, and what was refused or emulated. `intrinsics` says what each one needs.
 
 Functions that the rules of several dialects share:
 
@@ -20,8 +17,8 @@ Functions that the rules of several dialects share:
     calls            calls, helper functions and globals
     combining        the kinds of reduction, and their neutral values
     control          branches and loops
-    memory           addresses, loads and stores; `narrow_memory` has elements under a byte
-    terms            values with Python's operators, for numerical code
+    expressions      values with Python's operators, for numerical code
+    memory           addresses, loads and stores
 
 After the walk, `odd_vectors` replaces the vector types that LLVM fails on, `resources` holds each
 kernel to the chip's limits, and `finishing` tidies the IR for printing. `amdgpu_reference` lowers

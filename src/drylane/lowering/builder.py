@@ -1,6 +1,5 @@
 """The walk, and what a rule has to work with: lowered operands, the chip, and source-level ops.
 
-The builder is layered: `Emitter` appends ops, `Folder` folds them, `Representation` knows types.
 Larger tools are functions: see `bits`, `control`, `memory` and `calls`.
 """
 
@@ -13,42 +12,56 @@ from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.registry import unknown_op
 from drylane.ir.spec import UNDECLARED, build
-from drylane.lowering.emitter import Constant
-from drylane.lowering.intrinsics import check_intrinsic
+from drylane.lowering.emitter import Emitter
+from drylane.lowering.folding import Constant
+from drylane.lowering.intrinsics import intrinsic_needs, no_such_form
 from drylane.lowering.representation import (
     BUFFERIZE_FIRST,
     TENSOR_DIALECTS,
     MemRef,
-    Representation,
+    TypeConverter,
     parts_of,
 )
-from drylane.lowering.rules import find_rule
 from drylane.lowering.symbols import Symbols
 from drylane.lowering.verdicts import EMULATED, UNSUPPORTED, WARNING, Reason, Refusal, Verdict
 from drylane.support import limits
-from drylane.support.diagnostics import DrylaneError
 from drylane.target import NO_CHIP, Target
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
-    from typing import Any, TypeVar
+    from typing import Any, TypeAlias, TypeVar
 
     from drylane.ir.types import Type
     from drylane.lowering.options import Options
     from drylane.lowering.representation import Lowered
-    from drylane.lowering.rules import Rule
     from drylane.lowering.verdicts import Notes
 
     T = TypeVar("T")
+    Rule: TypeAlias = "Callable[[Operation, Builder], Lowered | tuple[Lowered, ...] | None]"
 
 
 def _wave_of(target: Target) -> int:
     return target.wave
 
 
-class Builder(Representation):
-    def __init__(self, module: Operation, target: Target, options: Options) -> None:
+def _has_in_some_wave(target: Target, requirement: str) -> bool:
+    return target.chip.has(requirement)
+
+
+class Builder(Emitter):
+    is_partial = False
+    """True in a named pass, which leaves some ops for another tool. False in `compile`."""
+
+    def __init__(
+        self,
+        module: Operation,
+        target: Target,
+        options: Options,
+        find_rule: Callable[[str], Rule | None],
+    ) -> None:
         super().__init__(options.index_bits)
+        self.types = TypeConverter(self, options, self.is_partial)
+        self.type = self.types.type
         self.options = options
         self.verdict = Verdict()
         self.has_chip = target.chip is not NO_CHIP
@@ -64,6 +77,7 @@ class Builder(Representation):
         self._values = self._new_value_table()
         self._lookup = self._values.__getitem__
         self._admitted: set[tuple[Any, ...]] = set()
+        self._rule_of = find_rule
         self._rules: dict[str, Rule] = {}
         self._unused: dict[Operation, set[Value]] = {}
         self._ops_left = limits.UNROLLED_IN_ALL + 2 * len(module.loc.source.text)
@@ -125,16 +139,6 @@ class Builder(Representation):
                     f"takes the file past the limit of {limit}", ["use a loop"]
                 )
 
-    def _convert(self, source: Type) -> Type:
-        if (
-            self.options.will_link
-            and source.is_vector
-            and source.shape[-1:] > (limits.ROW_ELEMENTS,)
-        ):
-            message = f"{source} has rows longer than the limit of {limits.ROW_ELEMENTS} elements"
-            raise DrylaneError(message, self.loc, ["a lane has at most 1024 registers; use a loop"])
-        return super()._convert(source)
-
     def per_element(self, compute: Callable[..., Value], *values: Value) -> Value:
         self.check_unrolling(values[0].type.count * (len(values) + 2))
         return super().per_element(compute, *values)
@@ -195,10 +199,21 @@ class Builder(Representation):
             form.append(value if value.__class__ is Constant else value.type)
         # A pass keeps the input's constants as ops, which the form would not tell apart.
         if self.has_chip and (self.is_partial or tuple(form) not in self._admitted):
-            check_intrinsic(op, self, used)
+            self._check_intrinsic(op, used)
             self._admitted.add(tuple(form))
         self.ops.append(op)
         return op
+
+    def _check_intrinsic(self, op: Operation, used: bool) -> None:
+        """Raise a refusal unless the chip has this op in this form, and an error if no chip has."""
+        name, form, needs = intrinsic_needs(op, used)
+        if self.is_partial:  # which knows no wave size, and leaves the forms to what comes after it
+            if needs is None or self.ask(_has_in_some_wave, needs):
+                return
+        elif needs is None:
+            raise no_such_form(self.current, name)
+        says_it_all = self.current.name == op.name != "llvm.call_intrinsic" and form == name
+        self.require(needs, "" if says_it_all else f"({form})")
 
     # Source-level ops, for rewrites
 
@@ -236,9 +251,9 @@ class Builder(Representation):
         """A block for `cf` ops to branch to, and its arguments as source values."""
         block, arguments = Block(), []
         for type in types:
-            parts = [Value(part) for part in self.part_types(type)]
+            parts = [Value(part) for part in self.types.part_types(type)]
             block.arguments += parts
-            arguments.append(self.source(type, self.from_parts(type, parts)))
+            arguments.append(self.source(type, self.types.from_parts(type, parts)))
         return block, arguments
 
     def inline(self, block: Block, arguments: Iterable[Value] = ()) -> Sequence[Value]:
@@ -260,7 +275,7 @@ class Builder(Representation):
                 result = (rules.get(op.name) or self._find_rule(op))(op, self)
             except Refusal as refusal:
                 self.verdict.add(refusal.reason)
-                result = tuple([self.poison_of(value.type) for value in op.results])
+                result = tuple([self.types.poison_of(value.type) for value in op.results])
             if result is None:
                 continue
             if isinstance(result, Value):
@@ -358,7 +373,7 @@ class Builder(Representation):
                     f"is not device code: it is of the {dialect} level", [BUFFERIZE_FIRST]
                 )
             raise error
-        rule = find_rule(op.name)
+        rule = self._rule_of(op.name)
         if rule is None:
             raise op.error("cannot be used in device code")
         self._rules[op.name] = rule

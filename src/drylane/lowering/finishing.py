@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.dominance import in_dominator_scopes
-from drylane.lowering.emitter import Constant
+from drylane.lowering.folding import Constant
 
 if TYPE_CHECKING:
     from collections.abc import Callable

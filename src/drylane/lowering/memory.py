@@ -6,12 +6,15 @@ Elements of fewer than 8 bits are packed, low bits first. An `i1` takes a byte, 
 from __future__ import annotations
 
 from functools import cache
+from math import gcd
 from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.core import Operation
-from drylane.ir.types import I1, I8, I32, integer
-from drylane.lowering.folding import NSW
+from drylane.ir.types import I1, I8, I16, I32, integer, vector
+from drylane.lowering import control
+from drylane.lowering.emitter import NSW
+from drylane.lowering.folding import constant_of
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -43,7 +46,7 @@ def element_layout(b: Builder, element: Type) -> tuple[int, int]:
 
 
 def stored_type(b: Builder, element: Type) -> Type:
-    return b.type(element) if element.width and element.rank < 2 else b.packed_type(element)
+    return b.type(element) if element.width and element.rank < 2 else b.types.packed_type(element)
 
 
 def storage_type(b: Builder, type: MemRefType) -> llvm.ArrayType:
@@ -115,9 +118,7 @@ def load(
     item = stored_type(b, memref.type.element)
     props = _access_props(item, type, alignment, nontemporal)
     if props is None:
-        from drylane.lowering import narrow_memory
-
-        return narrow_memory.load(b, memref, at, type)
+        return _load_narrow(b, memref, at, type)
     op = Operation("llvm.load", (_accessed(b, memref, at, item),), (type,), props, b.loc)
     b.ops.append(op)
     return op.results[0]
@@ -135,9 +136,7 @@ def store(
     item = stored_type(b, memref.type.element)
     props = _access_props(item, value.type, alignment, nontemporal)
     if props is None:
-        from drylane.lowering import narrow_memory
-
-        narrow_memory.store(b, memref, at, value)
+        _store_narrow(b, memref, at, value)
     else:
         operands = value, _accessed(b, memref, at, item)
         b.ops.append(Operation("llvm.store", operands, (), props, b.loc))
@@ -198,3 +197,104 @@ def _access_props(
     # A vector in a memref is aligned only as its elements are.
     props = {"alignment": alignment or llvm.size_and_alignment(item)[1]}
     return props | {"nontemporal": True} if nontemporal else props
+
+
+# Elements that are packed (i4, fp4, fp6) or padded (vectors of i1 or i24)
+
+
+def _load_narrow(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
+    def whole() -> list[Value]:
+        pointer = address_at(b, memref, at)
+        stored = _narrow_type(b, memref, type)
+        loaded = b.emit("llvm.load", (pointer,), stored, alignment=1)
+        return [_as_type(b, loaded, type)]
+
+    def one_by_one() -> list[Value]:
+        b.check_unrolling(type.count)
+        found = [_load_element(b, memref, b.add(at, i), type.element) for i in range(type.count)]
+        return [b.from_elements(found)] if type.is_vector else found
+
+    return control.if_else(b, _covers_whole_bytes(b, memref, at, type), whole, one_by_one)[0]
+
+
+def _store_narrow(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
+    def whole() -> None:
+        stored = _narrow_type(b, memref, value.type)
+        operands = _as_type(b, value, stored), address_at(b, memref, at)
+        b.effect("llvm.store", operands, alignment=1)
+
+    def one_by_one() -> None:
+        b.check_unrolling(value.type.count)
+        for i, element in enumerate(b.elements(value)):
+            _store_element(b, memref, b.add(at, i), element)
+
+    control.if_else(b, _covers_whole_bytes(b, memref, at, value.type), whole, one_by_one)
+
+
+def _narrow_type(b: Builder, memref: MemRef, type: Type) -> Type:
+    """The type that has the layout of the memory."""
+    if is_packed(memref.type.element):
+        return vector(type.bits // 8, I8)
+    return type.with_element(integer(element_bits(b, memref.type)))
+
+
+def _as_type(b: Builder, value: Value, type: Type) -> Value:
+    """Packed elements keep their bits, and padded ones gain or lose some."""
+    return b.bitcast(value, type) if value.type.bits == type.bits else b.resize(value, type)
+
+
+def _covers_whole_bytes(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
+    if not is_packed(memref.type.element):
+        return b.const(I1, 1)
+    fewest_in_whole_bytes = 8 // gcd(type.width, 8)
+    if type.bits % 8:
+        return b.const(I1, 0)
+    if _known_factor(at) % fewest_in_whole_bytes == 0:
+        return b.const(I1, 1)
+    return b.icmp("eq", b.and_(at, fewest_in_whole_bytes - 1), 0)
+
+
+def _known_factor(value: Value, depth: int = 8) -> int:
+    """A number that `value` is surely a multiple of; 0 if it is zero."""
+    if (known := constant_of(value)) is not None:
+        return abs(known)
+    op = value.op
+    if not depth or op is None or op.name not in ("llvm.add", "llvm.sub", "llvm.mul", "llvm.shl"):
+        return 1
+    left, right = (_known_factor(operand, depth - 1) for operand in op.operands)
+    if op.name == "llvm.shl":
+        shift = constant_of(op.operands[1]) or 0
+        return left << min(max(shift, 0), 3)  # no caller asks about more than 8 elements
+    return left * right if op.name == "llvm.mul" else gcd(left, right)
+
+
+def _bytes_of(b: Builder, memref: MemRef, at: Value) -> tuple[list[Value], Value]:
+    """The addresses of an element's first byte and, if it can have two, last; and its shift."""
+    width = memref.type.element.width
+    first_bit = b.mul(at, width)
+    bits = [first_bit] if 8 % width == 0 else [first_bit, b.add(first_bit, width - 1)]
+    pointers = [advance(b, memref.base, b.ashr(bit, 3), I8) for bit in bits]
+    return pointers, b.resize(b.and_(first_bit, 7), I16)
+
+
+def _load_element(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
+    pointers, shift = _bytes_of(b, memref, at)
+    word = b.zero(I16)
+    for i, pointer in enumerate(pointers):
+        byte = b.emit("llvm.load", (pointer,), I8, alignment=1)
+        word = b.or_(word, b.shl(b.resize(byte, I16), 8 * i))
+    return b.resize(b.lshr(word, shift), type)
+
+
+def _store_element(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
+    """Other lanes may write the rest of the byte at the same time, so this takes atomics."""
+    if memref.space == llvm.FAT_BUFFER:
+        note = "store vectors that start and end on a byte boundary"
+        raise b.current.error("may store part of a byte, which a buffer cannot do", [note])
+    pointers, shift = _bytes_of(b, memref, at)
+    kept = b.xor(b.shl(b.const(I16, (1 << value.type.width) - 1), shift), -1)
+    given = b.shl(b.resize(value, I16), shift)
+    for i, pointer in enumerate(pointers):
+        for operation, word in (("_and", kept), ("_or", given)):
+            byte = b.resize(b.lshr(word, 8 * i), I8)
+            b.emit("llvm.atomicrmw", (pointer, byte), I8, bin_op=operation, ordering="monotonic")

@@ -13,8 +13,8 @@ from drylane.ir.attributes import ArrayAttr, StringAttr
 from drylane.ir.core import Value
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.types import I32, integer
-from drylane.lowering.emitter import Constant, constant_of
-from drylane.lowering.folding import Folder
+from drylane.lowering.emitter import Emitter
+from drylane.lowering.folding import Constant, constant_of
 
 if TYPE_CHECKING:
     from drylane.ir.core import Block, Operation, Region
@@ -55,7 +55,7 @@ def _is_elementwise(op: Operation) -> bool:
     return op.result.type.is_vector and any(value.type.is_vector for value in op.operands)
 
 
-class _Replacer(Folder):
+class _Replacer(Emitter):
     def __init__(self) -> None:
         super().__init__()
         self._replaced: dict[Value, Value] = {}

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.types import Type
+    from drylane.lowering.builder import Rule
     from drylane.lowering.options import Options
     from drylane.lowering.representation import Lowered
-    from drylane.lowering.rules import Rule
     from drylane.support.diagnostics import Diagnostic
     from drylane.target import Target
 
@@ -71,7 +71,7 @@ class PartialBuilder(Builder):
         selects: Callable[[str], bool],
         rules: Mapping[str, Rule],
     ) -> None:
-        super().__init__(module, target, options)
+        super().__init__(module, target, options, find_rule)
         self.wanted: set[Operation] = set()
         """Ops that stay though unused: those of the input, and what they have become."""
         self._selects = selects
@@ -161,14 +161,14 @@ class PartialBuilder(Builder):
         lowered = self._values[value]
         key = (CAST, value.type, *parts_of(lowered))
         if key not in self.known:
-            self.known[key] = self.cast(CAST, self.pack(value.type, lowered), value.type)
+            self.known[key] = self.cast(CAST, self.types.pack(value.type, lowered), value.type)
         return self.known[key]  # type: ignore[no-any-return]
 
     def _cast_to_lowered(self, value: Value) -> Lowered:
         if value not in self._kept:
             raise self.current.error("uses a value that is defined after it")
-        packed = self.cast(CAST, self._kept[value], self.packed_type(value.type))
-        return self.unpack(value.type, packed)
+        packed = self.cast(CAST, self._kept[value], self.types.packed_type(value.type))
+        return self.types.unpack(value.type, packed)
 
     def _find_rule(self, op: Operation) -> Rule:
         selected = op.spec is not UNDECLARED and self._selects(op.name)

@@ -14,18 +14,16 @@ from drylane.dialects import llvm_types as llvm
 from drylane.dialects.address_spaces import address_space
 from drylane.ir.core import Value
 from drylane.ir.types import DYNAMIC, FunctionType, MemRefType, integer, vector
-from drylane.lowering.folding import Folder
-from drylane.lowering.rules import load_rules
+from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import TypeAlias
 
     from drylane.ir.types import Type
-
-DIALECT_TYPE_PARTS: dict[str, Callable[[Type], list[Type]]] = {}
-"""For a dialect's own type, such as `!amdgpu.tdm_base`, the types of its parts."""
+    from drylane.lowering.emitter import Emitter
+    from drylane.lowering.options import Options
 
 TENSOR_DIALECTS = ("tensor", "linalg", "bufferization", "tosa", "stablehlo", "torch")
 BUFFERIZE_FIRST = (
@@ -63,19 +61,12 @@ _ONLY_RANKED = "a memref must have a rank here, and cannot be the element of ano
 Lowered: TypeAlias = "Value | list[Value] | MemRef"
 
 
-class Representation(Folder):
-    is_partial = False
-    """True in a named pass, which leaves some ops for another tool. False in `compile`."""
-
-    def __init__(self, index_bits: int) -> None:
-        super().__init__()
-        self.index_type = integer(index_bits)
+class TypeConverter:
+    def __init__(self, b: Emitter, options: Options, is_partial: bool) -> None:
+        self._b = b
+        self._limits_rows = options.will_link
+        self._is_partial = is_partial
         self._types: dict[Type, Type] = {}
-        self.index_zero, self.index_one = self.index(0), self.index(1)
-
-    def index(self, value: int) -> Value:
-        type = self.index_type
-        return self._constants.get((type, value)) or self.const_bits(type, value)
 
     def type(self, source: Type) -> Type:
         """The llvm type of a scalar, or of one row of a vector."""
@@ -92,13 +83,13 @@ class Representation(Folder):
     def pointer_type(self, type: MemRefType) -> llvm.PointerType:
         space = address_space(type)
         if space is None:
-            raise DrylaneError(f"AMD GPUs have no memory space {type.space}", self.loc)
-        if space in _SPACES_WITHOUT_LOADS and not self.is_partial:
+            raise DrylaneError(f"AMD GPUs have no memory space {type.space}", self._b.loc)
+        if space in _SPACES_WITHOUT_LOADS and not self._is_partial:
             note = (
                 "use global, workgroup or private memory, or #amdgpu.address_space<fat_raw_buffer>"
             )
             raise DrylaneError(
-                f"LLVM cannot load or store in the space of {type}", self.loc, [note]
+                f"LLVM cannot load or store in the space of {type}", self._b.loc, [note]
             )
         return llvm.pointer(space)
 
@@ -116,12 +107,12 @@ class Representation(Folder):
         Dynamic strides that are not given are those of rows that follow one another.
         """
         if type.strides is None:
-            raise DrylaneError(f"the layout of {type} is not strided", self.loc)
+            raise DrylaneError(f"the layout of {type} is not strided", self._b.loc)
         known_sizes = [self._static_or(size, sizes, i) for i, size in enumerate(type.shape)]
         if not strides and DYNAMIC in type.strides:
-            running = [self.index(1)]
+            running = [self._b.index(1)]
             for size in reversed(known_sizes[1:]):
-                running.append(self.mul(running[-1], size))
+                running.append(self._b.mul(running[-1], size))
             strides = running[::-1]
         return MemRef(
             type,
@@ -135,20 +126,21 @@ class Representation(Folder):
     def sizes_of(self, type: MemRefType, dynamic: Iterable[Value]) -> list[Value]:
         """All the sizes, given those that the type leaves open."""
         given = iter(dynamic)
-        return [next(given) if size == DYNAMIC else self.index(size) for size in type.shape]
+        return [next(given) if size == DYNAMIC else self._b.index(size) for size in type.shape]
 
     # Parts
 
     def part_types(self, type: Type) -> list[Type]:
         if isinstance(type, MemRefType):
-            return [self.pointer_type(type)] * 2 + [self.index_type] * (1 + 2 * type.rank)
+            return [self.pointer_type(type)] * 2 + [self._b.index_type] * (1 + 2 * type.rank)
         if type.is_vector:
             return [self.type(type)] * row_count(type)
-        if type.text[0] == "!" and not llvm.is_llvm_value_type(type):
-            name = type.text.partition("<")[0]
-            load_rules(name[1:].partition(".")[0])
-            if name in DIALECT_TYPE_PARTS:
-                return DIALECT_TYPE_PARTS[name](type)
+        if type.text.startswith("!amdgpu.tdm_"):
+            from drylane.target.tensor_descriptor import GROUP_WORDS
+
+            # A base is the first group of words of a descriptor.
+            counts = GROUP_WORDS if type.text == "!amdgpu.tdm_descriptor" else GROUP_WORDS[:1]
+            return [vector(count, integer(32)) for count in counts]
         return [self.type(type)]
 
     def from_parts(self, type: Type, parts: Sequence[Value]) -> Lowered:
@@ -159,14 +151,14 @@ class Representation(Folder):
         return parts[0] if len(parts) == 1 else list(parts)
 
     def poison_of(self, type: Type) -> Lowered:
-        return self.from_parts(type, [self.poison(part) for part in self.part_types(type)])
+        return self.from_parts(type, [self._b.poison(part) for part in self.part_types(type)])
 
     # One llvm value
 
     def packed_type(self, type: Type) -> Type:
         parts = self.part_types(type)
         if isinstance(type, MemRefType):
-            lists = [llvm.array(type.rank, self.index_type)] * 2 if type.rank else []
+            lists = [llvm.array(type.rank, self._b.index_type)] * 2 if type.rank else []
             return llvm.struct([*parts[:3], *lists])
         if not type.is_vector:
             return parts[0] if len(parts) == 1 else llvm.struct(parts)
@@ -179,9 +171,9 @@ class Representation(Folder):
         parts, packed_type = parts_of(lowered), self.packed_type(type)
         if parts[0].type is packed_type:
             return parts[0]
-        packed = self.poison(packed_type)
+        packed = self._b.poison(packed_type)
         for part, position in zip(parts, _positions(type), strict=False):
-            packed = self.insert_value(packed, part, position)
+            packed = self._b.insert_value(packed, part, position)
         return packed
 
     def unpack(self, type: Type, packed: Value) -> Lowered:
@@ -189,22 +181,26 @@ class Representation(Folder):
         if types[0] is packed.type:
             return packed
         places = zip(_positions(type), types, strict=False)
-        return self.from_parts(type, [self.extract_value(packed, *place) for place in places])
+        return self.from_parts(type, [self._b.extract_value(packed, *place) for place in places])
 
     def _static_or(self, static: int, given: Sequence[Value | None], i: int) -> Value:
         if static != DYNAMIC:
-            if abs(static) >> self.index_type.width - 1:
-                message = f"{static} does not fit an index of {self.index_type.width} bits"
-                raise DrylaneError(message, self.loc)
-            return self.index(static)
+            if abs(static) >> self._b.index_type.width - 1:
+                message = f"{static} does not fit an index of {self._b.index_type.width} bits"
+                raise DrylaneError(message, self._b.loc)
+            return self._b.index(static)
         value = given[i] if i < len(given) else None
-        return value or self.index(0)
+        return value or self._b.index(0)
 
     def _convert(self, source: Type) -> Type:
         if source.is_vector:
+            if self._limits_rows and source.shape[-1:] > (limits.ROW_ELEMENTS,):
+                limit = f"the limit of {limits.ROW_ELEMENTS} elements"
+                note = "a lane has at most 1024 registers; use a loop"
+                raise DrylaneError(f"{source} has rows longer than {limit}", self._b.loc, [note])
             return vector(source.shape[-1] if source.shape else 1, self.type(source.element))
         if source.is_index:
-            return self.index_type
+            return self._b.index_type
         if source.is_integer or (source.is_float and source.width <= 8):
             return integer(source.width)
         if llvm.is_llvm_value_type(source) and not (source.is_float and source.width > 64):
@@ -213,7 +209,7 @@ class Representation(Folder):
             return llvm.pointer()
         notes = {"tensor": [BUFFERIZE_FIRST], "memref": [_ONLY_RANKED]}
         kind = source.text.partition("<")[0]
-        raise DrylaneError(f"device code cannot use {source}", self.loc, notes.get(kind, ()))
+        raise DrylaneError(f"device code cannot use {source}", self._b.loc, notes.get(kind, ()))
 
 
 def row_count(type: Type) -> int:

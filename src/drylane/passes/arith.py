@@ -12,7 +12,7 @@ from drylane.ir.types import BF16, F16, F32, FloatType, TensorType, Type, vector
 from drylane.lowering.builder import Builder
 from drylane.lowering.rules import as_rule
 from drylane.lowering.rules.arith import instructions
-from drylane.lowering.rules.arith.floats import NEAREST
+from drylane.lowering.rules.arith.conversions import NEAREST
 from drylane.passes.manager import Run
 
 Pieces = Iterator[tuple[int, Value]]

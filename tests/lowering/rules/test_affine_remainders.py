@@ -6,7 +6,7 @@ import pytest
 
 import drylane
 from drylane.ir.affine import evaluate
-from drylane.lowering.rules.affine_remainders import with_remainders
+from drylane.lowering.rules.affine.remainders import with_remainders
 
 
 def expression(text):

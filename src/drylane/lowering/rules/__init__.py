@@ -1,4 +1,5 @@
-"""The table of rules. A dialect's rules are imported when one of its ops is first met.
+"""The table of rules. The module or the package that is named after a dialect is imported, whole,
+when one of its ops is first met.
 
 A rule is a function of the op and the builder, of one of two kinds:
 
@@ -23,24 +24,22 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.core import Value
-from drylane.ir.dialect_index import DIALECTS
+from drylane.ir.loading import import_family
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import TypeAlias, TypeVar
 
     from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
+    from drylane.lowering.builder import Builder, Rule
     from drylane.lowering.representation import Lowered
 
-    Rule: TypeAlias = Callable[[Operation, Builder], Lowered | tuple[Lowered, ...] | None]
     Rewrite: TypeAlias = Callable[[Operation, Builder], Value | Sequence[Value] | None]
     AnyRule = TypeVar("AnyRule", bound=Rule)
     AnyRewrite = TypeVar("AnyRewrite", bound=Rewrite)
 
 RULES: dict[str, Rule] = {}
 """By op name. `dialect.*` serves the ops of that dialect that have no rule of their own."""
-_DEFERRED: dict[str, Mapping[str, str]] = {}
 
 
 def lowers(*names: str) -> Callable[[AnyRule], AnyRule]:
@@ -68,24 +67,7 @@ def as_rule(rewrite: Rewrite) -> Rule:
     return rule
 
 
-def defer(dialect: str, modules: Mapping[str, str]) -> None:
-    """Say which module of this package has the rules of which ops, so that it is imported only for
-    them: `defer("gpu", {"gpu.lanes": "shuffle rotate"})`.
-    """
-    _DEFERRED[dialect] = modules
-
-
-def load_rules(dialect: str) -> None:
-    if dialect in DIALECTS:
-        __import__(f"{__name__}.{dialect}")
-
-
 def find_rule(name: str) -> Rule | None:
-    dialect, _, short_name = name.partition(".")
-    if name not in RULES:
-        load_rules(dialect)
-    if name not in RULES:
-        for module, names in _DEFERRED.get(dialect, {}).items():
-            if short_name in names.split():
-                __import__(f"{__name__}.{module}")
+    dialect = name.partition(".")[0]
+    import_family(__name__, dialect)
     return RULES.get(name) or RULES.get(f"{dialect}.*")

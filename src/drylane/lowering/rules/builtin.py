@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 def cast(op: Operation, b: Builder) -> Lowered:
     if len(op.results) == 1:
         type, parts = op.result.type, b.parts(op.operands)
-        if types_of(parts) == b.part_types(type):
-            return b.from_parts(type, parts)
+        if types_of(parts) == b.types.part_types(type):
+            return b.types.from_parts(type, parts)
         if len(op.operands) == 1:
             source = op.operands[0]
-            packed = b.pack(source.type, b.lowered(source))
-            if packed.type is b.packed_type(type):
-                return b.unpack(type, packed)
+            packed = b.types.pack(source.type, b.lowered(source))
+            if packed.type is b.types.packed_type(type):
+                return b.types.unpack(type, packed)
             if packed.type.is_integer and type.is_index:  # lowered with another index width
                 return b.resize(packed, b.index_type, signed=True)
             if source.type.is_index and type.is_integer:

@@ -37,33 +37,35 @@ def is_one_pointer(type: Type, options: Options, in_kernel: bool) -> bool:
 
 def _passed_types(b: Builder, type: Type, in_kernel: bool = False) -> list[Type]:
     if not isinstance(type, MemRefType):
-        return [b.packed_type(type)]
+        return [b.types.packed_type(type)]
     if is_one_pointer(type, b.options, in_kernel):
-        return [b.pointer_type(type)]
+        return [b.types.pointer_type(type)]
     if b.options.memref_abi == "bare":
         raise b.current.error(f"cannot pass {type} as a bare pointer: it is not static")
-    return b.part_types(type)
+    return b.types.part_types(type)
 
 
 def _pass(b: Builder, value: Value) -> list[Value]:
     lowered = b.lowered(value)
     if not isinstance(lowered, MemRef):
-        return [b.pack(value.type, lowered)]
+        return [b.types.pack(value.type, lowered)]
     return [lowered.base] if len(_passed_types(b, value.type)) == 1 else parts_of(lowered)
 
 
 def _receive(b: Builder, type: Type, passed: Sequence[Value]) -> Lowered:
     if len(passed) > 1:
-        return b.from_parts(type, passed)
+        return b.types.from_parts(type, passed)
     if isinstance(type, MemRefType) and isinstance(passed[0].type, llvm.PointerType):
-        return b.memref_of(type, passed[0])
-    return b.unpack(type, passed[0])
+        return b.types.memref_of(type, passed[0])
+    return b.types.unpack(type, passed[0])
 
 
 def _returned_type(b: Builder, types: Sequence[Type]) -> Type:
     """Each result is one llvm value, and several are a struct."""
     fields = [
-        _passed_types(b, type)[0] if is_one_pointer(type, b.options, False) else b.packed_type(type)
+        _passed_types(b, type)[0]
+        if is_one_pointer(type, b.options, False)
+        else b.types.packed_type(type)
         for type in types
     ]
     return llvm.struct(fields) if len(fields) > 1 else fields[0] if fields else llvm.VOID
@@ -72,7 +74,7 @@ def _returned_type(b: Builder, types: Sequence[Type]) -> Type:
 def _returned(b: Builder, value: Value) -> Value:
     if is_one_pointer(value.type, b.options, in_kernel=False):
         return b.memref(value).base
-    return b.pack(value.type, b.lowered(value))
+    return b.types.pack(value.type, b.lowered(value))
 
 
 def _kernel_attributes(op: Operation) -> dict[str, Attribute]:

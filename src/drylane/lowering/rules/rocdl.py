@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.dialects.llvm_types import is_llvm_value_type
-from drylane.lowering.rules import defer, lowers
+from drylane.dialects.rocdl.waves import SIZE_QUERIES
+from drylane.lowering.rules import lowers
+from drylane.lowering.rules.llvm import launch
+from drylane.lowering.rules.llvm.buffers import admit_buffer_op, removed_access
+from drylane.lowering.rules.llvm.forms import check_across_lanes, check_formats
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
@@ -15,16 +19,6 @@ if TYPE_CHECKING:
 _ACROSS_LANES = (
     *("readlane", "readfirstlane", "writelane", "set.inactive", ".dpp", ".dpp8"),
     *("permlane16", "permlanex16", "permlane64"),
-)
-
-defer(
-    "rocdl",
-    {
-        "llvm.buffers": "buffer.load buffer.store",
-        "llvm.launch": "workgroup.dim.x workgroup.dim.y workgroup.dim.z"
-        " grid.dim.x grid.dim.y grid.dim.z",
-        "llvm.math": "exp",
-    },
 )
 
 
@@ -45,20 +39,24 @@ def barrier(op: Operation, b: Builder) -> None:
     b.effect("llvm.fence", ordering="acquire", syncscope="workgroup")
 
 
+lowers("rocdl.buffer.load", "rocdl.buffer.store")(removed_access)
+lowers(*SIZE_QUERIES)(launch.size)
+
+
+@lowers("rocdl.exp")
+def fast_exponential(op: Operation, b: Builder) -> Value:
+    """No instruction does it; like its fellows, it trades accuracy for speed."""
+    return b[b.op("llvm.intr.exp", *op.operands, to=op.result.type, fastmathFlags=("afn",)).result]
+
+
 def admit_written(op: Operation, b: Builder, used: bool) -> Value | None:
     """Append an intrinsic that the input calls itself, on lowered operands. Return its result."""
     name = op.props.get("intrin") or intrinsic_name(op.name) or ""
     if "buffer." in name:
-        from drylane.lowering.rules.llvm.buffers import admit_buffer_op
-
         return admit_buffer_op(op, b, used)
     b.admit(op, used)
     if name.endswith(_ACROSS_LANES):
-        from drylane.lowering.rules.llvm.forms import check_across_lanes
-
         check_across_lanes(op)
     elif name.endswith("f8f6f4"):
-        from drylane.lowering.rules.llvm.forms import check_formats
-
         check_formats(op, b)
     return op.results[0] if op.results else None

@@ -27,8 +27,10 @@ def _subspan(op: Operation, b: Builder) -> MemRef:
     if not isinstance(binding.type, llvm.PointerType):
         raise op.error("needs one of the kernel's bindings")
     start = memory.advance(b, binding, b[op["byte_offset"]], I8)
-    sizes = b.sizes_of(type, b.each(op["dynamic_dims"]))
-    return b.memref_of(type, memory.in_space(b, start, b.pointer_type(type)), sizes=sizes)
+    sizes = b.types.sizes_of(type, b.each(op["dynamic_dims"]))
+    return b.types.memref_of(
+        type, memory.in_space(b, start, b.types.pointer_type(type)), sizes=sizes
+    )
 
 
 @rewrites(*_DISPATCH_OPS)

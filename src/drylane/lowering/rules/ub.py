@@ -8,7 +8,7 @@ from drylane.lowering.rules import lowers
 
 @lowers("ub.poison")
 def poison(op: Operation, b: Builder) -> Lowered:
-    return b.poison_of(op.result.type)
+    return b.types.poison_of(op.result.type)
 
 
 @lowers("ub.unreachable")

@@ -11,8 +11,9 @@ from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr, 
 from drylane.ir.core import Block, Operation, Region, Value
 from drylane.ir.types import FloatType, Type
 from drylane.lowering.builder import Builder
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.options import Options
+from drylane.lowering.rules import find_rule
 from drylane.lowering.rules.arith.integers import AS_LLVM
 from drylane.passes.patterns import Emit, constant_in, integer_in, simplifies
 from drylane.target import NO_CHIP, Target
@@ -92,7 +93,7 @@ def _low_bits(found: Folded | None) -> Folded | None:
 def _folded(op: Operation, index_bits: int) -> Folded | None:
     """Lower the op on each element, and see whether only constants or operands come out."""
     module = Operation("builtin.module", regions=[Region([Block()])])
-    b = Builder(module, Target(NO_CHIP), Options(index_bits=index_bits))
+    b = Builder(module, Target(NO_CHIP), Options(index_bits=index_bits), find_rule)
     unknown = {Value(b.type(value.type.element)): value for value in op.operands}
     outcomes = []
     for case in _cases(op):

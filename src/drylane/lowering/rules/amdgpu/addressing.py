@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from drylane.ir.types import I32, I64
 from drylane.lowering import control, memory
 from drylane.lowering.annotations import ELEMENT_INDEX
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules.amdgpu.descriptors import extent, raw_descriptor
 
 if TYPE_CHECKING:

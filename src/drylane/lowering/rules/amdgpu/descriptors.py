@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.types import DYNAMIC, I16, I64
 from drylane.lowering import memory
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import byte_address, descriptor_words, require_chip
 from drylane.target.descriptor import LAYOUTS, layout_of
@@ -141,7 +141,7 @@ def fat_raw_buffer_cast(op: Operation, b: Builder) -> MemRef:
     if swizzle and (stride := op["cacheSwizzleStride"]):
         operands["stride"] = b.or_(b.resize(b[stride], I16), swizzle)
     pointer = b.rocdl("make.buffer.rsrc", *operands.values(), to=llvm.pointer(llvm.FAT_BUFFER))
-    return b.memref_of(op.result.type, pointer, offset, source.sizes, source.strides)  # type: ignore[arg-type]
+    return b.types.memref_of(op.result.type, pointer, offset, source.sizes, source.strides)  # type: ignore[arg-type]
 
 
 def _valid_bytes(op: Operation, b: Builder, source: MemRef, offset: Value) -> Value:

@@ -8,7 +8,7 @@ from drylane.dialects.amdgpu.matrix import LANE_PATTERNS, unpacked
 from drylane.ir.core import EMPTY, Operation
 from drylane.ir.types import F32, I32, vector
 from drylane.lowering import bits
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.matrix_choice import product
 from drylane.lowering.rules.amdgpu.shared import bounded

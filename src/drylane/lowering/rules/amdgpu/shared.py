@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.types import I32, vector
 from drylane.lowering import bits, memory
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping

@@ -8,7 +8,7 @@ from drylane.dialects.amdgpu.tensors import EXTENTS
 from drylane.dialects.shared import mixed
 from drylane.ir.types import I32, I64, vector
 from drylane.lowering import bits
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import descriptor_words, element_address
 from drylane.target import tensor_descriptor as tdm

@@ -6,22 +6,14 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
 from drylane.lowering.representation import parts_of, row_count
-from drylane.lowering.rules import defer, lowers
-from drylane.lowering.rules.arith import integers as integers
+from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
-    from drylane.ir.core import Operation
+    from typing import Any
+
+    from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder
     from drylane.lowering.representation import Lowered
-
-defer(
-    "arith",
-    {
-        "arith.floats": "addf subf mulf divf remf negf maximumf minimumf maxnumf minnumf cmpf"
-        " extf truncf fptosi fptoui sitofp uitofp",
-        "arith.scaling": "scaling_extf scaling_truncf",
-    },
-)
 
 
 @lowers("arith.constant")
@@ -49,4 +41,18 @@ def select(op: Operation, b: Builder) -> Lowered:
     if type.element is type and (type.width or type.is_index):
         return b.select(b[condition], b[x], b[y])
     pairs = zip(parts_of(b.lowered(x)), parts_of(b.lowered(y)), strict=True)
-    return b.from_parts(type, [b.select(b[condition], *pair) for pair in pairs])
+    return b.types.from_parts(type, [b.select(b[condition], *pair) for pair in pairs])
+
+
+def fast_math(op: Operation) -> dict[str, Any]:
+    """The op's flags as properties of an llvm op, which lists `reassoc` last."""
+    flags = op.props.get("fastmath")
+    if not flags:
+        return {}
+    return {"fastmathFlags": (*flags[1:], flags[0]) if flags[0] == "reassoc" else flags}
+
+
+def check_row_unrolling(b: Builder, row: Value, *, per_row: int = 0, per_element: int = 0) -> None:
+    """Call before emitting so many ops for `row`: the op's other rows will take as many."""
+    rows = max([row_count(v.type) for v in b.current.results if v.type.is_vector], default=1)
+    b.check_unrolling(rows * (per_row + per_element * row.type.count))

@@ -1,28 +1,42 @@
-"""The conversions that LLVM lacks or would round twice: which way each one takes."""
+"""Which way each conversion to a float takes: LLVM lacks some, and would round others twice."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.ir.types import F32, F64, I32, I64, integer
+from drylane.ir.types import F32, F64, FLOATS, I32, I64, FloatType, integer
 from drylane.lowering.bits import from_dwords, to_dwords
-from drylane.lowering.rules.arith import instructions, rounding
-from drylane.lowering.rules.arith.floats import (
-    NEAREST,
-    SCALE,
-    check_row_unrolling,
-    convert,
-    is_small,
-)
-from drylane.lowering.terms import Term
+from drylane.lowering.expressions import Expr
+from drylane.lowering.rules.arith import check_row_unrolling, instructions, rounding
 
 if TYPE_CHECKING:
     from drylane.ir.core import Value
-    from drylane.ir.types import FloatType, Type
+    from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
 
 
-def convert_specially(
+NEAREST = "to_nearest_even"
+SCALE = FLOATS["f8E8M0FNU"]
+
+
+def is_small(element: Type) -> bool:
+    """Whether a float travels as the integer of its width."""
+    return element.width <= 8
+
+
+def convert(b: Builder, row: Value, source: Type, result: Type, mode: str | None = None) -> Value:
+    """A scalar or a row of `source` floats as `result` floats, rounded once."""
+    if source is result:
+        return row
+    has_instruction = mode in (None, NEAREST) and source.width != result.width
+    if has_instruction and not is_small(source) and not is_small(result):
+        name = "llvm.fpext" if result.width > source.width else "llvm.fptrunc"
+        return b.cast(name, row, row.type.with_element(b.type(result)))
+    assert isinstance(source, FloatType) and isinstance(result, FloatType)
+    return _convert_specially(b, row, source, result, mode)
+
+
+def _convert_specially(
     b: Builder, row: Value, source: FloatType, result: FloatType, mode: str | None
 ) -> Value:
     """`convert`, where one type is small or the rounding is directed."""
@@ -30,7 +44,7 @@ def convert_specially(
     check_row_unrolling(b, row, per_row=30)
     if source.width < 32:
         return convert(b, _to_f32(b, row, source), F32, result, mode)
-    x = Term(b, row)
+    x = Expr(b, row)
     if is_small(result) and source is F64:
         nearest = x.cast("fptrunc", F32)
         x = rounding.round_to_odd(nearest, x - nearest.cast("fpext", F64))
@@ -48,7 +62,7 @@ def convert_specially(
 def integer_to_float(b: Builder, row: Value, result: Type, signed: bool) -> Value:
     """From more than 64 bits, or to a float that is reached through f32."""
     check_row_unrolling(b, row, per_row=20, per_element=4)
-    x, width = Term(b, row), row.type.width
+    x, width = Expr(b, row), row.type.width
     through = F64 if result is F64 else F32
     # What is rounded again must be exact in f32; otherwise the first conversion does the rounding.
     kept = 64 if result is through else 24
@@ -69,11 +83,11 @@ def _to_f32(b: Builder, row: Value, source: FloatType) -> Value:
     if not is_small(source):
         return convert(b, row, source, F32)
     if source is SCALE:
-        return rounding.from_power_of_two(Term(b, row)).value
+        return rounding.from_power_of_two(Expr(b, row)).value
     if widened := instructions.widen(b, row, source):
         return widened
     _record_emulation(b, source)
-    return rounding.decode(Term(b, _unpacked(b, row)), source.format).value
+    return rounding.decode(Expr(b, _unpacked(b, row)), source.format).value
 
 
 def _record_emulation(b: Builder, small: Type) -> None:

@@ -9,22 +9,25 @@ from __future__ import annotations
 from math import copysign, isnan, nan
 from typing import TYPE_CHECKING
 
-from drylane.ir.types import F16, F32, F64, FLOATS, I1, I32, FloatType
-from drylane.lowering.emitter import constant_of
-from drylane.lowering.representation import row_count
+from drylane.ir.types import F16, F32, F64, I1, I32
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
+from drylane.lowering.rules.arith import fast_math
+from drylane.lowering.rules.arith.conversions import (
+    NEAREST,
+    SCALE,
+    convert,
+    integer_to_float,
+    is_small,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from drylane.ir.core import Operation, Value
     from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
     from drylane.lowering.representation import Lowered
-
-NEAREST = "to_nearest_even"
-SCALE = FLOATS["f8E8M0FNU"]
 
 _AS_LLVM = {
     "arith.addf": "llvm.fadd",
@@ -39,39 +42,6 @@ _AS_LLVM = {
 }
 # When a positive and a negative bound is the result. They differ so that -0 counts as below +0.
 _BEYOND = {"arith.maximumf": ("ole", "olt"), "arith.minimumf": ("ogt", "oge")}
-
-
-def is_small(element: Type) -> bool:
-    """Whether a float travels as the integer of its width."""
-    return element.width <= 8
-
-
-def check_row_unrolling(b: Builder, row: Value, *, per_row: int = 0, per_element: int = 0) -> None:
-    """Call before emitting so many ops for `row`: the op's other rows will take as many."""
-    rows = max([row_count(v.type) for v in b.current.results if v.type.is_vector], default=1)
-    b.check_unrolling(rows * (per_row + per_element * row.type.count))
-
-
-def fast_math(op: Operation) -> dict[str, Any]:
-    """The op's flags as properties of an llvm op, which lists `reassoc` last."""
-    flags = op.props.get("fastmath")
-    if not flags:
-        return {}
-    return {"fastmathFlags": (*flags[1:], flags[0]) if flags[0] == "reassoc" else flags}
-
-
-def convert(b: Builder, row: Value, source: Type, result: Type, mode: str | None = None) -> Value:
-    """A scalar or a row of `source` floats as `result` floats, rounded once."""
-    if source is result:
-        return row
-    has_instruction = mode in (None, NEAREST) and source.width != result.width
-    if has_instruction and not is_small(source) and not is_small(result):
-        name = "llvm.fpext" if result.width > source.width else "llvm.fptrunc"
-        return b.cast(name, row, row.type.with_element(b.type(result)))
-    from drylane.lowering.rules.arith.conversions import convert_specially
-
-    assert isinstance(source, FloatType) and isinstance(result, FloatType)
-    return convert_specially(b, row, source, result, mode)
 
 
 def float_elementwise(op: Operation, b: Builder, compute: Callable[..., Value]) -> Lowered:
@@ -109,7 +79,7 @@ def _extreme(b: Builder, name: str, x: Value, y: Value) -> Value:
 
 @lowers("arith.remf")
 def remainder(op: Operation, b: Builder) -> Lowered:
-    from drylane.lowering.rules.math import call_function
+    from drylane.lowering.rules.math.functions import call_function
 
     return call_function(op, b)
 
@@ -158,6 +128,4 @@ def from_integer(op: Operation, b: Builder) -> Lowered:
     type, element = b.type(result), result.element
     if op.operands[0].type.width <= 64 and (element is F16 or element.width >= 32):
         return b.elementwise(op, lambda row: b.cast(name, row, type))
-    from drylane.lowering.rules.arith.conversions import integer_to_float
-
     return b.elementwise(op, lambda row: integer_to_float(b, row, element, name == "llvm.sitofp"))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from drylane.ir.types import F32, I16, I32, vector
 from drylane.lowering.bits import from_dwords, to_dwords
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, SmallFloat
-from drylane.lowering.rules.arith.floats import check_row_unrolling
+from drylane.lowering.rules.arith import check_row_unrolling
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

@@ -5,16 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.types import MemRefType, integer
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
+    from drylane.lowering.builder import Builder, Rule
     from drylane.lowering.representation import Lowered
-    from drylane.lowering.rules import Rule
 
 AS_LLVM = {
     "arith.addi": "llvm.add",
@@ -152,4 +151,4 @@ def _reinterpret_memref(op: Operation, b: Builder) -> Lowered:
     if not same_width or (source.layout, source.space) != (result.layout, result.space):
         note = "load the elements and cast those"
         raise op.error(f"would have to copy {source} to make it {result}", [note])
-    return b.from_parts(result, b.parts(op.operands))
+    return b.types.from_parts(result, b.parts(op.operands))

@@ -8,7 +8,7 @@ from drylane.ir.types import F32, I8, I32, FloatType
 
 if TYPE_CHECKING:
     from drylane.ir.floats import FloatFormat
-    from drylane.lowering.terms import Term
+    from drylane.lowering.expressions import Expr
 
 _SINGLE = F32.format
 _FRACTION_BITS = _SINGLE.fraction_bits
@@ -18,7 +18,7 @@ _SMALLEST_SCALE = 1 << _FRACTION_BITS - 1
 _NAN_SCALE = 255
 
 
-def decode(word: Term, format: FloatFormat) -> Term:
+def decode(word: Expr, format: FloatFormat) -> Expr:
     """A signed small float, from its bits in an i32, exactly as f32."""
     fraction_bits = format.fraction_bits
     magnitude = word & format.sign_bit - 1
@@ -35,7 +35,7 @@ def decode(word: Term, format: FloatFormat) -> Term:
     return (result | (word & format.sign_bit) << 32 - format.width).viewed_as(F32)
 
 
-def encode(x: Term, format: FloatFormat, mode: str) -> Term:
+def encode(x: Expr, format: FloatFormat, mode: str) -> Expr:
     """The bits of an f32 or f64, rounded to a narrower signed format, in an i32.
 
     What overflows becomes infinity, or NaN where there is none, or else the largest value.
@@ -64,7 +64,7 @@ def encode(x: Term, format: FloatFormat, mode: str) -> Term:
     return (result | sign).resized(I32)
 
 
-def round_to_odd(nearest: Term, error: Term) -> Term:
+def round_to_odd(nearest: Expr, error: Expr) -> Expr:
     """Of the two f32s around `nearest + error`, the odd one; `nearest` if it is exact.
 
     Rounding that to two or more bits fewer, in any mode, is the same as rounding the exact value.
@@ -77,18 +77,18 @@ def round_to_odd(nearest: Term, error: Term) -> Term:
 # f8E8M0FNU is an f32's exponent field alone: no sign, no zero and no infinity.
 
 
-def from_power_of_two(bits: Term) -> Term:
+def from_power_of_two(bits: Expr) -> Expr:
     word = bits.resized(I32)
     result = (word << _FRACTION_BITS).max(_SMALLEST_SCALE)
     return result.where(word.equals(_NAN_SCALE), _SINGLE.nan).viewed_as(F32)
 
 
-def exponent_field(x: Term) -> Term:
+def exponent_field(x: Expr) -> Expr:
     """The scale that the chips' instructions see in an f32."""
     return (x.bits >> _FRACTION_BITS).resized(I8)
 
 
-def to_power_of_two(x: Term, mode: str) -> Term:
+def to_power_of_two(x: Expr, mode: str) -> Expr:
     """What is not positive becomes NaN. A tie goes up, since every significand is odd."""
     one = 1 << _FRACTION_BITS
     increment, smallest_to_round_up = {
@@ -100,7 +100,7 @@ def to_power_of_two(x: Term, mode: str) -> Term:
     return result.where(~(x > 0.0), _NAN_SCALE).resized(I8)
 
 
-def _increment(significand: Term, shift: Term, is_negative: Term, mode: str) -> Term:
+def _increment(significand: Expr, shift: Expr, is_negative: Expr, mode: str) -> Expr:
     """What to add so that dropping `shift` bits rounds as `mode` says."""
     dropped = (shift.lift(1) << shift) - 1
     if (is_inward := _rounds_inward(is_negative, mode)) is not None:
@@ -108,7 +108,7 @@ def _increment(significand: Term, shift: Term, is_negative: Term, mode: str) -> 
     return (dropped >> 1) + (1 if mode == "to_nearest_away" else significand >> shift & 1)
 
 
-def _rounds_inward(is_negative: Term, mode: str) -> Term | None:
+def _rounds_inward(is_negative: Expr, mode: str) -> Expr | None:
     """Whether a directed mode rounds toward zero. None for the modes that round to nearest."""
     if mode == "toward_zero":
         return is_negative.lift(1)

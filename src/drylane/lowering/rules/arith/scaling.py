@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.types import BF16, F16, F32, F64, I32
+from drylane.lowering.expressions import Expr
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.arith import instructions
-from drylane.lowering.rules.arith.floats import NEAREST, SCALE, convert
-from drylane.lowering.terms import Term
+from drylane.lowering.rules.arith.conversions import NEAREST, SCALE, convert
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
@@ -30,7 +30,7 @@ def scale_up(op: Operation, b: Builder) -> Lowered:
         ):
             return widened
         factor = convert(b, _exponents(b, row, scale, scale_type), SCALE, through)
-        product = Term(b, convert(b, row, source, through)) * Term(b, factor)
+        product = Expr(b, convert(b, row, source, through)) * Expr(b, factor)
         return convert(b, product.value, through, result, NEAREST)
 
     return b.elementwise(op, scale_row)
@@ -45,7 +45,7 @@ def scale_down(op: Operation, b: Builder) -> Lowered:
     through = F64 if source is F64 or is_directed or result in (BF16, SCALE) else F32
 
     def scale_row(row: Value, scale: Value) -> Value:
-        x = Term(b, convert(b, row, source, through))
+        x = Expr(b, convert(b, row, source, through))
         if (
             through is F32
             and (scales := _group_scales(b, result, row, scale, scale_type))
@@ -53,8 +53,8 @@ def scale_down(op: Operation, b: Builder) -> Lowered:
         ):
             return narrowed
         # The reciprocal of code c is code 254 - c, and NaN's 255 wraps to itself.
-        reciprocal = 254 - Term(b, _exponents(b, row, scale, scale_type))
-        factor = Term(b, convert(b, reciprocal.value, SCALE, through))
+        reciprocal = 254 - Expr(b, _exponents(b, row, scale, scale_type))
+        factor = Expr(b, convert(b, reciprocal.value, SCALE, through))
         if source is F64 and mode:  # tiny and huge values stay so, rather than become 0 and inf
             is_extreme = (abs(x) < 2.0**-800) | (abs(x) > 2.0**800)
             factor = factor.where(is_extreme & ~factor.is_nan(), 1.0)
@@ -86,5 +86,5 @@ def _group_scales(
         return []
     if scale_type is F32:  # the instructions read only the exponent field
         return each[::size]
-    codes = [Term(b, convert(b, first, scale_type, SCALE)) for first in each[::size]]
+    codes = [Expr(b, convert(b, first, scale_type, SCALE)) for first in each[::size]]
     return [(code.resized(I32) << F32.format.fraction_bits).viewed_as(F32).value for code in codes]

@@ -4,23 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.lowering.rules import defer, rewrites
-from drylane.lowering.rules.gpu import ids as ids
+from drylane.lowering.rules import func as func
+from drylane.lowering.rules import rewrites
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder
-
-defer(
-    "gpu",
-    {
-        "func": "func return",
-        "gpu.dynamic_lds": "dynamic_shared_memory",
-        "gpu.lanes": "rotate shuffle subgroup_broadcast",
-        "gpu.printf": "printf",
-        "gpu.reductions": "all_reduce subgroup_reduce",
-    },
-)
 
 
 @rewrites("gpu.barrier")

@@ -26,4 +26,4 @@ def dynamic_shared_memory(op: Operation, b: Builder) -> MemRef:
         variable.annotate(LABEL, "dynamic shared memory")
         b.symbols.names[op.name] = variable["sym_name"]
     pointer = calls.address_of(b, b.symbols.names[op.name], llvm.LDS)
-    return b.memref_of(op["resultMemref"].type, pointer)
+    return b.types.memref_of(op["resultMemref"].type, pointer)

@@ -8,7 +8,7 @@ from drylane.ir.spec import build
 from drylane.ir.types import I1, I32, integer
 from drylane.lowering import control
 from drylane.lowering.bits import per_dword
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.gpu.ids import lane_id
 from drylane.target.intrinsics import requirement
@@ -74,7 +74,7 @@ def rotate(op: Operation, b: Builder) -> tuple[Value, Value]:
 def broadcast(op: Operation, b: Builder) -> Lowered:
     lane = b[op["lane"]] if op["lane"] else None
     parts = [read_lane(b, part, lane) for part in b.parts([op["src"]])]
-    return b.from_parts(op.result.type, parts)
+    return b.types.from_parts(op.result.type, parts)
 
 
 def most_lanes(b: Builder) -> int:

@@ -14,7 +14,7 @@ from drylane.dialects.gpu.kernels import is_kernel
 from drylane.ir.types import I1
 from drylane.lowering import control, memory
 from drylane.lowering.combining import combine
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.gpu import ids, lanes
 from drylane.lowering.rules.gpu.lanes import HALF

@@ -11,31 +11,12 @@ from typing import TYPE_CHECKING
 from drylane.dialects.intrinsics import DEBUG_OPS
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
-from drylane.lowering.emitter import Constant
-from drylane.lowering.rules import defer, lowers
+from drylane.lowering.folding import Constant
+from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder
-
-
-MATH = (
-    "frem intr.acos intr.asin intr.atan intr.atan2 intr.cos intr.cosh intr.exp intr.exp2 "
-    "intr.exp10 intr.log intr.log2 intr.log10 intr.pow intr.powi intr.sin intr.sinh intr.tan "
-    "intr.tanh"
-)
-"""What the back end cannot do, or does inaccurately, in some type."""
-TO_INTEGER = "fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround"
-
-defer(
-    "llvm",
-    {
-        "llvm.calls": "call call_intrinsic func inline_asm",
-        "llvm.math": f"{MATH} {TO_INTEGER} intr.sincos intr.experimental.constrained.fptrunc",
-        "llvm.memory": "addrspacecast alloca atomicrmw cmpxchg fence load mlir.addressof"
-        " mlir.global store",
-    },
-)
 
 
 def full_names(short_names: str) -> list[str]:

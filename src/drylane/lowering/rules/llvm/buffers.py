@@ -9,9 +9,7 @@ from drylane.dialects.rocdl.removed import present_call
 from drylane.ir.core import types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I8, I32, integer, vector
-from drylane.lowering.emitter import Constant, constant_of
-from drylane.lowering.folding import trace_element
-from drylane.lowering.rules import lowers
+from drylane.lowering.folding import Constant, constant_of, trace_element
 from drylane.lowering.rules.llvm.forms import check_descriptor
 from drylane.target.descriptor import layout_of
 from drylane.target.descriptor_problems import descriptor_problems, operand_problems
@@ -27,7 +25,6 @@ if TYPE_CHECKING:
 _FOUR_WORDS = vector(4, I32)
 
 
-@lowers("rocdl.buffer.load", "rocdl.buffer.store")
 def removed_access(op: Operation, b: Builder) -> Value | None:
     name, arguments = present_call(op, b.each(op.operands))
     call = build("llvm.call_intrinsic", arguments, to=types_of(op.results), loc=op.loc, intrin=name)

@@ -14,7 +14,9 @@ from drylane.ir.spec import build
 from drylane.ir.types import integer
 from drylane.lowering.calls import require_library
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.llvm import MATH, full_names, keep, launch
+from drylane.lowering.rules.llvm import full_names, keep, launch
+from drylane.lowering.rules.llvm.math import MATH, accurate
+from drylane.lowering.rules.math.functions import expand
 from drylane.lowering.rules.rocdl import admit_written
 from drylane.support.diagnostics import DrylaneError, nearest
 
@@ -81,8 +83,6 @@ def _without_library(op: Operation, b: Builder, name: str) -> Value | None:
         product = "arith.mulsi_extended" if "_i" in name else "arith.mului_extended"
         return b[b.op(product, *op.operands).results[1]]
     if name.startswith("__ocml_") and op.result.type is arguments[0].type:
-        from drylane.lowering.rules.math import expand
-
         return expand(b, name, arguments, op["fastmathFlags"])
     return None
 
@@ -113,8 +113,6 @@ def _intrinsic(op: Operation, b: Builder, name: str) -> Value | None:
     )
     new.attrs = op.attrs
     if (as_op := name.replace("llvm.", "llvm.intr.", 1)) in full_names(MATH):
-        from drylane.lowering.rules.llvm.math import accurate
-
         checked_form(new, name, new.operands)
         return accurate(b, as_op, new.operands, op["fastmathFlags"])
     return admit_written(new, b, used=any(map(b.is_used, op.results)))

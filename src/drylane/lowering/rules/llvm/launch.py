@@ -9,8 +9,7 @@ from drylane.dialects.rocdl.waves import SIZE_QUERIES
 from drylane.ir.spec import build
 from drylane.ir.types import I8, I16, I32, I64
 from drylane.lowering import memory
-from drylane.lowering.emitter import constant_of
-from drylane.lowering.rules import lowers
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules.gpu import ids
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ OCKL_QUERIES = {
 }
 
 
-@lowers(*SIZE_QUERIES)
 def size(op: Operation, b: Builder) -> Value:
     if not op.result.type.is_integer:
         raise op.error(f"gives an integer, not {op.result.type}")

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from drylane.dialects.llvm_types import struct
 from drylane.ir.types import BF16, F32, F64, I64
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.arith.floats import convert, float_to_integer
-from drylane.lowering.rules.llvm import MATH, TO_INTEGER, full_names
-from drylane.lowering.rules.math import expand
+from drylane.lowering.rules.arith.conversions import convert
+from drylane.lowering.rules.arith.floats import float_to_integer
+from drylane.lowering.rules.llvm import full_names
+from drylane.lowering.rules.math.functions import expand
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
     from drylane.lowering.builder import Builder
 
+MATH = (
+    "frem intr.acos intr.asin intr.atan intr.atan2 intr.cos intr.cosh intr.exp intr.exp2 "
+    "intr.exp10 intr.log intr.log2 intr.log10 intr.pow intr.powi intr.sin intr.sinh intr.tan "
+    "intr.tanh"
+)
+"""What the back end cannot do, or does inaccurately, in some type."""
+TO_INTEGER = "fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround"
 _ROUNDING_MODES = {
     "tonearest": "to_nearest_even",
     "dynamic": "to_nearest_even",
@@ -51,12 +59,6 @@ def to_integer(op: Operation, b: Builder) -> Value:
     if type.width in (32, 64):
         return b.emit(op.name, (value,), type)
     return b.resize(b.emit(op.name, (value,), type.with_element(I64)), type, signed=True)
-
-
-@lowers("rocdl.exp")
-def fast_exponential(op: Operation, b: Builder) -> Value:
-    """No instruction does it; like its fellows, it trades accuracy for speed."""
-    return accurate(b, "llvm.intr.exp", b.each(op.operands), ("afn",))
 
 
 @lowers("llvm.intr.sincos")

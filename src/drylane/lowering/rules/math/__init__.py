@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from drylane.ir.types import F16, F32, FloatType
 from drylane.lowering.calls import call_helper
 from drylane.lowering.control import do_while
+from drylane.lowering.expressions import Expr
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.arith.floats import convert, fast_math, float_elementwise
-from drylane.lowering.rules.math.functions import FUNCTION_OF_OP, evaluate
-from drylane.lowering.rules.math.functions import expand as expand
-from drylane.lowering.terms import Term
+from drylane.lowering.rules.arith import fast_math
+from drylane.lowering.rules.arith.conversions import convert
+from drylane.lowering.rules.arith.floats import float_elementwise
+from drylane.lowering.rules.math.functions import FUNCTION_OF_OP, call_function
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -29,11 +30,7 @@ _INTEGER_INTRINSICS = {
 }
 
 
-@lowers(*[name for name in FUNCTION_OF_OP if name.startswith("math.")])
-def call_function(op: Operation, b: Builder, name: str = "") -> Lowered:
-    name, element = name or FUNCTION_OF_OP[op.name], op.results[0].type.element
-    flags = fast_math(op)
-    return b.elementwise(op, lambda *rows: evaluate(b, name, element, rows, flags))
+lowers(*[name for name in FUNCTION_OF_OP if name.startswith("math.")])(call_function)
 
 
 @lowers("math.sincos")
@@ -70,7 +67,7 @@ def classify(op: Operation, b: Builder) -> Lowered:
     smallest_normal = format.decode(1 << format.fraction_bits if format.sign_bit else 0)
 
     def classify_row(row: Value) -> Value:
-        x = Term(b, convert(b, row, element, F32) if element.width < 32 else row)
+        x = Expr(b, convert(b, row, element, F32) if element.width < 32 else row)
         if op.name == "math.isnan":
             return x.is_nan().value
         if op.name == "math.isinf":
@@ -92,7 +89,7 @@ def integer_intrinsic(op: Operation, b: Builder) -> Lowered:
 @lowers("math.ipowi")
 def integer_power(op: Operation, b: Builder) -> Lowered:
     def body(base: Value, exponent: Value) -> Value:
-        return _integer_power(Term(b, base), Term(b, exponent)).value
+        return _integer_power(Expr(b, base), Expr(b, exponent)).value
 
     def power(*scalars: Value) -> Value:
         type = scalars[0].type
@@ -101,17 +98,17 @@ def integer_power(op: Operation, b: Builder) -> Lowered:
     return b.elementwise(op, lambda *rows: b.per_element(power, *rows))
 
 
-def _integer_power(base: Term, exponent: Term) -> Term:
+def _integer_power(base: Expr, exponent: Expr) -> Expr:
     """By squaring. A negative exponent gives 1 / base^-exponent, rounded toward zero."""
     b = base.b
 
     def step(carried: Sequence[Value]) -> tuple[Value, list[Value]]:
-        product, square, rest = [Term(b, value) for value in carried]
+        product, square, rest = [Expr(b, value) for value in carried]
         product = product.where((rest & 1).differs(0), product * square)
         rest = rest >> 1 if rest.element.width > 1 else rest.lift(0)
         return rest.differs(0).value, [product.value, (square * square).value, rest.value]
 
     is_negative = exponent < 0
     start = base.lift(1), base, exponent.where(is_negative, exponent & 1)
-    power = Term(b, do_while(b, [term.value for term in start], step)[0])
+    power = Expr(b, do_while(b, [term.value for term in start], step)[0])
     return power.where(is_negative & base.differs(1) & base.differs(-1), 0)

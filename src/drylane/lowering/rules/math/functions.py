@@ -10,17 +10,20 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.types import BF16, F16, F32, F64, I32
 from drylane.lowering.calls import call_helper, call_library
-from drylane.lowering.emitter import constant_of
-from drylane.lowering.rules.arith.floats import NEAREST, check_row_unrolling, convert, is_small
-from drylane.lowering.terms import Term
+from drylane.lowering.expressions import Expr
+from drylane.lowering.folding import constant_of
+from drylane.lowering.rules.arith import check_row_unrolling, fast_math
+from drylane.lowering.rules.arith.conversions import NEAREST, convert, is_small
+from drylane.lowering.rules.arith.rounding import round_to_odd
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
-    from drylane.ir.core import Value
+    from drylane.ir.core import Operation, Value
     from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
+    from drylane.lowering.representation import Lowered
 
 _IN_EVERY_TYPE = {
     **{
@@ -65,6 +68,12 @@ _FUNCTION_OF_LLVM_OP = {
 }
 
 
+def call_function(op: Operation, b: Builder, name: str = "") -> Lowered:
+    name, element = name or FUNCTION_OF_OP[op.name], op.results[0].type.element
+    flags = fast_math(op)
+    return b.elementwise(op, lambda *rows: evaluate(b, name, element, rows, flags))
+
+
 def expand(
     b: Builder, name: str, arguments: Sequence[Value], flags: tuple[str, ...] = ()
 ) -> Value | None:
@@ -99,15 +108,13 @@ def evaluate(
 ) -> Value:
     """The function of scalars or rows. All are of `element`, but for the exponent of `pown`."""
     if name == "pown" and rows[1].type.element is not I32:
-        from drylane.lowering.rules.math.powers import with_any_exponent
-
-        return with_any_exponent(b, element, *rows)
+        return _with_any_exponent(b, element, *rows)
     if _goes_through_f32(b, name, element, flags):
         floats = rows[:1] if name == "pown" else rows
         wide = [*[convert(b, row, element, F32) for row in floats], *rows[len(floats) :]]
         result = evaluate(b, name, F32, wide, flags)
         if name == "fma" and not flags:
-            result = _ready_to_round(*[Term(b, row) for row in (result, *wide)])
+            result = _ready_to_round(*[Expr(b, row) for row in (result, *wide)])
         return convert(b, result, F32, element, NEAREST)
 
     if b.is_partial and upstream_calls_library(name, element):
@@ -129,9 +136,24 @@ def evaluate(
     if element is F32 and name in _MODULE_OF:
         return _call_built_in(b, name, rows)
     if name == "rsqrt":
-        x = Term(b, rows[0])
+        x = Expr(b, rows[0])
         return (x.lift(1.0) / x.op("intr.sqrt")).value
     return _call_library(b, name, rows)
+
+
+def _with_any_exponent(b: Builder, element: Type, base: Value, exponent: Value) -> Value:
+    """`pown` of rows, where the exponent is not of 32 bits."""
+    n = Expr(b, exponent)
+    if n.element.width > 32:
+        if element is F64:
+            from drylane.lowering.rules.math import powers
+
+            x = Expr(b, base)
+            size = evaluate(b, "pow", F64, (abs(x).value, n.to_float(F64).value), {})
+            return powers.signed(Expr(b, size), x, (n & 1).differs(0)).value
+        # In f32 and below, only the sign and the parity of a larger exponent matter.
+        n = n.clamp(-(1 << 31), (1 << 31) - 2) | n & 1
+    return evaluate(b, "pown", element, (base, n.resized(I32, signed=True).value), {})
 
 
 def _goes_through_f32(b: Builder, name: str, element: Type, flags: Mapping[str, Any]) -> bool:
@@ -144,10 +166,8 @@ def _goes_through_f32(b: Builder, name: str, element: Type, flags: Mapping[str, 
     return is_small(element)
 
 
-def _ready_to_round(fused: Term, x: Term, y: Term, addend: Term) -> Value:
+def _ready_to_round(fused: Expr, x: Expr, y: Expr, addend: Expr) -> Value:
     """An f32 fma of narrower floats, marked where it is inexact lest it be rounded twice."""
-    from drylane.lowering.rules.arith.rounding import round_to_odd
-
     product = x * y  # exact; what follows is Knuth's error of a sum
     part = fused - product
     return round_to_odd(fused, (product - (fused - part)) + (addend - part)).value
@@ -159,10 +179,10 @@ def _two(b: Builder, like: Value) -> int | None:
 
 def _call_built_in(b: Builder, name: str, rows: Sequence[Value]) -> Value:
     module = __import__(f"{__package__}.{_MODULE_OF[name]}", fromlist=[name])
-    function: Callable[..., Term] = getattr(module, name)
+    function: Callable[..., Expr] = getattr(module, name)
 
     def body(*arguments: Value) -> Value:
-        return function(*[Term(b, argument) for argument in arguments]).value
+        return function(*[Expr(b, argument) for argument in arguments]).value
 
     return _per_element(b, lambda *xs: call_helper(b, f"__drylane_{name}", xs, F32, body), rows)
 

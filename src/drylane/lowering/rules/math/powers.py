@@ -9,57 +9,40 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from drylane.ir.types import F64, I32
+from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
 from drylane.lowering.rules.math.exponentials import exponent_from
-from drylane.lowering.rules.math.functions import evaluate
-from drylane.lowering.terms import Term
 
 if TYPE_CHECKING:
-    from drylane.ir.core import Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
+    pass
 
 _HUGE_EXPONENT = 2.0**40
 """An even number, at which every base but 1 overflows or underflows."""
 
 
-def pow(x: Term, y: Term) -> Term:
+def pow(x: Expr, y: Expr) -> Expr:
     bounded = y.clamp(-_HUGE_EXPONENT, _HUGE_EXPONENT)
     is_whole, half = bounded.rounded().equals(bounded), bounded * 0.5
-    result = _signed(_unsigned_power(abs(x), bounded), x, is_whole & half.rounded().differs(half))
+    result = signed(_unsigned_power(abs(x), bounded), x, is_whole & half.rounded().differs(half))
     has_no_root = (x < 0.0) & (x > -math.inf) & ~is_whole
     return result.where(has_no_root | x.is_nan(y), math.nan).where(
         x.equals(1.0) | y.equals(0.0), 1.0
     )
 
 
-def pown(x: Term, n: Term) -> Term:
+def pown(x: Expr, n: Expr) -> Expr:
     high, low = (n & ~0xFF).to_float(), (n & 0xFF).to_float()
     y = high + low
-    result = _signed(_unsigned_power(abs(x), y, (high - y) + low), x, (n & 1).differs(0))
+    result = signed(_unsigned_power(abs(x), y, (high - y) + low), x, (n & 1).differs(0))
     return result.where(x.is_nan(), x).where(n.equals(0), 1.0)
 
 
-def with_any_exponent(b: Builder, element: Type, base: Value, exponent: Value) -> Value:
-    """`pown` of rows, where the exponent is not of 32 bits."""
-    n = Term(b, exponent)
-    if n.element.width > 32:
-        if element is F64:
-            x = Term(b, base)
-            size = evaluate(b, "pow", F64, (abs(x).value, n.to_float(F64).value), {})
-            return _signed(Term(b, size), x, (n & 1).differs(0)).value
-        # In f32 and below, only the sign and the parity of a larger exponent matter.
-        n = n.clamp(-(1 << 31), (1 << 31) - 2) | n & 1
-    return evaluate(b, "pown", element, (base, n.resized(I32, signed=True).value), {})
-
-
-def _signed(size: Term, base: Term, is_odd: Term) -> Term:
+def signed(size: Expr, base: Expr, is_odd: Expr) -> Expr:
     return size.where(is_odd, size.with_sign_of(base))
 
 
-def _unsigned_power(x: Term, y: Term, y_low: Term | None = None) -> Term:
+def _unsigned_power(x: Expr, y: Expr, y_low: Expr | None = None) -> Expr:
     log, log_low = _log_in_two_parts(x)
     product = y * log
     product_low = y.fma(log_low, y.fma(log, -product))
@@ -71,7 +54,7 @@ def _unsigned_power(x: Term, y: Term, y_low: Term | None = None) -> Term:
     return result.where(is_zero | x.equals(math.inf), limit)
 
 
-def _log_in_two_parts(x: Term) -> tuple[Term, Term]:
+def _log_in_two_parts(x: Expr) -> tuple[Expr, Expr]:
     """k log 2 + log((1 + s) / (1 - s)), where x = 2^k m and s = (m - 1) / (m + 1)."""
     is_subnormal = x < primitives.SMALLEST_NORMAL
     normal = x.where(is_subnormal, x * 2.0**24)
@@ -91,14 +74,14 @@ def _log_in_two_parts(x: Term) -> tuple[Term, Term]:
     return _sum_in_two_parts(head, k.fma(c.SHORT_LN_2[1], tail) + head_error)
 
 
-def _exp_of_two_parts(high: Term, low: Term) -> Term:
+def _exp_of_two_parts(high: Expr, low: Expr) -> Expr:
     n = (high * c.LOG2_E[0]).rounded()
     r_high, r_low = n.fma(-c.SHORT_LN_2[0], high), n.fma(-c.SHORT_LN_2[1], low)
     r = r_high + r_low
     return (r_high + (r * r).fma(r.polynomial(c.EXP), r_low) + 1.0).ldexp(n.to_integer())
 
 
-def _sum_in_two_parts(larger: Term, smaller: Term) -> tuple[Term, Term]:
+def _sum_in_two_parts(larger: Expr, smaller: Expr) -> tuple[Expr, Expr]:
     """The rounded sum and its error. `larger` may also be zero."""
     total = larger + smaller
     return total, smaller - (total - larger)

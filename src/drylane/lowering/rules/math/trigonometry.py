@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.types import F32, I32, I64
 from drylane.lowering.control import if_else
+from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
 from drylane.lowering.rules.math.exponentials import odd_series
-from drylane.lowering.terms import Term
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -22,16 +22,16 @@ _HUGE_EXPONENT = 17
 _SIGN = F32.format.sign_bit
 
 
-def sin(x: Term) -> Term:
+def sin(x: Expr) -> Expr:
     return _times_sign_of(_sine(*_reduce(abs(x))), x.bits)
 
 
-def cos(x: Term) -> Term:
+def cos(x: Expr) -> Expr:
     quadrant, r = _reduce(abs(x))
     return _sine(quadrant + 1, r)
 
 
-def tan(x: Term) -> Term:
+def tan(x: Expr) -> Expr:
     quadrant, r = _reduce(abs(x))
     t = odd_series(r, c.TAN)
     estimate = primitives.reciprocal(t)
@@ -39,13 +39,13 @@ def tan(x: Term) -> Term:
     return _times_sign_of(t.where((quadrant & 1).differs(0), -cotangent), x.bits)
 
 
-def atan(x: Term) -> Term:
+def atan(x: Expr) -> Expr:
     size = abs(x)
     is_steep = size > 1.0
     return _angle(size.where(is_steep, primitives.reciprocal(size)), is_steep).with_sign_of(x)
 
 
-def atan2(y: Term, x: Term) -> Term:
+def atan2(y: Expr, x: Expr) -> Expr:
     rise, run = abs(y), abs(x)
     is_steep = rise > run
     ratio = rise.where(is_steep, run) / run.where(is_steep, rise)
@@ -54,42 +54,42 @@ def atan2(y: Term, x: Term) -> Term:
     return angle.where(x.bits < 0, math.pi - angle).with_sign_of(y)
 
 
-def _angle(ratio: Term, is_steep: Term) -> Term:
+def _angle(ratio: Expr, is_steep: Expr) -> Expr:
     """The arc tangent of a ratio up to 1, or of its reciprocal."""
     angle = odd_series(ratio, c.ATAN)
     return angle.where(is_steep, (c.HALF_PI[1] - angle) + c.HALF_PI[0])
 
 
-def _sine(quadrant: Term, r: Term) -> Term:
+def _sine(quadrant: Expr, r: Expr) -> Expr:
     square = r * r
     cosine = square.fma(square.polynomial(c.COS), 1.0)
     size = odd_series(r, c.SIN).where((quadrant & 1).differs(0), cosine)
     return _times_sign_of(size, quadrant << 30)
 
 
-def _times_sign_of(x: Term, bits: Term) -> Term:
+def _times_sign_of(x: Expr, bits: Expr) -> Expr:
     return (x.bits ^ bits & _SIGN).viewed_as(F32)
 
 
-def _reduce(x: Term) -> tuple[Term, Term]:
+def _reduce(x: Expr) -> tuple[Expr, Expr]:
     """The multiple of pi/2 that is nearest to x, modulo 4, and the rest. x is not negative."""
 
-    def arm(reduce: Callable[[Term], tuple[Term, Term]]) -> Callable[[], list[Value]]:
+    def arm(reduce: Callable[[Expr], tuple[Expr, Expr]]) -> Callable[[], list[Value]]:
         return lambda: [term.value for term in reduce(x)]
 
     is_moderate = x < 2.0**_HUGE_EXPONENT
     quadrant, r = if_else(x.b, is_moderate.value, arm(_reduce_moderate), arm(_reduce_huge))
-    return Term(x.b, quadrant), Term(x.b, r)
+    return Expr(x.b, quadrant), Expr(x.b, r)
 
 
-def _reduce_moderate(x: Term) -> tuple[Term, Term]:
+def _reduce_moderate(x: Expr) -> tuple[Expr, Expr]:
     n = (x * (2 / math.pi)).rounded()
     for part in c.HALF_PI:
         x = n.fma(-part, x)
     return n.to_integer(), x
 
 
-def _reduce_huge(x: Term) -> tuple[Term, Term]:
+def _reduce_huge(x: Expr) -> tuple[Expr, Expr]:
     """Payne and Hanek's way: x 2/pi modulo 4, from only those bits of 2/pi that bear on it."""
     fraction_bits, bias = F32.format.fraction_bits, F32.format.bias
     significand = (x.bits & (1 << fraction_bits) - 1 | 1 << fraction_bits).resized(I64)
@@ -108,7 +108,7 @@ def _reduce_huge(x: Term) -> tuple[Term, Term]:
     return quadrant, x.fma(0.0, r)  # NaN if x is not finite
 
 
-def _window(exponent: Term) -> list[Term]:
+def _window(exponent: Expr) -> list[Expr]:
     """2/pi times the last place of x, modulo 4, as three 32-bit words with two whole bits.
 
     `exponent` is that of x, less `_HUGE_EXPONENT`.

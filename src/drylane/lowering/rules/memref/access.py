@@ -19,14 +19,14 @@ def load(op: Operation, b: Builder) -> Lowered:
     at = memory.position(b, memref, b.each(op.operands[1:]))
     stored = memory.stored_type(b, type)
     value = memory.load(b, memref, at, stored, **op.props)
-    return value if stored.width else b.unpack(type, value)
+    return value if stored.width else b.types.unpack(type, value)
 
 
 @lowers("memref.store")
 def store(op: Operation, b: Builder) -> None:
     value, memref = op.operands[0], b.memref(op.operands[1])
     at = memory.position(b, memref, b.each(op.operands[2:]))
-    packed = b.pack(value.type, b.lowered(value)) if value.type.shape else b[value]
+    packed = b.types.pack(value.type, b.lowered(value)) if value.type.shape else b[value]
     memory.store(b, memref, at, packed, **op.props)
 
 

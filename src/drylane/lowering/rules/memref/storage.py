@@ -45,13 +45,13 @@ def allocate(b: Builder, type: Type, space: int, label: str, alignment: int | No
         pointer = workgroup_buffer(b, storage, label, alignment)
     else:
         pointer = memory.private_array(b, storage.item, storage.length, alignment)
-    return b.memref_of(type, memory.in_space(b, pointer, b.pointer_type(type)))
+    return b.types.memref_of(type, memory.in_space(b, pointer, b.types.pointer_type(type)))
 
 
 @lowers("memref.alloc", "memref.alloca")
 def allocation(op: Operation, b: Builder) -> MemRef:
     type = op["memref"].type
-    space = b.pointer_type(type).space
+    space = b.types.pointer_type(type).space
     if space == llvm.LDS and not type.is_static:
         note = "gpu.dynamic_shared_memory gives the LDS whose size the launch sets"
         raise op.error(f"needs a static size in workgroup memory, not {type}", [note])
@@ -61,14 +61,16 @@ def allocation(op: Operation, b: Builder) -> MemRef:
     if DYNAMIC not in type.shape or type.layout or memory.is_packed(type.element):
         label = f"the {op.name} at line {op.loc.line}"
         return allocate(b, type, space, label, op["alignment"])
-    sizes = b.sizes_of(type, b.each(op["dynamicSizes"]))
+    sizes = b.types.sizes_of(type, b.each(op["dynamicSizes"]))
     count = b.index(1)
     for size in sizes:
         count = b.mul(count, size)
     props = {"alignment": op["alignment"]} if op["alignment"] else {}
     item, private = memory.stored_type(b, type.element), llvm.pointer(llvm.PRIVATE)
     pointer = b.emit("llvm.alloca", (count,), private, elem_type=item, **props)
-    return b.memref_of(type, memory.in_space(b, pointer, b.pointer_type(type)), sizes=sizes)
+    return b.types.memref_of(
+        type, memory.in_space(b, pointer, b.types.pointer_type(type)), sizes=sizes
+    )
 
 
 @rewrites("memref.alloca_scope")
@@ -78,7 +80,7 @@ def allocation_scope(op: Operation, b: Builder) -> Sequence[Value]:
 
 def _home(b: Builder, type: MemRefType) -> int:
     """A global of the default memory space lives in global memory."""
-    return b.pointer_type(type).space or llvm.GLOBAL
+    return b.types.pointer_type(type).space or llvm.GLOBAL
 
 
 @lowers("memref.global")
@@ -134,4 +136,4 @@ def _initial_value(op: Operation, storage: llvm.ArrayType) -> DenseAttr:
 def get_global(op: Operation, b: Builder) -> MemRef:
     type = op["result"].type
     pointer = calls.address_of(b, op["name"], _home(b, type))
-    return b.memref_of(type, memory.in_space(b, pointer, b.pointer_type(type)))
+    return b.types.memref_of(type, memory.in_space(b, pointer, b.types.pointer_type(type)))

@@ -10,7 +10,7 @@ from drylane.dialects.shared import mixed
 from drylane.ir.spec import build
 from drylane.ir.types import DYNAMIC, I1, I8, INDEX, MemRefType
 from drylane.lowering import memory
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
@@ -39,7 +39,9 @@ def _view(
     op: Operation, b: Builder, offset: Value, sizes: Sequence[Value], strides: Sequence[Value]
 ) -> MemRef:
     source = b.memref(op.operands[0])
-    return b.memref_of(_result_type(op, b), source.base, offset, sizes, strides, source.allocated)
+    return b.types.memref_of(
+        _result_type(op, b), source.base, offset, sizes, strides, source.allocated
+    )
 
 
 @lowers("memref.cast")
@@ -51,8 +53,8 @@ def cast(op: Operation, b: Builder) -> MemRef:
 @lowers("memref.memory_space_cast")
 def space_cast(op: Operation, b: Builder) -> MemRef:
     source, type = b.memref(op.operands[0]), _result_type(op, b)
-    base = memory.in_space(b, source.base, b.pointer_type(type))
-    return b.memref_of(type, base, source.offset, source.sizes, source.strides)
+    base = memory.in_space(b, source.base, b.types.pointer_type(type))
+    return b.types.memref_of(type, base, source.offset, source.sizes, source.strides)
 
 
 @lowers("memref.reinterpret_cast")
@@ -73,8 +75,8 @@ def subview(op: Operation, b: Builder) -> MemRef:
 def view(op: Operation, b: Builder) -> MemRef:
     source, type = b.memref(op.operands[0]), _result_type(op, b)
     base = memory.advance(b, source.base, b[op.operands[1]], I8)
-    sizes = b.sizes_of(type, b.each(op.operands[2:]))
-    return b.memref_of(type, base, sizes=sizes, allocated=source.allocated)
+    sizes = b.types.sizes_of(type, b.each(op.operands[2:]))
+    return b.types.memref_of(type, base, sizes=sizes, allocated=source.allocated)
 
 
 @lowers("memref.transpose")

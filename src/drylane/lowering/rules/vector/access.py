@@ -6,7 +6,7 @@ from math import gcd
 from typing import TYPE_CHECKING
 
 from drylane.lowering import memory
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ def load(op: Operation, b: Builder) -> Lowered:
     if len(type.shape) < 2:
         return memory.load(b, memref, at, b.type(type), **op.props)
     if memref.type.element is type:
-        return b.unpack(type, memory.load(b, memref, at, b.packed_type(type), **op.props))
+        return b.types.unpack(
+            type, memory.load(b, memref, at, b.types.packed_type(type), **op.props)
+        )
     return [
         memory.load(b, memref, start, b.type(type), **{**op.props, "alignment": alignment})
         for start, alignment in row_starts(op, b, memref, at, type)
@@ -39,7 +41,7 @@ def store(op: Operation, b: Builder) -> None:
     if len(type.shape) < 2:
         memory.store(b, memref, at, b[value], **op.props)
     elif memref.type.element is type:
-        memory.store(b, memref, at, b.pack(type, b.rows(value)), **op.props)
+        memory.store(b, memref, at, b.types.pack(type, b.rows(value)), **op.props)
     else:
         starts = row_starts(op, b, memref, at, type)
         for (start, alignment), row in zip(starts, b.rows(value), strict=True):
@@ -53,7 +55,7 @@ def type_cast(op: Operation, b: Builder) -> Lowered:
     if before != after:
         note = "a row of a vector in memory is padded to a power of two of bytes"
         raise op.error(f"changes the layout: {before} bits would become {after}", [note])
-    return b.memref_of(type, memref.base, allocated=memref.allocated)
+    return b.types.memref_of(type, memref.base, allocated=memref.allocated)
 
 
 def row_starts(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects.shared import mixed
 from drylane.ir.types import I1, row_major_strides
-from drylane.lowering.emitter import constant_of
+from drylane.lowering.folding import constant_of
 from drylane.lowering.representation import row_count
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.views import view
@@ -33,10 +33,10 @@ def extract(op: Operation, b: Builder) -> Lowered:
     source, type = op.operands[0], op.results[0].type
     if len(op.operands) == 1 and len(source.type.shape) == 1 and not type.is_vector:
         at = op.props["static_position"][0]
-        return b.extract(b[source], at) if at >= 0 else b.poison_of(type)
+        return b.extract(b[source], at) if at >= 0 else b.types.poison_of(type)
     places, count, column = _places(op, b, source)
     if not places:
-        return b.poison_of(type)
+        return b.types.poison_of(type)
     rows = b.rows(source)
     part = rows[places[0][1] : places[0][1] + count]
     for is_there, first in places[1:]:
@@ -54,7 +54,7 @@ def insert(op: Operation, b: Builder) -> Lowered:
         return b.insert(b[whole], b[value], position[0])
     places, _, column = _places(op, b, whole)
     if not places:
-        return b.poison_of(whole.type)
+        return b.types.poison_of(whole.type)
     rows = list(b.rows(whole))
     for is_there, first in places:
         part = b.rows(value) if column is None else [b.insert(rows[first], b[value], column)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.lowering import control, memory
-from drylane.lowering.emitter import Constant, constant_of
+from drylane.lowering.folding import Constant, constant_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence

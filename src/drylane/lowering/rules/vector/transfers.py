@@ -94,7 +94,9 @@ def transfer_read(op: Operation, b: Builder, outer_mask: Sequence[Value] = ()) -
     memref, element, padding = transfer.memref, transfer.element, b.rows(op["padding"])
 
     def read_element(at: Value) -> list[Value]:
-        return parts_of(b.unpack(element, memory.load(b, memref, at, b.packed_type(element))))
+        return parts_of(
+            b.types.unpack(element, memory.load(b, memref, at, b.types.packed_type(element)))
+        )
 
     rows: list[Value] = []
     if element.is_vector:
@@ -115,9 +117,9 @@ def transfer_write(op: Operation, b: Builder, outer_mask: Sequence[Value] = ()) 
         strides = row_major_strides(value.type.shape)
         rows = view(b, rows, transfer.shape, [strides[axis] for axis in transfer.order])
     if element.is_vector:
-        count = len(b.part_types(element))
+        count = len(b.types.part_types(element))
         for i, (at, ok) in enumerate(transfer.elements()):
-            packed = b.pack(element, rows[i * count : (i + 1) * count])
+            packed = b.types.pack(element, rows[i * count : (i + 1) * count])
             control.if_else(b, ok, partial(memory.store, b, memref, at, packed))
     else:
         for (at, step, mask), row in zip(transfer.rows(), rows, strict=True):

@@ -8,7 +8,7 @@ from drylane.ir.attributes import DenseAttr
 from drylane.ir.core import Block, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I64, MemRefType, vector
-from drylane.lowering.rules import defer, rewrites
+from drylane.lowering.rules import rewrites
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation, Region, Value
     from drylane.lowering.builder import Builder
-
-defer("scf", {"parallel": "forall"})
 
 
 def _branch(b: Builder, block: Block, values: Sequence[Value] = ()) -> None:

@@ -10,9 +10,9 @@ from drylane.ir.attributes import IntegerAttr
 from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I1, INDEX
-from drylane.lowering.folding import NSW
-from drylane.lowering.rules import defer, lowers, rewrites
-from drylane.lowering.rules.affine_remainders import with_remainders
+from drylane.lowering.emitter import NSW
+from drylane.lowering.rules import lowers, rewrites
+from drylane.lowering.rules.affine.remainders import with_remainders
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from drylane.ir.types import Type
     from drylane.lowering.builder import Builder
 
-defer("affine", {"parallel": "parallel"})
 
 _ARITH_NAMES = {
     "llvm.add": "arith.addi",

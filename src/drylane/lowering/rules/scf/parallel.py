@@ -1,10 +1,9 @@
-"""`scf.forall` and `affine.parallel`, to `scf.parallel`: each thread runs all of the loop."""
+"""`scf.forall` to `scf.parallel`: each thread runs all of the loop."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.dialects.affine_parallel import bound_operands, in_groups
 from drylane.dialects.scf_parallel import FORALL_LISTS
 from drylane.dialects.shared import mixed
 from drylane.ir.attributes import FloatAttr, IntegerAttr
@@ -13,7 +12,7 @@ from drylane.ir.spec import build
 from drylane.ir.types import FloatType
 from drylane.lowering.combining import arith_name, neutral
 from drylane.lowering.rules import rewrites
-from drylane.lowering.rules.affine import apply_map, fold, index_constant
+from drylane.lowering.rules.affine import index_constant
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -40,7 +39,7 @@ def _reduction(b: Builder, kind: str, type: Type) -> Region:
     return Region([block])
 
 
-def _loop(
+def parallel_loop(
     op: Operation, b: Builder, bounds: list[list[Value]], kinds: Sequence[str] = ()
 ) -> Sequence[Value]:
     if not op.body.arguments:
@@ -62,13 +61,4 @@ def forall(op: Operation, b: Builder) -> None:
         note = "put gpu.thread_id or gpu.block_id in place of its counters, or drop the mapping"
         raise op.error(f"has yet to be mapped to {op['mapping']}", [note])
     lists = [mixed(op[dynamic], op[static]) for dynamic, static in FORALL_LISTS]
-    _loop(op, b, [[_constant(b, entry) for entry in entries] for entries in lists])
-
-
-@rewrites("affine.parallel")
-def parallel(op: Operation, b: Builder) -> Sequence[Value]:
-    bounds = []
-    for side, combiner in (("lower", "arith.maxsi"), ("upper", "arith.minsi")):
-        values = apply_map(b, op[f"{side}BoundsMap"], bound_operands(op, side))
-        bounds.append([fold(b, combiner, group) for group in in_groups(op, side, values)])
-    return _loop(op, b, [*bounds, [_constant(b, step) for step in op["steps"]]], op["reductions"])
+    parallel_loop(op, b, [[_constant(b, entry) for entry in entries] for entries in lists])

@@ -1,0 +1,28 @@
+"""Lowers a whole module, as `compile`, `run` and `check` need it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from drylane.ir.runtime import building_ir
+from drylane.lowering.builder import Builder
+from drylane.lowering.resources import check_resources
+from drylane.lowering.rules import find_rule
+
+if TYPE_CHECKING:
+    from drylane.ir.core import Operation
+    from drylane.lowering.options import Options
+    from drylane.lowering.verdicts import Verdict
+    from drylane.target import Target
+
+
+def lower_module(source: Operation, target: Target, options: Options) -> tuple[Operation, Verdict]:
+    with building_ir():
+        b = Builder(source, target, options, find_rule)
+        module = b.copy(source)
+        if b.types.has_met_odd_widths:
+            from drylane.lowering.odd_vectors import replace_odd_vectors
+
+            replace_odd_vectors(module)
+        check_resources(module, b)
+    return module, b.verdict

@@ -21,7 +21,7 @@ _FORMS_SHOWN = 12
 
 
 def intrinsic_needs(op: Operation, used: bool) -> tuple[str, str, str | None]:
-    """The intrinsic that `op` calls, its form, and what a chip needs for it: None if none has it."""
+    """The intrinsic that `op` calls, its form, and what it needs: None if no chip has that."""
     call = intrinsic_call(op)
     if call is None:
         return "", "", ""

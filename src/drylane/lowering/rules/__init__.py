@@ -27,12 +27,11 @@ from drylane.ir.core import Value
 from drylane.ir.loading import import_family
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Sequence
     from typing import TypeAlias, TypeVar
 
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder, Rule
-    from drylane.lowering.representation import Lowered
 
     Rewrite: TypeAlias = Callable[[Operation, Builder], Value | Sequence[Value] | None]
     AnyRule = TypeVar("AnyRule", bound=Rule)

@@ -20,7 +20,7 @@ Functions that the rules of several dialects share:
     expressions      values with Python's operators, for numerical code
     memory           addresses, loads and stores
 
-After the walk, `odd_vectors` replaces the vector types that LLVM fails on, `resources` holds each
-kernel to the chip's limits, and `finishing` tidies the IR for printing. `amdgpu_reference` lowers
-the examples of the op reference.
+After the walk, `allocations` refuses buffers that would overlap, `odd_vectors` replaces the vector
+types that LLVM fails on, `resources` holds each kernel to the chip's limits, and `finishing` tidies
+the IR for printing. `amdgpu_reference` lowers the examples of the op reference.
 """

@@ -73,6 +73,8 @@ class Builder(Emitter):
         self.entry = self.region.blocks[0]
         """The entry block of what that function becomes."""
         self.blocks: dict[Block, Block] = {}
+        self.allocations: list[tuple[Operation, Value, Block]] = []
+        """Each op of the input that allocates, the pointer that it became, and where that is."""
         self._target = target
         self._values = self._new_value_table()
         self._lookup = self._values.__getitem__

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import DialectAttr
 from drylane.ir.core import Block, types_of
+from drylane.lowering.annotations import LABEL
 from drylane.lowering.folding import constant_of
 
 if TYPE_CHECKING:
@@ -83,3 +84,23 @@ def for_range(
             b.ops[-1]["loop_annotation"] = _NO_UNROLLING
     b.enter(done)
     return carried
+
+
+def trap_unless(b: Builder, condition: Value, message: str) -> None:
+    holds, fails = Block(), Block()
+    b.branch_if(condition, holds, fails)
+    b.enter(fails)
+    b.effect("llvm.intr.trap")
+    b.annotate(LABEL, message)
+    b.effect("llvm.unreachable")
+    b.enter(holds)
+
+
+def ensure(b: Builder, condition: Value, problem: str, advice: str) -> None:
+    """An error if the condition is seen to fail, and a trap if only the run can tell."""
+    known = constant_of(condition)
+    if known == 0:
+        raise b.current.error(problem, [advice])
+    if known is None and ("ensured", condition) not in b.known:
+        trap_unless(b, condition, f"'{b.current.name}' {problem}; {advice}")
+        b.known["ensured", condition] = True

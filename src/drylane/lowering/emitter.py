@@ -216,6 +216,7 @@ class Emitter:
     shl, lshr, ashr = _binary("llvm.shl"), _binary("llvm.lshr"), _binary("llvm.ashr")
     udiv, urem = _binary("llvm.udiv"), _binary("llvm.urem")
     sdiv, srem = _binary("llvm.sdiv"), _binary("llvm.srem")
+    smin, smax = _binary("llvm.intr.smin"), _binary("llvm.intr.smax")
     umin, umax = _binary("llvm.intr.umin"), _binary("llvm.intr.umax")
 
     def icmp(self, predicate: str, x: Value, y: Value | int) -> Value:

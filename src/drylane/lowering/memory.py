@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.core import Operation
-from drylane.ir.types import I1, I8, I16, I32, integer, vector
+from drylane.ir.types import I1, I8, I16, I32, I64, integer, vector
 from drylane.lowering import control
 from drylane.lowering.emitter import NSW
 from drylane.lowering.folding import constant_of
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from drylane.lowering.representation import MemRef
 
 _DYNAMIC_INDEX = (-(1 << 31),)
+BUFFER_REACH = 1 << 32
+"""The bytes that the offset of a buffer instruction can address, on every chip."""
 _IN_DEVICE_MEMORY = {llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT, llvm.CONSTANT_32_BIT}
 REACHED_BY_FLAT = {*_IN_DEVICE_MEMORY, llvm.LDS, llvm.PRIVATE}
 
@@ -93,10 +95,19 @@ def _step_props(item: Type, inbounds: bool) -> Mapping[str, Any]:
 def address_at(b: Builder, memref: MemRef, at: Value, inbounds: bool = False) -> Value:
     """The address of the element at a `position`; of a packed one, that of its first byte."""
     element = memref.type.element
-    inbounds = inbounds and memref.space != llvm.FAT_BUFFER
+    if memref.space == llvm.FAT_BUFFER:
+        inbounds = False
+        check_buffer_offset(b, (constant_of(at) or 0) * element_bits(b, memref.type) // 8)
     if is_packed(element):
-        return advance(b, memref.base, b.ashr(b.mul(at, element.width), 3), I8, inbounds)
+        return advance(b, memref.base, b.ashr(_first_bit(b, memref, at), 3), I8, inbounds)
     return advance(b, memref.base, at, stored_type(b, element), inbounds)
+
+
+def check_buffer_offset(b: Builder, offset: int) -> None:
+    """One that wraps to the top of the range is let be: kernels mask lanes with such indices."""
+    if abs(offset) >= BUFFER_REACH and offset % BUFFER_REACH < BUFFER_REACH // 2:
+        note = f"a buffer's offsets have 32 bits, so it would access byte {offset % BUFFER_REACH}"
+        raise b.current.error(f"has an offset of {offset} bytes, which is past 4 GiB", [note])
 
 
 def address(b: Builder, memref: MemRef, indices: Sequence[Value], inbounds: bool = False) -> Value:
@@ -164,6 +175,24 @@ def space_of(pointer: Value) -> int:
     return pointer.type.element.space  # type: ignore[attr-defined, no-any-return]
 
 
+def origin_space(pointer: Value) -> int:
+    """A flat pointer may be seen to come from the stack or from LDS."""
+    while pointer.op and pointer.op.name in ("llvm.getelementptr", "llvm.addrspacecast"):
+        pointer = pointer.op.operands[0]
+    return space_of(pointer)
+
+
+def for_atomic(b: Builder, pointer: Value, type: Type) -> Value:
+    """On gfx1250 LLVM cannot select an atomic of under 32 bits that it finds to be on private
+    memory. It gets a flat pointer whose origin it cannot see.
+    """
+    may_be_private = space_of(pointer) in (llvm.FLAT, llvm.PRIVATE)
+    if type.bits >= 32 or not may_be_private or not b.has("globally-addressable-scratch"):
+        return pointer
+    flat = in_space(b, pointer, llvm.pointer())
+    return b.emit("llvm.call_intrinsic", (flat,), flat.type, intrin="llvm.launder.invariant.group")
+
+
 def in_space(b: Builder, pointer: Value, type: llvm.PointerType) -> Value:
     """The same place, as a pointer of another address space."""
     if not can_cast(space_of(pointer), type.space):
@@ -181,9 +210,11 @@ def private_array(b: Builder, item: Type, count: int, alignment: int | None = No
 
 
 def _accessed(b: Builder, memref: MemRef, at: Value, item: Type) -> Value:
+    if memref.space < llvm.FAT_BUFFER:
+        return advance(b, memref.base, at, item, True)
     if memref.space > llvm.FAT_BUFFER:
         raise b.current.error(f"cannot reach into {memref.type}", ["use the fat_raw_buffer space"])
-    return advance(b, memref.base, at, item, memref.space != llvm.FAT_BUFFER)
+    return address_at(b, memref, at)
 
 
 @cache
@@ -244,14 +275,21 @@ def _as_type(b: Builder, value: Value, type: Type) -> Value:
 
 
 def _covers_whole_bytes(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
-    if not is_packed(memref.type.element):
-        return b.const(I1, 1)
-    fewest_in_whole_bytes = 8 // gcd(type.width, 8)
-    if type.bits % 8:
+    if is_packed(memref.type.element) and type.bits % 8:
         return b.const(I1, 0)
+    return starts_a_byte(b, memref, at)
+
+
+def starts_a_byte(b: Builder, memref: MemRef, at: Value) -> Value:
+    fewest_in_whole_bytes = 8 // gcd(element_bits(b, memref.type), 8)
     if _known_factor(at) % fewest_in_whole_bytes == 0:
         return b.const(I1, 1)
     return b.icmp("eq", b.and_(at, fewest_in_whole_bytes - 1), 0)
+
+
+def _first_bit(b: Builder, memref: MemRef, at: Value) -> Value:
+    """In 64 bits, since a count of bits may not fit an index of 32."""
+    return b.mul(b.resize(at, I64, signed=True), memref.type.element.width)
 
 
 def _known_factor(value: Value, depth: int = 8) -> int:
@@ -271,7 +309,7 @@ def _known_factor(value: Value, depth: int = 8) -> int:
 def _bytes_of(b: Builder, memref: MemRef, at: Value) -> tuple[list[Value], Value]:
     """The addresses of an element's first byte and, if it can have two, last; and its shift."""
     width = memref.type.element.width
-    first_bit = b.mul(at, width)
+    first_bit = _first_bit(b, memref, at)
     bits = [first_bit] if 8 % width == 0 else [first_bit, b.add(first_bit, width - 1)]
     pointers = [advance(b, memref.base, b.ashr(bit, 3), I8) for bit in bits]
     return pointers, b.resize(b.and_(first_bit, 7), I16)
@@ -295,6 +333,11 @@ def _store_element(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
     kept = b.xor(b.shl(b.const(I16, (1 << value.type.width) - 1), shift), -1)
     given = b.shl(b.resize(value, I16), shift)
     for i, pointer in enumerate(pointers):
-        for operation, word in (("_and", kept), ("_or", given)):
-            byte = b.resize(b.lshr(word, 8 * i), I8)
-            b.emit("llvm.atomicrmw", (pointer, byte), I8, bin_op=operation, ordering="monotonic")
+        keep, give = (b.resize(b.lshr(word, 8 * i), I8) for word in (kept, given))
+        if origin_space(pointer) == llvm.PRIVATE:
+            old = b.emit("llvm.freeze", (b.emit("llvm.load", (pointer,), I8, alignment=1),), I8)
+            b.effect("llvm.store", (b.or_(b.and_(old, keep), give), pointer), alignment=1)
+            continue
+        for operation, byte in (("_and", keep), ("_or", give)):
+            operands = for_atomic(b, pointer, I8), byte
+            b.emit("llvm.atomicrmw", operands, I8, bin_op=operation, ordering="monotonic")

@@ -1,8 +1,8 @@
-"""Replaces vectors such as `vector<3xi24>` and `vector<4xi6>` in lowered functions.
+"""Replaces vectors such as `vector<3xi24>`, `vector<4xi6>` and `vector<1xi1>` in lowered functions.
 
-LLVM 22's back end aborts on many of them: when it splits one into registers, and when one lives
-across blocks. So such a vector becomes one integer of all its bits, first element lowest, which is
-also how it lies in memory. An op on its elements becomes an op on each.
+LLVM 22's back end aborts or hangs on many of them: when it splits one into registers, and when one
+lives across blocks. So such a vector becomes one integer of all its bits, first element lowest,
+which is also how it lies in memory. An op on its elements becomes an op on each.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.attributes import ArrayAttr, StringAttr
-from drylane.ir.core import Value
+from drylane.ir.core import Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.types import I32, integer
 from drylane.lowering.emitter import Emitter
@@ -22,31 +22,35 @@ if TYPE_CHECKING:
 
 _MOVES = ("llvm.load", "llvm.store", "llvm.br", "llvm.cond_br", "llvm.switch", "llvm.bitcast")
 """The ops that take the integer as they would the vector."""
+_ONLY_MOVES = (*_MOVES, "llvm.insertelement", "llvm.shufflevector")
 _NO_VECTORIZING = StringAttr("noimplicitfloat")
 """The function attribute that keeps LLVM from making such vectors again."""
 
 
 def replace_odd_vectors(module: Operation) -> None:
-    for op in module.body.ops:
-        if op.name == "llvm.func" and any(map(_has_odd_vectors, op.walk())):
-            _Replacer().replace_in(op.regions[0])
-            given = op["passthrough"].items if op["passthrough"] else ()
-            op["passthrough"] = ArrayAttr((*given, _NO_VECTORIZING))
+    for function in module.body.ops:
+        if function.name == "llvm.func" and (odd := _odd_types(function)):
+            _Replacer(odd).replace_in(function.regions[0])
+            if any(type.width.bit_count() > 1 for type in odd):
+                given = function["passthrough"].items if function["passthrough"] else ()
+                function["passthrough"] = ArrayAttr((*given, _NO_VECTORIZING))
 
 
-def _has_odd_vectors(op: Operation) -> bool:
-    return any(_is_odd(value.type) for value in (*op.operands, *op.results))
+def _odd_types(function: Operation) -> set[Type]:
+    ops = function.walk()
+    types = {value.type for op in ops for value in (*op.operands, *op.results)}
+    # Vectors of i2 and i4 do no harm as long as they are only moved, as fp4 mostly is.
+    computed = {op.result.type for op in ops if op.name not in _ONLY_MOVES and _is_elementwise(op)}
+    return {type for type in types if _is_odd(type) or (type.width in (2, 4) and type in computed)}
 
 
 def _is_odd(type: Type) -> bool:
     """Whole dwords of a power of two of elements, such as 32 of fp6, do no harm."""
-    if not type.is_vector or type.width.bit_count() == 1 or not type.element.is_integer:
+    if not type.is_vector or not type.element.is_integer:
         return False
+    if type.width.bit_count() == 1:
+        return type.bits == 1
     return type.count.bit_count() != 1 or type.bits % 32 != 0
-
-
-def _packed_type(type: Type) -> Type:
-    return integer(type.bits) if _is_odd(type) else type
 
 
 def _is_elementwise(op: Operation) -> bool:
@@ -56,8 +60,9 @@ def _is_elementwise(op: Operation) -> bool:
 
 
 class _Replacer(Emitter):
-    def __init__(self) -> None:
+    def __init__(self, odd: set[Type]) -> None:
         super().__init__()
+        self._odd = odd
         self._replaced: dict[Value, Value] = {}
         """What a value has become; for an odd vector, that is its integer."""
         self._elements: dict[Value, list[Value]] = {}
@@ -74,13 +79,15 @@ class _Replacer(Emitter):
 
     def _replace_arguments(self, block: Block, is_entry: bool) -> None:
         for i, argument in enumerate(block.arguments):
-            if _is_odd(argument.type) and is_entry:  # the function keeps its type
-                self._replaced[argument] = self.bitcast(argument, _packed_type(argument.type))
-            elif _is_odd(argument.type):
-                block.arguments[i] = self._replaced[argument] = Value(_packed_type(argument.type))
+            if argument.type in self._odd and is_entry:  # the function keeps its type
+                self._replaced[argument] = self.bitcast(argument, self._packed_type(argument.type))
+            elif argument.type in self._odd:
+                block.arguments[i] = self._replaced[argument] = Value(
+                    self._packed_type(argument.type)
+                )
 
     def _replace_op(self, op: Operation) -> None:
-        if not _has_odd_vectors(op):
+        if self._odd.isdisjoint(types_of([*op.operands, *op.results])):
             op.operands = [self._whole(value) for value in op.operands]
             self.ops.append(op)
         elif op.name in _MOVES:
@@ -91,7 +98,7 @@ class _Replacer(Emitter):
             self._elements[op.result] = self._insert(op)
         elif op.name == "llvm.shufflevector":
             both = [element for value in op.operands for element in self._each(value)]
-            self._elements[op.result] = [both[i] for i in op["mask"]]  # any will do for -1
+            self._define(op.result, [both[i] for i in op["mask"]])  # any will do for -1
         elif _is_elementwise(op):
             self._apply_to_each(op)
         else:  # a call, say, which needs the vector itself
@@ -99,11 +106,11 @@ class _Replacer(Emitter):
             self._copy(op, operands, packs_results=False)
 
     def _copy(self, op: Operation, operands: list[Value], packs_results: bool) -> None:
-        types = [_packed_type(v.type) if packs_results else v.type for v in op.results]
+        types = [self._packed_type(v.type) if packs_results else v.type for v in op.results]
         new = op.like(operands, types, successors=op.successors)
         self.ops.append(new)
         for old, result in zip(op.results, new.results, strict=True):
-            self._replaced[old] = self.cast("llvm.bitcast", result, _packed_type(old.type))
+            self._replaced[old] = self.cast("llvm.bitcast", result, self._packed_type(old.type))
 
     def _extract(self, op: Operation) -> Value:
         elements, position = self._each(op.operands[0]), self._position(op)
@@ -130,20 +137,25 @@ class _Replacer(Emitter):
         ]
         scalar_ops = [op.like(row, [type.element]) for row in zip(*columns, strict=True)]
         self.ops += scalar_ops
-        results = [scalar_op.result for scalar_op in scalar_ops]
-        if _is_odd(type):
-            self._elements[op.result] = results
+        self._define(op.result, [scalar_op.result for scalar_op in scalar_ops])
+
+    def _define(self, vector: Value, elements: list[Value]) -> None:
+        if vector.type in self._odd:
+            self._elements[vector] = elements
         else:
-            self._replaced[op.result] = self.from_elements(results)
+            self._replaced[vector] = self.from_elements(elements)
+
+    def _packed_type(self, type: Type) -> Type:
+        return integer(type.bits) if type in self._odd else type
 
     def _whole(self, value: Value) -> Value:
         """What any value has become."""
-        if value in self._replaced or not _is_odd(value.type):
+        if value in self._replaced or value.type not in self._odd:
             return self._replaced.get(value, value)
-        type = _packed_type(value.type)
+        type = self._packed_type(value.type)
         packed = self.zero(type)
         for i, element in enumerate(self._each(value)):
-            if constant_of(element) is None:  # lest poison in one element spoil the others
+            if constant_of(element) is None and element.type is not type:  # lest poison spread
                 element = self.emit("llvm.freeze", (element,), element.type)
             packed = self.or_(packed, self.shl(self.resize(element, type), i * value.type.width))
         return packed
@@ -151,7 +163,7 @@ class _Replacer(Emitter):
     def _each(self, vector: Value) -> list[Value]:
         """The elements of any vector."""
         type = vector.type
-        if not _is_odd(type):
+        if type not in self._odd:
             return self.elements(self._whole(vector))
         if isinstance(vector, Constant):
             return self.elements(self.zero(type) if vector.value is None else vector)

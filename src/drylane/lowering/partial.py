@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import shrink
 from drylane.ir.spec import UNDECLARED, build
+from drylane.lowering.allocations import check_allocations
 from drylane.lowering.builder import Builder
 from drylane.lowering.finishing import place_constants, remove_unused
 from drylane.lowering.representation import parts_of
@@ -43,6 +44,8 @@ def convert(
     b = PartialBuilder(module, target, options, selects, rules)
     converted = b.copy(anchor)
     b.verdict.raise_refusals(target)
+    if b.allocations:
+        check_allocations(converted, b.allocations)
     remove_unused(converted, lambda op: op not in b.wanted)
     place_constants(converted)
     anchor.regions = converted.regions

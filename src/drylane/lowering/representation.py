@@ -77,8 +77,12 @@ class TypeConverter:
 
     @property
     def has_met_odd_widths(self) -> bool:
-        """Whether the elements of some type had a width that is no power of two."""
-        return any(type.width.bit_count() > 1 for type in self._types.values())
+        """Whether the elements of some type may be of a width that `odd_vectors` replaces."""
+        types = self._types.values()
+        return any(
+            t.width.bit_count() > 1 or t.width in (2, 4) or (t.is_vector and t.bits == 1)
+            for t in types
+        )
 
     def pointer_type(self, type: MemRefType) -> llvm.PointerType:
         space = address_space(type)

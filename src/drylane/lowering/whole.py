@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.runtime import building_ir
+from drylane.lowering.allocations import check_allocations
 from drylane.lowering.builder import Builder
 from drylane.lowering.resources import check_resources
 from drylane.lowering.rules import find_rule
@@ -20,6 +21,7 @@ def lower_module(source: Operation, target: Target, options: Options) -> tuple[O
     with building_ir():
         b = Builder(source, target, options, find_rule)
         module = b.copy(source)
+        check_allocations(module, b.allocations)
         if b.types.has_met_odd_widths:
             from drylane.lowering.odd_vectors import replace_odd_vectors
 

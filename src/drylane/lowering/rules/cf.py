@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from drylane.ir.attributes import DenseAttr
 from drylane.ir.core import Block
 from drylane.ir.spec import build
-from drylane.lowering.annotations import LABEL
+from drylane.lowering import control
 from drylane.lowering.rules import lowers
 
 if TYPE_CHECKING:
@@ -60,11 +60,5 @@ def switch(op: Operation, b: Builder) -> None:
 
 
 @lowers("cf.assert")
-def trap_unless(op: Operation, b: Builder) -> None:
-    holds, fails = Block(), Block()
-    b.branch_if(b[op.operands[0]], holds, fails)
-    b.enter(fails)
-    b.effect("llvm.intr.trap")
-    b.annotate(LABEL, op["msg"])
-    b.effect("llvm.unreachable")
-    b.enter(holds)
+def assertion(op: Operation, b: Builder) -> None:
+    control.trap_unless(b, b[op.operands[0]], op["msg"])

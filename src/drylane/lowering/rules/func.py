@@ -158,7 +158,7 @@ def _allocate_attributions(op: Operation, b: Builder) -> None:
         for i, (value, attributes) in enumerate(zip(values, given, strict=False)):
             alignment = getattr(attributes.entries.get("llvm.align"), "value", None)
             space = llvm.LDS if kind == "workgroup" else llvm.PRIVATE
-            label = f"{kind} attribution {i}"
+            label = value.name or f"{kind} attribution {i}"
             b.bind(value, allocate(b, value.type, space, label, alignment))
 
 

@@ -9,7 +9,7 @@ from drylane.ir.types import I32, I64
 from drylane.lowering import control, memory
 from drylane.lowering.annotations import ELEMENT_INDEX
 from drylane.lowering.folding import constant_of
-from drylane.lowering.rules.amdgpu.descriptors import extent, raw_descriptor
+from drylane.lowering.rules.amdgpu.descriptors import bounds, raw_descriptor
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -53,8 +53,10 @@ class Access:
         terms = self._byte_terms()
         if skip:
             terms.append((b.i32(skip), b.index(1)))
-        offset = self._sum(terms)
-        uniform = b.mul(*self._in_bytes(self._uniform))
+        groups, size = self._in_bytes(self._uniform)
+        known = [(constant_of(index) or 0) * (constant_of(stride) or 0) for index, stride in terms]
+        memory.check_buffer_offset(b, sum(known) + (constant_of(groups) or 0) * size)
+        offset, uniform = self._sum(terms, I32), b.mul(groups, size)
         operands = (*data, self._descriptor, offset, uniform, b.i32(0))
         stem = "raw.buffer" if self._descriptor.type.is_vector else "raw.ptr.buffer"
         if to is None:
@@ -67,7 +69,7 @@ class Access:
     def starts_a_byte(self) -> Value:
         """Whether the view, the index and `sgprOffset` each fall on a byte boundary."""
         b = self.b
-        together = b.or_(self._sum(self._steps), self._uniform)
+        together = b.or_(self._sum(self._steps, I32), self._uniform)
         together = b.or_(together, b.resize(self.memref.offset, I32))
         return b.icmp("eq", b.and_(together, self._group - 1), 0)
 
@@ -82,9 +84,10 @@ class Access:
         `then` gets the element's position in the memref.
         """
         b = self.b
-        index = b.resize(b.add(b.add(self._sum(self._steps), self._uniform), skip), I64)
+        steps = [*self._steps, (self._uniform, b.index_one), (skip, b.index_one)]
+        index = b.resize(self._sum(steps, I64 if self._group > 1 else I32), I64)
         position = b.add(self.memref.offset, b.resize(index, b.index_type))
-        inside = b.icmp("ult", index, extent(b, self.memref))
+        inside = b.icmp("ult", index, bounds(b, self.memref)[2])
         return control.if_else(b, inside, lambda: then(position), otherwise)
 
     def _in_bytes(self, elements: Value) -> tuple[Value, int]:
@@ -95,7 +98,7 @@ class Access:
     def _byte_terms(self) -> list[tuple[Value, Value]]:
         b = self.b
         if self._group > 1:
-            groups, size = self._in_bytes(self._sum(self._steps))
+            groups, size = self._in_bytes(self._sum(self._steps, I64))  # 4 GiB hold over 2^32
             return [(groups, b.index(size))]
         return [
             (index, b.mul(stride, self.element_bits // 8))
@@ -103,11 +106,11 @@ class Access:
             if 0 not in (constant_of(index), constant_of(stride))
         ]
 
-    def _sum(self, terms: Sequence[tuple[Value, Value]]) -> Value:
+    def _sum(self, terms: Sequence[tuple[Value, Value]], type: Type) -> Value:
         b = self.b
-        total = b.i32(0)
+        total = b.zero(type)
         for index, stride in terms:
-            total = b.add(total, b.mul(index, b.resize(stride, I32)))
+            total = b.add(total, b.mul(b.resize(index, type, True), b.resize(stride, type, True)))
         return total
 
 

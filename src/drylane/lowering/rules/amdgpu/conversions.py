@@ -108,7 +108,7 @@ def scaled_ext_packed_matrix(op: Operation, b: Builder) -> Value:
 
 
 def _selector(op: Operation, b: Builder) -> int:
-    """Upstream's selector. Where the manual's tables give another, say so: no test can decide."""
+    """As the manual's tables have it. A pass gives upstream's, and says where the two differ."""
     short, upper = int(op["blockSize"] == 16), int(op["firstScaleLane"] == 16)
     byte: int = op["firstScaleByte"]
     if op.operands[0].type.width < 8:
@@ -117,10 +117,12 @@ def _selector(op: Operation, b: Builder) -> int:
     else:
         selector = short | byte << 1 | upper << 3
         in_manual = upper | byte & 2 | (byte & 1) << 2 | short << 3
+    if not b.is_partial:
+        return in_manual
     if selector != in_manual:
         b.warn(
             f"'{op.name}' selects its scales with {selector}, as MLIR 22 does; "
             f"by the tables of AMD's CDNA5 manual that would be {in_manual}",
-            ["check it on the hardware; rocdl.cvt.scale.pk* takes any selector"],
+            ["`drylane compile` follows the manual; rocdl.cvt.scale.pk* takes any selector"],
         )
     return selector

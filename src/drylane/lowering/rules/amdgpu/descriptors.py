@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from functools import reduce
 from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
-from drylane.ir.types import DYNAMIC, I16, I64
-from drylane.lowering import memory
+from drylane.ir.types import I1, I16, I64
+from drylane.lowering import control, memory
 from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import byte_address, descriptor_words, require_chip
@@ -22,73 +21,86 @@ if TYPE_CHECKING:
     from drylane.target import Target
     from drylane.target.descriptor import DescriptorLayout
 
-_REACH_OF_AN_OFFSET = 1 << 32
+_TAKE_A_PART = "take a memref.subview of the part that the workgroup needs, and reset its offset"
 
 
 def _layout(target: Target) -> DescriptorLayout:
     return layout_of(target.chip)
 
 
-def extent(b: Builder, memref: MemRef) -> Value:
-    """The elements that a buffer over the memref spans, as an i64.
+def _reach(target: Target) -> int:
+    return min(_layout(target).max_num_records, memory.BUFFER_REACH)
 
-    That is the largest size * stride, as upstream has it. But it is 0 for an empty memref, and it
-    takes in the last element even where dimensions overlap or have a stride of 0.
+
+def bounds(b: Builder, memref: MemRef) -> tuple[Value, Value, Value]:
+    """From a memref's first element, as i64s: its lowest, the end of its highest, and its extent.
+
+    The extent is what a buffer over it spans: the largest size * stride, as upstream has it. But it
+    is 0 for an empty memref, and takes in the last element even where dimensions overlap.
     """
-    type = memref.type
-    dimensions = zip(type.shape, memref.strides, strict=True)
-    if any(size != 1 and (constant_of(stride) or 0) < 0 for size, stride in dimensions):
-        note = "a buffer starts at the first element, and reaches nothing before it"
-        raise b.current.error(f"cannot describe {type}, which has a negative stride", [note])
-    if DYNAMIC not in (*type.shape, *(type.strides or ())):
-        return b.const(I64, min(static_extent(type), (1 << 63) - 1))
+    zero, one = b.zero(I64), b.const(I64, 1)
     sizes = [b.resize(size, I64) for size in memref.sizes]
-    strides = [b.resize(stride, I64) for stride in memref.strides]
-    spans = list(map(b.mul, sizes, strides))
-    if not type.layout:  # rows follow one another
-        return spans[0]
-    end = b.const(I64, 1)
-    for span, stride in zip(spans, strides, strict=True):
-        end = b.add(end, b.sub(span, stride))
-    elements = reduce(b.umax, spans, end)
-    for size in sizes:
-        elements = b.select(b.icmp("eq", size, 0), b.zero(I64), elements)
-    return elements
+    strides = [b.resize(stride, I64, signed=True) for stride in memref.strides]
+    if not memref.type.layout:  # rows follow one another
+        extent = b.smax(b.mul(sizes[0], strides[0]), 0) if sizes else one
+        return zero, extent, extent
+    low, end, extent, is_empty = zero, one, zero, b.const(I1, 0)
+    for size, stride in zip(sizes, strides, strict=True):
+        steps = b.sub(size, 1)
+        low = b.add(low, b.mul(steps, b.smin(stride, 0)))
+        end = b.add(end, b.mul(steps, b.smax(stride, 0)))
+        extent = b.smax(extent, b.mul(size, stride))
+        is_empty = b.or_(is_empty, b.icmp("sle", size, 0))
+    low, end, extent = (b.select(is_empty, zero, n) for n in (low, end, b.smax(extent, end)))
+    return low, end, extent
 
 
 def static_extent(type: MemRefType) -> int:
-    """The same, of a memref whose sizes and strides are static."""
+    """The extent of a memref whose sizes and strides are static."""
     dimensions = list(zip(type.shape, type.strides or (), strict=True))
     end = 1 + sum((size - 1) * stride for size, stride in dimensions)
     return max([end, *[size * abs(stride) for size, stride in dimensions]]) if type.count else 0
 
 
-def _size_in_bytes(b: Builder, memref: MemRef, elements: Value) -> Value:
-    width = memory.element_bits(b, memref.type)
-    if (known := constant_of(elements)) is not None:
-        return _static_size(b, -(-known * width // 8))
-    most = b.ask(_layout).max_num_records
-    elements = b.umin(elements, 8 * most // width + 1)  # so that the product cannot wrap
-    if width % 8:
-        return b.umin(b.lshr(b.add(b.mul(elements, width), 7), 3), most)
-    return b.umin(b.mul(elements, width // 8), most)
+def _num_records(b: Builder, memref: MemRef, start: Value, valid: Value | None = None) -> Value:
+    """The size of a buffer in which the memref starts `start` elements in, if `valid` is not it.
+
+    Every element that is inside the buffer must be within reach of an offset.
+    """
+    width, reach = memory.element_bits(b, memref.type), b.ask(_reach)
+    most, start = 8 * reach // width, b.resize(start, I64, signed=True)
+    low, end, extent = bounds(b, memref)
+    control.ensure(
+        b,
+        b.const(I1, 1) if constant_of(low) == 0 else b.icmp("sge", b.add(low, b.smax(start, 0)), 0),
+        "has a negative stride that leads to elements before the start of its buffer",
+        "make the buffer of a view that runs forward, and reverse the index",
+    )
+    end = b.add(start, end)
+    if valid:
+        _check_size(b, constant_of(valid))
+        end = b.select(b.icmp("ule", valid, reach), start, end)
+    _check_size(b, -(-(constant_of(end) or 0) * width // 8))
+    control.ensure(b, b.icmp("sle", end, most), "needs a buffer of 4 GiB or more", _TAKE_A_PART)
+    if valid:
+        return b.umin(valid, b.ask(_layout).max_num_records)
+    if start is not b.zero(I64):
+        extent = b.smax(b.add(start, extent), 0)
+    elements = b.umin(extent, most)
+    return b.lshr(b.add(b.mul(elements, width), 7), 3) if width % 8 else b.mul(elements, width // 8)
 
 
-def _static_size(b: Builder, size: int) -> Value:
-    most = b.ask(_layout).max_num_records
-    if size > most:
-        needs = any_of(*[layout.requires for layout in LAYOUTS if size <= layout.max_num_records])
+def _check_size(b: Builder, size: int | None) -> None:
+    if size and size > (reach := b.ask(_reach)):
+        fitting = [
+            layout for layout in LAYOUTS if size <= min(layout.max_num_records, memory.BUFFER_REACH)
+        ]
         raise b.refusal(
             f"'{b.current.name}' needs a buffer of {size} bytes, "
-            f"and a descriptor on {{chip}} holds at most {most}",
-            ["take a memref.subview of the part that the workgroup needs"],
-            needs,
+            f"and one on {{chip}} reaches at most {reach}",
+            [_TAKE_A_PART],
+            any_of(*[layout.requires for layout in fitting]) if fitting else "",
         )
-    if size > _REACH_OF_AN_OFFSET:
-        b.warn(
-            f"'{b.current.name}' reaches only the first 4 GiB of {size} bytes: offsets have 32 bits"
-        )
-    return b.const(I64, size)
 
 
 def _operands(b: Builder, base: Value, size: Value, checked: bool) -> dict[str, Value]:
@@ -109,11 +121,7 @@ def raw_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
 
 
 def _check_in_global_memory(b: Builder, memref: MemRef) -> None:
-    """A memref of the default space may be seen to come from the stack or from LDS."""
-    pointer = memref.base
-    while pointer.op and pointer.op.name in ("llvm.getelementptr", "llvm.addrspacecast"):
-        pointer = pointer.op.operands[0]
-    where = {llvm.LDS: "workgroup", llvm.PRIVATE: "private"}.get(memory.space_of(pointer))
+    where = {llvm.LDS: "workgroup", llvm.PRIVATE: "private"}.get(memory.origin_space(memref.base))
     if where or memref.space not in (llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT):
         notes = [f"this one is in {where} memory"] if where else []
         raise b.current.error(f"needs a memref in global memory, not {memref.type}", notes)
@@ -122,7 +130,7 @@ def _check_in_global_memory(b: Builder, memref: MemRef) -> None:
 def _new_descriptor(b: Builder, memref: MemRef, checked: bool) -> Value:
     _check_in_global_memory(b, memref)
     base = memory.address_at(b, memref, memref.offset)
-    operands = _operands(b, base, _size_in_bytes(b, memref, extent(b, memref)), checked)
+    operands = _operands(b, base, _num_records(b, memref, b.index_zero), checked)
     if b.options.descriptor == "words":
         return descriptor_words(b, b.ask(_layout).operands, 4, operands)
     return b.rocdl("make.buffer.rsrc", *operands.values(), to=llvm.pointer(llvm.BUFFER_RESOURCE))
@@ -136,19 +144,10 @@ def fat_raw_buffer_cast(op: Operation, b: Builder) -> MemRef:
     base, offset = source.base, source.offset
     if op["resetOffset"]:
         base, offset = byte_address(b, source, offset), b.index(0)
-    operands = _operands(b, base, _valid_bytes(op, b, source, offset), op["boundsCheck"])
+    size = _num_records(b, source, offset, op["validBytes"] and b[op["validBytes"]])
+    operands = _operands(b, base, size, op["boundsCheck"])
     swizzle = b.ask(_layout).cache_swizzle
     if swizzle and (stride := op["cacheSwizzleStride"]):
         operands["stride"] = b.or_(b.resize(b[stride], I16), swizzle)
     pointer = b.rocdl("make.buffer.rsrc", *operands.values(), to=llvm.pointer(llvm.FAT_BUFFER))
     return b.types.memref_of(op.result.type, pointer, offset, source.sizes, source.strides)  # type: ignore[arg-type]
-
-
-def _valid_bytes(op: Operation, b: Builder, source: MemRef, offset: Value) -> Value:
-    """An offset that stays in the memref lies inside the buffer, which must be that much longer."""
-    if op["validBytes"] is None:
-        return _size_in_bytes(b, source, b.add(extent(b, source), b.resize(offset, I64)))
-    size = b[op["validBytes"]]
-    if (known := constant_of(size)) is not None and known >= 0:
-        return _static_size(b, known)
-    return b.umin(size, b.ask(_layout).max_num_records)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.ir.types import I32, vector
-from drylane.lowering import bits, memory
-from drylane.lowering.folding import constant_of
+from drylane.lowering import bits, control, memory
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -75,9 +74,12 @@ def element_address(op: Operation, b: Builder, memref: str, indices: str) -> Val
 
 def byte_address(b: Builder, memref: MemRef, position: Value) -> Value:
     """The address of an element, which must start a byte even if it is smaller than one."""
-    element = memref.type.element
-    if memory.is_packed(element) and (constant_of(position) or 0) * element.width % 8:
-        raise b.current.error(f"needs an address, and starts inside a byte of {memref.type}")
+    control.ensure(
+        b,
+        memory.starts_a_byte(b, memref, position),
+        f"needs an address, and starts inside a byte of {memref.type}",
+        "start at an element that starts a byte",
+    )
     return memory.address_at(b, memref, position)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from drylane.dialects.amdgpu.tensors import EXTENTS
 from drylane.dialects.shared import mixed
 from drylane.ir.types import I32, I64, vector
-from drylane.lowering import bits
+from drylane.lowering import bits, control
 from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import descriptor_words, element_address
@@ -122,7 +122,9 @@ def _group(
 ) -> Value:
     own = {name: value for name, value in fields.items() if name in layout}
     for name, value in own.items():
-        known = None if value.type.is_vector else constant_of(value)
-        if known is not None and name[-1].isdigit() and not 0 <= known <= layout.largest(name):
-            raise op.error(f"has a {name[:-1]} of {known}, and the most is {layout.largest(name)}")
+        most = layout.largest(name)
+        if name[-1].isdigit() and most >> value.type.width - 1 == 0:
+            known = constant_of(value)
+            problem = f"has a {name[:-1]} {'out of range' if known is None else f'of {known}'}"
+            control.ensure(b, b.icmp("ule", value, most), problem, f"the most is {most}")
     return descriptor_words(b, layout, tdm.GROUP_WORDS[number], own)

@@ -44,6 +44,9 @@ def admit_buffer_op(op: Operation, b: Builder, used: bool) -> Value | None:
     _warn_of_descriptor(name, arguments, b)
     if name.endswith("make.buffer.rsrc"):
         check_descriptor(op)
+        size = integer_of(arguments[2]) or 0
+        if size > 0 and b.ask(_cuts_size, size):
+            raise b.refusal(f"a descriptor on {{chip}} cannot hold the size {size}")
     if wanted is None:
         return None
     return op.result if op.result.type is wanted else b.bitcast(op.result, wanted)
@@ -89,6 +92,12 @@ def _known_words(descriptor: Value) -> tuple[int | None, ...]:
         unknown |= (mask if number is None else 0) << i * type.width
     shifts = range(0, 128, 32)
     return tuple([None if unknown >> at & 0xFFFFFFFF else bits >> at & 0xFFFFFFFF for at in shifts])
+
+
+def _cuts_size(target: Target, size: int) -> bool:
+    """A size whose low bits are all set becomes the largest, which is what it asks for."""
+    most = layout_of(target.chip).max_num_records
+    return size & most not in (size, most)
 
 
 def _operand_problems(target: Target, flags: int, stride: int | None) -> list[str]:

@@ -45,11 +45,14 @@ _FLOAT_INSTRUCTIONS = {
         for type in ("f32", "f64")
     },
 }
-# Without these promises LLVM loops even where there is an instruction. They are those that the
-# buffer atomics make: the memory is the device's own, and a subnormal f32 may be flushed.
+# What `unsafe_fp_atomics` promises: the memory is coarse-grained and the device's own, and a
+# subnormal f32 may be flushed.
 _PROMISES = dict.fromkeys(
     ("rocdl.no_fine_grained_memory", "rocdl.no_remote_memory", "rocdl.ignore_denormal_mode"), UNIT
 )
+_OVER_PCIE = ("add", "xchg")
+"""Without promises, LLVM takes any other atomic to be one that the bus may not carry."""
+_ANY_MEMORY = "emulated-system-scope-atomics"
 _LOOP = "a compare-and-swap loop"
 
 
@@ -61,7 +64,8 @@ def _check_updatable(op: Operation, b: Builder) -> None:
 
 
 def _pointer(op: Operation, b: Builder) -> Value:
-    return memory.address(b, b.memref(op["memref"]), b.each(op["indices"]))
+    address = memory.address(b, b.memref(op["memref"]), b.each(op["indices"]))
+    return memory.for_atomic(b, address, op.result.type)
 
 
 def _swap_until_unchanged(op: Operation, b: Builder, update: Callable[[Value], Value]) -> Value:
@@ -95,17 +99,23 @@ def _has_atomicrmw(kind: str, type: Type) -> bool:
 
 def _record_loop_in_llvm(op: Operation, b: Builder, operation: str) -> None:
     """Say so if LLVM will make a loop of the `atomicrmw`."""
-    type = op.result.type
+    type, space = op.result.type, memory.origin_space(b.memref(op["memref"]).base)
+    is_float, needs = operation.startswith("f"), ""
+    if space == llvm.PRIVATE:
+        return
     if forms := _FLOAT_INSTRUCTIONS.get((operation, type.text)):
         in_lds, with_result, without_result = forms
-        if b.memref(op["memref"]).space == llvm.LDS:
-            needs = in_lds
-        else:
-            needs = with_result if b.is_used(op.result) else without_result
-        if not b.has(needs):
-            b.emulated(_LOOP, needs)
-    elif operation.startswith("f") or type.bits < 32:
+        needs = (
+            in_lds if space == llvm.LDS else with_result if b.is_used(op.result) else without_result
+        )
+    elif is_float or (type.bits < 32):
         b.emulated(_LOOP)
+        return
+    is_promised = is_float and b.options.unsafe_fp_atomics
+    if not b.has(needs):
+        b.emulated(_LOOP, needs)
+    elif not (space == llvm.LDS or is_promised or operation in _OVER_PCIE or b.has(_ANY_MEMORY)):
+        b.emulated(_LOOP + ", unless unsafe_fp_atomics is set" * is_float)
 
 
 @lowers("memref.atomic_rmw")
@@ -121,7 +131,7 @@ def update(op: Operation, b: Builder) -> Value:
     operands, operation = (_pointer(op, b), value), _OPERATIONS[kind]
     _record_loop_in_llvm(op, b, operation)
     old = b.emit("llvm.atomicrmw", operands, value.type, bin_op=operation, ordering="acq_rel")
-    if not b.is_partial:
+    if b.options.unsafe_fp_atomics and type.element.is_float:
         b.ops[-1].attrs = _PROMISES
     return b.bitcast(old, b.type(type))
 

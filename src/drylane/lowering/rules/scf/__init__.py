@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from drylane.ir.attributes import DenseAttr
 from drylane.ir.core import Block, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import I64, MemRefType, vector
+from drylane.ir.types import I64, vector
 from drylane.lowering.rules import rewrites
 
 if TYPE_CHECKING:
@@ -60,35 +60,8 @@ def _join(b: Builder, op: Operation, arms: Sequence[tuple[Block, Region]]) -> Se
     return results
 
 
-def _refuse_carried_allocations(loop: Operation, b: Builder) -> None:
-    """An allocation is one buffer however often it runs, so iterations would share it."""
-    pending = _yielded_memrefs(loop)
-    if not pending or b.is_partial:
-        return
-    unvisited = set(loop.walk())
-    while pending:
-        source = pending.pop().op
-        if source is None or source not in unvisited:
-            continue
-        unvisited.remove(source)
-        if source.name in ("memref.alloc", "memref.alloca"):
-            note = "allocate two buffers before the loop, and let it swap them"
-            raise source.error("cannot give each iteration a new buffer to pass on", [note])
-        pending += [*_memrefs(source.operands), *_yielded_memrefs(source)]
-
-
-def _yielded_memrefs(op: Operation) -> list[Value]:
-    ends = [block.ops[-1] for region in op.regions for block in region.blocks]
-    return _memrefs([value for end in ends for value in end.operands])
-
-
-def _memrefs(values: Sequence[Value]) -> list[Value]:
-    return [value for value in values if isinstance(value.type, MemRefType)]
-
-
 @rewrites("scf.for")
 def for_loop(op: Operation, b: Builder) -> Sequence[Value]:
-    _refuse_carried_allocations(op, b)
     return _loop(
         b,
         op.operands[:3],
@@ -142,7 +115,6 @@ def switch(op: Operation, b: Builder) -> Sequence[Value]:
 
 @rewrites("scf.while")
 def while_loop(op: Operation, b: Builder) -> Sequence[Value]:
-    _refuse_carried_allocations(op, b)
     header, arguments = b.source_block(types_of(op.operands))
     inside, done = Block(), Block()
     _branch(b, header, op.operands)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from support.kernels import kernel, run
-from support.vector import bits, check, numbered
+from support.vector import Memory, bits, check, numbered
 
 TYPES = [(6, 4), (12, 4), (24, 3), (24, 6), (48, 3)]
 
@@ -71,3 +71,34 @@ def test_fp6_is_packed_in_memory_first_element_lowest():
     data = np.array([1, 1.5, 2, 3], ml_dtypes.float6_e2m3fn)
     run(kernel(f"%m: {memref}", body), data)
     assert data.astype(float).tolist() == [1, 3, -2, 1.5]
+
+
+def test_a_shuffle_of_odd_vectors_may_give_a_usual_one():
+    lines = """
+        %x = arith.index_cast %v : $v to vector<3xi48>
+        %y = vector.shuffle %x, %x [2, 0] : vector<3xi48>, vector<3xi48>
+        %r = arith.index_cast %y : vector<2xi48> to $r"""
+    check(lines, np.array([-3, 1]), v=np.array([1, 2, -3]))
+
+
+@pytest.mark.parametrize("width", [2, 4])
+def test_a_mask_is_extended_to_a_few_bits(width):
+    narrow, bytes = f"vector<8xi{width}>", f"vector<{width}xi8>"
+    lines = f"""
+        %mask = arith.trunci %v : $v to vector<8xi1>
+        %ones = arith.extsi %mask : vector<8xi1> to {narrow}
+        %r = vector.bitcast %ones : {narrow} to {bytes}"""
+    v = np.array([1, 0, 0, 3, 1, 1, 2, 0], np.int8)
+    check(lines, np.packbits(np.repeat(v & 1, width), bitorder="little").view(np.int8), v=v)
+
+
+@pytest.mark.parametrize("set", [False, True])
+def test_a_mask_of_one_element_across_a_branch(set):
+    lines = """
+        %mask = vector.create_mask %n : vector<1xi1>
+        %x = vector.maskedload %m[%n], %mask, %mask : $m, vector<1xi1>, vector<1xi1> into vector<1xi1>
+        %y = arith.ori %x, %mask : vector<1xi1>
+        %wide = arith.extui %y : vector<1xi1> to vector<1xi32>
+        %other = arith.extui %x : vector<1xi1> to vector<1xi32>
+        %r = arith.addi %wide, %other : vector<1xi32>"""
+    check(lines, np.array([2 * set], np.int32), m=Memory(np.ones(2, bool)), n=int(set))

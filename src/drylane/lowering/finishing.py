@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from drylane.ir.core import Operation, Value
 
 
+ONE_OP_INSIDE = "vector.mask"
+
+
 def remove_unused(root: Operation, may_go: Callable[[Operation], bool] = lambda op: True) -> None:
     """Remove the ops that have no effect and whose results nothing needs."""
 
@@ -39,7 +42,8 @@ def place_constants(root: Operation, placed: dict[Value, Value] | None = None) -
         for block in in_dominator_scopes(region, placed):
             ops: list[Operation] = []
             for op in block.ops:
-                for operand in op.operands:
+                users = op.walk() if op.name == ONE_OP_INSIDE else (op,)
+                for operand in (operand for user in users for operand in user.operands):
                     if isinstance(operand, Constant) and operand.op and operand not in placed:
                         ops.append(operand.op.like(()))
                         ops[-1].loc = op.loc

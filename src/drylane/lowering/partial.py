@@ -10,7 +10,8 @@ from drylane.ir.dominance import shrink
 from drylane.ir.spec import UNDECLARED, build
 from drylane.lowering.allocations import check_allocations
 from drylane.lowering.builder import Builder
-from drylane.lowering.finishing import place_constants, remove_unused
+from drylane.lowering.finishing import ONE_OP_INSIDE, place_constants, remove_unused
+from drylane.lowering.folding import Constant
 from drylane.lowering.representation import parts_of
 from drylane.lowering.rules import find_rule
 
@@ -104,9 +105,9 @@ class PartialBuilder(Builder):
         for op in ops:
             block, start, size = self.region.blocks[-1], len(self.ops), len(self.known)
             super().lower((op,))
-            for result in op.results:
-                parts = [self._kept[result]] if result in self._kept else self.parts([result])
-                self.wanted.update(part.op for part in parts if part.op)
+            if op.attrs:
+                self._pass_attributes_on(op, self.ops[start:] if self.ops is block.ops else [])
+            self.wanted.update(value.op for value in self._standing_for(op) if value.op)
             if self._needs_one_block and self.region.blocks[-1] is not block:
                 self._enclose(op, block, start)
                 shrink(self.known, size)
@@ -128,12 +129,38 @@ class PartialBuilder(Builder):
 
     def copy(self, op: Operation) -> Operation:
         outer = self._needs_one_block
+        if op.name == ONE_OP_INSIDE:  # so the casts of that op's operands go before it
+            for value in (value for inner in op.body.ops for value in inner.operands):
+                if value in self._values:
+                    self._as_source(value)
         if op.regions:
             self._needs_one_block = "single_block" in op.spec.traits
         new = super().copy(op)
         self._needs_one_block = outer
         self.wanted.add(new)
         return new
+
+    def _standing_for(self, op: Operation) -> list[Value]:
+        """What the op's results have become."""
+        found = ([self._kept[v]] if v in self._kept else self.parts([v]) for v in op.results)
+        return [value for values in found for value in values]
+
+    def _pass_attributes_on(self, op: Operation, made: list[Operation]) -> None:
+        """Users' attributes go to the ops that give the results, or else to the last."""
+        if op.regions or self._rules[op.name] is keep:
+            return
+        result = op.results[0] if len(op.results) == 1 else None
+        if result and isinstance(constant := self._values.get(result), Constant) and constant.op:
+            made = [constant.op.like(())]  # an op of its own, since equal constants are shared
+            made[0].loc, self._values[result] = op.loc, made[0].result
+            self.ops += made
+        made = [new for new in made if new.name != CAST]
+        calls = [new for new in made if new.name == "llvm.call"]
+        values = self._standing_for(op)
+        heirs = calls[-1:] or [v.op for v in values if v.op in made] if op.results else made[-1:]
+        for heir in filter(None, heirs):
+            own = {name: a for name, a in op.attrs.items() if name not in heir.spec.props}
+            heir.attrs = {**own, **heir.attrs}
 
     def _enclose(self, op: Operation, block: Block, start: int) -> None:
         """Move the blocks that `op` became into an `scf.execute_region`, where only one may be."""

@@ -5,8 +5,12 @@ import numpy as np
 import pytest
 
 import drylane
+from drylane.frontend.pipeline import load, lower
+from drylane.llvmir import translate
+from drylane.lowering.options import Options
+from drylane.target import Target
 
-from support.kernels import BY_PASSES, after, kernel, run, values
+from support.kernels import BY_PASSES, after, assert_compiles, kernel, run, simulate, values
 from support.mlir import assert_agrees_with_upstream
 
 A = np.arange(48, dtype=np.float32).reshape(6, 8)
@@ -164,17 +168,54 @@ def test_a_generic_atomic_gives_each_thread_its_own_old_value():
     assert (count[0], sorted(seen)) == (128, list(range(128)))
 
 
+@pytest.mark.parametrize("chipset", ["gfx908", "gfx90a", "gfx942", "gfx1100", "gfx1201", "gfx1250"])
+@pytest.mark.parametrize("unsafe", [False, True])
 @pytest.mark.parametrize(
-    "chipset", ["gfx900", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
+    "atomic", ["addf f32", "addf f64", "maxnumf f32", "maxnumf f64", "addi i32", "ori i64"]
 )
-@pytest.mark.parametrize("kind", ["addf", "maxnumf"])
-@pytest.mark.parametrize("type", ["f32", "f64"])
-def test_a_float_atomic_is_called_emulated_when_llvm_loops(chipset, kind, type):
+def test_an_atomic_is_called_emulated_when_llvm_loops(chipset, unsafe, atomic):
+    kind, type = atomic.split()
     body = f"%old = memref.atomic_rmw {kind} %x, %m[%t] : ({type}, memref<64x{type}>) -> {type}"
     text = kernel(f"%m: memref<64x{type}>, %x: {type}", body)
-    loops = "cmpswap" in drylane.compile(text, chipset, emit="asm").text
-    status = drylane.check(text, chipset=chipset)["chips"][chipset]["status"]
-    assert status == ("emulated" if loops else "ok")
+    target = Target.parse(chipset)
+    program = lower(load(text), target, Options(unsafe_fp_atomics=unsafe))
+    lowered = translate(program.module, target=target)
+    assert ("!amdgpu." in lowered) == (unsafe and type[0] == "f")
+    loops = "cmpswap" in drylane.compile(lowered, chipset, emit="asm").text
+    assert [reason.kind for reason in program.verdict.reasons] == ["emulated"] * loops
+
+
+@pytest.mark.parametrize("opt_level", [0, 3])
+@pytest.mark.parametrize("space", ["", ", 5"])
+def test_small_atomics_and_packed_stores_on_the_stack(space, opt_level):
+    """The helper hides from the lowering, but not from LLVM, where the memory is."""
+    shorts, nibbles = f"memref<8xi16{space}>", f"memref<8xi4{space}>"
+    helper = f"""func.func @put(%m: {nibbles}, %i: index, %x: i4) {{
+      memref.store %x, %m[%i] : {nibbles}
+      return
+    }}"""
+    body = f"""%c0 = arith.constant 0 : index
+    %five = arith.constant 5 : i16
+    %two = arith.constant 2 : i4
+    %ones = arith.constant dense<1> : vector<8xi4>
+    %m = memref.alloca() : {shorts}
+    memref.store %five, %m[%i] : {shorts}
+    %old = memref.atomic_rmw addi %five, %m[%t] : (i16, {shorts}) -> i16
+    %sum = memref.load %m[%i] : {shorts}
+    %n = memref.alloca() : {nibbles}
+    vector.store %ones, %n[%c0] : {nibbles}, vector<8xi4>
+    %low = arith.trunci %sum : i16 to i4
+    memref.store %low, %n[%i] : {nibbles}
+    func.call @put(%n, %j, %two) : ({nibbles}, index, i4) -> ()
+    %all = vector.load %n[%c0] : {nibbles}, vector<8xi4>
+    vector.store %all, %out[%c0] : memref<8xi4>, vector<8xi4>"""
+    text, out = (
+        kernel("%out: memref<8xi4>, %i: index, %j: index", body, helper),
+        np.zeros(8, ml_dtypes.uint4),
+    )
+    simulate(text, out, 0, 5, chipset="gfx1250")
+    assert out.astype(int).tolist() == [10, 1, 1, 1, 1, 2, 1, 1]
+    assert_compiles(text, "gfx1250", opt_level=opt_level)
 
 
 @pytest.mark.parametrize(

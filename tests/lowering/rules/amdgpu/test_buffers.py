@@ -8,7 +8,7 @@ import pytest
 
 import drylane
 
-from support.amdgpu import FAT, cast, function, gpu_module, kernel, refusal, run, source, to_rocdl
+from support.amdgpu import FAT, cast, function, refusal, run, source, to_rocdl
 
 FAMILIES = ["gfx942", "gfx1030", "gfx1201", "gfx1250"]
 DYNAMIC = "memref<?x?xi32, strided<[?, ?], offset: ?>>"
@@ -118,27 +118,98 @@ def test_a_buffer_has_all_the_elements_of_its_view_and_none_of_an_empty_one(
     assert out.tolist() == want
 
 
+def read_through(kind, view, clauses=""):
+    """Lines that store element `%lane` of `%view` in `%out`, by a raw op or by a fat pointer."""
+    store = "memref.store %v, %out[%lane] : memref<4xi32>"
+    if kind == "raw":
+        return f"%v = amdgpu.raw_buffer_load %view[%lane32] : {view}, i32 -> i32\n{store}"
+    fat = view.replace(", offset: ?", "") if kind == "reset" else view
+    fat = f"{fat[:-1]}, {FAT}>"
+    return f"""%b = amdgpu.fat_raw_buffer_cast %view {clauses} {"resetOffset" * (kind == "reset")} : {view} to {fat}
+    %v = memref.load %b[%lane] : {fat}
+    {store}"""
+
+
+def read_view(kind, offset, size, stride, chip="gfx942", valid=None):
+    view = "memref<?xi32, strided<[?], offset: ?>>"
+    body = f"""%view = memref.reinterpret_cast %data to offset: [%o], sizes: [%n], strides: [%s]
+        : memref<8xi32> to {view}
+    {read_through(kind, view, "validBytes(%bytes)" if valid else "")}"""
+    parameters = (
+        "%data: memref<8xi32>, %out: memref<4xi32>, %o: index, %n: index, %s: index, %bytes: i64"
+    )
+    data, out = np.arange(1, 9, dtype=np.int32), np.full(4, -1, np.int32)
+    run(parameters, body, data, out, offset, size, stride, valid or 0, chip=chip, lanes=4)
+    return out.tolist()
+
+
 @pytest.mark.parametrize("chip", FAMILIES)
-@pytest.mark.parametrize("size", [1 << 30, (1 << 30) + 1, 1 << 43, 1 << 62])
-def test_a_dynamic_size_saturates(chip, size):
-    data, out = np.arange(1, 5, dtype=np.int32), np.zeros((3, 4), np.int32)
-    buffer = f"memref<?xi32, {FAT}>"
-    body = f"""
-    %huge = memref.reinterpret_cast %data to offset: [0], sizes: [%n], strides: [1]
-        : memref<4xi32> to memref<?xi32>
-    %raw = amdgpu.raw_buffer_load %huge[%lane32] : memref<?xi32>, i32 -> i32
-    %sized = amdgpu.fat_raw_buffer_cast %huge : memref<?xi32> to {buffer}
-    %told = amdgpu.fat_raw_buffer_cast %huge validBytes(%bytes) : memref<?xi32> to {buffer}
-    %second = memref.load %sized[%lane] : {buffer}
-    %third = memref.load %told[%lane] : {buffer}
-    %c1 = arith.constant 1 : index
-    %c2 = arith.constant 2 : index
-    memref.store %raw, %out[%c0, %lane] : memref<3x4xi32>
-    memref.store %second, %out[%c1, %lane] : memref<3x4xi32>
-    memref.store %third, %out[%c2, %lane] : memref<3x4xi32>"""
-    parameters = "%data: memref<4xi32>, %out: memref<3x4xi32>, %n: index, %bytes: i64"
-    run(parameters, body, data, out, size, size, chip=chip, lanes=4)
-    assert (out == data).all()
+@pytest.mark.parametrize("kind", ["raw", "reset", "offset"])
+def test_a_buffer_that_turns_out_to_pass_4_gib_traps(kind, chip):
+    assert read_view(kind, 0, (1 << 30) - 1, 1, chip) == [1, 2, 3, 4]
+    for size, stride in ((1 << 30) + 1, 1), (1 << 62, 1), (2, 1 << 30):
+        with pytest.raises(drylane.DrylaneError, match=r":10:.*4 GiB or more"):
+            read_view(kind, 0, size, stride, chip)
+
+
+@pytest.mark.parametrize("valid", [None, 16])
+def test_an_offset_that_turns_out_to_pass_4_gib_traps(valid):
+    with pytest.raises(drylane.DrylaneError, match="4 GiB or more"):
+        read_view("offset", 1 << 30, 4, 1, valid=valid)
+
+
+def test_valid_bytes_and_the_memref_each_bound_what_must_be_reached():
+    assert read_view("reset", 1, 1 << 40, 1, valid=12) == [2, 3, 4, 0]
+    assert read_view("reset", 1, 4, 1, valid=1 << 40) == [2, 3, 4, 5]
+    with pytest.raises(drylane.DrylaneError, match="4 GiB or more"):
+        read_view("reset", 1, 1 << 40, 1, valid=1 << 40)
+
+
+@pytest.mark.parametrize("kind", ["raw", "reset", "offset"])
+def test_a_negative_size_is_an_empty_buffer(kind):
+    assert read_view(kind, 0, -5, 1) == [0] * 4
+
+
+def test_a_negative_stride_must_stay_inside_the_buffer():
+    assert read_view("offset", 7, 4, -2) == [8, 6, 4, 2]
+    assert read_view("raw", 7, 1, -2) == [8, 0, 0, 0]
+    for kind, offset, valid in (
+        ("raw", 7, None),
+        ("reset", 7, None),
+        ("reset", 7, 16),
+        ("offset", 2, None),
+    ):
+        with pytest.raises(drylane.DrylaneError, match="negative stride"):
+            read_view(kind, offset, 4, -1, valid=valid)
+
+
+def test_an_element_before_the_start_reads_as_zero():
+    assert read_view("offset", -1, 3, 1) == [0, 1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"""%b = amdgpu.fat_raw_buffer_cast %view resetOffset : VIEW to memref<8xi4, {FAT}>
+        %v = vector.load %b[%c0] : memref<8xi4, {FAT}>, vector<8xi4>""",
+        """%lds = memref.alloc() : memref<8xi4, 3>
+        amdgpu.gather_to_lds %view[%c0], %lds[%c0] : i32, VIEW, memref<8xi4, 3>
+        amdgpu.memory_counter_wait load(0)
+        %v = vector.load %lds[%c0] : memref<8xi4, 3>, vector<8xi4>""",
+    ],
+    ids=["resetOffset", "gather_to_lds"],
+)
+def test_an_address_that_turns_out_to_be_inside_a_byte_traps(lines):
+    body = f"""%view = memref.subview %data[%at] [8] [1] : memref<16xi4> to VIEW
+    {lines}
+    vector.store %v, %out[%c0] : memref<8xi4>, vector<8xi4>"""
+    body = body.replace("VIEW", "memref<8xi4, strided<[1], offset: ?>>")
+    parameters = "%data: memref<16xi4>, %out: memref<8xi4>, %at: index"
+    data, out = np.arange(16).astype(ml_dtypes.uint4), np.zeros(8, ml_dtypes.uint4)
+    run(parameters, body, data, out, 2, lanes=1)
+    assert out.astype(int).tolist() == [*range(2, 10)]
+    with pytest.raises(drylane.DrylaneError, match="inside a byte"):
+        run(parameters, body, data, out, 3, lanes=1)
 
 
 @pytest.mark.parametrize("reset", [False, True])
@@ -233,12 +304,6 @@ def test_the_pass_alone_computes_the_same(descriptor):
         assert out.tolist() == [1, 4, 7, 10, 0, 0]
 
 
-def test_a_buffer_beyond_the_reach_of_an_offset_is_a_warning():
-    text = gpu_module([kernel(load("1073741825xf32"))])
-    [warning] = drylane.compile(text, chipset="gfx1250", emit="llvm").warnings
-    assert "only the first 4 GiB" in warning.message
-
-
 def test_an_index_that_wraps_back_into_range_is_found():
     body = """%v = amdgpu.raw_buffer_load %m[%i] : memref<4xi32>, i32 -> i32
     memref.store %v, %m[%c0] : memref<4xi32>"""
@@ -275,12 +340,14 @@ def test_a_32_bit_index_is_widened_before_the_size_is_multiplied_out():
 @pytest.mark.parametrize(
     ("op", "chip", "message"),
     [
-        (load("8xf32"), "gfx803", "gfx803: Raw buffer ops require GCN or higher"),
-        (load("8xf32"), "gfx000", "Raw buffer ops require GCN or higher"),
+        (load("8xf32"), "gfx803", "gfx803: it needs gfx900 or later"),
+        (load("8xf32"), "gfx000", "it needs gfx900 or later"),
         (cast("8xi8", f"8xi8, {FAT}"), "gfx000", "depends on the chip"),
         (load("1073741824xf32"), "gfx942", "45-bit-num-records-buffer-resource, which gfx1250"),
-        (load("2xf32, strided<[1073741824]>"), "gfx1100", "a buffer of 8589934592 bytes"),
-        (cast(f"{1 << 45}xi8", f"{1 << 45}xi8, {FAT}"), "gfx1250", "at most 35184372088831"),
+        (load("2xf32, strided<[1073741824]>"), "gfx1100", "a buffer of 4294967300 bytes"),
+        (cast(f"{1 << 45}xi8", f"{1 << 45}xi8, {FAT}"), "gfx1250", "at most 4294967296"),
+        (load("1073741825xf32"), "gfx1250", "a buffer of 4294967300 bytes"),
+        (load("8xf32", attributes="{indexOffset = 1073741824 : i32}"), "gfx942", "past 4 GiB"),
         (load("8xf32", "vector<8xf32>"), "gfx942", "no more than 128 bits"),
         (load("8xf32", "vector<2x2xf32>"), "gfx942", "a scalar or a 1-D vector"),
         (load("8xf32, strided<[-1], offset: 7>"), "gfx942", "negative stride"),

@@ -162,13 +162,9 @@ def test_wmma_scales_that_llvm_takes_for_none_are_a_warning():
     assert "takes for scales of 1" in warning.message
 
 
-def test_a_scale_selector_that_the_manual_disputes_is_a_warning():
-    def warnings(lane):
-        text = gpu_module([kernel(ext_matrix("8xf8E5M2", 32, lane, 0))])
-        return [warning.message for warning in drylane.compile(text, chipset="gfx1250").warnings]
-
-    assert warnings(0) == []
-    assert "CDNA5 manual that would be 1" in warnings(16)[0]
+def test_a_scale_selector_is_the_manuals():
+    text = gpu_module([kernel(ext_matrix("8xf8E5M2", 32, 16, 0))])
+    assert "scale_sel:1\n" in drylane.compile(text, "gfx1250", emit="asm").text  # its table 37
 
 
 @pytest.mark.parametrize("path", corpus_files("traps/*.mlir"))

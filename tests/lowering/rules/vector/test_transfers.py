@@ -1,9 +1,12 @@
 """Transfers, against a loop over their elements."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import drylane
 
 from support.vector import Memory, bits, check, numbered, refusal, shapes, simulate, spelled
 
@@ -148,3 +151,19 @@ def test_masks_compile():
     want[:2, :3] = True
     check("%r = vector.constant_mask [2, 3] : $r", want)
     check("%r = vector.create_mask %i, %j : $r", want, i=2, j=3)
+
+
+@pytest.mark.parametrize("start", [0, 4, 7, 12])
+def test_a_row_that_is_in_bounds_takes_one_wide_access(start):
+    lines = """
+        %v = vector.transfer_read %m[%i], %pad : $m, vector<8xbf16>
+        vector.transfer_write %v, %n[%i] : vector<8xbf16>, $n
+        %r = vector.shape_cast %v : vector<8xbf16> to vector<2x4xbf16>"""
+    data, pad = numbered(12, ml_dtypes.bfloat16), ml_dtypes.bfloat16(-1)
+    want = np.concatenate([data, np.full(8, pad)])[start : start + 8].reshape(2, 4)
+    copied = np.where((np.arange(12) - start) // 8 == 0, data, 0 * data)
+    text = simulate(lines, want, m=Memory(data), n=Memory(0 * data, copied), i=start, pad=pad)
+    text = text.replace("%c0 =", "%j = arith.addi %i, %t : index\n%c0 =").replace("[%i]", "[%j]")
+    assembly = drylane.compile(text, "gfx942", emit="asm").text
+    assert "global_load_dwordx4" in assembly
+    assert assembly.count("global_store_dwordx4") == 2  # the transfer, and the result

@@ -28,9 +28,7 @@ class Access:
 
     def __init__(self, op: Operation, b: Builder) -> None:
         if not b.has(_RAW_BUFFERS):
-            message = (
-                f"'{op.name}' is not available on {{chip}}: Raw buffer ops require GCN or higher"
-            )
+            message = f"'{op.name}' is not available on {{chip}}: it needs gfx900 or later"
             note = "memref.load, memref.store and amdgpu.fat_raw_buffer_cast work on every chip"
             raise b.refusal(message, [note] if b.has_chip else [], _RAW_BUFFERS)
         self.b = b
@@ -120,8 +118,7 @@ def _value_type(op: Operation, b: Builder, source: Type) -> Type:
     type = b.type(source)
     if type.bits > _MOST_BITS:
         raise op.error(
-            f"Total width of loads or stores must be no more than {_MOST_BITS} bits, "
-            f"but we call for {type.bits} bits",
+            f"moves {type.bits} bits, and a buffer instruction no more than {_MOST_BITS} bits",
             ["split it, or use vector.load and vector.store on an amdgpu.fat_raw_buffer_cast"],
         )
     return type

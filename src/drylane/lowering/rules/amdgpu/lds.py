@@ -40,7 +40,7 @@ def transpose_load(op: Operation, b: Builder) -> Value:
     stored = op["src"].type.width
     if 0 < stored < 8:
         raise op.error(
-            f"Expect source memref to have at least 8 bits element size, got {stored}",
+            f"cannot address the {stored}-bit elements of its source",
             ["view it as a memref of i8; the result can keep its type"],
         )
     if op.result.type.rank != 1:

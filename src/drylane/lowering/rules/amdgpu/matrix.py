@@ -136,7 +136,7 @@ def wmma(op: Operation, b: Builder) -> Value:
 def scaled_wmma(op: Operation, b: Builder) -> Value:
     count = op["scaleA"].type.count
     if count != op["scaleB"].type.count:
-        raise op.error("scaleA and scaleB must have equal vector length")
+        raise op.error(f"has {count} scales for A, and needs as many for B")
     choice, operands = _prepare(op, b, "wmma", scale_block=op["k"] // count)
     settings: dict[str, Any] = {}
     if "a_format" in choice.row.operands:

@@ -37,7 +37,7 @@ def read_row(
             operands = memory.address_at(b, memref, at), mask, otherwise
             alignment = _intrinsic_alignment(alignment, otherwise)
             return b.emit("llvm.intr.masked.load", operands, type, alignment=alignment)
-        if condition := _one_condition(b, mask):
+        if condition := one_condition(b, mask):
             return control.if_else(
                 b,
                 condition,
@@ -64,7 +64,7 @@ def write_row(
                 "llvm.intr.masked.store", operands, alignment=_intrinsic_alignment(alignment, row)
             )
             return
-        if condition := _one_condition(b, mask):
+        if condition := one_condition(b, mask):
             control.if_else(
                 b, condition, lambda: memory.store(b, memref, at, row, alignment=alignment)
             )
@@ -121,7 +121,7 @@ def _runs(b: Builder, mask: Value) -> Iterator[tuple[Value, list[int]]]:
         yield condition, list(run)
 
 
-def _one_condition(b: Builder, mask: Value) -> Value | None:
+def one_condition(b: Builder, mask: Value) -> Value | None:
     """The condition, if the mask is seen to have the same one in every element."""
     op = mask.op
     is_splat = op is not None and op.name == "llvm.shufflevector" and not any(op.props["mask"])

@@ -6,7 +6,7 @@ broadcasts happen in registers.
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -15,12 +15,19 @@ from drylane.ir.types import I1, row_major_strides, vector
 from drylane.lowering import control, memory
 from drylane.lowering.representation import parts_of
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, below, both, read_row, write_row
+from drylane.lowering.rules.vector.guarded import (
+    OPS_PER_ELEMENT,
+    below,
+    both,
+    one_condition,
+    read_row,
+    write_row,
+)
 from drylane.lowering.rules.vector.masked_access import base_of
 from drylane.lowering.rules.vector.views import view
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Sequence
 
     from drylane.ir.core import Operation, Value
     from drylane.ir.types import Type
@@ -74,18 +81,31 @@ class _Transfer:
             found = [(at, both(b, ok, bit)) for (at, ok), bit in zip(found, bits, strict=True)]
         return found
 
-    def rows(self) -> Iterator[tuple[Value, Value, Value]]:
-        """For each row in a memref of scalars: its position, its step and its mask."""
+    def each_row(
+        self, access: Callable[[int, Value, Value, Value], Sequence[Value] | None]
+    ) -> list[Value]:
+        """`access` takes the number of a row in a memref of scalars, its position, step and mask.
+
+        A lane that has all of a row gets a mask that is seen to be full, and so one wide access.
+        """
         b = self.b
+        results: list[Value] = []
         count, step, room = 1, b.index(1), None
         if self.shape:
             count, step, room = self.shape[-1], self._strides[-1], self._room[-1]
-        inside = below(b, room, count) if room else b.const_bits(vector(count, I1), 1)
+        full = b.const_bits(vector(count, I1), 1)
+        inside = below(b, room, count) if room else full
         for i, (at, ok) in enumerate(self.points(max(len(self.shape) - 1, 0))):
             mask = both(b, b.splat(ok, count), inside)
+            is_full = both(b, ok, b.icmp("sge", room, count)) if room else ok
             for rows in self._masks:
                 mask = both(b, mask, rows[i])
-            yield at, step, mask
+                is_full = reduce(partial(both, b), b.elements(rows[i]), is_full)
+            if b.is_partial or step is not b.index_one or one_condition(b, mask):
+                is_full = b.const(I1, 0)
+            wide, masked = (partial(access, i, at, step, bits) for bits in (full, mask))
+            results += control.if_else(b, is_full, wide, masked)
+        return results
 
 
 @lowers("vector.transfer_read")
@@ -103,8 +123,11 @@ def transfer_read(op: Operation, b: Builder, outer_mask: Sequence[Value] = ()) -
         for at, ok in transfer.elements():
             rows += control.if_else(b, ok, partial(read_element, at), padding)
     else:
-        for at, step, mask in transfer.rows():
-            rows.append(read_row(b, memref, at, step, mask, b.splat(padding[0], mask.type.count)))
+        rows = transfer.each_row(
+            lambda _, at, step, mask: [
+                read_row(b, memref, at, step, mask, b.splat(padding[0], mask.type.count))
+            ]
+        )
     return in_vector_order(op, b, rows, transfer.order)
 
 
@@ -122,8 +145,7 @@ def transfer_write(op: Operation, b: Builder, outer_mask: Sequence[Value] = ()) 
             packed = b.types.pack(element, rows[i * count : (i + 1) * count])
             control.if_else(b, ok, partial(memory.store, b, memref, at, packed))
     else:
-        for (at, step, mask), row in zip(transfer.rows(), rows, strict=True):
-            write_row(b, memref, at, step, mask, row)
+        transfer.each_row(lambda i, at, step, mask: write_row(b, memref, at, step, mask, rows[i]))
 
 
 def in_vector_order(

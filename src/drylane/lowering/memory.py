@@ -182,15 +182,17 @@ def origin_space(pointer: Value) -> int:
     return space_of(pointer)
 
 
-def for_atomic(b: Builder, pointer: Value, type: Type) -> Value:
-    """On gfx1250 LLVM cannot select an atomic of under 32 bits that it finds to be on private
-    memory. It gets a flat pointer whose origin it cannot see.
+def atomic(b: Builder, name: str, operands: Sequence[Value], type: Type, **props: Any) -> Value:
+    """An `llvm.atomicrmw` or an `llvm.cmpxchg`.
+
+    On gfx1250 LLVM cannot select one of under 32 bits that it finds to be on private memory. There
+    it gets a flat pointer, and is volatile so that the pointer stays flat.
     """
-    may_be_private = space_of(pointer) in (llvm.FLAT, llvm.PRIVATE)
-    if type.bits >= 32 or not may_be_private or not b.has("globally-addressable-scratch"):
-        return pointer
-    flat = in_space(b, pointer, llvm.pointer())
-    return b.emit("llvm.call_intrinsic", (flat,), flat.type, intrin="llvm.launder.invariant.group")
+    pointer, *data = operands
+    is_at_risk = data[0].type.bits < 32 and space_of(pointer) in (llvm.FLAT, llvm.PRIVATE)
+    if is_at_risk and b.has("globally-addressable-scratch"):
+        pointer, props["volatile_"] = in_space(b, pointer, llvm.pointer()), True
+    return b.emit(name, (pointer, *data), type, **props)
 
 
 def in_space(b: Builder, pointer: Value, type: llvm.PointerType) -> Value:
@@ -339,5 +341,4 @@ def _store_element(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
             b.effect("llvm.store", (b.or_(b.and_(old, keep), give), pointer), alignment=1)
             continue
         for operation, byte in (("_and", keep), ("_or", give)):
-            operands = for_atomic(b, pointer, I8), byte
-            b.emit("llvm.atomicrmw", operands, I8, bin_op=operation, ordering="monotonic")
+            atomic(b, "llvm.atomicrmw", (pointer, byte), I8, bin_op=operation, ordering="monotonic")

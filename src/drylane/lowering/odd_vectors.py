@@ -38,10 +38,13 @@ def replace_odd_vectors(module: Operation) -> None:
 
 def _odd_types(function: Operation) -> set[Type]:
     ops = function.walk()
-    types = {value.type for op in ops for value in (*op.operands, *op.results)}
+    types = {value.type for op in ops for value in op.operands}
+    odd = set(filter(_is_odd, types))
     # Vectors of i2 and i4 do no harm as long as they are only moved, as fp4 mostly is.
-    computed = {op.result.type for op in ops if op.name not in _ONLY_MOVES and _is_elementwise(op)}
-    return {type for type in types if _is_odd(type) or (type.width in (2, 4) and type in computed)}
+    if narrow := {type for type in types if type.is_vector and type.width in (2, 4)}:
+        computing = (op for op in ops if op.name not in _ONLY_MOVES and _is_elementwise(op))
+        odd |= narrow.intersection(op.result.type for op in computing)
+    return odd
 
 
 def _is_odd(type: Type) -> bool:

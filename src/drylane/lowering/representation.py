@@ -75,15 +75,6 @@ class TypeConverter:
             type = self._types[source] = self._convert(source)
         return type
 
-    @property
-    def has_met_odd_widths(self) -> bool:
-        """Whether the elements of some type may be of a width that `odd_vectors` replaces."""
-        types = self._types.values()
-        return any(
-            t.width.bit_count() > 1 or t.width in (2, 4) or (t.is_vector and t.bits == 1)
-            for t in types
-        )
-
     def pointer_type(self, type: MemRefType) -> llvm.PointerType:
         space = address_space(type)
         if space is None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from drylane.ir.runtime import building_ir
 from drylane.lowering.allocations import check_allocations
 from drylane.lowering.builder import Builder
+from drylane.lowering.odd_vectors import replace_odd_vectors
 from drylane.lowering.resources import check_resources
 from drylane.lowering.rules import find_rule
 
@@ -22,9 +23,6 @@ def lower_module(source: Operation, target: Target, options: Options) -> tuple[O
         b = Builder(source, target, options, find_rule)
         module = b.copy(source)
         check_allocations(module, b.allocations)
-        if b.types.has_met_odd_widths:
-            from drylane.lowering.odd_vectors import replace_odd_vectors
-
-            replace_odd_vectors(module)
+        replace_odd_vectors(module)
         check_resources(module, b)
     return module, b.verdict

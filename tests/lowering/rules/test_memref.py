@@ -6,7 +6,6 @@ import pytest
 
 import drylane
 from drylane.frontend.pipeline import load, lower
-from drylane.llvmir import translate
 from drylane.lowering.options import Options
 from drylane.target import Target
 
@@ -177,12 +176,13 @@ def test_an_atomic_is_called_emulated_when_llvm_loops(chipset, unsafe, atomic):
     kind, type = atomic.split()
     body = f"%old = memref.atomic_rmw {kind} %x, %m[%t] : ({type}, memref<64x{type}>) -> {type}"
     text = kernel(f"%m: memref<64x{type}>, %x: {type}", body)
-    target = Target.parse(chipset)
-    program = lower(load(text), target, Options(unsafe_fp_atomics=unsafe))
-    lowered = translate(program.module, target=target)
+    lowered, assembly = (
+        drylane.compile(text, chipset, emit=stage, unsafe_fp_atomics=unsafe).text
+        for stage in ("llvm", "asm")
+    )
     assert ("!amdgpu." in lowered) == (unsafe and type[0] == "f")
-    loops = "cmpswap" in drylane.compile(lowered, chipset, emit="asm").text
-    assert [reason.kind for reason in program.verdict.reasons] == ["emulated"] * loops
+    verdict = lower(load(text), Target.parse(chipset), Options(unsafe_fp_atomics=unsafe)).verdict
+    assert [reason.kind for reason in verdict.reasons] == ["emulated"] * ("cmpswap" in assembly)
 
 
 @pytest.mark.parametrize("opt_level", [0, 3])

@@ -155,11 +155,11 @@ def test_padding_and_the_timeout_are_encoded():
     assert hex(2 << 25 | 3 << 22 | 1 << 20 | 1 << 16 | 0xFFFF) in assembly
 
 
-def test_wmma_scales_that_llvm_takes_for_none_are_a_warning():
+def test_wmma_scales_whose_bits_are_zero_are_still_scales():
     op = re.sub(r"%[st]\{[^}]*\}", "%zeros", scaled_wmma(16, "64xf8E5M2", "64xf8E5M2", "8xf32"))
     zeros = "%zeros = arith.constant dense<0x00> : vector<4xf8E8M0FNU>"
-    [warning] = drylane.compile(gpu_module([kernel(f"{zeros}\n{op}")]), "gfx1250").warnings
-    assert "takes for scales of 1" in warning.message
+    assembly = drylane.compile(gpu_module([kernel(f"{zeros}\n{op}")]), "gfx1250", emit="asm").text
+    assert re.search(r"v_wmma_scale\w+ .*\], v\d+, v\d+\b", assembly)
 
 
 def test_a_scale_selector_is_the_manuals():

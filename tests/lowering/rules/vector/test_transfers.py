@@ -163,7 +163,7 @@ def test_a_row_that_is_in_bounds_takes_one_wide_access(start):
     want = np.concatenate([data, np.full(8, pad)])[start : start + 8].reshape(2, 4)
     copied = np.where((np.arange(12) - start) // 8 == 0, data, 0 * data)
     text = simulate(lines, want, m=Memory(data), n=Memory(0 * data, copied), i=start, pad=pad)
-    text = text.replace("%c0 =", "%j = arith.addi %i, %t : index\n%c0 =").replace("[%i]", "[%j]")
+    text = text.replace("%v =", "%j = arith.addi %i, %t : index\n%v =").replace("[%i]", "[%j]")
     assembly = drylane.compile(text, "gfx942", emit="asm").text
     assert "global_load_dwordx4" in assembly
     assert assembly.count("global_store_dwordx4") == 2  # the transfer, and the result

@@ -97,7 +97,7 @@ def scaled_mfma(op: Operation, b: Builder) -> Value:
     byte_a, byte_b = op["scalesIdxA"], op["scalesIdxB"]
     word_a = _scale_word(b, b[op.operands[3]], byte_a)
     word_b = _scale_word(b, b[op.operands[4]], byte_b)
-    if _look_unscaled(word_a, word_b):
+    if constant_of(word_a) == constant_of(word_b) == 0:  # which LLVM takes for no scales
         word_a = b.i32(1 << 8 * (byte_a ^ 1))  # in a byte that is not read
     return _mfma(b, choice, [*operands, b.i32(byte_a), word_a, b.i32(byte_b), word_b])
 
@@ -108,9 +108,9 @@ def _scale_word(b: Builder, scales: Value, byte: int) -> Value:
     return word if scales.type.is_vector else b.shl(word, 8 * byte)
 
 
-def _look_unscaled(*words: Value) -> bool:
-    """For two scale words that are the constant 0, LLVM selects the instruction without scales."""
-    return all(constant_of(word) == 0 for word in words)
+def _as_scale(b: Builder, word: Value) -> Value:
+    """To LLVM a literal 0 means no scale, where the op means 2^-127."""
+    return b.emit("llvm.freeze", (word,), word.type) if constant_of(word) == 0 else word
 
 
 @lowers("amdgpu.wmma")
@@ -143,9 +143,7 @@ def scaled_wmma(op: Operation, b: Builder) -> Value:
         settings["fmtA"], settings["fmtB"] = _formats(choice)
     for side in "AB":
         scales = op[f"scale{side}"]
-        operands.append(bits.to_integer(b, b[scales]))
+        operands.append(_as_scale(b, bits.to_integer(b, b[scales])))
         settings[f"scale{side}Type"] = op[f"{side.lower()}_first_scale_lane"] // 16
         settings[f"fmtScale{side}"] = _WMMA_SCALE_FORMATS[scales.type.element.text]
-    if _look_unscaled(*operands[-2:]):
-        b.warn(f"'{op.name}' has only scales whose bits are 0, which LLVM takes for scales of 1")
     return b.rocdl(choice.op_name, *operands, to=choice.types[2], **settings)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import DialectAttr
-from drylane.lowering.memory import REACHED_BY_FLAT, can_cast, for_atomic, space_of
+from drylane.lowering.memory import REACHED_BY_FLAT, atomic, can_cast, space_of
 from drylane.lowering.rules import lowers
 from drylane.support.diagnostics import listed
 
@@ -55,8 +55,8 @@ def access(op: Operation, b: Builder) -> None:
         if 0 < 8 * (op["alignment"] or 0) < type.bits:
             raise op.error(f"is atomic, so it needs an alignment of {type.bits // 8} bytes")
     if op.name in ("llvm.atomicrmw", "llvm.cmpxchg"):
-        pointer, kept = for_atomic(b, b[address], type), b.keep(op)
-        kept.operands = [pointer, *kept.operands[1:]]
+        b.bind(op.result, atomic(b, op.name, b.each(op.operands), op.result.type, **op.props))
+        b.ops[-1].attrs = op.attrs
     else:
         b.keep(op)
 

@@ -64,8 +64,7 @@ def _check_updatable(op: Operation, b: Builder) -> None:
 
 
 def _pointer(op: Operation, b: Builder) -> Value:
-    address = memory.address(b, b.memref(op["memref"]), b.each(op["indices"]))
-    return memory.for_atomic(b, address, op.result.type)
+    return memory.address(b, b.memref(op["memref"]), b.each(op["indices"]))
 
 
 def _swap_until_unchanged(op: Operation, b: Builder, update: Callable[[Value], Value]) -> Value:
@@ -75,7 +74,8 @@ def _swap_until_unchanged(op: Operation, b: Builder, update: Callable[[Value], V
 
     def attempt(carried: Sequence[Value]) -> tuple[Value, list[Value]]:
         new = b[update(b.source(op.result.type, b.bitcast(carried[0], type)))]
-        outcome = b.emit(
+        outcome = memory.atomic(
+            b,
             "llvm.cmpxchg",
             (pointer, carried[0], b.bitcast(new, word)),
             llvm.struct([word, I1]),
@@ -130,7 +130,9 @@ def update(op: Operation, b: Builder) -> Value:
         return _swap_until_unchanged(op, b, lambda old: b.op(name, old, op["value"]).result)
     operands, operation = (_pointer(op, b), value), _OPERATIONS[kind]
     _record_loop_in_llvm(op, b, operation)
-    old = b.emit("llvm.atomicrmw", operands, value.type, bin_op=operation, ordering="acq_rel")
+    old = memory.atomic(
+        b, "llvm.atomicrmw", operands, value.type, bin_op=operation, ordering="acq_rel"
+    )
     if b.options.unsafe_fp_atomics and type.element.is_float:
         b.ops[-1].attrs = _PROMISES
     return b.bitcast(old, b.type(type))

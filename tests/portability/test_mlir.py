@@ -68,10 +68,10 @@ KERNELS = {
     ),
     "buffer size": (
         kernel(
-            "%buffer: memref<2000000000xf32>, %i: i32",
-            "%r = amdgpu.raw_buffer_load %buffer[%i] : memref<2000000000xf32>, i32 -> f32",
+            "%buffer: memref<1073741824xf32>, %i: i32",
+            "%r = amdgpu.raw_buffer_load %buffer[%i] : memref<1073741824xf32>, i32 -> f32",
         ),
-        *("gfx1250", "gfx942", 3, "8000000000|8,000,000,000"),
+        *("gfx1250", "gfx942", 3, "4294967296"),
     ),
 }
 

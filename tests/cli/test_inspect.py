@@ -1,9 +1,11 @@
 import contextlib
 import json
 import random
+import re
 
 import pytest
 
+import drylane
 from drylane import DrylaneError
 from drylane.cli import main
 from drylane.objects.bundle import write_bundle
@@ -139,3 +141,39 @@ def test_mutations_give_a_report_or_an_error(bundled):
         with contextlib.suppress(DrylaneError):
             reports += bool(json.dumps(describe(bytes(mutant))))
     assert 300 < reports < 2700
+
+
+DYNAMIC = """gpu.module @m {
+gpu.func @k(%x: i8) workgroup(%fixed: memref<1024xi8, #gpu.address_space<workgroup>>) kernel {
+  %t = gpu.thread_id x
+  %lds = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>
+  memref.store %x, %lds[%t] : memref<?xi8, #gpu.address_space<workgroup>>
+  memref.store %x, %fixed[%t] : memref<1024xi8, #gpu.address_space<workgroup>>
+  gpu.barrier
+  %y = memref.load %fixed[%t] : memref<1024xi8, #gpu.address_space<workgroup>>
+  memref.store %y, %lds[%t] : memref<?xi8, #gpu.address_space<workgroup>>
+  gpu.return
+}
+}"""
+
+
+def test_dynamic_lds(tmp_path, capsys):
+    code = drylane.compile(DYNAMIC, "gfx942")
+    (path := tmp_path / "k.hsaco").write_bytes(code.hsaco)
+    assert main(["inspect", str(path)]) == main(["inspect", str(path), "--dynamic-lds=16384"]) == 0
+    assert re.findall(r"(?m)^  (?:LDS|occupancy) +(.*)", capsys.readouterr().out) == [
+        "1024 bytes a workgroup, and dynamic LDS of unknown size (give --dynamic-lds)",
+        "at most 8 of 8 waves a SIMD in workgroups of 256",
+        "1024 bytes a workgroup, and 16384 of dynamic LDS",
+        "3 of 8 waves a SIMD in workgroups of 256, limited by LDS",
+    ]
+    k = code.kernels["k"]
+    assert (k.dynamic_lds, k.occupancy.waves) == (None, 8)
+    assert k.occupancy_with(dynamic_lds=16384) == (3, 8, 256, ("lds",))
+
+
+def test_a_chip_that_only_the_header_names(tmp_path, capsys):
+    data = drylane.compile(DYNAMIC, "gfx90a:xnack-").hsaco
+    (path := tmp_path / "k.co").write_bytes(data.replace(b"amdhsa.target", b"amdhsa.unused"))
+    assert main(["inspect", str(path)]) == 0
+    assert capsys.readouterr().out.startswith("gfx90a:xnack-, code object version 6")

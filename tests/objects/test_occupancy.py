@@ -26,10 +26,11 @@ def using(size=64, vgprs=1, sgprs=1, lds=0, name="k"):
     "name", [*FAMILIES, *(pytest.param(name, marks=pytest.mark.exhaustive) for name in OTHERS)]
 )
 def test_occupancy_is_what_llc_says(name):
-    cases = [{"vgprs": n} for n in (24, 25, 49, 65, 85, 97, 129, 193, 256)]
-    cases += [{"sgprs": n} for n in (50, 70, 80, 90, 96)]
+    """Where all waves of a SIMD can be of whole workgroups, and LDS is whole blocks."""
+    cases = [{"vgprs": n, "size": 32} for n in (24, 25, 49, 65, 85, 97, 129, 193, 256)]
+    cases += [{"sgprs": n, "size": 32} for n in (50, 70, 80, 90, 96)]
     cases += [{"size": n} for n in (32, 96, 128, 192, 256, 448, 768, 1024)]
-    cases += [{"lds": n, "size": s} for n in (1600, 6500, 13000, 32768) for s in (64, 192, 512)]
+    cases += [{"lds": n, "size": s} for n in (10240, 20480, 30720) for s in (64, 192, 512)]
     text = module("".join(using(name=f"k{i}", **case) for i, case in enumerate(cases)))
     modes = [f"+wavefrontsize{wave}" for wave in CHIPS[name].wave_sizes]
     for mode in [*modes, "+cumode"] if len(modes) > 1 else modes:
@@ -54,9 +55,28 @@ def test_occupancy_is_what_llc_says(name):
         ({"lds": 16384, "size": 256}, 4, ("lds",)),
         ({"lds": 16384, "size": 256, "vgprs": 64}, 4, ("lds", "vgprs")),
         ({"size": 1024}, 8, ("workgroup_size",)),
+        ({"size": 1024, "vgprs": 36}, 4, ("vgprs",)),  # 7 waves would fit, but not 2 workgroups
+        ({"lds": 13000, "size": 256}, 4, ("lds",)),  # it takes 13,312 bytes
     ],
 )
 def test_what_limits_it(use, waves, limits):
     (info,) = read_code_object(build(using(**use), "gfx906")).kernels
     found = occupancy(info, CHIPS["gfx906"])
     assert (found.waves, found.max_waves, found.limited_by) == (waves, 10, limits)
+
+
+@pytest.mark.parametrize(
+    ("chip", "use", "dynamic_lds", "waves"),
+    [
+        # Measured on an MI250: half of the peak, and an eighth.
+        ("gfx90a", {"vgprs": 128, "size": 256}, 0, 4),
+        ("gfx90a", {"lds": 65536, "size": 256}, 0, 1),
+        ("gfx90a", {"size": 256}, 65536, 1),
+        ("gfx90a", {"lds": 4, "size": 256}, 65536, 0),
+        ("gfx942", {"vgprs": 72, "size": 1024}, 0, 4),
+        ("gfx1100", {"size": 256}, 65537, 0),  # the LDS of a WGP holds it, but no workgroup may
+    ],
+)
+def test_whole_workgroups_and_dynamic_lds(chip, use, dynamic_lds, waves):
+    (info,) = read_code_object(build(using(**use), chip)).kernels
+    assert occupancy(info, CHIPS[chip], dynamic_lds).waves == waves

@@ -29,5 +29,8 @@ def run_and_exit() -> None:
     if sys.argv[1:2] in (["compile"], ["opt"], ["translate"]):
         gc.disable()
     status = main()
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is done, and the workers must be ended
     gc.freeze()
     sys.exit(status)

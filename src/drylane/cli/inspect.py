@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from drylane.cli.dispatch import UsageError
 from drylane.objects.report import describe
 from drylane.support.diagnostics import DrylaneError, listed, printable
 from drylane.support.files import display_name, read_bytes, start_of
@@ -22,11 +23,16 @@ _RESOURCES = {
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="ours or clang's; - is standard input")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--dynamic-lds", type=int, metavar="BYTES", help="what the launch adds for a workgroup"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
+    if (args.dynamic_lds or 0) < 0:
+        raise UsageError("--dynamic-lds cannot be negative")
     try:
-        code_objects = describe(read_bytes(args.file))
+        code_objects = describe(read_bytes(args.file), args.dynamic_lds)
     except DrylaneError as error:
         raise error.located(start_of(display_name(args.file))) from None
     if args.json:
@@ -55,22 +61,25 @@ def _summary(kernel: dict[str, Any]) -> dict[str, str]:
     size = "x".join(map(str, required)) if required else "up to {max_workgroup_size}"
     agprs = " ({agprs} AGPRs)" if kernel["agprs"] else ""
     stack = ", and a stack of unknown size" if kernel["dynamic_stack"] else ""
+    dynamic, bound = ", and {dynamic_lds} of dynamic LDS" * bool(kernel["dynamic_lds"]), ""
+    if kernel["dynamic_lds"] is None:
+        dynamic, bound = ", and dynamic LDS of unknown size (give --dynamic-lds)", "at most "
     rows = {
         "workgroup": size + ", wave size {wave}",
         "registers": "{vgprs} VGPRs" + agprs + ", {sgprs} SGPRs",
         "spills": "{vgpr_spills} VGPRs, {sgpr_spills} SGPRs",
-        "LDS": "{lds} bytes a workgroup",
+        "LDS": "{lds} bytes a workgroup" + dynamic,
         "scratch": "{scratch} bytes a lane" + stack,
-        "occupancy": _occupancy(kernel["occupancy"]),
+        "occupancy": _occupancy(kernel["occupancy"], bound),
         "arguments": "{kernarg_size} bytes, aligned to {kernarg_align}",
     }
     return {label: text.format_map(kernel) for label, text in rows.items()}
 
 
-def _occupancy(occupancy: dict[str, Any] | None) -> str:
+def _occupancy(occupancy: dict[str, Any] | None, bound: str) -> str:
     if occupancy is None:
         return "unknown for this target"
-    text = "{waves} of {max_waves} waves a SIMD in workgroups of {workgroup_size}"
+    text = bound + "{waves} of {max_waves} waves a SIMD in workgroups of {workgroup_size}"
     if limits := occupancy["limited_by"]:
         text += ", limited by " + listed(_RESOURCES[limit] for limit in limits)
     return text.format_map(occupancy)

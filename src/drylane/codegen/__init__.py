@@ -1,8 +1,8 @@
-"""From LLVM IR text to a code object, and reading code objects back.
+"""From LLVM IR text to a code object.
 
-generate -> pool -> process ~~messages~~> worker/
-         -> assembler (only for inline assembly) -> linker/
+generate -> pool -> process ~~messages~~> worker/ -> workarounds/
+         -> assembler (only for inline assembly)
 
-`worker/` runs in another process, since LLVM aborts on input that it dislikes. `objects/` reads the
-results, and `cache` keeps them.
+`worker/` runs in another process, since LLVM aborts on input that it dislikes. `cache` keeps the
+results.
 """

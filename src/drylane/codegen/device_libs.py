@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import re
 from typing import TYPE_CHECKING
 
 from drylane.support.diagnostics import DrylaneError
@@ -106,16 +108,7 @@ def _folders(device_libs: Place) -> Iterator[str]:
 
 
 def _matches(root: str, pattern: str) -> list[str]:
-    """Paths below `root`, the highest version first. `glob` is too slow to import for this."""
-    before, star, after = pattern.partition("*")
-    if not star:
-        return [os.path.join(root, pattern)]
-    folder, prefix = os.path.split(os.path.join(root, before))
-    try:
-        names = [name for name in os.listdir(folder) if name.startswith(prefix)]
-    except (OSError, ValueError):
-        return []
-    names.sort(key=lambda name: [part.zfill(9) for part in name[len(prefix) :].split(".")])
-    return [
-        path for name in names[::-1] for path in _matches(os.path.join(folder, name), after[1:])
-    ]
+    """Paths below `root`, the highest version first."""
+    found = glob.glob(pattern, root_dir=root) if "*" in pattern else [pattern]
+    found.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(9), path))
+    return [os.path.join(root, path) for path in reversed(found)]

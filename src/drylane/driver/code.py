@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from drylane.support.diagnostics import DrylaneError, listed
 
 if TYPE_CHECKING:
     from typing import Any
 
+    from drylane.driver.request import Request
     from drylane.objects.metadata import KernelInfo
+    from drylane.objects.occupancy import Occupancy
     from drylane.objects.signature import Parameter, Signature
-    from drylane.support.diagnostics import Diagnostic
+    from drylane.support.diagnostics import Diagnostic, Source
+    from drylane.target import Chip
 
 
 class Argument:
@@ -33,7 +36,7 @@ class Argument:
 class Kernel:
     """A compiled kernel. Sizes are in bytes: `lds` for a workgroup, `scratch` for a lane."""
 
-    def __init__(self, signature: Signature, info: KernelInfo) -> None:
+    def __init__(self, signature: Signature, info: KernelInfo, chip: Chip) -> None:
         self.name = signature.name
         self.block = signature.block
         self.wave = info.wave
@@ -41,14 +44,15 @@ class Kernel:
         self.vgprs, self.agprs, self.sgprs = info.vgprs, info.agprs, info.sgprs
         self.vgpr_spills, self.sgpr_spills = info.vgpr_spills, info.sgpr_spills
         self.lds, self.scratch = info.lds, info.scratch
+        self.dynamic_lds = signature.dynamic_lds or info.dynamic_lds
         self.kernarg_size = info.kernarg_size
-        self._signature = signature
-        self._slots = [(slot.offset, slot.size) for slot in info.arguments if not slot.hidden]
+        self._signature, self._info, self._chip = signature, info, chip
+        self._slots = [slot for slot in info.arguments if not slot.hidden]
         self.arguments: list[Argument] = []
         first = 0
         for parameter in signature.parameters:
-            slots = self._slots[first : first + parameter.slot_count]
-            self.arguments.append(Argument(parameter, slots[0][0], sum(slots[-1]) - slots[0][0]))
+            start, last = self._slots[first].offset, self._slots[first + parameter.slot_count - 1]
+            self.arguments.append(Argument(parameter, start, last.offset + last.size - start))
             first += parameter.slot_count
 
     def pack(self, *arguments: Any) -> bytes:
@@ -58,20 +62,35 @@ class Kernel:
         address or a PyTorch tensor; one with dynamic sizes takes a tensor, `(address, shape)` or
         `(address, shape, strides)`.
         """
-        from drylane.driver.packing import slot_values
+        from drylane.driver.packing import pack
 
-        values = slot_values(self._signature, arguments)
-        packed = bytearray()
-        for (offset, size), value in zip(self._slots, values, strict=True):
-            packed += bytes(offset - len(packed))
-            packed += (value & (1 << 8 * size) - 1).to_bytes(size, "little")
-        return bytes(packed)
+        return pack(self._signature, self._slots, self._chip, arguments)
+
+    @property
+    def occupancy(self) -> Occupancy:
+        """With the dynamic LDS that the file gives. If that is unknown, it is only a bound."""
+        return self.occupancy_with(self.dynamic_lds or 0)
+
+    def occupancy_with(self, dynamic_lds: int) -> Occupancy:
+        from drylane.objects.occupancy import occupancy
+
+        if type(dynamic_lds) is not int or dynamic_lds < 0:
+            raise DrylaneError(f"dynamic_lds must be a number of bytes, not {dynamic_lds!r:.60}")
+        return occupancy(self._info, self._chip, dynamic_lds)
 
     def __repr__(self) -> str:
         counts = (
             f"{self.vgprs} VGPRs, {self.sgprs} SGPRs, {self.lds} B LDS, {self.scratch} B scratch"
         )
         return f"<Kernel {self.name}: {counts}, {self.vgpr_spills + self.sgpr_spills} spills>"
+
+
+class Recipe(NamedTuple):
+    """How to make a `Code` again."""
+
+    source: Source
+    request: Request
+    use_cache: bool
 
 
 class Code:
@@ -89,6 +108,7 @@ class Code:
         self.output = output
         self.chipsets = chipsets
         self.warnings = warnings
+        self._recipe: Recipe | None = None
         self._signatures = signatures
         self._kernels: dict[str, dict[str, Kernel]] = {}
 
@@ -114,11 +134,13 @@ class Code:
         if not self._kernels:
             from drylane.objects.bundle import code_objects
             from drylane.objects.metadata import read_code_object
+            from drylane.target import Target
 
             for name, data in zip(self.chipsets, code_objects(self.output), strict=True):
                 infos = {info.name: info for info in read_code_object(data).kernels}
+                chip = Target.parse(name).chip
                 self._kernels[name] = {
-                    s.name: Kernel(s, infos[_as_read(s.name)]) for s in self._signatures
+                    s.name: Kernel(s, infos[_as_read(s.name)], chip) for s in self._signatures
                 }
         if chipset not in self._kernels:
             raise DrylaneError(f"this code is for {listed(self.chipsets)}, not {chipset}")

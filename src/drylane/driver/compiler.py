@@ -6,7 +6,7 @@ import marshal
 import os
 from typing import TYPE_CHECKING
 
-from drylane.driver.code import Code
+from drylane.driver.code import Code, Recipe
 from drylane.driver.request import DEFAULT, MACHINE_CODE, Request
 from drylane.objects.signature import Signature
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Location
@@ -59,6 +59,12 @@ def compile(
 
 def serve(source: Source, request: Request, use_cache: bool, may_fork: bool = False) -> Code:
     """`may_fork` is for a process that has one thread and ends soon."""
+    code = _cached_or_new(source, request, use_cache, may_fork)
+    code._recipe = Recipe(source, request, use_cache)
+    return code
+
+
+def _cached_or_new(source: Source, request: Request, use_cache: bool, may_fork: bool) -> Code:
     key = None
     if use_cache and request.emit in MACHINE_CODE:  # text needs no LLVM, so a hit would save little
         from drylane.codegen import cache

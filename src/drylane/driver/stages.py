@@ -36,18 +36,21 @@ def build(unit: Unit, targets: list[Target], request: Request) -> Code:
     return _finish(programs, texts, request)
 
 
-def _lower_to_text(
-    unit: Unit, targets: list[Target], request: Request
-) -> tuple[list[Program], list[str]]:
-    _check_targets(targets, request)
-    options = Options(
+def options_for(request: Request) -> Options:
+    return Options(
         index_bits=request.index_bits,
         memref_abi=request.memref_abi,
         device_libs=request.device_libs,
         unsafe_fp_atomics=request.unsafe_fp_atomics,
         will_link=request.emit in MACHINE_CODE,
     )
-    programs = _lower_for_all(unit, targets, options)
+
+
+def _lower_to_text(
+    unit: Unit, targets: list[Target], request: Request
+) -> tuple[list[Program], list[str]]:
+    _check_targets(targets, request)
+    programs = _lower_for_all(unit, targets, options_for(request))
     return programs, [_text_of(program, request) for program in programs]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgpack
 
-from drylane.objects import elf
+from drylane.objects import elf, identity
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _METADATA_NOTE = b"AMDGPU", 32
-_ELFOSABI_AMDGPU_HSA = 64
+_DYNAMIC_LDS = {"hidden_dynamic_lds_size", "dynamic_shared_pointer"}
 
 
 class Slot(SimpleNamespace):
@@ -46,6 +46,8 @@ class KernelInfo(SimpleNamespace):
     agprs: int
     sgprs: int
     lds: int
+    dynamic_lds: int | None
+    """None where the launch decides; else 0."""
     scratch: int
     dynamic_stack: bool
     vgpr_spills: int
@@ -65,21 +67,22 @@ class CodeObjectInfo(SimpleNamespace):
 
 
 def read_code_object(data: bytes) -> CodeObjectInfo:
-    """Read a code object of version 4 or later, or the object file that it is linked from."""
+    """Read a code object of version 3 or later, or the object file that it is linked from."""
     file = elf.ElfFile(data)
-    if file.ident[7] != _ELFOSABI_AMDGPU_HSA:
+    if file.ident[7] != identity.OSABI_HSA:
         raise DrylaneError("this code object is for a graphics driver, not for HIP or OpenCL")
-    version = file.ident[8] + 2
-    if version < 4:
-        raise DrylaneError(f"code object version {version} is too old; drylane reads 4 and later")
+    version = identity.version_of(file)
+    if version < identity.VERSIONS[0]:
+        raise DrylaneError(f"code object version {version} is too old; drylane reads 3 and later")
     # A code object that is linked from several object files has a note from each.
     notes = [_unpack(body) for owner, kind, body in file.notes() if (owner, kind) == _METADATA_NOTE]
     if not notes:
         raise DrylaneError("this code object has no metadata note")
     maps = [_checked(note, dict, "the note") for note in notes]
     kernels = [_kernel(entry) for note in maps for entry in _items(note, "amdhsa.kernels", dict)]
-    target = _field(maps[0], "amdhsa.target", str)  # four parts of a triple, then the ID
-    return CodeObjectInfo(target=target.split("-", 4)[-1], version=version, kernels=kernels)
+    named = _field(maps[0], "amdhsa.target", str, "")  # four parts of a triple, then the ID
+    target = named.split("-", 4)[-1] or identity.target_of(file).id
+    return CodeObjectInfo(target=target, version=version, kernels=kernels)
 
 
 def _unpack(note: bytes) -> object:
@@ -96,16 +99,18 @@ def _kernel(entry: dict[object, object]) -> KernelInfo:
     if len(required) not in (0, 3):
         raise elf.damaged("the required workgroup size does not have three dimensions")
     mode = entry.get(".workgroup_processor_mode")  # only RDNA has the choice
+    arguments = [_slot(argument) for argument in _items(entry, ".args", dict)]
     return KernelInfo(
         name=_field(entry, ".name", str),
         symbol=_field(entry, ".symbol", str),
-        arguments=[_slot(argument) for argument in _items(entry, ".args", dict)],
+        arguments=arguments,
         kernarg_size=_field(entry, ".kernarg_segment_size", int),
         kernarg_align=_field(entry, ".kernarg_segment_align", int),
         vgprs=_field(entry, ".vgpr_count", int),
         agprs=_field(entry, ".agpr_count", int, 0),
         sgprs=_field(entry, ".sgpr_count", int),
         lds=_field(entry, ".group_segment_fixed_size", int),
+        dynamic_lds=None if any(slot.kind in _DYNAMIC_LDS for slot in arguments) else 0,
         scratch=_field(entry, ".private_segment_fixed_size", int),
         dynamic_stack=bool(entry.get(".uses_dynamic_stack")),
         vgpr_spills=_field(entry, ".vgpr_spill_count", int, 0),

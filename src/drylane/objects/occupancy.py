@@ -8,7 +8,7 @@ from typing import NamedTuple
 from drylane.objects.elf import align_up
 from drylane.objects.metadata import KernelInfo
 from drylane.target import Chip, Target
-from drylane.target.capacity import Capacity, capacity
+from drylane.target.capacity import capacity
 
 
 class Occupancy(NamedTuple):
@@ -20,29 +20,31 @@ class Occupancy(NamedTuple):
     limited_by: tuple[str, ...]
 
 
-def occupancy(kernel: KernelInfo, chip: Chip) -> Occupancy:
-    """At the kernel's required workgroup size, or else its largest, and with no dynamic LDS."""
+def occupancy(kernel: KernelInfo, chip: Chip, dynamic_lds: int = 0) -> Occupancy:
+    """Of whole workgroups, at the kernel's required workgroup size, or else its largest."""
     room = capacity(Target(chip, kernel.wave), cu_mode=kernel.wgp_mode is False)
     size = prod(kernel.required_workgroup_size or [kernel.max_workgroup_size])
     group_waves = max(-(-size // kernel.wave), 1)
-    groups = room.waves_per_simd * room.simds_per_unit // group_waves
-    if group_waves > 1:
-        groups = min(groups, room.workgroups_per_unit)
 
-    bounds = {
-        "vgprs": room.vgprs_per_simd // align_up(max(kernel.vgprs, 1), room.vgpr_granule),
-        "workgroup_size": _on_fullest_simd(groups * group_waves, room),
+    def groups_in(waves_per_simd: int) -> int:
+        return waves_per_simd * room.simds_per_unit // group_waves
+
+    def on_fullest_simd(groups: int) -> int:
+        return -(-groups * group_waves // room.simds_per_unit)
+
+    groups = {
+        "vgprs": groups_in(room.vgprs_per_simd // align_up(kernel.vgprs or 1, room.vgpr_granule))
     }
     if room.waves_by_sgprs:
         fitting = (waves for most, waves in room.waves_by_sgprs if kernel.sgprs <= most)
-        bounds["sgprs"] = next(fitting, room.waves_by_sgprs[-1][1])
-    if kernel.lds:
-        groups = room.lds_bytes_per_unit // kernel.lds
-        bounds["lds"] = _on_fullest_simd(groups * group_waves, room)
-    waves = min(room.waves_per_simd, *bounds.values())
-    limits = [name for name, bound in bounds.items() if bound == waves < room.waves_per_simd]
+        groups["sgprs"] = groups_in(next(fitting, room.waves_by_sgprs[-1][1]))
+    if lds := align_up(kernel.lds + dynamic_lds, room.lds_granule):
+        groups["lds"] = room.lds_bytes_per_unit // lds if lds <= chip.lds_bytes else 0
+    slots = groups_in(room.waves_per_simd)
+    slots = min(slots, room.workgroups_per_unit) if group_waves > 1 else slots
+
+    waves = on_fullest_simd(min(slots, *groups.values()))
+    limits = [name for name, n in groups.items() if on_fullest_simd(n) == waves and n < slots]
+    if waves == on_fullest_simd(slots):
+        limits = ["workgroup_size"] * (waves < room.waves_per_simd)
     return Occupancy(waves, room.waves_per_simd, size, tuple(sorted(limits)))
-
-
-def _on_fullest_simd(waves_per_unit: int, room: Capacity) -> int:
-    return -(-waves_per_unit // room.simds_per_unit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from drylane.ir.affine import Expr
+    from drylane.ir.floats import FloatFormat
 
 DEFAULT_WORKGROUP_LIMIT = 256
 """The most threads in a workgroup that a kernel is compiled for, unless it says otherwise."""
@@ -52,9 +54,7 @@ class Parameter(SimpleNamespace):
         """The bits of a scalar, or of a vector given as a flat sequence. May raise `ValueError`."""
         if not self.element_shape:
             return self._one_number(value)
-        count = 1
-        for size in self.element_shape:
-            count *= size
+        count = math.prod(self.element_shape)
         if not hasattr(value, "__len__") or len(value) != count:
             raise ValueError(f"{count} {'bytes' if self.type.startswith('!') else 'numbers'}")
         length, row_bits = self.element_shape[-1], 8 * row_bytes(self)
@@ -71,13 +71,25 @@ class Parameter(SimpleNamespace):
             if isinstance(value, str | bytes):
                 raise TypeError
             if is_float:
-                return FORMATS[self.element].encode(float(value))
+                return self._float_bits(FORMATS[self.element], float(value))
             number = operator.index(value)
         except (TypeError, OverflowError):
             raise ValueError("a number" if is_float else "an integer") from None
         if not -(1 << bits - 1) <= number < 1 << bits:
             raise ValueError(f"an integer of {bits} bits")
         return number & (1 << bits) - 1
+
+    def _float_bits(self, format: FloatFormat, value: float) -> int:
+        bits = format.encode(value)
+        stored, top = format.decode(bits), format.decode(format.largest)
+        half_step = (top - format.decode(format.largest - 1)) / 2
+        if math.isfinite(value):  # some formats saturate, and have no infinity to show it by
+            fits = math.isfinite(stored) and abs(value) - top <= half_step
+        else:
+            fits = repr(stored) == repr(value)
+        if not fits:
+            raise ValueError(f"a number that fits {self.element}")
+        return bits
 
 
 def row_bytes(parameter: Parameter) -> int:

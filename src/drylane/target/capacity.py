@@ -15,6 +15,7 @@ class Capacity(NamedTuple):
     workgroups_per_unit: int
     """Of those with several waves, since each of them takes a barrier."""
     lds_bytes_per_unit: int
+    lds_granule: int
     vgprs_per_simd: int
     """Where AGPRs share the file, this counts them too."""
     vgpr_granule: int
@@ -31,6 +32,13 @@ _VGPR_FILE = (
     ("gfx10-3-insts", (512, 8)),
     ("gfx10-insts", (512, 4)),
     ("", (256, 4)),
+)
+_LDS_GRANULE = (  # bytes, from the ISA manuals
+    ("gfx1250-insts", 2048),
+    ("gfx10-3-insts", 1024),
+    ("gfx950-insts", 1280),
+    ("ci-insts", 512),
+    ("", 256),
 )
 _WAVES_BY_SGPRS: tuple[tuple[str, tuple[tuple[int, int], ...]], ...] = (
     ("gfx10-insts", ()),
@@ -50,6 +58,7 @@ def capacity(target: Target, cu_mode: bool = False) -> Capacity:
         simds_per_unit=2 if has_wgps and cu_mode else 4,
         workgroups_per_unit=32 if spans_wgp else 16,
         lds_bytes_per_unit=target.chip.lds_bytes * (2 if spans_wgp else 1),
+        lds_granule=target.choose(_LDS_GRANULE),
         vgprs_per_simd=vgprs * scale,
         vgpr_granule=granule * scale,
         waves_by_sgprs=target.choose(_WAVES_BY_SGPRS),

@@ -20,7 +20,9 @@ _EXACT_IN_F32 = 22  # bits
 _MAY_MULTIPLY = re.compile(  # sums of equal terms, and most math functions, end in a product
     r" = f(?:mul|div|rem) | (?:reassoc|fast) |@llvm\.(?!amdgcn\.(?:s?mfma|s?wmma|raw))[\w.]*f32\("
 )
-_ZERO_OR_INFINITY = re.compile(r"zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000")
+_ZERO_OR_INFINITY = re.compile(
+    r"(?:splat \(\w+ )?(?:zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000)\)?"
+)
 
 
 def form_no_dot4(module: Module) -> None:
@@ -55,12 +57,12 @@ def hide_compared_constants(module: Module) -> None:
     Unoptimised, other comparisons may yet combine into `one`, and any value prove to be constant.
     """
 
-    def hide(start: str, type: str, *operands: str) -> str:
+    def hide(start: str, type: str, *operands: str) -> str | None:
+        if any(map(_ZERO_OR_INFINITY.fullmatch, operands)):
+            return None
         may_fold = not module.opt_level or count_of(type)
         left, right = (
-            module.obscured(type, value)
-            if (may_fold if value[0] == "%" else not _ZERO_OR_INFINITY.fullmatch(value))
-            else value
+            module.obscured(type, value) if may_fold or value[0] != "%" else value
             for value in operands
         )
         return f"{start} {type} {left}, {right}"

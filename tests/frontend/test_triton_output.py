@@ -90,3 +90,13 @@ def test_the_high_half_of_a_product_needs_no_library(sign, width):
 def test_a_wrong_module_is_refused(old, new, message):
     with pytest.raises(DrylaneError, match=message):
         drylane.compile(REVERSE.replace(old, new), emit="llvm")
+
+
+@pytest.mark.parametrize(("size", "status"), [(65536, "ok"), (65537, "unsupported")])
+def test_the_dynamic_lds_must_fit(size, status):
+    source = REVERSE.replace("ttg.shared = 512", f"ttg.shared = {size}")
+    chips = drylane.check(source, "gfx942,gfx950")["chips"]
+    assert [chip["status"] for chip in chips.values()] == [status, "ok"]
+    if status == "unsupported":
+        with pytest.raises(DrylaneError, match=f":3:.*needs {size} bytes of LDS"):
+            drylane.compile(source)

@@ -76,7 +76,8 @@ def lower(unit: Unit, target: Target, options: Options | None = None) -> Program
 
         options = copy(options)
         options.index_bits = 32
-    return Program(unit, target, options, *lower_module(unit.module, target, options))
+    dynamic_lds = {name: unit.launch_of(op).dynamic_lds or 0 for name, op in unit.kernels.items()}
+    return Program(unit, target, options, *lower_module(unit.module, target, options, dynamic_lds))
 
 
 def _parameter(type: Type, options: Options) -> Parameter:

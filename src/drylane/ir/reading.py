@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from drylane.ir.runtime import building_ir
 from drylane.ir.text.parser import Parser
 from drylane.support.diagnostics import DrylaneError
-from drylane.support.files import as_source, start_of
+from drylane.support.files import start_of
 
 if TYPE_CHECKING:
     from collections.abc import Container
-    from os import PathLike
 
     from drylane.ir.core import Operation
     from drylane.support.diagnostics import Diagnostic, Source
@@ -28,13 +27,6 @@ _OTHER_FORMATS = {
     "; ModuleID": ("LLVM IR", "`mlir-translate --import-llvm` turns it into MLIR"),
     "\x1f\udc8b": ("a compressed file", "unpack it with gunzip"),
 }
-
-
-def parse(
-    source: str | PathLike[str] | Source, *, allow_unregistered_dialects: bool = False
-) -> Operation:
-    """Read and verify MLIR, from a `Path` or from text, and return its module."""
-    return read_module(as_source(source), "generic" if allow_unregistered_dialects else "refuse")[0]
 
 
 def read_module(

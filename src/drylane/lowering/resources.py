@@ -11,12 +11,14 @@ from drylane.ir.symbols import reachable, symbol_table
 from drylane.lowering.verdicts import UNSUPPORTED, Reason
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from drylane.ir.core import Operation
     from drylane.lowering.builder import Builder
     from drylane.target import Target
 
 
-def check_resources(module: Operation, b: Builder) -> None:
+def check_resources(module: Operation, b: Builder, dynamic_lds: Mapping[str, int]) -> None:
     table = symbol_table(module)
     buffers = {op for op in table.values() if op.props.get("addr_space") == llvm.LDS}
     kernels = [op for op in table.values() if is_kernel(op)]
@@ -26,9 +28,10 @@ def check_resources(module: Operation, b: Builder) -> None:
             message = f"a workgroup of {threads} threads is too large for {{chip}}"
             b.verdict.add(Reason(UNSUPPORTED, kernel.loc, message, notes=_thread_notes))
     # Which kernel uses which buffer matters only if they do not all fit at once.
-    if not b.ask(_has_lds, _lds_bytes(buffers)):
+    if not b.ask(_has_lds, _lds_bytes(buffers) + max(dynamic_lds.values(), default=0)):
         for kernel in kernels:
-            _check_lds(kernel, buffers.intersection(reachable([kernel], table)), b)
+            own = buffers.intersection(reachable([kernel], table))
+            _check_lds(kernel, own, dynamic_lds.get(kernel["sym_name"], 0), b)
 
 
 def _lds_bytes(buffers: set[Operation]) -> int:
@@ -43,8 +46,8 @@ def _lds_bytes(buffers: set[Operation]) -> int:
     return end
 
 
-def _check_lds(kernel: Operation, buffers: set[Operation], b: Builder) -> None:
-    needed = _lds_bytes(buffers)
+def _check_lds(kernel: Operation, buffers: set[Operation], dynamic: int, b: Builder) -> None:
+    needed = _lds_bytes(buffers) + dynamic
     if b.ask(_has_lds, needed):
         return
 
@@ -54,9 +57,10 @@ def _check_lds(kernel: Operation, buffers: set[Operation], b: Builder) -> None:
 
         enough = [chip for chip in CHIPS.values() if chip.lds_bytes >= needed]
         others = f"it fits on {describe_chips(enough)}" if enough else "no chip has that much"
-        return [f"{target.chip.name} has {target.chip.lds_bytes} bytes; {others}"]
+        launch = [f"its launch asks for {dynamic} of them as dynamic LDS"] if dynamic else []
+        return [f"{target.chip.name} has {target.chip.lds_bytes} bytes; {others}", *launch]
 
-    largest = max(buffers, key=lambda op: (_lds_bytes({op}), op.loc.offset))
+    largest = max(buffers, key=lambda op: (_lds_bytes({op}), op.loc.offset), default=kernel)
     message = f"kernel @{kernel['sym_name']} needs {needed} bytes of LDS, more than {{chip}} has"
     b.verdict.add(Reason(UNSUPPORTED, largest.loc, message, notes=notes))
 

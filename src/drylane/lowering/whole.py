@@ -12,17 +12,22 @@ from drylane.lowering.resources import check_resources
 from drylane.lowering.rules import find_rule
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from drylane.ir.core import Operation
     from drylane.lowering.options import Options
     from drylane.lowering.verdicts import Verdict
     from drylane.target import Target
 
 
-def lower_module(source: Operation, target: Target, options: Options) -> tuple[Operation, Verdict]:
+def lower_module(
+    source: Operation, target: Target, options: Options, dynamic_lds: Mapping[str, int]
+) -> tuple[Operation, Verdict]:
+    """`dynamic_lds` has the bytes that each kernel's launch adds."""
     with building_ir():
         b = Builder(source, target, options, find_rule)
         module = b.copy(source)
         check_allocations(module, b.allocations)
         replace_odd_vectors(module)
-        check_resources(module, b)
+        check_resources(module, b, dynamic_lds)
     return module, b.verdict

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from drylane.dialects.data_layout import index_bits_in
 from drylane.ir.core import EMPTY, Operation
@@ -18,9 +18,6 @@ from drylane.passes.pipelines import Nest, Step
 from drylane.passes.table import PASSES
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 from drylane.target import NO_CHIP, Target
-
-if TYPE_CHECKING:
-    from drylane.lowering.rules import Rule
 
 
 class Run:
@@ -96,7 +93,7 @@ class Manager:
             self._after_each(name, run.op)
 
 
-def lowering_where(applies: Callable[[Operation], bool], names: Iterable[str]) -> dict[str, Rule]:
+def lowering_where(applies: Callable[[Operation], bool], names: Iterable[str]) -> dict[str, Any]:
     """The lowering's rules for these ops, where `applies` says so. Ops on tensors stay."""
 
     def rule(op: Operation, b: Builder) -> Any:

@@ -232,3 +232,10 @@ def test_an_address_whose_elements_are_known_takes_only_those_or_bytes(type):
         run_clean(text, np.zeros(8, dtype))
     for dtype in (np.float64, np.int32, ml_dtypes.bfloat16):
         assert "must be an array of float32" in refusal(text, np.zeros(8, dtype))
+
+
+def test_a_float_that_would_become_infinity_is_refused():
+    text = kernel("%x: f16", "")
+    for value in (65504, 65519.0, np.inf, np.nan):
+        run_clean(text, value)
+    assert "must be a number that fits f16" in refusal(text, 70000)

@@ -12,7 +12,7 @@ from support.simulator import marked_lines
 from workloads.corpus import agree, arrays, launch
 
 UPSTREAM_MISCOMPILES = (
-    "shuffle_up_valid", "all_reduce_160", "all_reduce_160_gfx1100", "shuffle_wave64_gfx1100_wave64",
+    "shuffle_up_valid", "shuffle_wave64_gfx1100_wave64",
 )  # fmt: skip
 PASSES = (
     "amdgpu-emulate-atomics{{chipset={0}}}, convert-arith-to-amdgpu{{chipset={0}}},"
@@ -92,6 +92,8 @@ def test_upstreams_lowering_gives_the_same(entry):
     report = drylane.run(lowered, *expanded, **launch(entry))
     if "finding" in entry:
         assert [finding.kind for finding in report.findings] == [entry["finding"]]
+    elif entry["name"].startswith("all_reduce_160"):  # its lanes disagree, and all store the sum
+        assert [finding.kind for finding in report.findings] == ["race"]
     else:
         assert not report.findings, report
         assert agree(entry, arguments, wants) == (entry["name"] not in UPSTREAM_MISCOMPILES)

@@ -108,7 +108,10 @@ def check(row, chip, wave, formats=("fp4", "bf8"), **flags):
             type = arguments[f"%{role}"] = IMMEDIATES.get(role, "i32")
             lines.append(f"%{role} = llvm.mlir.constant({flags.get(role, 0)} : {type}) : {type}")
     result = mlir_type(row.llvm_type("d", wave))
-    lines.append("%r = " + intrinsic(row.intrinsic.removeprefix("llvm."), arguments, result[0]))
+    lines.append(
+        "%product = " + intrinsic(row.intrinsic.removeprefix("llvm."), arguments, result[0])
+    )
+    lines.append(f"%r = llvm.freeze %product : {result[0]}")  # on gfx11 it may have unused halves
     rows = each_lane("\n".join(lines), list(inputs.values()), result, chipset=chip, wave=wave)
     found = matrix_in(rows, layout(row, "d", wave, **modifiers), dtypes[row.d]).astype(float)
     return found, a @ b, numbers["c"]
@@ -153,7 +156,7 @@ def test_the_product_is_numpys(chip, wave, step):
             "mfma.scale.f32.32x32x64.f8f6f4",
             {"a_opsel": 3, "b_opsel": 1, "formats": ("fp6", "bf6")},
         ),
-        ("gfx1100", 32, "wmma.f16.16x16x16.f16.tied", {"opsel": 1}),
+        ("gfx1100", 32, "wmma.f16.16x16x16.f16", {"opsel": 1}),
         ("gfx1250", 32, "wmma.scale16.f32.16x16x128.f8f6f4", {"a_opsel": 1}),
         ("gfx1250", 32, "wmma.scale.f32.32x16x128.f4", {"b_opsel": 1}),
     ],

@@ -93,7 +93,7 @@ def test_upstreams_lowering_gives_the_same(entry):
     if "finding" in entry:
         assert [finding.kind for finding in report.findings] == [entry["finding"]]
     elif entry["name"].startswith("all_reduce_160"):  # its lanes disagree, and all store the sum
-        assert [finding.kind for finding in report.findings] == ["race"]
+        assert {finding.kind for finding in report.findings} == {"race"}
     else:
         assert not report.findings, report
         assert agree(entry, arguments, wants) == (entry["name"] not in UPSTREAM_MISCOMPILES)

@@ -78,7 +78,7 @@ class Simulation:
         self._program = pipeline.lower(unit, self.target).accepted()
         self.signature = self._program.kernels[name]
         add_pointees(unit.kernels[name], self.signature)
-        self._labels = name_buffers(unit.kernels[name], self._program.module)
+        self._labels = name_buffers(unit.kernels[name])
         self._thread_limit = _thread_limit(unit.kernels[name], self.signature)
 
     def run(

@@ -30,6 +30,7 @@ _COMMUTING = {
 }  # fmt: skip
 """Atomics of one family leave the same value in any order. `bits` is a store of part of a byte."""
 _LOOSE = ("llvm.fmuladd", "llvm.ptrtoint")
+"""One may or may not be fused, and the other gives an address."""
 _FENCES = ("llvm.fence", "llvm.amdgcn.s.barrier.signal")
 
 

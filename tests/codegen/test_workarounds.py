@@ -15,6 +15,7 @@ from drylane.codegen.workarounds.table import WORKAROUNDS
 from drylane.target import CHIPS
 
 from support import corpus_path
+from support.kernels import kernel
 from support.llvm_ir import build
 
 SWITCH = "DRYLANE_WITHOUT_WORKAROUNDS"
@@ -143,6 +144,7 @@ CASES = {
     "sdiv of 24 bits": ("narrow-division", IN_F32, narrow("sdiv", "i32", "ashr _, 8"), "gfx1030", "02"),
     "srem in i64": ("narrow-division", IN_F32, narrow("srem", "i64", "ashr _, 40"), "gfx90a", "02"),
     "i24": ("narrow-division", IN_F32, narrow("udiv", "i24", "add _, 1"), "gfx942", "2"),
+    "three of i24": ("narrow-division", IN_F32, narrow("udiv", "<3 x i24>", "add _, splat (i24 1)"), "gfx942", "2"),
     "a vector": ("narrow-division", IN_F32, narrow("urem", "<2 x i32>", "lshr _, splat (i32 8)"), "gfx950", "2"),
     "leading ones": ("narrow-division", IN_F32, computing("i32", "%d = lshr i32 %y, 20; %r = urem i32 -3, %d"), "gfx1030", "0"),
     "a product": ("narrowed-product", MIXED, narrowed("float", "%f = fmul float %x, %y", "half"), "gfx1100", "0123"),
@@ -235,3 +237,17 @@ def test_switching_features_off_changes_nothing_else(chip, monkeypatch):
     made = build(text, chip)
     monkeypatch.setenv(SWITCH, "all")
     assert made == build(text, chip)
+
+
+@pytest.mark.parametrize("element", ["f16", "f32"])
+def test_the_vectorisers_leave_a_halo_alone(element):
+    buffer = f"memref<64x{element}, #amdgpu.address_space<fat_raw_buffer>>"
+    body = f"%b = amdgpu.fat_raw_buffer_cast %x : memref<64x{element}> to {buffer}\n%i0 = arith.addi %t, %n : index\n%c1 = arith.constant 1 : index"
+    for i in range(4):
+        body += (
+            f"\nmemref.store %v, %b[%i{i}] : {buffer}\n%i{i + 1} = arith.addi %i{i}, %c1 : index"
+        )
+    source = kernel(f"%x: memref<64x{element}>, %n: index, %v: {element}", body)
+    for level in (2, 3):
+        text = drylane.compile(source, "gfx942", emit="asm", opt_level=level).text
+        assert text.count("buffer_store") == 4

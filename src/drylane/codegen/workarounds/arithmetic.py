@@ -38,10 +38,8 @@ def form_no_dot4(module: Module) -> None:
             with_element(type, "i32" if bits_of(type) <= 32 else "i64"),
             module.add(product),
         )
-        if wide != type:
-            value = module.add(f"zext {type} {value} to {wide}")
-        cast = "bitcast" if wide == type else "trunc"
-        return f"{result} = {cast} {wide} {module.in_vgpr(wide, value)} to {type}"
+        hidden = module.in_vgpr(wide, module.cast("zext", type, value, wide))
+        return _named(result, type, module.cast("trunc", wide, hidden, type))
 
     if "@llvm.amdgcn.udot" not in module.text:
         module.switch_off("dot7-insts")
@@ -112,9 +110,9 @@ def widen_dividends(module: Module) -> None:
                 hidden = module.add(f"or i64 {hidden}, {module.unknown_zero(type)}")
             return f"{result} = {sign}{what} {type} {hidden}, {bottom}"
         wide, extend = with_element(type, "i32"), "sext" if sign == "s" else "zext"
-        top, bottom = (module.add(f"{extend} {type} {value} to {wide}") for value in (top, bottom))
+        top, bottom = (module.cast(extend, type, value, wide) for value in (top, bottom))
         value = module.add(f"{sign}{what} {wide} {module.obscured(wide, top)}, {bottom}")
-        return f"{result} = trunc {wide} {value} to {type}"
+        return _named(result, type, module.cast("trunc", wide, value, type))
 
     if re.search(" = [su](?:div|rem) ", module.text):
         module.rewrite(_DIVISION, widen)
@@ -138,12 +136,13 @@ def truncate_by_element(module: Module) -> None:
     """LLVM aborts on truncating a vector of bytes to 2 to 7 bits each."""
 
     def split(result: str, type: str, value: str, to: str) -> str:
-        def truncate(byte: str) -> str:
-            return module.add(f"trunc i8 {byte} to {element_of(to)}")
-
-        return f"{result} = bitcast {to} {module.by_element(type, value, truncate, to)} to {to}"
+        return _named(result, to, module.cast("trunc", type, value, to))
 
     if re.search(r" x i[2-7]>", module.text):
         module.rewrite(
             rf"({NAME}) = trunc (?:n[su]w )*(<\d+ x i8>) ({VALUE}) to (<\d+ x i[2-7]>)", split
         )
+
+
+def _named(result: str, type: str, value: str) -> str:
+    return f"{result} = bitcast {type} {value} to {type}"

@@ -17,14 +17,13 @@ _WIDEST = 16  # bytes of one instruction
 _DEEPEST = 40
 _FAT = r"ptr addrspace\([79]\)"
 _CALL = r"@llvm\.amdgcn\.(?:raw|struct)\.(?:ptr\.)?buffer"
-# In each: all that precedes the offset or the pointer, the type of the data, and that operand.
+_OFFSET = rf".*, i32 (?:noundef )?)({NAME})(?=(?:, i32 [^,\n]+){{2}}\))"
+# What marks a line, and its parts: all before the offset or pointer, the data's type, that operand.
 _ACCESSES = (
-    rf"({NAME} = load (?:volatile )?({TYPE}), {_FAT} )({NAME})",
-    rf"(store (?:volatile )?({TYPE}) {VALUE}, {_FAT} )({NAME})",
-    rf"({NAME} = [^@\n]*?({TYPE}) {_CALL}\.load\.(?!lds).*, i32 (?:noundef )?)({NAME})"
-    r"(?=(?:, i32 [^,\n]+){2}\))",
-    rf"([^@\n]*{_CALL}\.store\.[\w.]+\(({TYPE}) .*, i32 (?:noundef )?)({NAME})"
-    r"(?=(?:, i32 [^,\n]+){2}\))",
+    ("= load ", rf"({NAME} = load (?:volatile )?({TYPE}), {_FAT} )({NAME})"),
+    ("  store ", rf"(store (?:volatile )?({TYPE}) {VALUE}, {_FAT} )({NAME})"),
+    ("buffer.load.", rf"({NAME} = [^@\n]*?({TYPE}) {_CALL}\.load\.(?!lds){_OFFSET}"),
+    ("buffer.store.", rf"([^@\n]*{_CALL}\.store\.[\w.]+\(({TYPE}) {_OFFSET}"),
 )
 _DEFINITION = re.compile(rf"\n  ({NAME}) = (.*)")
 _ARITHMETIC = re.compile(rf"(add|sub|mul|shl|or disjoint)((?: n[su]w)*) i\d+ ({VALUE}), ({VALUE})")
@@ -78,15 +77,17 @@ def _hide(module: Module, seams: set[str]) -> None:
             return start + module.add(f"call {pointer[0]} {mask}")
         return start + module.in_vgpr("i32", place)
 
-    for access in _ACCESSES:
+    for _, access in _ACCESSES:
         module.rewrite(access, hide)
 
 
 def _seams(function: str) -> set[str]:
     """The offsets that may have wrapped around since the start of an access just before them."""
     offsets, seams = _Offsets(function), set()
-    for access in _ACCESSES:
-        found = [(place, _bytes(type)) for _, type, place in re.findall(rf"\n  {access}", function)]
+    lines = [line for line in function.split("\n") if "load" in line or "store" in line]
+    for mark, access in _ACCESSES:
+        marked = "".join(f"\n{line}" for line in lines if mark in line)
+        found = [(place, _bytes(type)) for _, type, place in re.findall(rf"\n  {access}", marked)]
         if all(size % _WIDEST == 0 for _, size in found):
             continue
         size_before: dict[object, int] = defaultdict(int)

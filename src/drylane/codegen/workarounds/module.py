@@ -86,6 +86,14 @@ class Module:
             result = self.add(f"insertelement {to} {result}, {element_of(to)} {element}, i32 {i}")
         return result
 
+    def cast(self, kind: str, type: str, value: str, to: str) -> str:
+        """By element, since LLVM aborts on some casts of vectors with odd widths."""
+
+        def cast_one(one: str) -> str:
+            return self.add(f"{kind} {element_of(type)} {one} to {element_of(to)}")
+
+        return value if type == to else self.by_element(type, value, cast_one, to)
+
     def in_vgpr(self, type: str, value: str) -> str:
         """The same value of 32 or 64 bits. It takes no instruction, but counts as divergent."""
         call = f'call {element_of(type)} asm "", "=v,0"({element_of(type)} '

@@ -94,3 +94,13 @@ def test_lanes_that_exchange_through_memory_without_a_fence(steps, is_exchange):
     lines = "\n".join(map(STEPS.get, steps.split()))
     _, _, pairs, marked = traced(f"%next = arith.xori %t, %c1 : index\n{lines}")
     assert pairs == [marked] * is_exchange
+
+
+@pytest.mark.parametrize(("factor", "loose"), [("3.0", []), ("0.1", range(128))])
+def test_a_matrix_product_is_fixed_where_no_sum_rounds(factor, loose):
+    body = f"""%b = arith.constant {factor} : f32
+        %c = arith.constant dense<0.5> : vector<4xf32>
+        %d = amdgpu.mfma 16x16x4 %x * %b + %c blgp = none : f32, f32, vector<4xf32>
+        %y = vector.extract %d[1] : f32 from vector<4xf32>
+        memref.store %y, %out[%gid]"""
+    assert loose_elements(traced(body)[0]) == list(loose)

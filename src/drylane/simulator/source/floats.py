@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from drylane.ir.floats import FORMATS, FloatFormat
@@ -152,3 +153,17 @@ def flushed(x: Array) -> Array:
     bits, sign = as_bits(x), 1 << 8 * x.itemsize - 1
     exponent = as_bits(np.array(np.inf, x.dtype))
     return np.where(bits & exponent, bits, bits & sign).view(x.dtype)
+
+
+def may_round(a: Array, b: Array, c: Array, dtype: np.dtype[Any]) -> Array:
+    """For each element of `a @ b + c`, whether some order of its sums might not be exact."""
+
+    def lowest_bit(x: Array) -> Array:
+        fraction, exponent = np.frexp(x)
+        digits = np.ldexp(fraction, 53).astype(np.int64)
+        return np.where(x == 0, np.inf, np.ldexp(as_f64(digits & -digits), exponent - 53))
+
+    step = lowest_bit(a).min(-1, keepdims=True) * lowest_bit(b).min(-2, keepdims=True)
+    step, limits = np.minimum(step, lowest_bit(c)), ml_dtypes.finfo(dtype)
+    bound = np.minimum(step / float(limits.eps), float(limits.max))
+    return ~((abs(a) @ abs(b) + abs(c) < bound) & (step >= float(limits.smallest_normal)))

@@ -77,6 +77,7 @@ class State:
         self.sanitize = sanitize
         self.dynamic_lds = dynamic_lds
         self.flushed_dtypes = _flushed_dtypes(kernel)
+        self.is_traced = False
         self.journal = Journal()
         self.order = Order(geometry)
         self.globals: dict[str, Region] = {}

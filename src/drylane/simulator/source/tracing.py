@@ -53,6 +53,7 @@ class Trace:
 
     def __init__(self, memory: Memory, regions: dict[Span, Region], exchanges: Journal) -> None:
         self._memory = memory
+        memory.state.is_traced = True
         self.written: dict[str, Written] = {}
         self._exchanges = Exchanges(memory.state.order, memory.sites, exchanges)
         variables = [r for r in memory.state.globals.values() if r.data is not None]

@@ -15,7 +15,15 @@ from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import as_bits, regrouped, signed, wrapped
 from drylane.simulator.host.masks import ALL
 from drylane.simulator.source.encoding import recast
-from drylane.simulator.source.floats import E8M0, as_f64, decoding, flushed, rounded, small_format
+from drylane.simulator.source.floats import (
+    E8M0,
+    as_f64,
+    decoding,
+    flushed,
+    may_round,
+    rounded,
+    small_format,
+)
 from drylane.simulator.source.ops.modes import MFMA_FLUSHES
 from drylane.simulator.source.sites import OpSite, Step, models_matching
 from drylane.simulator.source.values import (
@@ -116,7 +124,7 @@ class _Product:
         flushes = row.a in ("f16", "bf16") and site.state.target.has(MFMA_FLUSHES)
         self._flush: Step = flushed if flushes else np.asarray
         self._notes = list(_caveats(row, site.state.target, flags))
-        site.is_approximate = bool(self._notes)
+        site.is_approximate = bool(set(self._notes) - {_ROUNDING})
         blgp = flags["blgp"] if row.a == "f64" and site.state.target.has(BLGP_NEGATES) else 0
         negations = blgp & 1, blgp >> 1 & 1, flags.get("a_negate", 0), flags.get("b_negate", 0)
         self._negates_product = sum(negations) % 2
@@ -148,6 +156,11 @@ class _Product:
         if any(type(value) is Partial for value in values):
             tainted = unknown_at(result, np.broadcast_to(self._tainted(registers), result.shape))
             data = with_unknown(data, self._scatter(tainted, unknown_bits(registers["c"])), values)
+        if self._state.is_traced and row.d != "i32":
+            rounds = may_round(a, b, c, FLOAT_DTYPES[row.d])
+            data = self._state.unknown_where(
+                site, data, self._scatter(rounds, data_of(registers["c"])) != 0
+            )
         if self._has_spare and not row.is_tied:
             spare = self._result_index.reshape(-1, data_of(data).shape[2])[:1, None] < 0
             data = self._state.unknown_where(site, data, spare)

@@ -164,6 +164,7 @@ def may_round(a: Array, b: Array, c: Array, dtype: np.dtype[Any]) -> Array:
         return np.where(x == 0, np.inf, np.ldexp(as_f64(digits & -digits), exponent - 53))
 
     step = lowest_bit(a).min(-1, keepdims=True) * lowest_bit(b).min(-2, keepdims=True)
-    step, limits = np.minimum(step, lowest_bit(c)), ml_dtypes.finfo(dtype)
+    step = np.minimum(step, lowest_bit(c))
+    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     bound = np.minimum(step / float(limits.eps), float(limits.max))
     return ~((abs(a) @ abs(b) + abs(c) < bound) & (step >= float(limits.smallest_normal)))

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOME = {
     "Code": "drylane.driver.code",
+    "DeviceMemory": "drylane.simulator.machine.device",
     "Finding": "drylane.simulator.checks.findings",
     "Kernel": "drylane.driver.code",
     "Report": "drylane.simulator.checks.findings",
@@ -21,6 +22,7 @@ _HOME = {
 
 __all__ = [
     "Code",
+    "DeviceMemory",
     "Diagnostic",
     "DrylaneError",
     "Finding",
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from drylane.frontend.parsing import parse
     from drylane.portability.checking import check
     from drylane.simulator.checks.findings import Finding, Report
+    from drylane.simulator.machine.device import DeviceMemory
     from drylane.support.diagnostics import Diagnostic, DrylaneError
 else:
 

@@ -23,11 +23,13 @@ from itertools import chain
 
 from drylane.cli import run_arguments
 from drylane.cli.dispatch import UsageError
-from drylane.driver.running import MAX_STEPS, Simulation
+from drylane.driver.launching import MAX_STEPS, LaunchOptions
+from drylane.driver.running import prepare
+from drylane.frontend.kinds import read_input
 from drylane.simulator.checks.findings import Report
 from drylane.simulator.host.sizes import Size
 from drylane.support.diagnostics import DrylaneError, printable
-from drylane.support.files import read_source, write_output
+from drylane.support.files import write_output
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
 _FINDING_KEYS = ("kind", "lines", "message", "workgroup", "lanes", "buffer", "offset")
@@ -73,15 +75,13 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Nam
 
 def run(args: argparse.Namespace) -> int:
     _check_output(args)
-    source = read_source(args.file)
-    simulation = Simulation(source, args.chipset, args.kernel, args.wave)
+    simulation = prepare(read_input(args.file), args.chipset, args.kernel, args.wave)
     try:
         arguments = run_arguments.read(args.arguments, simulation.signature, args.seed)
     except DrylaneError as error:
         raise error.located(simulation.location) from None
     with _Progress() as progress:
-        report = simulation.run(
-            arguments,
+        options = LaunchOptions(
             grid=args.grid,
             block=args.block,
             sanitize=not args.no_sanitize,
@@ -91,8 +91,11 @@ def run(args: argparse.Namespace) -> int:
             echo=None if args.json else sys.stdout,
             progress=progress.show,
         )
+        report = simulation.run(arguments, options)
     if args.json:
-        print(json.dumps(_as_json(simulation, report), indent=2))
+        print(
+            json.dumps(_as_json(simulation.signature.name, simulation.target.id, report), indent=2)
+        )
     else:
         sys.stdout.flush()
         if report.findings or report.notes:
@@ -131,10 +134,10 @@ def _check_output(args: argparse.Namespace) -> None:
                 raise UsageError(printable(f"the output would overwrite the input {path}"))
 
 
-def _as_json(simulation: Simulation, report: Report) -> dict[str, object]:
+def _as_json(kernel: str, chipset: str, report: Report) -> dict[str, object]:
     return {
-        "kernel": simulation.signature.name,
-        "chipset": simulation.target.id,
+        "kernel": kernel,
+        "chipset": chipset,
         "findings": [{key: getattr(f, key) for key in _FINDING_KEYS} for f in report.findings],
         "notes": report.notes,
         "output": report.output,

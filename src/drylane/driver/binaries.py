@@ -1,0 +1,155 @@
+"""Runs a kernel of a code object, whoever compiled it."""
+
+from __future__ import annotations
+
+import linecache
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from drylane.driver.launching import LaunchOptions, kernel_name
+from drylane.objects.bundle import code_objects
+from drylane.objects.lines import LineTable
+from drylane.objects.loader import CodeObject, LoadedKernel
+from drylane.objects.signature import Parameter, Signature
+from drylane.simulator.checks.findings import Report
+from drylane.simulator.checks.journal import Journal
+from drylane.simulator.machine.abi import Launch
+from drylane.simulator.machine.arguments import BoundArguments, explicit_slots, spelled
+from drylane.simulator.machine.device import DeviceMemory
+from drylane.simulator.machine.launch import Executable
+from drylane.simulator.machine.sites import Locator
+from drylane.support.diagnostics import DrylaneError, Location, Source, listed
+from drylane.support.files import start_of
+from drylane.target import Target
+from drylane.target.chips import find_chip
+
+
+def choose_code(data: bytes, chipset: str | None, wave: int | None) -> tuple[CodeObject, Target]:
+    """The code object for the chip. A generic one runs as any chip that it covers."""
+    codes = list(map(CodeObject, code_objects(data)))
+    has = listed(code.target.id for code in codes)
+    if chipset is None:
+        if len(codes) > 1:
+            raise DrylaneError(f"the bundle has code for {has}: choose with chipset= or --chipset")
+        code, wanted = codes[0], codes[0].target
+    else:
+        wanted = Target.parse_real(chipset, wave)
+        fitting = [code for code in codes if _runs_on(code.target, wanted)]
+        if not fitting:
+            raise DrylaneError(f"this code is for {has}, so it does not run on {wanted.id}")
+        code = min(fitting, key=lambda code: code.target.chip.is_generic)
+    chip = find_chip(wanted.chip.covers[0])
+    if not chip.has("gfx9-insts"):
+        raise DrylaneError(f"the machine code of {chip} is not modelled; that of gfx9 and later is")
+    ecc = code.target.sramecc if wanted.sramecc is None else wanted.sramecc
+    return code, Target(chip, None, ecc)
+
+
+def _runs_on(built: Target, wanted: Target) -> bool:
+    pairs = ((built.sramecc, wanted.sramecc), (built.xnack, wanted.xnack))
+    agree = all(None in pair or pair[0] == pair[1] for pair in pairs)
+    return agree and wanted.chip.name in (built.chip.name, *built.chip.covers)
+
+
+def locator(tables: Sequence[Callable[[], LineTable]], sources: Sequence[Source] = ()) -> Locator:
+    """By the first table that has the address. A file that is not among `sources` is read."""
+    known = {source.name: source for source in sources}
+    loaded = [cache(table) for table in tables]
+
+    def locate(address: int) -> Location | None:
+        line = next((found for table in loaded if (found := table().at(address))), None)
+        if line is None:
+            return None
+        if line.file in known:
+            return known[line.file].at(line.line, line.column or 1)
+        text = linecache.getline(line.file, line.line) if os.path.isfile(line.file) else ""
+        padded = text.rstrip("\r\n").ljust(min(line.column, 1 << 16))
+        return Source(line.file, padded, line.line).at(line.line, line.column or 1)
+
+    return locate
+
+
+class BinarySimulation:
+    """`names` are those of the arguments, where the caller knows better than the metadata."""
+
+    def __init__(
+        self,
+        code: CodeObject,
+        target: Target,
+        file: str,
+        kernel: str | None,
+        wave: int | None = None,
+        locate: Locator | None = None,
+        names: Sequence[str] = (),
+    ) -> None:
+        self.location = start_of(file)
+        kernels = {each.name: each for each in code.kernels}
+        found = kernels[kernel_name(list(kernels), kernel, self.location)]
+        if wave not in (None, found.descriptor.wave):
+            message = f"kernel {found.name} is compiled for waves of {found.descriptor.wave} lanes"
+            raise DrylaneError(f"{message}, not {wave}", self.location)
+        self.target = Target(target.chip, found.descriptor.wave, target.sramecc)
+        self.signature = _signature(found)
+        self._names = names
+        self.executable = Executable(
+            code, found, self.target, locate or locator([lambda: code.lines])
+        )
+
+    def run(self, arguments: Sequence[Any], options: LaunchOptions) -> Report:
+        kernel, journal, notes = self.executable.kernel, Journal(), list[str]()
+        limit = (
+            kernel.info.max_workgroup_size if kernel.info else self.target.chip.max_workgroup_size
+        )
+        try:
+            options = options.checked(self.signature)
+            bound = BoundArguments(kernel, arguments, self._names)
+            geometry = options.geometry(self.signature, self.target, limit, arguments, notes)
+            launch = Launch(
+                geometry, bound.layout, bound.slots, (options.dynamic_lds or 0) + bound.lds
+            )
+            self.executable.run(
+                launch,
+                options.memory or DeviceMemory(),
+                journal,
+                checked=options.sanitize,
+                max_steps=options.max_steps,
+                progress=options.progress,
+            )
+        except DrylaneError as error:
+            raise error.located(self.location) from None
+        finally:
+            if options.echo and journal.output:
+                options.echo.write("".join(journal.output))
+        report = journal.report()
+        report.notes[:0] = notes
+        return report
+
+
+def _signature(kernel: LoadedKernel) -> Signature:
+    """As much of one as the metadata tells."""
+    parameters = tuple(
+        Parameter(
+            kind="scalar" if slot.kind == "by_value" and slot.size != 8 else "pointer",
+            type=spelled(slot),
+            element="",
+            element_bits=0,
+            element_shape=(),
+            shape=(),
+            strides=(),
+            offset=0,
+            is_expanded=False,
+        )
+        for slot in explicit_slots(kernel)
+    )
+    block = kernel.info.required_workgroup_size if kernel.info else None
+    return Signature(
+        name=kernel.name,
+        parameters=parameters,
+        known_block=block,
+        known_grid=None,
+        block=block,
+        grid=None,
+        dynamic_lds=0,
+    )

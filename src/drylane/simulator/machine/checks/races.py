@@ -1,0 +1,181 @@
+"""Two waves touch one byte, one of them writes, and nothing orders them.
+
+Each cell keeps two readers and two writers: the latest, and one of another wave, or better of
+another workgroup. Whatever wave comes next differs from one of them. Cells are as large as the
+accesses so far allow, and Python splits them when one needs less.
+"""
+
+from __future__ import annotations
+
+from drylane.simulator.machine.checks import ordering
+from drylane.simulator.machine.checks.ordering import ATOMIC, REPEAT, SITE_SHIFT
+from drylane.simulator.machine.checks.waits import count_after
+from drylane.simulator.machine.events import Kind, record
+from drylane.simulator.machine.jit.control import Variable, finish, otherwise, span, when
+from drylane.simulator.machine.jit.functions import here, subroutine
+from drylane.simulator.machine.jit.memory import Span, load
+from drylane.simulator.machine.jit.values import U8, U64, Bool, minimum, select
+from drylane.simulator.machine.memory.runs import Run, region_of, runs
+from drylane.simulator.machine.requests import Request, request, suspend
+from drylane.simulator.machine.state import LDS_NUMBER, QUEUES, Queue, Wave, handler
+
+READ, WRITE, UPDATE, POLL = "read", "write", "update", "poll"
+"""To poll is to read in a way that may be an atomic load, though the instruction cannot say so."""
+FROM_ATOMICS, FROM_ANY_WRITE = 1, 2
+"""What an access acquires from. In LDS, and on some chips, an atomic store looks like any other."""
+_CELL_BYTES = 16
+
+
+@handler
+def check(wave: Wave, lds_bits: U64, global_bits: U64, acquires: U64, *, kind: str) -> None:
+    """The bits are the queue and the flags of the stamp, for the lanes that reach each memory."""
+    access = wave.access
+    stamp = wave.stamp | access.site << SITE_SHIFT
+    groups, waves = ordering.group_bits(wave), ordering.wave_bits(wave)
+    writes = kind in (WRITE, UPDATE)
+    previous_host, previous_length = Variable(U64(0)), Variable(U64(0))
+    for run in runs(wave):
+        shadow = run.region.shadow
+        is_new = (run.host != previous_host.value) | (run.length != previous_length.value)
+        previous_host.value, previous_length.value = run.host, run.length
+        with when((shadow.address != 0) & is_new):
+            start, shift = run.shadow_offset, shadow.shift
+            end = start + run.length
+            edges = start | select(end == shadow.length, 0, end)
+            is_ready = (shadow.writers if writes else shadow.readers) != 0
+            with when((edges & (U64(1) << shift) - 1 != 0) | ~is_ready, rarely=True):
+                request(wave, Request.CELLS, access.site, shadow.address, edges, int(writes))
+                suspend(wave, here())
+            in_lds = run.region.number == LDS_NUMBER
+            ours = stamp | select(in_lds, lds_bits, global_bits)
+            readers, writers = shadow.readers, shadow.writers
+            for number in span(start >> shift, (end - 1 >> shift) + 1):
+                offset = (number << shift) - start
+                cell = _Cell(wave, run, offset, ours, in_lds, groups, waves)
+                reads, written = (
+                    Span(U64, each + number * _CELL_BYTES) for each in (readers, writers)
+                )
+                if writes:
+                    cell.write(reads, written, readers != 0, U64(1) << shift, kind, acquires)
+                else:
+                    cell.read(reads, written, writers != 0, kind, acquires)
+    if writes:
+        with when((global_bits & ATOMIC != 0) & (access.lanes != 0)):
+            ordering.release(wave)
+
+
+class _Cell:
+    """Our access to the cell that starts `offset` bytes into a run."""
+
+    def __init__(
+        self, wave: Wave, run: Run, offset: U64, stamp: U64, in_lds: Bool, groups: U64, waves: U64
+    ) -> None:
+        self.wave, self.run, self.offset, self.stamp = wave, run, offset, stamp
+        self.in_lds, self.groups, self.waves = in_lds, groups, waves
+
+    def is_suspect(self, earlier: U64) -> Bool:
+        """The quick part of `ordering.is_ordered`."""
+        is_ours = (earlier ^ self.stamp) & self.groups == 0
+        is_known = ordering.is_known(self.wave, earlier)
+        return (earlier != 0) & ~((is_ours & is_known) | (~is_ours & self.in_lds))
+
+    def judge(self, earlier: U64) -> None:
+        with when(self.is_suspect(earlier) & (earlier & self.stamp & ATOMIC == 0), rarely=True):
+            _judge(self.wave, earlier, self.stamp, self.run.first, self.offset)
+
+    def keep(self, stamps: Span[U64], flags: U64 | int = 0) -> None:
+        latest, second = stamps[0], stamps[1]
+        is_far = (second != 0) & ((second ^ self.stamp) & self.groups != 0) & ~self.in_lds
+        stamps[1] = select(((latest ^ self.stamp) & self.waves == 0) | is_far, second, latest)
+        stamps[0] = self.stamp | flags
+
+    def read(
+        self, readers: Span[U64], writers: Span[U64], is_written: Bool, kind: str, acquires: U64
+    ) -> None:
+        with when(is_written):
+            latest = writers[0]
+            with when(self.is_suspect(latest) | (latest & ATOMIC != 0), rarely=True):
+                self._read_written(latest, writers[1], kind, acquires)
+        if kind != POLL:
+            self.keep(readers)
+
+    def _read_written(self, latest: U64, second: U64, kind: str, acquires: U64) -> None:
+        if kind == POLL:
+            self._acquire(latest, U64(FROM_ANY_WRITE))
+            return
+        self._acquire(latest, acquires)
+        # A wave may read back a value that it and others wrote.
+        is_excused = (latest & REPEAT != 0) & (second != 0) & ~self.is_suspect(second)
+        with when(~is_excused):
+            self.judge(latest)
+        with when(latest & second & ATOMIC != 0):
+            self.judge(second)
+
+    def _acquire(self, latest: U64, acquires: U64) -> None:
+        is_release = (acquires == FROM_ANY_WRITE) | (latest & ATOMIC != 0)
+        is_foreign = self.is_suspect(latest) & ((latest ^ self.stamp) & self.waves != 0)
+        with when((acquires != 0) & is_release & is_foreign):
+            ordering.acquire(self.wave, latest)
+
+    def write(
+        self,
+        readers: Span[U64],
+        writers: Span[U64],
+        is_read: Bool,
+        cell_bytes: U64,
+        kind: str,
+        acquires: U64,
+    ) -> None:
+        latest, flags = writers[0], Variable(U64(0))
+        if kind == UPDATE:
+            self._acquire(latest, acquires)
+        else:
+            with when(self.is_suspect(latest) | (latest & REPEAT != 0), rarely=True):
+                run, access = self.run, self.wave.access
+                new = access.staged.place(run.first * access.lane_bytes + self.offset)
+                length = minimum(cell_bytes, run.length - self.offset)
+                is_same = _is_same(new, run.host + self.offset, length)
+                is_stale = self.in_lds & ((latest ^ self.stamp) & self.groups != 0)
+                flags.value = select(is_same & ~is_stale & (latest & ATOMIC == 0), U64(REPEAT), 0)
+        # Those who read the value that this write only repeats have been judged already.
+        with when(flags.value == 0):
+            self.judge(latest)
+            with when(latest & (ATOMIC | REPEAT) != 0, rarely=True):
+                self.judge(writers[1])
+            with when(is_read):
+                self.judge(readers[0])
+                self.judge(readers[1])
+        self.keep(writers, flags.value)
+
+
+@subroutine
+def _is_same(a: U64, b: U64, length: U64) -> Bool:
+    for byte in span(0, length):
+        with when(load(U8, a + byte) != load(U8, b + byte)):
+            finish(Bool(False))
+    return Bool(True)
+
+
+@subroutine
+def _judge(wave: Wave, earlier: U64, ours: U64, first: U64, offset: U64) -> None:
+    """Report the earlier access, unless something orders it before ours."""
+    access, region = wave.access, region_of(wave, first)
+    with when(ordering.is_ordered(wave, earlier, region.number == LDS_NUMBER)):
+        finish()
+    is_own = (earlier ^ ours) & ordering.wave_bits(wave) == 0
+    queue = earlier & QUEUES - 1
+    with when(is_own & (queue == ours & QUEUES - 1)):  # one queue keeps its order
+        finish()
+    lane = U64(1) << first + offset // access.lane_bytes
+    is_near = (earlier ^ ours) & ordering.group_bits(wave) == 0
+    site, other = access.site, ordering.site_of(earlier)
+    found = Variable(U64(0))
+    with when(is_near & ordering.was_issued_before_barrier(wave, earlier)):
+        event = record(wave, Kind.IN_FLIGHT, site, lane, other, region.number)
+        ring = select(queue == Queue.LOAD_TO_LDS, Queue.LOAD, queue)
+        event.details[2] = select(is_own, count_after(wave, ring, earlier), 0)
+        found.value = event.details.address
+    with otherwise():
+        found.value = record(wave, Kind.RACE, site, lane, other, region.number).details.address
+    details = Span(U64, found.value)
+    details[0], details[1] = access.hosts[first] + offset - region.host, earlier

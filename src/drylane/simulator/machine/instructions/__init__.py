@@ -1,0 +1,1 @@
+"""What each instruction means. Every module here is loaded, and registers its own."""

@@ -1,0 +1,99 @@
+"""Flat, global, scratch, buffer and scalar accesses, and copies between them and LDS."""
+
+from __future__ import annotations
+
+from drylane.simulator.machine.counters import issue, memory_queue
+from drylane.simulator.machine.memory.planning import atomic, in_lds, load, place_of, store
+from drylane.simulator.machine.operands import Operand
+from drylane.simulator.machine.plan import Plan, translates_matching
+from drylane.simulator.machine.state import M0, TEMPORARY, Queue
+
+_SPACES = "(?:flat|global|scratch|buffer|s|s_buffer)"
+_SIZES = {
+    "byte": 1, "ubyte": 1, "sbyte": 1, "u8": 1, "i8": 1, "short": 2, "ushort": 2, "sshort": 2,
+    "u16": 2, "i16": 2, "dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16, "dwordx8": 32,
+    "dwordx16": 64,
+}  # fmt: skip
+_SIGNED = ("sbyte", "sshort", "i8", "i16")
+_ELEMENT = f"({'|'.join(_SIZES)})(_d16|_d16_hi)?(?:_addtid)?"
+_HALVES = {None: "", "_d16": "low", "_d16_hi": "high"}
+_OPERATIONS = {
+    "csub": "sub_clamp", "sub_clamp_u32": "sub_clamp", "cond_sub_u32": "cond_sub",
+    "add_f32": "fadd", "add_f64": "fadd", "min_f64": "fmin", "max_f64": "fmax",
+}  # fmt: skip
+_ATOMICS = "swap|f?cmpswap|add|sub|[suf]min|[suf]max|and|or|xor|inc|dec|pk_add_b?f16"
+_ATOMIC_FLUSHES = "!gfx12-insts"
+"""The f32 add to global memory, by CDNA2 9.5.2, CDNA3 9.2.2 and RDNA3 13.2."""
+
+
+def _register(plan: Plan, *names: str) -> Operand:
+    return plan.operand(next(name for name in names if plan.has(name)))
+
+
+def _queue(plan: Plan, returns: bool) -> Queue:
+    is_scalar = plan.decoded.row.encoding == "SMEM"
+    return Queue.SCALAR if is_scalar else memory_queue(plan.chip, returns)
+
+
+@translates_matching(f"{_SPACES}_load_(?:lds_)?{_ELEMENT}")
+def load_registers(plan: Plan, element: str, half: str | None) -> None:
+    place, size, queue = place_of(plan), _SIZES[element], _queue(plan, returns=True)
+    if not any(map(plan.has, ("vdst", "vdata", "sdst"))):
+        _load_to_lds(plan, size, element in _SIGNED)
+        return
+    result = _register(plan, "vdst", "vdata", "sdst")
+    result = load(plan, place, result, size, queue, element in _SIGNED, _HALVES[half])
+    issue(plan, queue, result, place.space == "flat")
+
+
+def _load_to_lds(plan: Plan, size: int, signed: bool) -> None:
+    """Each lane writes whole dwords after its neighbour's, from M0 on."""
+    rows = Operand(TEMPORARY, -(-size // 4))
+    load(plan, place_of(plan), rows, size, Queue.LOAD, signed)
+    bits = max(16, (plan.chip.lds_bytes - 1).bit_length())
+    pitch = 4 if size <= 4 else 16
+    place = in_lds(None, plan.modifier("offset"), Operand(M0), pitch=pitch, scalar_bits=bits)
+    store(plan, place, rows, 4 * rows.count, Queue.LOAD_TO_LDS)
+    issue(plan, Queue.LOAD)
+
+
+@translates_matching(f"{_SPACES}_store_{_ELEMENT}")
+def store_registers(plan: Plan, element: str, half: str | None) -> None:
+    place, queue = place_of(plan), _queue(plan, returns=False)
+    store(plan, place, _register(plan, "vdata", "sdata"), _SIZES[element], queue, _HALVES[half])
+    issue(plan, queue, is_flat=place.space == "flat")
+
+
+@translates_matching(f"{_SPACES}_atomic_({_ATOMICS}|{'|'.join(_OPERATIONS)})(?:_x2)?")
+def update_memory(plan: Plan, name: str) -> None:
+    place, data = place_of(plan), _register(plan, "vdata", "sdata")
+    operation = _OPERATIONS.get(name, name)
+    if name == "add_f32" and plan.chip.has(_ATOMIC_FLUSHES):
+        operation = "fadd_flushing"
+    count = data.count // 2 if "cmpswap" in name else data.count
+    operands = [Operand(slot, count) for slot in data.slots[::count]]
+    result = None
+    if "atomic_return" in plan.decoded.row.flags:
+        result = plan.operand("vdst") if plan.has("vdst") else operands[0]
+    queue = _queue(plan, returns=result is not None)
+    atomic(plan, place, operation, operands, result, queue)
+    issue(plan, queue, result, place.space == "flat")
+
+
+@translates_matching(r"global_load_async_to_lds_b(\d+)")
+def copy_to_lds(plan: Plan, bits: str) -> None:
+    size, addresses = int(bits) // 8, plan.operand("vdst")
+    rows = Operand(TEMPORARY, -(-size // 4))
+    load(plan, place_of(plan, masked_by=addresses), rows, size, Queue.ASYNC)
+    place = in_lds(addresses, plan.modifier("offset"), masks_lanes=True)
+    store(plan, place, rows, size, Queue.ASYNC)
+    issue(plan, Queue.ASYNC)
+
+
+@translates_matching(r"global_store_async_from_lds_b(\d+)")
+def copy_from_lds(plan: Plan, bits: str) -> None:
+    size = int(bits) // 8
+    rows = Operand(TEMPORARY, -(-size // 4))
+    load(plan, in_lds(plan.operand("vdata"), plan.modifier("offset")), rows, size, Queue.ASYNC)
+    store(plan, place_of(plan), rows, size, Queue.ASYNC)
+    issue(plan, Queue.ASYNC)

@@ -1,0 +1,299 @@
+"""Runs workgroups on one host thread, and answers what native code asks."""
+
+from __future__ import annotations
+
+import ctypes
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from drylane.simulator.host.arrays import Array, overlapping
+from drylane.simulator.host.geometry import Geometry
+from drylane.simulator.machine import scheduler
+from drylane.simulator.machine.abi import Setup
+from drylane.simulator.machine.allocation import Block
+from drylane.simulator.machine.checks.ordering import GROUP_SHIFT, MOST_SITES, Release
+from drylane.simulator.machine.device import Mapping
+from drylane.simulator.machine.events import INDEX_ENTRIES, MOST_EVENTS, Kind
+from drylane.simulator.machine.jit.functions import Function
+from drylane.simulator.machine.jit.library import library_for
+from drylane.simulator.machine.modes import KEPT_BITS, Mode
+from drylane.simulator.machine.program import Program
+from drylane.simulator.machine.requests import Request
+from drylane.simulator.machine.shadows import HostShadow
+from drylane.simulator.machine.state import (
+    EXEC,
+    FIRST_ROW,
+    LDS_APERTURE,
+    LDS_NUMBER,
+    NO_NUMBER,
+    PRIVATE_APERTURE,
+    PRIVATE_NUMBER,
+    SLOTS,
+    ZERO,
+    Dispatch,
+    Event,
+    Group,
+    Region,
+    Wave,
+    Worker,
+)
+from drylane.support.diagnostics import DrylaneError
+
+BUDGET = 1 << 19
+"""The fuel between returns to Python, which is some milliseconds."""
+_MOST_RESIDENT_LANES = 1 << 19
+_MOST_GROUP_BITS = 28
+_FATAL = (Kind.READ_ONLY, Kind.SWIZZLED, Kind.TIME_LIMIT)
+_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_uint64)
+
+
+class Stop(Exception):
+    """The kernel cannot go on. `reason` is a `Request`, or the `Kind` of an event."""
+
+    def __init__(
+        self,
+        reason: Request | Kind,
+        site: int,
+        group: int,
+        wave: int,
+        lanes: int,
+        detail: Any = None,
+    ) -> None:
+        self.reason, self.site, self.group, self.wave, self.lanes = reason, site, group, wave, lanes
+        self.detail = detail
+
+
+class Cluster(NamedTuple):
+    """Arrays that overlap in the host's memory, and so share a shadow."""
+
+    host: int
+    length: int
+    mappings: list[Mapping]
+
+
+class Job:
+    """What the runners of a launch share."""
+
+    def __init__(
+        self,
+        program: Program,
+        entry: int,
+        setup: Setup,
+        geometry: Geometry,
+        mappings: list[Mapping],
+        step_limit: int,
+        on_sleep: Callable[[], None] | None,
+    ) -> None:
+        self.program, self.setup, self.geometry, self.mappings = program, setup, geometry, mappings
+        self.on_sleep = on_sleep
+        self.checked = program.instruments.checked
+        by_span = {id(each.span): each for each in mappings if each.is_checked}
+        self.clusters = [
+            Cluster(
+                spans[0].address,
+                max(s.address + s.size for s in spans) - spans[0].address,
+                [by_span[id(s)] for s in spans],
+            )
+            for spans in overlapping(each.span for each in by_span.values())
+            if any(span.data.flags.writeable for span in spans)
+        ]
+        if geometry.groups >> _MOST_GROUP_BITS and self.checked:
+            raise DrylaneError("the grid is too large to check", notes=["choose some workgroups"])
+        # An odd number of cache lines keeps the waves' rows out of each other's sets.
+        self.twin_offset = (Wave.size + 4 * geometry.wave * (SLOTS - FIRST_ROW)) | 64
+        self._chosen = None if geometry._chosen is None else geometry._chosen.astype(np.uint32)
+        self.dispatch = Block(Dispatch.size)
+        record = Dispatch.at(self.dispatch.address)
+        record.entry, record.jumps, record.grid = entry, program.jumps.address, geometry.grid
+        record.chosen = 0 if self._chosen is None else self._chosen.ctypes.data
+        record.waves, record.wave_bytes = geometry.waves, self.twin_offset * (1 + self.checked)
+        record.scalars, record.thread_ids = setup.scalars.ctypes.data, setup.thread_ids.ctypes.data
+        spare = [(0, ZERO - 1, 0)] * (scheduler.ID_PLACES - len(setup.id_places))
+        record.id_places = tuple(number for place in setup.id_places + spare for number in place)
+        record.vgprs, record.agprs = setup.vgprs, setup.agprs
+        record.statuses, record.step_limit = setup.statuses.ctypes.data, min(step_limit, 1 << 62)
+        record.serves_host_calls = on_sleep is not None
+        record.tick = 1 << GROUP_SHIFT + min(geometry.groups.bit_length(), _MOST_GROUP_BITS)
+        self.record = record
+        function = Function(scheduler.run, (Worker, Group), (("checked", self.checked),))
+        self.run = _ENTRY(library_for(geometry.wave).addresses([function])[function])
+
+
+class _Slot:
+    """The memory of one workgroup under way."""
+
+    def __init__(self, job: Job, worker: int, no_region: int, lds_shift: int) -> None:
+        setup, dispatch, copies = job.setup, job.record, 1 + job.checked
+        self.block = Block(Group.size)
+        self.record = group = Group.at(self.block.address)
+        self._waves = Block(dispatch.waves * dispatch.wave_bytes)
+        self._lds = Block(setup.lds_bytes * copies)
+        private_bytes = setup.private_bytes * job.geometry.wave
+        self._private = Block(dispatch.waves * private_bytes * copies)
+        self.shadow = HostShadow(LDS_NUMBER, setup.lds_bytes, lds_shift)
+        group.waves = self._waves.address
+        _describe(group.lds, LDS_NUMBER, LDS_APERTURE, setup.lds_bytes, self._lds.address)
+        group.lds.twin, group.lds.shadow = setup.lds_bytes, self.shadow.address
+        self.waves = []
+        for number, existing in enumerate(setup.existing):
+            address = group.waves + number * dispatch.wave_bytes
+            for copy in reversed(range(copies)):
+                wave = Wave.at(address + copy * job.twin_offset)
+                wave.worker, wave.group, wave.number = worker, self.block.address, number
+                wave.existing, wave.twin_offset, wave.last_region = (
+                    existing,
+                    job.twin_offset,
+                    no_region,
+                )
+            host = self._private.address + number * private_bytes * copies
+            _describe(wave.private, PRIVATE_NUMBER, PRIVATE_APERTURE, setup.private_bytes, host)
+            wave.private.pitch, wave.private.twin = setup.private_bytes, private_bytes
+            self.waves.append(wave)
+
+
+def _describe(
+    region: Any, number: int, start: int, length: int, host: int, is_writable: bool = True
+) -> None:
+    region.number, region.start, region.length, region.host = number, start, length, host
+    region.is_writable = is_writable
+
+
+class Runner:
+    """`like` is a runner whose shadows have found the size of their cells."""
+
+    def __init__(self, job: Job, like: Runner | None = None) -> None:
+        self.job = job
+        self._blocks = blocks = {
+            "regions": Block((len(job.mappings) + 1) * Region.size),
+            "events": Block((MOST_EVENTS + 1) * Event.size),
+            "event_index": Block(2 * INDEX_ENTRIES),
+            "taken": Block(8 * MOST_SITES),
+            "arrivals": Block(8 * MOST_SITES),
+            "releases": Block(
+                job.geometry.groups * job.geometry.waves * Release.size * job.checked
+            ),
+        }
+        self._own = Block(Worker.size)
+        self.worker = worker = Worker.at(self._own.address)
+        for name, block in blocks.items():
+            setattr(worker, name, block.address)
+        worker.dispatch, worker.region_count = job.dispatch.address, len(job.mappings) + 1
+        self.shadows = [HostShadow(n, cluster.length) for n, cluster in enumerate(job.clusters)]
+        for ours, theirs in zip(self.shadows, like.shadows if like else (), strict=False):
+            ours.record.shift = theirs.record.shift
+        self._describe_regions()
+        self._by_address = {shadow.address: shadow for shadow in self.shadows}
+        self._slots: list[_Slot] = []
+        self._judged = 0
+        self.before_first_write: Callable[[int], None] | None = None
+        """If set, the workgroups keep footprints, and it is told the number of the cluster."""
+
+    def _describe_regions(self) -> None:
+        job, first = self.job, self.worker.regions
+        places = {
+            id(mapping): (shadow.address, mapping.span.address - cluster.host)
+            for shadow, cluster in zip(self.shadows, job.clusters, strict=True)
+            for mapping in cluster.mappings
+        }
+        Region.at(first).number = NO_NUMBER
+        for number, mapping in enumerate(job.mappings):
+            region, span = Region.at(first + (number + 1) * Region.size), mapping.span
+            _describe(
+                region, number, mapping.start, span.size, span.address, span.data.flags.writeable
+            )
+            region.owned = span.owned.ctypes.data if span.axes else 0
+            region.shadow, region.shadow_offset = places.get(id(mapping), (0, 0))
+
+    def _new_slot(self) -> _Slot:
+        shift = self._slots[0].shadow.record.shift if self._slots else 8
+        slot = _Slot(self.job, self._own.address, self.worker.regions, shift)
+        self._by_address[slot.shadow.address] = slot.shadow
+        self._slots.append(slot)
+        return slot
+
+    @property
+    def is_interleaving(self) -> bool:
+        """Whether a workgroup has had to wait for a later one."""
+        return len(self._slots) > 1
+
+    def run(self, first: int, end: int) -> Iterator[None]:
+        """It yields now and then. Meanwhile the caller may lower `worker.end_group`."""
+        job, worker = self.job, self.worker
+        worker.next_group, worker.end_group = first, end
+        worker.keeps_footprints = self.before_first_write is not None
+        ready = deque([self._slots[0] if self._slots else self._new_slot()])
+        progress, idle, visits = (0, 0, 0), 0, 0
+        while ready:
+            slot = ready[0]
+            worker.budget = BUDGET
+            job.run(self._own.address, slot.block.address)
+            request = Request(worker.request)
+            self._stop_if_fatal()
+            if request == Request.DONE:
+                ready.popleft()
+            elif request == Request.STALLED:
+                ready.rotate(-1)
+                has_room = (len(self._slots) + 1) * job.geometry.width <= _MOST_RESIDENT_LANES
+                if worker.next_group < worker.end_group and has_room:
+                    ready.appendleft(self._new_slot())
+                now = worker.next_group, len(ready), worker.changes
+                if now[:2] != progress[:2]:  # a wave that waits starts counting again
+                    for wave in slot.waves:
+                        wave.spent = 0
+                idle = 0 if now != progress else idle + BUDGET - ctypes.c_int64(worker.budget).value
+                visits, progress = 0 if now != progress else visits + 1, now
+                if idle > job.record.step_limit and visits > 2 * len(ready):
+                    raise self._stop(Request.STEP_LIMIT, max(slot.waves, key=lambda w: w.spent))
+            elif request != Request.PAUSE:
+                self._answer(request, Wave.at(worker.requester))
+                continue
+            yield
+
+    def _answer(self, request: Request, wave: Any) -> None:
+        job, (_, first, second, third) = self.job, self.worker.details
+        if request == Request.CELLS:
+            self._by_address[first].provide_cells(second, bool(third))
+        elif request == Request.FOOTPRINT:
+            shadow = self._by_address[first]
+            if second and self.before_first_write:
+                self.before_first_write(shadow.record.number)
+            shadow.provide_footprint(bool(second))
+        elif request == Request.TRANSLATE:
+            wave.resume = self._jump(wave, first, Mode(second & KEPT_BITS))
+        elif request == Request.SLEEP and job.on_sleep:
+            job.on_sleep()
+        else:
+            raise self._stop(request, wave, self.worker.details[0])
+
+    def _jump(self, wave: Any, address: int, mode: Mode) -> int:
+        """The jump is tried again, unless what it reaches stops the run."""
+        program = self.job.program
+        step = program.enter(address, mode)
+        return (
+            step if program.instructions[program.sites[address, mode]].refusal else int(wave.resume)
+        )
+
+    def _stop(self, request: Request, wave: Any, site: int | None = None) -> Stop:
+        lanes = (wave.scalars[EXEC] | wave.scalars[EXEC + 1] << 32) & wave.existing or wave.existing
+        site = wave.last_branch if site is None else site
+        return Stop(request, site, Group.at(wave.group).number, wave.number, lanes)
+
+    def _stop_if_fatal(self) -> None:
+        for event in self.events(self._judged):
+            if event.kind in _FATAL:
+                raise Stop(
+                    Kind(event.kind), event.site, event.group, event.wave, event.lanes, event.region
+                )
+        self._judged = self.worker.event_count
+
+    def events(self, first: int = 0) -> list[Any]:
+        worker = self.worker
+        return [Event.at(worker.events + n * Event.size) for n in range(first, worker.event_count)]
+
+    def counts(self) -> list[Array]:
+        """`Worker.taken` and `Worker.arrivals`."""
+        sites = len(self.job.program.instructions)
+        return [self._blocks[name].view(np.uint64)[:sites] for name in ("taken", "arrivals")]

@@ -1,0 +1,127 @@
+"""Starts workgroups, and gives their waves turns. A turn ends at a barrier or with its fuel."""
+
+from __future__ import annotations
+
+from drylane.simulator.machine.checks import definedness, ordering, waits
+from drylane.simulator.machine.jit.control import Variable, finish, forever, otherwise, span, when
+from drylane.simulator.machine.jit.functions import run_step, subroutine
+from drylane.simulator.machine.jit.memory import Span, buffer, copy, fill
+from drylane.simulator.machine.jit.values import I64, U32, U64, select
+from drylane.simulator.machine.requests import Request, request
+from drylane.simulator.machine.state import (
+    AGPR,
+    FIRST_ROW,
+    VGPR,
+    Dispatch,
+    Group,
+    Wave,
+    Worker,
+    handler,
+    lanes,
+)
+
+FUEL = 1 << 14
+"""For one turn. An instruction takes 1, and an access more."""
+ID_PLACES = 6
+_POLLS = 16
+"""As many of one address, with no change by any atomic, and other workgroups get their turn."""
+
+
+def wave_of(group: Group, dispatch: Dispatch, number: U64) -> Wave:
+    return Wave(group.waves + number * dispatch.wave_bytes)
+
+
+def run(worker: Worker, group: Group, *, checked: bool) -> None:
+    """Go on with the workgroup, and then with later ones in its place, until there is a request."""
+    dispatch = worker.dispatch
+    worker.request = Request.NONE
+    with forever():
+        with when(group.live == 0):
+            with when(worker.next_group >= worker.end_group):
+                worker.request = Request.DONE
+                finish()
+            _start_group(worker, group, checked=checked)
+        wave = wave_of(group, dispatch, group.turn)
+        with when(wave.blocked_until <= group.phase):
+            _take_turn(wave)
+        turn = group.turn + 1
+        group.turn = select(turn == dispatch.waves, 0, turn)
+        with when((turn == dispatch.waves) & (group.polls >= _POLLS) & (group.live != 0)):
+            group.polls, worker.request = 0, Request.STALLED
+            finish()
+        with when(worker.budget.view(I64) <= 0):
+            worker.request = Request.PAUSE
+            finish()
+
+
+def _take_turn(wave: Wave) -> None:
+    worker, step = wave.worker, Variable(wave.resume)
+    with forever() as loop:
+        step.value = run_step(wave, step.value)
+        loop.stop_if(step.value == 0)
+    with when(worker.request != Request.NONE):
+        finish()
+    used = FUEL - wave.fuel
+    wave.fuel, wave.spent = FUEL, wave.spent + used
+    worker.budget -= used + 1
+    with when(wave.spent > worker.dispatch.step_limit):
+        request(wave, Request.STEP_LIMIT, wave.last_branch)
+        finish()
+
+
+@handler
+def poll(wave: Wave) -> None:
+    """After the addresses of an access by which the wave may be waiting for another."""
+    group, access, changes = wave.group, wave.access, wave.worker.changes
+    with when(access.lanes == 0):
+        finish()
+    host = access.hosts[access.lanes.trailing_zeros()]
+    # A loop may poll several places, so the place to look for changes only now and then.
+    with when((group.changes != changes) | (group.polled == 0) | (wave.fuel.view(I64) < FUEL // 8)):
+        group.polls = select(group.changes != changes, 0, group.polls)
+        group.polled, group.changes = host, changes
+    with otherwise(), when(group.polled == host):
+        group.polls += 1
+        with when(group.polls >= _POLLS):  # the next branch ends the turn
+            wave.spent, wave.fuel = wave.spent - wave.fuel, 0
+
+
+@subroutine
+def _start_group(worker: Worker, group: Group, *, checked: bool) -> None:
+    dispatch, number = worker.dispatch, worker.next_group
+    worker.next_group = number + 1
+    group.number, group.live = number, dispatch.waves
+    group.turn = group.arrived = group.phase = group.polls = group.polled = 0
+    ids = buffer(U32, 3)
+    with when(dispatch.chosen != 0):
+        copy(ids.address, dispatch.chosen + number * 12, 12)
+    with otherwise():
+        rest = number
+        for axis in range(3):
+            ids[axis], rest = (rest % dispatch.grid[axis]).to(U32), rest // dispatch.grid[axis]
+    lds = group.lds
+    fill(lds.host, 0, lds.length)
+    if checked:
+        fill(lds.host + lds.twin, 0xFF, lds.length)
+    for index in span(0, dispatch.waves):
+        wave = wave_of(group, dispatch, index)
+        _start_wave(wave, dispatch, ids)
+        if checked:
+            waits.start(wave)
+            ordering.start(wave)
+            definedness.start(wave)
+
+
+def _start_wave(wave: Wave, dispatch: Dispatch, ids: Span[U32]) -> None:
+    row_bytes = 4 * lanes()
+    copy(wave.scalars.address, dispatch.scalars + wave.number * (4 * FIRST_ROW), 4 * FIRST_ROW)
+    for first in span(0, 3 * ID_PLACES, 3):
+        axis, slot, shift = (dispatch.id_places[first + n] for n in range(3))
+        wave.scalars[slot] |= ids[axis] << shift
+    fill(wave.row(VGPR).address, 0, dispatch.vgprs * row_bytes)
+    fill(wave.row(AGPR).address, 0, dispatch.agprs * row_bytes)
+    copy(wave.row(VGPR).address, dispatch.thread_ids + wave.number * (3 * row_bytes), 3 * row_bytes)
+    fill(wave.private.host, 0, wave.private.pitch * lanes())
+    wave.resume, wave.fuel = dispatch.entry, FUEL
+    wave.spent = wave.signalled = wave.blocked_until = wave.clock = 0
+    wave.worker.budget -= dispatch.vgprs + wave.private.pitch

@@ -1,0 +1,28 @@
+"""A program's instructions as the sites that findings name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from drylane.simulator.checks.sites import Site
+from drylane.simulator.machine.program import Program
+from drylane.support.diagnostics import Location
+
+Locator = Callable[[int], Location | None]
+"""From an address in the code object to its place in the source."""
+
+
+class Sites:
+    """Made when first asked for, since most runs need none."""
+
+    def __init__(self, program: Program, locate: Locator) -> None:
+        self.instructions = program.instructions
+        self._locate = locate
+        self._made: dict[int, Site] = {}
+
+    def __getitem__(self, number: int) -> Site:
+        address, _, plan, _ = self.instructions[number]
+        if address not in self._made:
+            spelled = plan.name if plan else None
+            self._made[address] = Site(self._locate(address), spelled, address)
+        return self._made[address]

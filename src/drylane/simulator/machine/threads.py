@@ -1,0 +1,133 @@
+"""Runs a launch's workgroups, on several host threads where that cannot change the result.
+
+Threads go ahead on the guess that no workgroup touches a byte that another writes. Each keeps its
+footprints. If they did meet, or anything stopped one, the arrays are restored and one thread runs
+the workgroups in order.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Lock
+
+import numpy as np
+
+from drylane.simulator.host.arrays import Array
+from drylane.simulator.machine.runner import BUDGET, Job, Runner, Stop
+
+_WORTHWHILE = 8 * BUDGET
+"""The fuel that must be left to spend, since threads take a few milliseconds to set up."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run(job: Job, runners: list[Runner], progress: Callable[[int, int], None] | None) -> None:
+    """Adds to `runners` those whose work counts."""
+    first, groups = Runner(job), job.geometry.groups
+    runners.append(first)
+    worker, may_spread, spent = first.worker, cores() > 1 and _may_be_independent(job), 0
+    for _ in first.run(0, groups):
+        spent += BUDGET
+        started = worker.next_group
+        if progress:
+            progress(max(0, started - 1), groups)
+        if may_spread and not first.is_interleaving and groups - started > 1:
+            if spent * (groups - started) >= _WORTHWHILE * started:
+                worker.end_group = started
+        elif may_spread:
+            worker.end_group, may_spread = groups, False
+    if worker.next_group == groups:
+        return
+    batch = max(1, worker.next_group * BUDGET // spent)
+    if others := _Spread(job, first, batch, progress).run():
+        runners += others
+        return
+    for _ in first.run(worker.next_group, groups):
+        if progress:
+            progress(worker.next_group - 1, groups)
+
+
+def _may_be_independent(job: Job) -> bool:
+    """Workgroups that use atomics nearly always meet, and observers count on one thread."""
+    plans = (each.plan for each in job.program.instructions if each.plan)
+    shares = any(a.kind == "atomic" and a.space != "lds" for plan in plans for a in plan.accesses)
+    return not shares and not job.on_sleep and not job.program.instruments.observers
+
+
+class _Spread:
+    def __init__(
+        self, job: Job, first: Runner, batch: int, progress: Callable[[int, int], None] | None
+    ) -> None:
+        self._job, self._first, self._batch, self._progress = job, first, batch, progress
+        self._next = first.worker.next_group
+        self._lock, self._given_up = Lock(), Event()
+        self._before: dict[int, list[tuple[Array, Array]]] = {}
+        """By cluster: each array that may be written, and a copy of it."""
+
+    def run(self) -> list[Runner]:
+        """Empty if it failed, and then the arrays are as they were."""
+        count = min(cores(), -(-(self._job.geometry.groups - self._next) // self._batch))
+        runners = [Runner(self._job, self._first) for _ in range(count)]
+        with ThreadPoolExecutor(count) as pool:
+            try:
+                others = [pool.submit(self._work, runner) for runner in runners[1:]]
+                self._work(runners[0], self._progress)
+                for other in others:
+                    other.result()
+            except BaseException:
+                self._given_up.set()
+                raise
+        if not self._given_up.is_set() and not _have_met([self._first, *runners]):
+            return runners
+        for arrays in self._before.values():
+            for array, copy in arrays:
+                array[...] = copy
+        return []
+
+    def _work(self, runner: Runner, progress: Callable[[int, int], None] | None = None) -> None:
+        groups, runner.before_first_write = self._job.geometry.groups, self._save
+        while True:
+            with self._lock:
+                first, self._next = self._next, min(self._next + self._batch, groups)
+            if first == groups:
+                return
+            try:
+                for _ in runner.run(first, min(first + self._batch, groups)):
+                    if progress:
+                        progress(first, groups)
+                    if runner.is_interleaving:
+                        self._given_up.set()
+                    if self._given_up.is_set():
+                        return
+            except Stop:
+                self._given_up.set()
+                return
+
+    def _save(self, cluster: int) -> None:
+        with self._lock:
+            if cluster not in self._before:
+                spans = (mapping.span for mapping in self._job.clusters[cluster].mappings)
+                arrays = [span.array if span.axes else span.data for span in spans]
+                self._before[cluster] = [(a, a.copy()) for a in arrays if a.flags.writeable]
+
+
+def _have_met(runners: list[Runner]) -> bool:
+    for shadows in zip(*(runner.shadows for runner in runners), strict=True):
+        written = [shadow.footprint(True) for shadow in shadows]
+        if (some := next((each for each in written if each is not None), None)) is None:
+            continue
+        all_written, all_touched = np.zeros_like(some), np.zeros_like(some)
+        for shadow, writes in zip(shadows, written, strict=True):
+            for bits, clashing in ((shadow.footprint(False), all_written), (writes, all_touched)):
+                if bits is not None and (bits & clashing).any():
+                    return True
+            for bits in (shadow.footprint(False), writes):
+                if bits is not None:
+                    all_touched |= bits
+            if writes is not None:
+                all_written |= writes
+    return False

@@ -8,8 +8,8 @@ import pytest
 import drylane
 from drylane import DrylaneError
 from drylane.cli import main
+from drylane.lookups.inspection import describe
 from drylane.objects.bundle import write_bundle
-from drylane.objects.report import describe
 
 from support import run_oracle
 from support.llvm_ir import build, kernel
@@ -170,6 +170,20 @@ def test_dynamic_lds(tmp_path, capsys):
     k = code.kernels["k"]
     assert (k.dynamic_lds, k.occupancy.waves) == (None, 8)
     assert k.occupancy_with(dynamic_lds=16384) == (3, 8, 256, ("lds",))
+
+
+@pytest.mark.parametrize(
+    ("body", "dynamic_lds"),
+    [
+        ("store i32 %n, ptr addrspace(3) inttoptr (i32 64 to ptr addrspace(3))", None),
+        ("%t = call i32 @llvm.amdgcn.workitem.id.x()\n%x = call i32 @llvm.amdgcn.ds.bpermute(i32 %t, i32 %t)\nstore i32 %x, ptr addrspace(1) %out", 0),
+    ],
+)  # fmt: skip
+def test_lds_of_which_the_metadata_does_not_tell(body, dynamic_lds, tmp_path, capsys):
+    (path := tmp_path / "k.co").write_bytes(build(kernel(body)))
+    assert main(["inspect", str(path), "--json"]) == 0
+    [code_object] = json.loads(capsys.readouterr().out)["code_objects"]
+    assert code_object["kernels"][0]["dynamic_lds"] == dynamic_lds
 
 
 def test_a_chip_that_only_the_header_names(tmp_path, capsys):

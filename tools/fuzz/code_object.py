@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["drylane"]):
     from drylane import DrylaneError
-    from drylane.objects.report import describe
+    from drylane.lookups.inspection import describe
 
 
 def read(data: bytes) -> None:

@@ -109,10 +109,14 @@ def widen_dividends(module: Module) -> None:
                 # LLVM takes an xor for a hash, and would leave out its short cut for small values.
                 hidden = module.add(f"or i64 {hidden}, {module.unknown_zero(type)}")
             return f"{result} = {sign}{what} {type} {hidden}, {bottom}"
-        wide, extend = with_element(type, "i32"), "sext" if sign == "s" else "zext"
-        top, bottom = (module.cast(extend, type, value, wide) for value in (top, bottom))
-        value = module.add(f"{sign}{what} {wide} {module.obscured(wide, top)}, {bottom}")
-        return _named(result, type, module.cast("trunc", wide, value, type))
+
+        def in_32_bits(*operands: str) -> str:
+            extend, element = "sext" if sign == "s" else "zext", element_of(type)
+            top, bottom = (module.cast(extend, element, value, "i32") for value in operands)
+            value = module.add(f"{sign}{what} i32 {module.obscured('i32', top)}, {bottom}")
+            return module.cast("trunc", "i32", value, element)
+
+        return _named(result, type, module.by_element(type, in_32_bits, top, bottom))
 
     if re.search(" = [su](?:div|rem) ", module.text):
         module.rewrite(_DIVISION, widen)

@@ -76,13 +76,13 @@ class Module:
         self._added.append(f"{name} = {instruction}")
         return name
 
-    def by_element(self, type: str, value: str, rule: Callable[[str], str], to: str = "") -> str:
-        """`rule` of a scalar, or of each element of a vector, which gives one of type `to`."""
+    def by_element(self, type: str, rule: Callable[..., str], *values: str, to: str = "") -> str:
+        """`rule` of scalars, or of each element of vectors, which gives one of type `to`."""
         if not count_of(type):
-            return rule(value)
+            return rule(*values)
         result, to = "poison", to or type
         for i in range(count_of(type)):
-            element = rule(self.add(f"extractelement {type} {value}, i32 {i}"))
+            element = rule(*(self.add(f"extractelement {type} {each}, i32 {i}") for each in values))
             result = self.add(f"insertelement {to} {result}, {element_of(to)} {element}, i32 {i}")
         return result
 
@@ -92,12 +92,12 @@ class Module:
         def cast_one(one: str) -> str:
             return self.add(f"{kind} {element_of(type)} {one} to {element_of(to)}")
 
-        return value if type == to else self.by_element(type, value, cast_one, to)
+        return value if type == to else self.by_element(type, cast_one, value, to=to)
 
     def in_vgpr(self, type: str, value: str) -> str:
         """The same value of 32 or 64 bits. It takes no instruction, but counts as divergent."""
         call = f'call {element_of(type)} asm "", "=v,0"({element_of(type)} '
-        return self.by_element(type, value, lambda one: self.add(f"{call}{one}) {_PURE}"))
+        return self.by_element(type, lambda one: self.add(f"{call}{one}) {_PURE}"), value)
 
     def unknown_zero(self, type: str = "i32") -> str:
         zero = self.add(f'call range(i32 0, {1 << _ZERO_BITS}) i32 asm "", "=s,0"(i32 0) {_PURE}')

@@ -7,7 +7,7 @@ import pytest
 from support.kernels import kernel, run
 from support.vector import Memory, bits, check, numbered
 
-TYPES = [(6, 4), (12, 4), (24, 3), (24, 6), (48, 3)]
+TYPES = [(6, 4), (12, 4), (24, 3), (24, 6), (33, 2), (40, 16), (48, 3)]
 
 
 def wrapped(numbers, width):
@@ -17,7 +17,7 @@ def wrapped(numbers, width):
 @pytest.mark.parametrize(("width", "count"), TYPES)
 def test_arithmetic_in_a_loop_and_a_call(width, count):
     odd, wide = f"vector<{count}xi{width}>", f"vector<{count}xi64>"
-    helper = f"""func.func @twice(%x: {odd}) -> {odd} {{
+    helper = f"""func.func @twice(%x: {odd}) -> {odd} attributes {{no_inline}} {{
       %y = arith.addi %x, %x : {odd}
       return %y : {odd}
     }}"""
@@ -102,3 +102,17 @@ def test_a_mask_of_one_element_across_a_branch(set):
         %other = arith.extui %x : vector<1xi1> to vector<1xi32>
         %r = arith.addi %wide, %other : vector<1xi32>"""
     check(lines, np.array([2 * set], np.int32), m=Memory(np.ones(2, bool)), n=int(set))
+
+
+def test_one_element_is_extended_in_two_ways_after_a_branch():
+    lines = """
+        %x = arith.index_cast %v : $v to vector<1xi16>
+        %yes = arith.cmpi ne, %t, %n : index
+        scf.if %yes { memref.store %n, %m[%c0] : $m }
+        %word = arith.extsi %x : vector<1xi16> to vector<1xi32>
+        %low = arith.extui %word : vector<1xi32> to vector<1xi64>
+        %all = arith.extsi %x : vector<1xi16> to vector<1xi64>
+        vector.store %low, %w[%c0] : $w, vector<1xi64>
+        %r = arith.index_cast %all : vector<1xi64> to $r"""
+    low = Memory(np.array([0]), np.array([2**32 - 2]), "memref<1xi64>")
+    check(lines, np.array([-2]), v=np.array([0x1FFFE]), n=1, m=Memory(np.array([1])), w=low)

@@ -1,4 +1,4 @@
-"""Replaces vectors such as `vector<3xi24>`, `vector<4xi6>` and `vector<1xi1>` in lowered functions.
+"""Replaces vectors such as `vector<3xi24>`, `vector<4xi6>` and `vector<1xi16>` after the walk.
 
 LLVM 22's back end aborts or hangs on many of them: when it splits one into registers, and when one
 lives across blocks. So such a vector becomes one integer of all its bits, first element lowest,
@@ -48,12 +48,12 @@ def _odd_types(function: Operation) -> set[Type]:
 
 
 def _is_odd(type: Type) -> bool:
-    """Whole dwords of a power of two of elements, such as 32 of fp6, do no harm."""
+    """Whole dwords of a power of two of small elements, such as 32 of fp6, do no harm."""
     if not type.is_vector or not type.element.is_integer:
         return False
     if type.width.bit_count() == 1:
-        return type.bits == 1
-    return type.count.bit_count() != 1 or type.bits % 32 != 0
+        return type.count == 1
+    return type.width > 8 or type.count.bit_count() != 1 or type.bits % 32 != 0
 
 
 def _is_elementwise(op: Operation) -> bool:

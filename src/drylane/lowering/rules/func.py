@@ -10,7 +10,7 @@ from drylane.dialects.gpu.kernels import attributions, is_kernel, known_size
 from drylane.ir.attributes import UNIT, DenseArrayAttr, DictAttr, StringAttr
 from drylane.ir.core import Block, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import I32, FunctionType, MemRefType
+from drylane.ir.types import I32, FunctionType, MemRefType, integer
 from drylane.ir.verifier import wrong_property
 from drylane.lowering.representation import MemRef, parts_of
 from drylane.lowering.rules import lowers
@@ -35,9 +35,23 @@ def is_one_pointer(type: Type, options: Options, in_kernel: bool) -> bool:
     return is_static and (abi == "bare" or (abi == "auto" and in_kernel))
 
 
+def _widened(b: Builder, type: Type) -> Type:
+    """LLVM aborts on a call that passes a vector of integers of an odd width."""
+    if b.is_partial or not type.is_vector or type.width.bit_count() < 2:
+        return type
+    return type.with_element(integer(max(8, 1 << type.width.bit_length())))
+
+
+def _packed(b: Builder, value: Value) -> Value:
+    wide, lowered = _widened(b, value.type), b.lowered(value)
+    if wide is not value.type:
+        lowered = [b.resize(row, b.type(wide)) for row in b.rows(value)]
+    return b.types.pack(wide, lowered)
+
+
 def _passed_types(b: Builder, type: Type, in_kernel: bool = False) -> list[Type]:
     if not isinstance(type, MemRefType):
-        return [b.types.packed_type(type)]
+        return [b.types.packed_type(type if in_kernel else _widened(b, type))]
     if is_one_pointer(type, b.options, in_kernel):
         return [b.types.pointer_type(type)]
     if b.options.memref_abi == "bare":
@@ -48,7 +62,7 @@ def _passed_types(b: Builder, type: Type, in_kernel: bool = False) -> list[Type]
 def _pass(b: Builder, value: Value) -> list[Value]:
     lowered = b.lowered(value)
     if not isinstance(lowered, MemRef):
-        return [b.types.pack(value.type, lowered)]
+        return [_packed(b, value)]
     return [lowered.base] if len(_passed_types(b, value.type)) == 1 else parts_of(lowered)
 
 
@@ -57,7 +71,10 @@ def _receive(b: Builder, type: Type, passed: Sequence[Value]) -> Lowered:
         return b.types.from_parts(type, passed)
     if isinstance(type, MemRefType) and isinstance(passed[0].type, llvm.PointerType):
         return b.types.memref_of(type, passed[0])
-    return b.types.unpack(type, passed[0])
+    if passed[0].type is b.types.packed_type(type):
+        return b.types.unpack(type, passed[0])
+    rows = parts_of(b.types.unpack(_widened(b, type), passed[0]))
+    return [b.resize(row, b.type(type)) for row in rows]
 
 
 def _returned_type(b: Builder, types: Sequence[Type]) -> Type:
@@ -65,7 +82,7 @@ def _returned_type(b: Builder, types: Sequence[Type]) -> Type:
     fields = [
         _passed_types(b, type)[0]
         if is_one_pointer(type, b.options, False)
-        else b.types.packed_type(type)
+        else b.types.packed_type(_widened(b, type))
         for type in types
     ]
     return llvm.struct(fields) if len(fields) > 1 else fields[0] if fields else llvm.VOID
@@ -74,7 +91,7 @@ def _returned_type(b: Builder, types: Sequence[Type]) -> Type:
 def _returned(b: Builder, value: Value) -> Value:
     if is_one_pointer(value.type, b.options, in_kernel=False):
         return b.memref(value).base
-    return b.types.pack(value.type, b.lowered(value))
+    return _packed(b, value)
 
 
 def _kernel_attributes(op: Operation) -> dict[str, Attribute]:

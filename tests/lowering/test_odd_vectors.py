@@ -116,3 +116,16 @@ def test_one_element_is_extended_in_two_ways_after_a_branch():
         %r = arith.index_cast %all : vector<1xi64> to $r"""
     low = Memory(np.array([0]), np.array([2**32 - 2]), "memref<1xi64>")
     check(lines, np.array([-2]), v=np.array([0x1FFFE]), n=1, m=Memory(np.array([1])), w=low)
+
+
+@pytest.mark.parametrize("width", [33, 48])
+def test_a_vector_on_the_stack_is_read_by_the_element(width):
+    odd, stack = f"vector<3xi{width}>", f"memref<6xi{width}>"
+    lines = f"""
+        %e = arith.index_cast %v : index to i{width}
+        %x = vector.broadcast %e : i{width} to {odd}
+        %m = memref.alloca() : {stack}
+        vector.store %x, %m[%t] : {stack}, {odd}
+        %y = memref.load %m[%t] : {stack}
+        %r = arith.index_cast %y : i{width} to index"""
+    check(lines, np.int64(-5), v=(1 << width) - 5)

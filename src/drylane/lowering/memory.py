@@ -223,23 +223,26 @@ def _accessed(b: Builder, memref: MemRef, at: Value, item: Type) -> Value:
 def _access_props(
     item: Type, type: Type, alignment: int | None, nontemporal: bool
 ) -> Mapping[str, Any] | None:
-    """None where LLVM would not lay `type` out as a memref of `item`s does."""
+    """None where LLVM would not lay `type` out as a memref of `item`s does, or would see an i33
+    in a slot of 64 bits, which it aborts on when it moves the stack into registers.
+    """
     has_gaps = item is I1 or item.width & item.width - 1
-    if is_packed(item) or (type.is_vector and not item.is_vector and has_gaps):
+    is_padded = has_gaps and item.is_integer and (type.is_vector or item.width > 8)
+    if is_packed(item) or is_padded:
         return None
     # A vector in a memref is aligned only as its elements are.
     props = {"alignment": alignment or llvm.size_and_alignment(item)[1]}
     return props | {"nontemporal": True} if nontemporal else props
 
 
-# Elements that are packed (i4, fp4, fp6) or padded (vectors of i1 or i24)
+# Elements that are packed (i4, fp4, fp6) or padded (i24, or a vector of i1)
 
 
 def _load_narrow(b: Builder, memref: MemRef, at: Value, type: Type) -> Value:
     def whole() -> list[Value]:
         pointer = address_at(b, memref, at)
         stored = _narrow_type(b, memref, type)
-        loaded = b.emit("llvm.load", (pointer,), stored, alignment=1)
+        loaded = b.emit("llvm.load", (pointer,), stored, alignment=_alignment(b, memref))
         return [_as_type(b, loaded, type)]
 
     def one_by_one() -> list[Value]:
@@ -254,7 +257,7 @@ def _store_narrow(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
     def whole() -> None:
         stored = _narrow_type(b, memref, value.type)
         operands = _as_type(b, value, stored), address_at(b, memref, at)
-        b.effect("llvm.store", operands, alignment=1)
+        b.effect("llvm.store", operands, alignment=_alignment(b, memref))
 
     def one_by_one() -> None:
         b.check_unrolling(value.type.count)
@@ -262,6 +265,10 @@ def _store_narrow(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
             _store_element(b, memref, b.add(at, i), element)
 
     control.if_else(b, _covers_whole_bytes(b, memref, at, value.type), whole, one_by_one)
+
+
+def _alignment(b: Builder, memref: MemRef) -> int:
+    return element_layout(b, memref.type.element)[1]
 
 
 def _narrow_type(b: Builder, memref: MemRef, type: Type) -> Type:

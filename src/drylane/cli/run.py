@@ -22,9 +22,10 @@ import time
 from itertools import chain
 
 from drylane.cli import run_arguments
+from drylane.cli.code_flags import CODE_OPTIONS, add_code_flags
 from drylane.cli.dispatch import UsageError
 from drylane.driver.launching import MAX_STEPS, LaunchOptions
-from drylane.driver.running import prepare
+from drylane.driver.running import LEVELS, prepare
 from drylane.frontend.kinds import read_input
 from drylane.simulator.checks.findings import Report
 from drylane.simulator.host.sizes import Size
@@ -33,19 +34,22 @@ from drylane.support.files import write_output
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
 _FINDING_KEYS = ("kind", "lines", "message", "workgroup", "lanes", "buffer", "offset")
+_MACHINE_KEYS = ("instruction", "address")
 _QUIET_SECONDS = 2
 _SECONDS_BETWEEN_LINES = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="MLIR text; - is standard input")
+    add(
+        "file", metavar="FILE", help="MLIR, LLVM IR, assembly or a code object; - is standard input"
+    )
     add("arguments", nargs="*", metavar="ARG")
-    add("--chipset", metavar="CHIP", help="default: the file's #rocdl.target")
+    add("--chipset", metavar="CHIP", help="default: the file's own")
     add("--grid", type=_size, metavar="X[,Y[,Z]]", help="workgroups (default: the file's, or 1)")
     add("--block", type=_size, metavar="X[,Y[,Z]]", help="threads in each (default: the file's)")
     add("--kernel", metavar="NAME", help="which one, if the file has several")
-    add("--wave", type=int, choices=(32, 64), help="lanes in a wave (default: the chip's usual)")
+    add("--level", choices=LEVELS, help="run only that (default for MLIR: both, and compare them)")
     add(
         "--workgroups",
         type=_workgroups,
@@ -64,6 +68,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--no-sanitize", action="store_true", help="only compute, which is faster")
     add("--seed", type=int, default=0, help="of the random arguments (default: 0)")
     add("-o", dest="output", metavar="OUT.npz", help="write the arguments as the kernel left them")
+    add_code_flags(parser)
     add("--json", action="store_true", help="print JSON")
 
 
@@ -75,7 +80,8 @@ def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Nam
 
 def run(args: argparse.Namespace) -> int:
     _check_output(args)
-    simulation = prepare(read_input(args.file), args.chipset, args.kernel, args.wave)
+    compiling = {name: getattr(args, name) for name in ("chipset", *CODE_OPTIONS)}
+    simulation = prepare(read_input(args.file), args.kernel, args.level, **compiling)
     try:
         arguments = run_arguments.read(args.arguments, simulation.signature, args.seed)
     except DrylaneError as error:
@@ -138,7 +144,10 @@ def _as_json(kernel: str, chipset: str, report: Report) -> dict[str, object]:
     return {
         "kernel": kernel,
         "chipset": chipset,
-        "findings": [{key: getattr(f, key) for key in _FINDING_KEYS} for f in report.findings],
+        "findings": [
+            {key: getattr(f, key) for key in _FINDING_KEYS + _MACHINE_KEYS * bool(f.instruction)}
+            for f in report.findings
+        ],
         "notes": report.notes,
         "output": report.output,
     }

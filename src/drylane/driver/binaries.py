@@ -5,7 +5,7 @@ from __future__ import annotations
 import linecache
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from drylane.driver.launching import LaunchOptions, kernel_name
@@ -18,17 +18,23 @@ from drylane.simulator.checks.journal import Journal
 from drylane.simulator.machine.abi import Launch
 from drylane.simulator.machine.arguments import BoundArguments, explicit_slots, spelled
 from drylane.simulator.machine.device import DeviceMemory
-from drylane.simulator.machine.launch import Executable
-from drylane.simulator.machine.sites import Locator
+from drylane.simulator.machine.launch import Executable, Outcome
+from drylane.simulator.machine.sites import Locator, TrapFinder
 from drylane.support.diagnostics import DrylaneError, Location, Source, listed
 from drylane.support.files import start_of
 from drylane.target import Target
 from drylane.target.chips import find_chip
 
 
+@lru_cache(16)
+def _loaded(data: bytes) -> list[CodeObject]:
+    """The same objects for the same bytes, so that they keep their translations."""
+    return list(map(CodeObject, code_objects(data)))
+
+
 def choose_code(data: bytes, chipset: str | None, wave: int | None) -> tuple[CodeObject, Target]:
     """The code object for the chip. A generic one runs as any chip that it covers."""
-    codes = list(map(CodeObject, code_objects(data)))
+    codes = _loaded(data)
     has = listed(code.target.id for code in codes)
     if chipset is None:
         if len(codes) > 1:
@@ -83,6 +89,7 @@ class BinarySimulation:
         wave: int | None = None,
         locate: Locator | None = None,
         names: Sequence[str] = (),
+        find_trap: TrapFinder = lambda _: None,
     ) -> None:
         self.location = start_of(file)
         kernels = {each.name: each for each in code.kernels}
@@ -93,38 +100,57 @@ class BinarySimulation:
         self.target = Target(target.chip, found.descriptor.wave, target.sramecc)
         self.signature = _signature(found)
         self._names = names
+        self.thread_limit = (
+            found.info.max_workgroup_size if found.info else target.chip.max_workgroup_size
+        )
         self.executable = Executable(
-            code, found, self.target, locate or locator([lambda: code.lines])
+            code, found, self.target, locate or locator([lambda: code.lines]), find_trap
         )
 
-    def run(self, arguments: Sequence[Any], options: LaunchOptions) -> Report:
-        kernel, journal, notes = self.executable.kernel, Journal(), list[str]()
-        limit = (
-            kernel.info.max_workgroup_size if kernel.info else self.target.chip.max_workgroup_size
+    def bind(
+        self, arguments: Sequence[Any], options: LaunchOptions, notes: list[str]
+    ) -> tuple[Launch, Callable[[], None]]:
+        """The launch, and what to call after it. Adds to `notes`."""
+        bound = BoundArguments(self.executable.kernel, arguments, self._names)
+        geometry = options.geometry(
+            self.signature, self.target, self.thread_limit, arguments, notes
         )
+        lds = (options.dynamic_lds or 0) + bound.lds
+        return Launch(geometry, bound.layout, bound.slots, lds), lambda: None
+
+    def execute(self, launch: Launch, options: LaunchOptions) -> tuple[Report, Outcome]:
+        journal = Journal()
         try:
-            options = options.checked(self.signature)
-            bound = BoundArguments(kernel, arguments, self._names)
-            geometry = options.geometry(self.signature, self.target, limit, arguments, notes)
-            launch = Launch(
-                geometry, bound.layout, bound.slots, (options.dynamic_lds or 0) + bound.lds
-            )
-            self.executable.run(
+            outcome = self.executable.run(
                 launch,
                 options.memory or DeviceMemory(),
                 journal,
                 checked=options.sanitize,
                 max_steps=options.max_steps,
+                observers=options.observers,
                 progress=options.progress,
             )
-        except DrylaneError as error:
-            raise error.located(self.location) from None
         finally:
             if options.echo and journal.output:
                 options.echo.write("".join(journal.output))
-        report = journal.report()
+        return journal.report(), outcome
+
+    def observe(self, arguments: Sequence[Any], options: LaunchOptions) -> tuple[Report, Outcome]:
+        notes: list[str] = []
+        try:
+            options = options.checked(self.signature)
+            launch, finish = self.bind(arguments, options, notes)
+            try:
+                report, outcome = self.execute(launch, options)
+            finally:
+                finish()
+        except DrylaneError as error:
+            raise error.located(self.location) from None
         report.notes[:0] = notes
-        return report
+        return report, outcome
+
+    def run(self, arguments: Sequence[Any], options: LaunchOptions) -> Report:
+        return self.observe(arguments, options)[0]
 
 
 def _signature(kernel: LoadedKernel) -> Signature:

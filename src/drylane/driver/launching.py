@@ -29,6 +29,7 @@ class LaunchOptions(NamedTuple):
     memory: DeviceMemory | None = None
     echo: TextIO | None = None
     progress: Callable[[int, int], None] | None = None
+    observers: tuple[Any, ...] = ()
 
     def checked(self, signature: Signature) -> LaunchOptions:
         """With the file's dynamic LDS, if none was given."""

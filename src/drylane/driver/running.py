@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from drylane.driver.code import Code
 from drylane.driver.launching import MAX_STEPS, LaunchOptions
+from drylane.driver.request import DEFAULT, Request
 from drylane.frontend.kinds import Kind, Readable, as_input
 from drylane.simulator.checks.findings import Report
 from drylane.simulator.host.sizes import Size
@@ -18,48 +21,89 @@ if TYPE_CHECKING:
     from drylane.driver.binaries import BinarySimulation
     from drylane.driver.simulation import Simulation
 
+LEVELS = ("source", "machine")
+
 
 def run(
-    source: Readable,
+    source: Readable | Code,
     *arguments: Any,
     chipset: str | None = None,
     grid: Size | None = None,
     block: Size | None = None,
     kernel: str | None = None,
     wave: int | None = None,
+    level: str | None = None,
     sanitize: bool = True,
     workgroups: Iterable[Size] | None = None,
     dynamic_lds: int | None = None,
     max_steps: int = MAX_STEPS,
     memory: DeviceMemory | None = None,
+    opt_level: int = DEFAULT.opt_level,
+    memref_abi: str = DEFAULT.memref_abi,
+    index_bits: int = DEFAULT.index_bits,
+    code_object_version: int = DEFAULT.code_object_version,
+    device_libs: str | os.PathLike[str] | None = None,
+    unsafe_fp_atomics: bool = False,
 ) -> Report:
     """Run a kernel, update its arrays in place, and report its faults.
 
-    source       A `Path`, MLIR text, or the bytes of a code object.
+    source       MLIR, LLVM IR, assembly, a code object or a bundle, as a `Path` or as its contents;
+                 or a `Code`.
     arguments    An array or a CPU DLPack tensor for each memref or pointer; a number for a scalar.
     grid, block  In workgroups and in threads. They default to what the file says.
     kernel       Its name, where the file has several.
+    level        "source" or "machine". By default MLIR runs as both, and they are compared.
     sanitize     False turns the checks off, for speed.
     workgroups   Run only these: each is (x, y, z), or a number that counts x fastest.
     dynamic_lds  Bytes of dynamic shared memory.
-    max_steps    Where a wave is said to hang. An op is 1 step, an access 16 and an atomic 64.
+    max_steps    Where a wave is said to hang.
     memory       The arrays that machine code may reach besides its arguments.
+
+    The other options are those of `compile`.
     """
+    simulation = prepare(
+        source,
+        kernel,
+        level,
+        chipset=chipset,
+        wave=wave,
+        opt_level=opt_level,
+        memref_abi=memref_abi,
+        index_bits=index_bits,
+        code_object_version=code_object_version,
+        device_libs=device_libs,
+        unsafe_fp_atomics=unsafe_fp_atomics,
+    )
     options = grid, block, sanitize, workgroups, dynamic_lds, max_steps, memory, sys.stdout
-    return prepare(source, chipset, kernel, wave).run(arguments, LaunchOptions(*options))
+    return simulation.run(arguments, LaunchOptions(*options))
 
 
 def prepare(
-    source: Readable, chipset: str | None, kernel: str | None, wave: int | None
+    source: Readable | Code, kernel: str | None, level: str | None, **options: Any
 ) -> Simulation | BinarySimulation:
-    file = as_input(source).expect("run", Kind.MLIR, Kind.CODE_OBJECT, Kind.BUNDLE)
-    if file.kind is Kind.MLIR:
-        from drylane.driver.simulation import Simulation
-
-        return Simulation(file, chipset, kernel, wave)
-    from drylane.driver.binaries import BinarySimulation, choose_code
-
+    """The options are those of `Request`. Each simulator is imported only if it is needed."""
+    kinds = Kind.MLIR, Kind.CODE_OBJECT, Kind.BUNDLE
+    file = source if isinstance(source, Code) else as_input(source).expect("run", *kinds)
     try:
-        return BinarySimulation(*choose_code(file.data, chipset, wave), file.name, kernel, wave)
+        if level not in (None, *LEVELS):
+            raise DrylaneError(f"level must be 'source', 'machine' or None, not {level!r:.60}")
+        if not isinstance(chipset := options.get("chipset"), str | None):
+            raise DrylaneError(f"the chipset must be a str, not {type(chipset).__name__}")
+        request = Request(**options)
+        if not isinstance(file, Code) and file.kind is Kind.MLIR:
+            from drylane.driver.simulation import Simulation
+
+            return Simulation(file, kernel, level or "source", request)
+        if level == "source":
+            raise DrylaneError("only MLIR runs at the level of its source")
+        if isinstance(file, Code):
+            from drylane.driver.compiled import CompiledSimulation
+
+            file._require("machine code to run", "hsaco", "obj")
+            return CompiledSimulation(file, chipset, kernel, request.wave)
+        from drylane.driver.binaries import BinarySimulation, choose_code
+
+        code, target = choose_code(file.data, chipset, request.wave)
+        return BinarySimulation(code, target, file.name, kernel, request.wave)
     except DrylaneError as error:
-        raise error.located(start_of(file.name)) from None
+        raise error if isinstance(file, Code) else error.located(start_of(file.name)) from None

@@ -1,68 +1,214 @@
-"""Runs a kernel that is written in MLIR."""
+"""Runs a kernel that is written in MLIR: its source, its machine code, or both."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from drylane.driver.compiler import serve
 from drylane.driver.launching import LaunchOptions, kernel_name
+from drylane.driver.request import Request
+from drylane.driver.stages import options_for
 from drylane.frontend import pipeline
 from drylane.frontend.kinds import Input
 from drylane.ir.core import Operation
-from drylane.objects.signature import Signature
-from drylane.simulator.checks.findings import Report
+from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
+from drylane.simulator.checks.comparison import Difference, Snapshot, differences
+from drylane.simulator.checks.findings import Finding, Report
+from drylane.simulator.checks.journal import Journal, NotModelled
+from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arguments import Binding
+from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.source.labels import add_pointees, name_buffers
 from drylane.simulator.source.launch import Launch
 from drylane.support.diagnostics import DrylaneError
 
+if TYPE_CHECKING:
+    from drylane.driver.compiled import CompiledSimulation
+
+_INSTRUCTIONS_FOR_AN_OP = 16
+"""How much further the machine code may go than a source that has ended."""
+
 
 class Simulation:
-    """One kernel, lowered for one chip. The command needs its signature to make the arguments."""
+    """One kernel for one chip. `level` is source, machine, or None for both."""
 
     def __init__(
-        self, source: Input, chipset: str | None, kernel: str | None, wave: int | None
+        self, source: Input, kernel: str | None, level: str | None, request: Request
     ) -> None:
-        unit = pipeline.load(source)
-        self.target = (
-            unit.own_targets(wave)[0] if chipset is None else unit.target_for(chipset, wave)
-        )
+        unit, wave = pipeline.load(source), request.wave
+        chipset = ",".join(request.chipsets)
+        self.target = unit.target_for(chipset, wave) if chipset else unit.own_targets(wave)[0]
         name = kernel_name(list(unit.kernels), kernel, unit.module.loc)
         self.location = unit.kernels[name].loc
-        self._program = pipeline.lower(unit, self.target).accepted()
+        lowering = options_for(request)
+        lowering.will_link = False
+        self._program = pipeline.lower(unit, self.target, lowering).accepted()
         self.signature = self._program.kernels[name]
         add_pointees(unit.kernels[name], self.signature)
         self._labels = name_buffers(unit.kernels[name])
         self._thread_limit = _thread_limit(unit.kernels[name], self.signature)
+        self._source, self._level, self._request = source, level, request
+
+    @cached_property
+    def machine(self) -> CompiledSimulation:
+        from drylane.driver.compiled import CompiledSimulation
+
+        self._request.chipsets, self._request.wave = [self.target.id], self.target.wave
+        code = serve(self._source, self._request, use_cache=True)
+        return CompiledSimulation(
+            code, None, self.signature.name, None, self.signature, self._labels
+        )
 
     def run(self, arguments: Sequence[Any], options: LaunchOptions) -> Report:
-        signature = self.signature
         notes = [f"{warning.message} (line {warning.line})" for warning in self._program.warnings]
         try:
-            options = options.checked(signature)
-            binding = Binding(signature, arguments, self._labels)
+            options = options.checked(self.signature)
+            binding = Binding(self.signature, arguments, self._labels)
             notes += binding.notes
-            launch = Launch(
-                self._program.module,
-                signature.name,
-                binding.slots,
-                self.target,
-                options.geometry(signature, self.target, self._thread_limit, arguments, notes),
-                sanitize=options.sanitize,
-                dynamic_lds=options.dynamic_lds or 0,
-                max_steps=options.max_steps,
-            )
+            limit = self._thread_limit
+            geometry = options.geometry(self.signature, self.target, limit, arguments, notes)
+            try:
+                report = _Run(self, binding, geometry, options).at(self._level)
+            finally:
+                binding.write_back()
         except DrylaneError as error:
             raise error.located(self.location) from None
-        try:
-            report = launch.run(options.progress)
-        finally:
-            binding.write_back()
-            if options.echo and launch.output:
-                options.echo.write(launch.output)
         report.notes[:0] = notes
         return report
+
+
+class _Run:
+    def __init__(
+        self, simulation: Simulation, binding: Binding, geometry: Geometry, options: LaunchOptions
+    ) -> None:
+        self._simulation, self._binding = simulation, binding
+        self._geometry, self._options = geometry, options
+        self._module = simulation._program.module
+
+    def at(self, level: str | None) -> Report:
+        if level is not None:
+            return self._source() if level == "source" else self._machine(self._options)
+        try:
+            self._require_machine()
+        except DrylaneError as error:
+            return _alone(self._source(), "source", error)
+        if self._options.sanitize:
+            return self._both()
+        before = (
+            Snapshot(self._binding.slots)
+            if self._simulation.machine.executable.may_refuse()
+            else None
+        )
+        try:
+            return self._machine(self._options)
+        except NotModelled as error:
+            if before is None:
+                raise
+            before.exchange()
+            return _alone(self._source(), "source", error)
+
+    def _launch(self, exchanges: Journal | None = None) -> Launch:
+        simulation, options = self._simulation, self._options
+        return Launch(
+            self._module,
+            simulation.signature.name,
+            self._binding.slots,
+            simulation.target,
+            self._geometry,
+            sanitize=options.sanitize,
+            dynamic_lds=options.dynamic_lds or 0,
+            max_steps=options.max_steps,
+            exchanges=exchanges,
+        )
+
+    def _source(self) -> Report:
+        launch = self._launch()
+        try:
+            return launch.run(self._options.progress)
+        finally:
+            if self._options.echo and launch.output:
+                self._options.echo.write(launch.output)
+
+    def _require_machine(self) -> CompiledSimulation:
+        machine, threads = self._simulation.machine, prod(self._geometry.block)
+        if self._simulation._thread_limit is None and threads > DEFAULT_WORKGROUP_LIMIT:
+            raise DrylaneError(f"the machine code is not for workgroups of {threads} threads")
+        return machine
+
+    def _machine(self, options: LaunchOptions) -> Report:
+        machine = self._require_machine()
+        return machine.execute(machine.launch(self._binding, self._geometry, options), options)[0]
+
+    def _both(self) -> Report:
+        before = Snapshot(self._binding.slots)
+        try:
+            report = self._source()
+        except NotModelled as error:
+            before.exchange()
+            return _alone(self._machine(self._options), "machine code", error)
+        results = before.exchange()
+        steps = self._options.max_steps * _INSTRUCTIONS_FOR_AN_OP
+        try:
+            compiled = self._machine(self._options._replace(echo=None, max_steps=steps))
+        except DrylaneError as error:
+            if not report.findings and not isinstance(error, NotModelled):
+                error.diagnostics[0].notes += (
+                    "that is in the machine code; the source ran to its end",
+                )
+                raise
+            before.write(results)
+            return _alone(report, "source", error)
+        differing = [] if report.findings else list(differences(before, results))
+        if differing and not (self._is_approximate(report) and all(d.is_slight for d in differing)):
+            report.findings.extend(self._explain(before, differing))
+        report.findings.extend([each for each in compiled.findings if self._is_news(each, report)])
+        return report
+
+    def _has(self, *words: str) -> bool:
+        return any(word in op.name for op in self._module.walk() for word in words)
+
+    def _is_approximate(self, report: Report) -> bool:
+        is_fast = any(op.props.get("fastmathFlags") for op in self._module.walk())
+        return bool(report.notes) or is_fast or self._has("fmuladd", "atomic")
+
+    def _is_news(self, finding: Finding, report: Report) -> bool:
+        """Machine code hides which accesses are atomic and which values are frozen.
+
+        After one fault in the source, most of those in the machine code follow from it.
+        """
+        kinds = {each.kind for each in report.findings}
+        if kinds:
+            return finding.kind in {"hazard", "missing-wait"} - kinds
+        if finding.kind == "race":
+            is_ordered = any(op.props.get("ordering") for op in self._module.walk())
+            return not is_ordered and not self._has("atomic", "cmpxchg")
+        return finding.kind != "uninitialized" or not self._has("freeze")
+
+    def _explain(self, before: Snapshot, differing: list[Difference]) -> list[Finding]:
+        """Run the source again, to learn which bits it fixes and what wrote them."""
+        results, exchanges, journal = before.exchange(), Journal(), Journal()
+        try:
+            launch = self._launch(exchanges)
+            launch.run()
+        finally:
+            before.write(results)
+        if not launch.trace or not launch.trace.is_conclusive:
+            return []
+        for difference in differing:
+            written = launch.trace.written[difference.label]
+            if (offset := difference.first_fixed(written.loose)) is not None:
+                kernel = Site(self._simulation.location)
+                difference.report(journal, offset, written.site_at(offset), kernel)
+        wrong = journal.report().findings
+        return wrong and (exchanges.report().findings or wrong)
+
+
+def _alone(report: Report, level: str, error: DrylaneError) -> Report:
+    report.notes.append(f"only the {level} ran: {error.diagnostics[0].message}")
+    return report
 
 
 def _thread_limit(kernel: Operation, signature: Signature) -> int | None:

@@ -94,5 +94,5 @@ class Exchanges:
             this = order.accessor(access.site, access.kind, int(later[first]))
             other = order.accessor(self._sites[number], kind, int(earlier[first]))
             report_race(
-                self._journal, this, other, [this.lane], label, int(offsets[first]), [_FENCE]
+                self._journal, this, other, [this.lane or 0], label, int(offsets[first]), [_FENCE]
             )

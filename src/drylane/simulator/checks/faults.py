@@ -43,7 +43,7 @@ class Accessor(NamedTuple):
     site: Site
     kind: str
     workgroup: Triple
-    lane: int
+    lane: int | None
     wave: int
 
     def spell(self, buffer: str, offset: int) -> str:
@@ -72,7 +72,7 @@ def report_race(
     message = (
         f"{this.spell(buffer, offset)} races with the {other.kind}"
         f"{' of another value' * (this.kind == other.kind == 'write')} on {other.site}"
-        f" by lane {other.lane} of {why}"
+        f" by {'' if other.lane is None else f'lane {other.lane} of '}{why}"
     )
     if len(lanes) > 1:
         message += f"; it affects {spell_lanes(lanes)}"

@@ -10,6 +10,10 @@ from drylane.simulator.checks.sites import Site
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 
 
+class NotModelled(DrylaneError):
+    """One simulator lacks something, so the other may have to run alone."""
+
+
 class Journal:
     """Also notes and printed text. Findings of one kind and buffer that share a line are one."""
 

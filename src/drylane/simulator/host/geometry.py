@@ -22,7 +22,7 @@ class Geometry:
         self.grid = grid
         self.block = block
         self.wave = wave
-        self._chosen = None if chosen is None else np.array(chosen, np.int64).reshape(-1, 3)
+        self.chosen = None if chosen is None else np.array(chosen, np.int64).reshape(-1, 3)
         self.groups = prod(grid) if chosen is None else len(chosen)
         self.waves = -(-prod(block) // wave)
         """In a workgroup."""
@@ -38,9 +38,9 @@ class Geometry:
         self.thread_ids = _coordinates(self.threads, block)
 
     def group_ids(self, first: int, count: int) -> list[Array]:
-        if self._chosen is None:
+        if self.chosen is None:
             return _coordinates(np.arange(first, first + count).reshape(-1, 1, 1), self.grid)
-        return [ids.astype(np.uint32).reshape(-1, 1, 1) for ids in self._chosen[first:][:count].T]
+        return [ids.astype(np.uint32).reshape(-1, 1, 1) for ids in self.chosen[first:][:count].T]
 
     def group_id(self, number: int) -> Triple:
         x, y, z = (ids.item() for ids in self.group_ids(number, 1))

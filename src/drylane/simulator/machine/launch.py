@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,14 +15,18 @@ from drylane.simulator.machine import abi, threads
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.flow import Flow
 from drylane.simulator.machine.instrumenting import Instruments, Observer
+from drylane.simulator.machine.modes import Mode
 from drylane.simulator.machine.program import Program
 from drylane.simulator.machine.reporting import Reporter
 from drylane.simulator.machine.runner import Job, Runner, Stop
-from drylane.simulator.machine.sites import Locator, Sites
+from drylane.simulator.machine.sites import Locator, Sites, TrapFinder
 from drylane.simulator.machine.state import IMAGE_BASE
 from drylane.target import Target
 
 FUEL_IN_A_STEP = 16
+_PROGRAMS: WeakKeyDictionary[CodeObject, dict[object, dict[Instruments, Program]]] = (
+    WeakKeyDictionary()
+)
 
 
 class Outcome(NamedTuple):
@@ -31,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 class Executable:
-    """A kernel for one chip. It keeps its translations, so a second launch costs little."""
+    """A kernel for one chip. Its translations last as long as its code object."""
 
     def __init__(
         self,
@@ -39,11 +44,11 @@ class Executable:
         kernel: LoadedKernel,
         target: Target,
         locate: Locator,
-        trap_message: Callable[[int], str | None] = lambda _: None,
+        find_trap: TrapFinder = lambda _: None,
     ) -> None:
         self.code, self.kernel, self.target = code, kernel, target
-        self.locate, self._trap_message = locate, trap_message
-        self._programs: dict[Instruments, Program] = {}
+        self.locate, self._find_trap = locate, find_trap
+        self._programs = _PROGRAMS.setdefault(code, {}).setdefault((kernel.entry, target.chip), {})
 
     @cached_property
     def _image(self) -> bytes:
@@ -59,6 +64,18 @@ class Executable:
             program = Program(self._image, runnable, self.target.chip, descriptor.wave, instruments)
             self._programs[instruments] = program
         return self._programs[instruments]
+
+    @property
+    def _start(self) -> tuple[int, Mode]:
+        return abi.entry_of(self.kernel), abi.first_mode(self.kernel.descriptor, self.target)
+
+    def may_refuse(self) -> bool:
+        """Whether an unchecked run might reach something that is not modelled."""
+        program = self._program(False, ())
+        program.enter(*self._start)
+        return any(
+            each.refusal or "pc_" in each.plan.name for each in program.instructions if each.plan
+        )
 
     def _load(self, memory: DeviceMemory) -> None:
         """Each launch starts from the globals' first values."""
@@ -85,8 +102,7 @@ class Executable:
         setup = abi.Setup(self.kernel, launch, memory)
         self._load(memory)
         program = self._program(checked, observers)
-        start = abi.entry_of(self.kernel), abi.first_mode(self.kernel.descriptor, self.target)
-        entry, limit = program.enter(*start), max_steps * FUEL_IN_A_STEP
+        entry, limit = program.enter(*self._start), max_steps * FUEL_IN_A_STEP
         job = Job(program, entry, setup, launch.geometry, memory.mappings(), limit, None)
         sites, runners = Sites(program, self.locate), list[Runner]()
         reporter = Reporter(job, self.target.chip, sites, journal)
@@ -94,12 +110,12 @@ class Executable:
             threads.run(job, runners, progress)
         except Stop as stop:
             reporter.report(runners)
-            error = reporter.error(stop, self._trap_message)
+            error = reporter.error(stop, self._find_trap)
             journal.explain(error)
             raise error from None
         reporter.report(runners)
         taken, arrivals = np.sum([runner.counts() for runner in runners], 0).tolist()
-        arrivals[program.sites[start]] += launch.geometry.groups * launch.geometry.waves
+        arrivals[program.sites[self._start]] += launch.geometry.groups * launch.geometry.waves
         flow = Flow(program, taken, arrivals)
         for site in program.noted:
             if flow.counts[site] and (plan := program.instructions[site].plan):

@@ -14,7 +14,7 @@ from drylane.simulator.checks.faults import (
     report_stray,
 )
 from drylane.simulator.checks.findings import Culprits
-from drylane.simulator.checks.journal import Journal
+from drylane.simulator.checks.journal import Journal, NotModelled
 from drylane.simulator.machine.checks import definedness, ordering
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.counters import wait_for
@@ -25,7 +25,7 @@ from drylane.simulator.machine.operands import register_name
 from drylane.simulator.machine.plan import Memory
 from drylane.simulator.machine.requests import Request
 from drylane.simulator.machine.runner import Job, Runner, Stop
-from drylane.simulator.machine.sites import Sites
+from drylane.simulator.machine.sites import Sites, TrapFinder
 from drylane.simulator.machine.state import (
     LDS_NUMBER,
     MOST_WAVES,
@@ -146,7 +146,9 @@ class Reporter:
             "undefined-behavior", [self._sites[event.site]], message, who, label, offset
         )
 
-    def _accessor(self, site: int, region: int, group: int, wave: int, lane: int) -> Accessor:
+    def _accessor(
+        self, site: int, region: int, group: int, wave: int, lane: int | None
+    ) -> Accessor:
         access = self._access(site, region)
         kind = "read" if access.kind == "load" else "write"
         kind = f"atomic {kind}" if access.kind == "atomic" else kind
@@ -160,9 +162,7 @@ class Reporter:
         group = stamp % self._job.record.tick >> ordering.GROUP_SHIFT
         this = self._accessor(event.site, event.region, event.group, event.wave, who.lanes[0])
         wave = stamp >> ordering.WAVE_SHIFT & MOST_WAVES - 1
-        other = self._accessor(
-            event.other, event.region, group, wave, wave * self._job.geometry.wave
-        )
+        other = self._accessor(event.other, event.region, group, wave, None)
         offset = (offset + (1 << 63)) % (1 << 64) - (1 << 63) - buffer.origin
         details = self._journal, this, other, who.lanes, buffer.label, offset
         if event.kind == Kind.RACE:
@@ -235,15 +235,16 @@ class Reporter:
             message = f"{who}, wave {event.wave}, ended without reaching this barrier"
         self._journal.add("divergent-barrier", [self._sites[event.site]], message, who)
 
-    def error(self, stop: Stop, trap_message: Callable[[int], str | None]) -> DrylaneError:
+    def error(self, stop: Stop, find_trap: TrapFinder) -> DrylaneError:
         site, who, notes = self._sites[stop.site], self._who(stop), []
+        location = site.location
         if stop.reason is Request.REFUSED:
             message = self._sites.instructions[stop.site].refusal
             notes = (
                 ["docs/coverage.md lists the instructions that it has"] if site.instruction else []
             )
         elif stop.reason is Request.TRAP:
-            why = trap_message(site.address or 0)
+            location, why = find_trap(site.address or 0) or (location, None)
             message = f"{why or 'the kernel trapped'}, in {who}"
         elif stop.reason is Request.STEP_LIMIT:
             message = f"this loop seems never to end: {who} passed the step limit"
@@ -256,4 +257,5 @@ class Reporter:
             message = "the run is too long to check for races"
             notes = ["run fewer workgroups, or turn the checks off"]
         at = f"at address {site.address:#x}" + (f": {site.instruction}" if site.instruction else "")
-        return DrylaneError(message, site.location, [at, *notes])
+        is_absent = stop.reason is Request.REFUSED or stop.reason is Kind.SWIZZLED
+        return (NotModelled if is_absent else DrylaneError)(message, location, [at, *notes])

@@ -104,7 +104,7 @@ class Job:
             raise DrylaneError("the grid is too large to check", notes=["choose some workgroups"])
         # An odd number of cache lines keeps the waves' rows out of each other's sets.
         self.twin_offset = (Wave.size + 4 * geometry.wave * (SLOTS - FIRST_ROW)) | 64
-        self._chosen = None if geometry._chosen is None else geometry._chosen.astype(np.uint32)
+        self._chosen = None if geometry.chosen is None else geometry.chosen.astype(np.uint32)
         self.dispatch = Block(Dispatch.size)
         record = Dispatch.at(self.dispatch.address)
         record.entry, record.jumps, record.grid = entry, program.jumps.address, geometry.grid

@@ -10,6 +10,8 @@ from drylane.support.diagnostics import Location
 
 Locator = Callable[[int], Location | None]
 """From an address in the code object to its place in the source."""
+TrapFinder = Callable[[int], tuple[Location, str | None] | None]
+"""From the address of a trap to the place and the message of its assertion."""
 
 
 class Sites:

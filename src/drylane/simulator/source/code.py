@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from drylane.dialects.intrinsics import intrinsic_call
 from drylane.ir.core import Block, Operation, Value
+from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.source.loops import Loop, block_order, enclosing
 from drylane.simulator.source.memory import Memory
 from drylane.simulator.source.ops.constants import CONSTANTS
@@ -13,7 +14,6 @@ from drylane.simulator.source.registers import RegisterAllocator
 from drylane.simulator.source.segments import Edge, Function, Segment
 from drylane.simulator.source.sites import OpSite, build_step
 from drylane.simulator.source.tracing import Trace
-from drylane.support.diagnostics import DrylaneError
 
 
 class Code:
@@ -58,7 +58,7 @@ class Code:
         name, operands = intrinsic_call(op) or (op.name, op.operands)
         if op.name == "llvm.call":
             if (name := op["callee"]) is None:
-                raise DrylaneError("the simulator does not model calls through a pointer", op.loc)
+                raise NotModelled("the simulator does not model calls through a pointer", op.loc)
             if (callee := self._symbols[name]).regions[0].blocks:
                 if callee not in self._by_op:
                     self.functions.append(self._by_op.setdefault(callee, Function(callee)))

@@ -17,6 +17,7 @@ from drylane.dialects.llvm_types import (
 )
 from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr
 from drylane.ir.types import Type
+from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import integer_dtype, padded, regrouped, signed, wrapped
 from drylane.simulator.source.values import Held, concatenated, dtype_of, move, uniform, viewed
@@ -134,7 +135,7 @@ def literal_bytes(attribute: Attribute, type: Type) -> Array:
     elif isinstance(attribute, IntegerAttr | FloatAttr):
         numbers = (attribute.bits if isinstance(attribute, FloatAttr) else attribute.value,)
     else:
-        raise DrylaneError(f"the simulator does not model the constant {attribute.text[:60]}")
+        raise NotModelled(f"the simulator does not model the constant {attribute.text[:60]}")
     pitch = size_and_alignment(leaf)[0]
     leaves = 1 if leaf is type else stored_size(type) // pitch
     ones = (1 << leaf.width) - 1

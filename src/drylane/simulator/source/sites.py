@@ -12,6 +12,7 @@ from drylane.ir.core import Operation, Value
 from drylane.ir.types import NONE, Type
 from drylane.lowering.annotations import ATOMIC
 from drylane.simulator.checks.accesses import DEVICE, WAVE, WORKGROUP, AccessSite
+from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.checks.waits import STORES, Queue
 from drylane.simulator.source.memory import Memory
 from drylane.support.diagnostics import DrylaneError
@@ -129,7 +130,7 @@ class OpSite(AccessSite):
             name = f"the call of '{self.name}'"
         note = "docs/simulator.md lists what is exact, approximate and absent"
         message = f"the simulator does not model {name}{what and ' ' + what}"
-        return DrylaneError(message, self.op.loc, [note])
+        return NotModelled(message, self.op.loc, [note])
 
 
 def address_space(type: Type) -> int:

@@ -17,11 +17,11 @@ import numpy as np
 
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.types import Type
+from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import as_bits, integer_dtype
 from drylane.simulator.host.masks import ALL
-from drylane.support.diagnostics import DrylaneError
 
 Held: TypeAlias = Any
 """An `Array`, a `Partial`, or a tuple of either."""
@@ -70,7 +70,7 @@ def dtype_of(type: Type) -> np.dtype[Any]:
         return FLOAT_DTYPES[element.text]
     if element.is_integer or isinstance(element, PointerType):
         return integer_dtype(element.width)
-    raise DrylaneError(f"the simulator does not model values of type {type}")
+    raise NotModelled(f"the simulator does not model values of type {type}")
 
 
 def uniform(value: int | Iterable[int], dtype: Any) -> Array:

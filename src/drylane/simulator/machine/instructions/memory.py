@@ -85,7 +85,7 @@ def copy_to_lds(plan: Plan, bits: str) -> None:
     size, addresses = int(bits) // 8, plan.operand("vdst")
     rows = Operand(TEMPORARY, -(-size // 4))
     load(plan, place_of(plan, masked_by=addresses), rows, size, Queue.ASYNC)
-    place = in_lds(addresses, plan.modifier("offset"), masks_lanes=True)
+    place = in_lds(addresses, plan.modifier("offset"))
     store(plan, place, rows, size, Queue.ASYNC)
     issue(plan, Queue.ASYNC)
 

@@ -33,8 +33,11 @@ def in_lds(
     """The settings are those of `addressing.local`."""
     words = Hole.SITE, row.slot if row else TEMPORARY, scalar.slot, offset
 
-    def locate(size: int, _: str) -> Step:
-        return addressing.local(*words, space="lds", size=size, scale=int(bool(row)), **settings)
+    def locate(size: int, kind: str) -> Step:
+        scale, masks_lanes = int(bool(row)), kind == "store"
+        return addressing.local(
+            *words, space="lds", size=size, scale=scale, masks_lanes=masks_lanes, **settings
+        )
 
     return Place("lds", locate, [row or NOTHING, scalar])
 

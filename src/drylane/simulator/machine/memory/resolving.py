@@ -31,7 +31,7 @@ _MASKED_LDS_OFFSET = 0x7FFFFFFF
 
 
 def is_masked(lds_offset: U32) -> Bool:
-    """Triton masks a lane of a copy to LDS by sending it there, or to -1."""
+    """Triton masks a lane of a store or a copy to LDS by sending it there, or to -1."""
     return lds_offset & _MASKED_LDS_OFFSET == _MASKED_LDS_OFFSET
 
 

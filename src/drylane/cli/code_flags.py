@@ -1,0 +1,39 @@
+"""The flags that change the machine code, which every command that compiles has."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from drylane.driver.request import CHOICES, DEFAULT
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+    from typing import Any
+
+CODE_OPTIONS = (
+    "opt_level", "wave", "memref_abi", "index_bits", "code_object_version", "device_libs",
+    "unsafe_fp_atomics",
+)  # fmt: skip
+
+
+def add_code_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-O", **choice("opt_level", "LLVM's effort"))
+    add("--wave", type=int, choices=(32, 64), help="lanes in a wave (default: the chip's usual)")
+    abi = "auto passes a static memref as one pointer; descriptor expands all"
+    add("--memref-abi", **choice("memref_abi", abi))
+    add("--index-bits", **choice("index_bits", "the width of index"))
+    add("--code-object-version", **choice("code_object_version", "5 for ROCm before 6.3"))
+    add("--device-libs", metavar="PATH", help="ocml.bc, or its folder, for f64 and rare math")
+    add(
+        "--unsafe-fp-atomics",
+        action="store_true",
+        help="let float atomics assume coarse-grained, local memory and flush subnormals",
+    )
+
+
+def choice(option: str, help: str) -> dict[str, Any]:
+    """The details of a flag that sets this option of `Request`."""
+    default = getattr(DEFAULT, option)
+    details = {"dest": option, "type": type(default), "choices": CHOICES[option]}
+    return {**details, "default": default, "help": f"{help} (default: {default})"}

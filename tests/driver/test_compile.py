@@ -8,7 +8,7 @@ import pytest
 
 import drylane
 
-from support import ROOT, oracle, run_oracle
+from support import ROOT, oracle, run_drylane, run_oracle
 from support.kernels import kernel
 
 GEMM, VADD = ROOT / "examples/gemm.mlir", ROOT / "examples/vadd.mlir"
@@ -134,3 +134,15 @@ def test_wrong_inline_assembly_is_an_error_at_its_op(statement, constraints, wor
     with pytest.raises(drylane.DrylaneError, match=words) as caught:
         drylane.compile(kernel("%x: i32", body), "gfx942")
     assert caught.value.diagnostics[0].excerpt.lstrip().startswith("%b = ")
+
+
+def test_unsafe_fp_atomics_is_asked_for_and_cached_apart(tmp_path):
+    body = "%old = memref.atomic_rmw addf %x, %m[%t] : (f32, memref<64xf32>) -> f32"
+    (path := tmp_path / "k.mlir").write_text(kernel("%m: memref<64xf32>, %x: f32", body))
+    safe, fast = (
+        drylane.compile(path, "gfx90a", emit="asm", unsafe_fp_atomics=on).text
+        for on in (False, True)
+    )
+    assert "global_atomic_add_f32" in fast and "global_atomic_add_f32" not in safe
+    command = ["compile", path, "--chipset=gfx90a", "--emit=asm", "--unsafe-fp-atomics"]
+    assert run_drylane(*command).stdout == fast

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from drylane.cli.dispatch import UsageError
+from drylane.cli.usage import UsageError
 from drylane.support.diagnostics import DrylaneError, printable
 from drylane.support.files import write_output
 

@@ -14,7 +14,7 @@ import json
 import sys
 from typing import Any
 
-from drylane.cli.dispatch import UsageError
+from drylane.cli.usage import UsageError
 from drylane.isa.formats import Formats
 from drylane.support.diagnostics import Diagnostic
 from drylane.target import Chip, Target

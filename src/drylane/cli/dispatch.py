@@ -7,6 +7,7 @@ import os
 import sys
 from functools import partial
 
+from drylane.cli.usage import UsageError
 from drylane.support.diagnostics import DrylaneError, nearest, printable
 
 COMMANDS = {
@@ -24,10 +25,6 @@ COMMANDS = {
     "layout": "show which lane and register holds each element of a matrix instruction",
     "cache": "show or clear the compile cache",
 }
-
-
-class UsageError(Exception):
-    """A wrong command line that argparse cannot see. It exits with status 2."""
 
 
 def dispatch(arguments: list[str]) -> int:

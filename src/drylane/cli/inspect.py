@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from drylane.cli.dispatch import UsageError
+from drylane.cli.usage import UsageError
 from drylane.lookups.inspection import describe
 from drylane.support.diagnostics import DrylaneError, listed, printable
 from drylane.support.files import display_name, read_bytes, start_of

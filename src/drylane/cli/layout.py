@@ -11,8 +11,8 @@ import json
 import shutil
 from collections.abc import Iterator
 
-from drylane.cli.dispatch import UsageError
 from drylane.cli.styled import Line, show
+from drylane.cli.usage import UsageError
 from drylane.lookups.layout_picture import MATRICES, Panel, Picture, picture_of
 from drylane.lookups.layout_svg import svg_of
 from drylane.support.files import write_output

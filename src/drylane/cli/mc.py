@@ -13,7 +13,7 @@ import contextlib
 import sys
 from collections.abc import Iterator
 
-from drylane.cli.dispatch import UsageError
+from drylane.cli.usage import UsageError
 from drylane.isa.assembler import Assembler, listing, quoted
 from drylane.isa.disassembler import Disassembler
 from drylane.isa.instruction_set import InstructionSet, instruction_set

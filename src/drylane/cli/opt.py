@@ -7,7 +7,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from drylane.cli import mlir_flags
-from drylane.cli.dispatch import UsageError
+from drylane.cli.usage import UsageError
 from drylane.ir.core import Operation
 from drylane.ir.reading import read_module
 from drylane.ir.text.printer import print_ir

@@ -23,7 +23,7 @@ from itertools import chain
 
 from drylane.cli import run_arguments
 from drylane.cli.code_flags import CODE_OPTIONS, add_code_flags
-from drylane.cli.dispatch import UsageError
+from drylane.cli.usage import UsageError
 from drylane.driver.launching import MAX_STEPS, LaunchOptions
 from drylane.driver.running import LEVELS, prepare
 from drylane.frontend.kinds import read_input

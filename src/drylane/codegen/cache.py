@@ -8,21 +8,16 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import blake2b
-from typing import TYPE_CHECKING
 
 from drylane import __version__
-from drylane.codegen.device_libs import LIBRARIES, find
+from drylane.codegen.device_libs import LIBRARIES, Place, find
 from drylane.codegen.library import llvm_library
 from drylane.codegen.workarounds import switched_off
 from drylane.support.diagnostics import DrylaneError
 from drylane.support.files import start_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from drylane.codegen.device_libs import Place
 
 LIMIT_BYTES = 512 << 20
 _BLOCK_BYTES = 4096  # the least that a file takes on a disk

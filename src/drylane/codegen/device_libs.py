@@ -5,17 +5,13 @@ from __future__ import annotations
 import glob
 import os
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TypeAlias
 
 from drylane.support.diagnostics import DrylaneError
+from drylane.target import Target
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import TypeAlias
-
-    from drylane.target import Target
-
-    Place: TypeAlias = str | os.PathLike[str] | None
+Place: TypeAlias = str | os.PathLike[str] | None
 
 # In the order of linking, with the prefixes of the functions that each defines.
 LIBRARIES = {"ocml": ("__ocml_",), "ockl": ("__ockl_",)}

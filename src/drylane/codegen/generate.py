@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from drylane.codegen import pool
-from drylane.codegen.device_libs import constants_for, needed_by
+from drylane.codegen.device_libs import Place, constants_for, needed_by
 from drylane.codegen.failures import warnings_in
 from drylane.codegen.workarounds import switched_off
 from drylane.objects.linker import link, refuse_undefined, undefined_symbols
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from drylane.codegen.device_libs import Place
-    from drylane.target import Target
+from drylane.target import Target
 
 
-class Generated:
+class Generated(NamedTuple):
     """The output's bytes, and what LLVM warned of."""
 
-    __slots__ = ("data", "warnings")
-
-    def __init__(self, data: bytes, warnings: list[str]) -> None:
-        self.data = data
-        self.warnings = warnings
+    data: bytes
+    warnings: list[str]
 
 
 def check_target(target: Target, code_object_version: int = 6) -> None:

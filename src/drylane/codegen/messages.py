@@ -10,10 +10,7 @@ from __future__ import annotations
 
 import marshal
 import os
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 _LENGTH_BYTES = 8
 _PIPE_BYTES = 1 << 16

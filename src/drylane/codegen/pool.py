@@ -6,18 +6,14 @@ import atexit
 import os
 from contextlib import suppress
 from threading import RLock, Semaphore
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.codegen.failures import death, failure, lines_of
 from drylane.codegen.messages import send
 from drylane.codegen.process import WorkerProcess
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.target import Target
+from drylane.target import Target
 
 _JOBS_PER_WORKER = 1000  # LLVM leaks a little in each
 

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable, Iterator
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
 from drylane.codegen.pool import cores
 from drylane.support.diagnostics import DrylaneError
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any, TypeVar
-
-    T = TypeVar("T")
+T = TypeVar("T")
 
 
 def as_finished(job: Callable[[int], T], count: int) -> Iterator[tuple[int, T | DrylaneError]]:

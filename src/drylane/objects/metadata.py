@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 import msgpack
 
 from drylane.objects import elf, identity
 from drylane.support.diagnostics import DrylaneError
 
-if TYPE_CHECKING:
-    from typing import TypeVar
-
-    T = TypeVar("T")
+T = TypeVar("T")
 
 _METADATA_NOTE = b"AMDGPU", 32
 _DYNAMIC_LDS = {"hidden_dynamic_lds_size", "dynamic_shared_pointer"}

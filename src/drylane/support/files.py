@@ -6,13 +6,10 @@ import json
 import os
 import stat
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError, Location, Source
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 _CHUNK_BYTES = 1 << 20
 

@@ -7,12 +7,9 @@ passed over. The release of llvmlite is pinned, and a test compares SIGNATURES w
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Callable, Iterator
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint, c_void_p
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any
+from typing import Any
 
 TRIPLE = b"amdgcn-amd-amdhsa"
 _RELEASE = 22

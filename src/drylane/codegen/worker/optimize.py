@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from drylane.codegen.worker.llvm import Llvm
+from drylane.codegen.worker.llvm import Llvm
 
 # How far a pass searches: below -O3, and by LLVM's default. A tile's hundreds of stores, each with
 # its own sum for an address, make these searches a tenth of the job, and they find nothing there.

@@ -8,15 +8,12 @@ from __future__ import annotations
 import os
 from queue import SimpleQueue
 from threading import Thread
-from typing import TYPE_CHECKING
+from typing import Any, NoReturn
 
 from drylane.codegen.messages import Receiver, send
 from drylane.codegen.worker import resources
 from drylane.codegen.worker.backend import compile_module
 from drylane.codegen.worker.llvm import Llvm, LlvmError
-
-if TYPE_CHECKING:
-    from typing import Any, NoReturn
 
 
 def serve(library: str) -> NoReturn:

@@ -1,0 +1,2 @@
+class UsageError(Exception):
+    """A wrong command line that argparse cannot see. It exits with status 2."""

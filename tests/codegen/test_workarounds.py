@@ -139,6 +139,8 @@ CASES = {
     "one in a vector": ("select-one", selects_what_it_compared, select("<2 x float>", "<float 9.0, float 7.0>", flag="<2 x i1>"), "gfx942", "2"),
     "less or greater": ("select-one", selects_what_it_compared, computing("float", "%l = fcmp olt float %x, 9.0; %g = fcmp ogt float %x, 9.0; %c = or i1 %l, %g; %r = select i1 %c, float %y, float 9.0"), "gfx942", "2"),
     "-2^31 / -1": ("most-negative-dividend", has(r"v_ashrrev_i32_e32 v1, 31, v0\s+global_store_dwordx2"), narrow("sdiv", "i64", "ashr _, 32"), "gfx942", "2"),
+    "-128 / -1": ("most-negative-dividend", has(r"v_bfe_i32 v1, v1, 0, 8\s+global_store"), computing("i8", "%a = sext i8 %x to i32; %b = sext i8 %y to i32; %r = sdiv i32 %a, %b", "i32"), "gfx942", "2"),
+    "-2048 / -1": ("most-negative-dividend", has(r"v_bfe_i32 v1, v1, 0, 12\s+(s_wait.*\s+)?global_store"), narrow("sdiv", "i16", "ashr _, 4"), "gfx942", "02"),
     "udiv of 24 bits": ("narrow-division", IN_F32, narrow("udiv", "i32", "lshr _, 8"), "gfx942", "123"),
     "urem of 23 bits": ("narrow-division", IN_F32, narrow("urem", "i32", "lshr _, 9"), "gfx1201", "02"),
     "sdiv of 24 bits": ("narrow-division", IN_F32, narrow("sdiv", "i32", "ashr _, 8"), "gfx1030", "02"),

@@ -72,10 +72,18 @@ def hide_compared_constants(module: Module) -> None:
 
 
 def negate_for_minus_one(module: Module) -> None:
-    """A wide division of 32-bit values is done in 32 bits, where -2^31 / -1 overflows."""
+    """A quotient gets only as many bits as its operands seem to have, so -128 / -1 is -128.
+
+    Between 23 and 32 bits, `widen_dividends` prevents it.
+    """
 
     def select(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
-        if sign + what != "sdiv" or not 32 < bits_of(type) <= 64 or bottom.isdigit():
+        is_exposed = bits_of(type) <= _EXACT_IN_F32 or 32 < bits_of(type) <= 64
+        if (
+            sign + what != "sdiv"
+            or not is_exposed
+            or re.fullmatch(r"\d+|splat \(i\d+ \d+\)", bottom)
+        ):
             return None
         minus_one = f"splat ({element_of(type)} -1)" if count_of(type) else "-1"
         quotient = module.add(f"sdiv {type} {top}, {bottom}")

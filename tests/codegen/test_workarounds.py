@@ -153,6 +153,7 @@ CASES = {
     "a pair": ("narrowed-product", MIXED, narrowed("<2 x float>", "%f = fmul <2 x float> %x, %y", "<2 x half>"), "gfx1030", "2"),
     "an fma": ("narrowed-product", MIXED, narrowed("float", "%f = call float @llvm.fma.f32(float %x, float %y, float %x)", "half"), "gfx906", "2"),
     "a quotient by 4": ("narrowed-product", MIXED, narrowed("float", "%f = fdiv float %x, 4.0", "half"), "gfx942", "2"),
+    "a cube": ("narrowed-product", MIXED, narrowed("float", "%f = call float @llvm.powi.f32.i32(float %x, i32 3)", "half"), "gfx942", "2"),
     "to bf16": ("narrowed-product", MIXED, narrowed("float", "%f = fmul float %x, %y", "bfloat"), "gfx1250", "2"),
     "bytes to i4": ("byte-truncation", aborts, computing("<8 x i8>", "%r = trunc <8 x i8> %x to <8 x i4>", "<8 x i4>"), "gfx942", "02"),
     "dwords": ("merged-buffer-access", MERGED, loads("i32", NEXT), "gfx942", "123"),

@@ -60,6 +60,16 @@ def test_a_signal_in_mid_compile(victim, number, status, words, folder):
     wait_until(lambda: has_ended(worker))
 
 
+def test_ctrl_c_after_the_work_is_done_does_not_disturb_the_exit(folder):
+    script = (
+        "import atexit, os, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "atexit.register(lambda: os.kill(os.getpid(), signal.SIGINT) or sum(range(9)))\n"
+        "from drylane.cli import run_and_exit; run_and_exit()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "chips"], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_a_disk_that_fills_up(folder):
     def limit():
         import resource

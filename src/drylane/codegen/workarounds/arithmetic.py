@@ -18,7 +18,7 @@ from drylane.codegen.workarounds.module import (
 _DIVISION = rf"({NAME}) = ([su])(div|rem) (?:exact )?({TYPE}) ({VALUE}), ({VALUE})"
 _EXACT_IN_F32 = 22  # bits
 _MAY_MULTIPLY = re.compile(  # sums of equal terms, and most math functions, end in a product
-    r" = f(?:mul|div|rem) | (?:reassoc|fast) |@llvm\.(?!amdgcn\.(?:s?mfma|s?wmma|raw))[\w.]*f32\("
+    r" = f(?:mul|div|rem) | (?:reassoc|fast) |@llvm\.(?!amdgcn\.(?:s?mfma|s?wmma|raw))[\w.]*f32"
 )
 _ZERO_OR_INFINITY = re.compile(
     r"(?:splat \(\w+ )?(?:zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000)\)?"

@@ -29,7 +29,9 @@ def test_occupancy_is_what_llc_says(name):
     """Where all waves of a SIMD can be of whole workgroups, and LDS is whole blocks."""
     cases = [{"vgprs": n, "size": 32} for n in (24, 25, 49, 65, 85, 97, 129, 193, 256)]
     cases += [{"sgprs": n, "size": 32} for n in (50, 70, 80, 90, 96)]
-    cases += [{"size": n} for n in (32, 96, 128, 192, 256, 448, 768, 1024)]
+    cases += [{"size": n} for n in (32, 96, 128, 192, 256, 1024)]
+    if not CHIPS[name].has("sgpr-init-bug"):  # their 96 SGPRs leave no room for a last workgroup
+        cases += [{"size": 448}, {"size": 768}]
     cases += [{"lds": n, "size": s} for n in (10240, 20480, 30720) for s in (64, 192, 512)]
     text = module("".join(using(name=f"k{i}", **case) for i, case in enumerate(cases)))
     modes = [f"+wavefrontsize{wave}" for wave in CHIPS[name].wave_sizes]

@@ -46,3 +46,9 @@ def test_the_lds_limit_is_for_each_kernel_and_chip():
         drylane.compile(f"gpu.module @m {{ {using('a', 40000)} }}", "gfx950").kernels["a"].lds
         == 160000
     )
+
+
+@pytest.mark.parametrize("type", ["!llvm.ptr<9>", "!llvm.struct<()>"])
+def test_a_parameter_that_llvm_aborts_on_is_refused(type):
+    with pytest.raises(drylane.DrylaneError, match=r":3:1: error: a kernel cannot take"):
+        drylane.compile(kernel(f"%a: {type}", ""), "gfx942")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.llvm.control import CALL_HINTS
 from drylane.dialects.llvm.props import ALIGNMENTS, RANGE
@@ -11,7 +11,9 @@ from drylane.dialects.llvm.symbols import FUNCTION_OPTIONS
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import (
     ArrayAttr,
+    Attribute,
     DenseArrayAttr,
+    DictAttr,
     IntegerAttr,
     StringAttr,
     TypeAttr,
@@ -19,17 +21,12 @@ from drylane.ir.attributes import (
     split_outside_brackets,
     wrap,
 )
+from drylane.ir.core import Operation
+from drylane.ir.types import Type
 from drylane.llvmir.spelling import TYPES
+from drylane.llvmir.writer import Writer
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.attributes import Attribute, DictAttr
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
-    from drylane.llvmir.writer import Writer
 
 _FLAT_SIZE = "amdgpu-flat-work-group-size"
 _SET_BY_TARGET = ("wavefrontsize", "xnack", "sramecc")

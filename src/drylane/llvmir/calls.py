@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 from drylane.dialects.functions import NO_ATTRIBUTES
 from drylane.dialects.intrinsics import immediate, intrinsic_call
@@ -12,7 +12,7 @@ from drylane.dialects.rocdl.waves import SIZE_QUERIES
 from drylane.dialects.signatures import checked_form, fixed_result, type_suffix
 from drylane.ir.attributes import DictAttr, IntegerAttr, quoted
 from drylane.ir.core import Operation, Value
-from drylane.ir.types import I32, I64
+from drylane.ir.types import I32, I64, Type
 from drylane.llvmir.attributes import (
     call_attributes,
     parameter_attributes,
@@ -21,13 +21,8 @@ from drylane.llvmir.attributes import (
 )
 from drylane.llvmir.instructions import flags, spells
 from drylane.llvmir.spelling import TYPES, global_name
+from drylane.llvmir.writer import Writer
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.types import Type
-    from drylane.llvmir.writer import Writer
 
 _CONVENTIONS = {"ccc": "", "fastcc": "fastcc ", "coldcc": "coldcc "}
 

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from drylane.ir.attributes import quoted
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.core import Operation
-    from drylane.support.diagnostics import Location
+from drylane.ir.core import Operation
+from drylane.support.diagnostics import Location
 
 _WIDEST_COLUMN = 0xFFFF
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import count
-from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import DEBUG_OPS
 from drylane.dialects.llvm_types import VOID
 from drylane.ir.attributes import quoted
+from drylane.ir.core import Block, Operation, Value
 from drylane.ir.dominance import reverse_postorder
 from drylane.llvmir.attributes import (
     function_attributes,
@@ -18,17 +19,11 @@ from drylane.llvmir.attributes import (
 from drylane.llvmir.calls import convention, spell_intrinsic
 from drylane.llvmir.instructions import INSTRUCTIONS
 from drylane.llvmir.spelling import TYPES, global_name
-from drylane.llvmir.writer import CONSTANT_OPS
+from drylane.llvmir.writer import CONSTANT_OPS, Writer
 from drylane.support.diagnostics import DrylaneError
 
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Block, Operation, Value
-    from drylane.llvmir.writer import Writer
-
-    Incoming = list[tuple[str, Sequence[Value]]]
-    """For each edge into a block, the label that it comes from and the values that it passes."""
+Incoming = list[tuple[str, Sequence[Value]]]
+"""For each edge into a block, the label that it comes from and the values that it passes."""
 
 _METADATA_PROPERTIES = frozenset((
     "tbaa", "alias_scopes", "noalias_scopes", "access_groups", "nontemporal", "invariant",

@@ -6,22 +6,18 @@ Most of a translation is spent here, which is why the commonest spell their oper
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 from drylane.dialects.cf import case_values
 from drylane.dialects.llvm.memory import DYNAMIC_INDEX
 from drylane.dialects.llvm.props import FAST_MATH
 from drylane.ir.attributes import quoted
+from drylane.ir.core import Operation
 from drylane.llvmir.spelling import TYPES, number
+from drylane.llvmir.writer import Writer
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any, TypeAlias
-
-    from drylane.ir.core import Operation
-    from drylane.llvmir.writer import Writer
-
-    Speller: TypeAlias = Callable[[Operation, Writer], str]
+Speller: TypeAlias = Callable[[Operation, Writer], str]
 
 INSTRUCTIONS: dict[str, Speller] = {}
 _UNIT_FLAGS = {"isExact": "exact ", "isDisjoint": "disjoint ", "nonNeg": "nneg "}

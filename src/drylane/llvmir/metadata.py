@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from drylane.ir.attributes import (
     ArrayAttr,
@@ -12,15 +13,10 @@ from drylane.ir.attributes import (
     quoted,
     split_outside_brackets,
 )
+from drylane.ir.core import Operation
 from drylane.ir.text.literals import parse_attribute
+from drylane.llvmir.writer import Writer
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any
-
-    from drylane.ir.core import Operation
-    from drylane.llvmir.writer import Writer
 
 _MARKS = {
     f"rocdl.{name}": "amdgpu." + name.replace("_", ".")

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.ir.attributes import DenseAttr, IntegerAttr, StringAttr, quoted, split_outside_brackets
+from drylane.ir.core import Operation
 from drylane.ir.runtime import building_ir
 from drylane.llvmir.calls import untranslatable
 from drylane.llvmir.functions import comdat_name, write_function
@@ -12,10 +11,7 @@ from drylane.llvmir.spelling import global_name
 from drylane.llvmir.writer import Writer
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError, listed
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.target import Target
+from drylane.target import Target
 
 _TRIPLE = "amdgcn-amd-amdhsa"
 _LAYOUT = (

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TypeAlias
 
 from drylane.dialects.llvm.values import FILLERS, constant_problem, members, scalars
 from drylane.dialects.llvm_types import VOID, ArrayType, LLVMFunctionType, PointerType, StructType
 from drylane.ir.attributes import (
     ArrayAttr,
+    Attribute,
     DenseAttr,
     DialectAttr,
     FloatAttr,
@@ -21,12 +23,6 @@ from drylane.ir.attributes import (
 from drylane.ir.types import BF16, F16, F32, F64, FLOATS, I1, Type
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import TypeAlias
-
-    from drylane.ir.attributes import Attribute
 
 Tree: TypeAlias = "str | list[Tree]"
 """A constant: its spelling, or the constants that it is made of."""

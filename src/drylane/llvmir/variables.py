@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm.memory import gep_indices
 from drylane.dialects.llvm.values import FILLERS, constant_problem, member_type
 from drylane.dialects.llvm_types import ArrayType, StructType
 from drylane.ir.attributes import StringAttr, quoted, string_bytes
-from drylane.ir.types import I8
+from drylane.ir.core import Block, Operation, Value
+from drylane.ir.types import I8, Type
 from drylane.llvmir.functions import comdat_of, symbol_marks
-from drylane.llvmir.spelling import TYPES, check_size, constant, flatten, global_name, number
+from drylane.llvmir.spelling import TYPES, Tree, check_size, constant, flatten, global_name, number
 from drylane.llvmir.writer import CONSTANT_OPS, constant_tree
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Block, Operation, Value
-    from drylane.ir.types import Type
-    from drylane.llvmir.spelling import Tree
 
 _CASTS = ("trunc", "ptrtoint", "inttoptr", "bitcast", "addrspacecast")
 

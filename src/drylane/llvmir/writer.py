@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Iterable
 
 from drylane.dialects.signatures import signature_of
 from drylane.ir.attributes import IntegerAttr
-from drylane.ir.core import Block, Value
-from drylane.llvmir.spelling import TYPES, constant, filler, flatten, global_name
+from drylane.ir.core import Block, Operation, Value
+from drylane.llvmir.debug import LineTables
+from drylane.llvmir.spelling import TYPES, Tree, constant, filler, flatten, global_name
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Iterable
-
-    from drylane.ir.core import Operation
-    from drylane.llvmir.debug import LineTables
-    from drylane.llvmir.spelling import Tree
-    from drylane.target import Target
+from drylane.target import Target
 
 CONSTANT_OPS = frozenset(
     f"llvm.mlir.{name}" for name in ("constant", "undef", "poison", "zero", "addressof")

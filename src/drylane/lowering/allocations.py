@@ -8,19 +8,15 @@ memory, or out of a function.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.dialects.llvm_types import LDS
+from drylane.ir.core import Block, Operation, Value
 from drylane.ir.dominance import dominator_tree
 from drylane.ir.symbols import reachable, symbol_table
 from drylane.lowering.memory import origin_space
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Block, Operation, Value
 
 _STORED = {"llvm.store": slice(1), "llvm.atomicrmw": slice(1, 2), "llvm.cmpxchg": slice(2, 3)}
 """The operand that each puts in memory."""

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from drylane.dialects.llvm_types import PointerType
-from drylane.ir.types import I32, integer, vector
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from drylane.ir.core import Value
-    from drylane.ir.types import Type
-    from drylane.lowering.emitter import Emitter
+from drylane.ir.core import Value
+from drylane.ir.types import I32, Type, integer, vector
+from drylane.lowering.emitter import Emitter
 
 
 def to_integer(b: Emitter, value: Value, bits: int = 0) -> Value:

@@ -5,39 +5,42 @@ Larger tools are functions: see `bits`, `control`, `memory` and `calls`.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from drylane.ir.annotations import PARSE_ERROR
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.ir.registry import unknown_op
 from drylane.ir.spec import UNDECLARED, build
+from drylane.ir.types import Type
 from drylane.lowering.emitter import Emitter
 from drylane.lowering.folding import Constant
 from drylane.lowering.intrinsics import intrinsic_needs, no_such_form
+from drylane.lowering.options import Options
 from drylane.lowering.representation import (
     BUFFERIZE_FIRST,
     TENSOR_DIALECTS,
+    Lowered,
     MemRef,
     TypeConverter,
     parts_of,
 )
 from drylane.lowering.symbols import Symbols
-from drylane.lowering.verdicts import EMULATED, UNSUPPORTED, WARNING, Reason, Refusal, Verdict
+from drylane.lowering.verdicts import (
+    EMULATED,
+    UNSUPPORTED,
+    WARNING,
+    Notes,
+    Reason,
+    Refusal,
+    Verdict,
+)
 from drylane.support import limits
 from drylane.target import NO_CHIP, Target
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-    from typing import Any, TypeAlias, TypeVar
-
-    from drylane.ir.types import Type
-    from drylane.lowering.options import Options
-    from drylane.lowering.representation import Lowered
-    from drylane.lowering.verdicts import Notes
-
-    T = TypeVar("T")
-    Rule: TypeAlias = "Callable[[Operation, Builder], Lowered | tuple[Lowered, ...] | None]"
+T = TypeVar("T")
+Rule: TypeAlias = "Callable[[Operation, Builder], Lowered | tuple[Lowered, ...] | None]"
 
 
 def _wave_of(target: Target) -> int:

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from drylane.dialects.llvm_types import VOID, llvm_function, pointer
-from drylane.ir.core import Block, Operation, Region, types_of
+from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
+from drylane.ir.types import Type
+from drylane.lowering.builder import Builder
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
-    from drylane.ir.core import Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 
 def call(

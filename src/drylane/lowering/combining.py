@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from math import inf, isfinite, isnan, nan
-from typing import TYPE_CHECKING
+from typing import Any
 
-from drylane.ir.types import FloatType
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
+from drylane.ir.core import Value
+from drylane.ir.types import FloatType, Type
+from drylane.lowering.builder import Builder
 
 _FLOAT_NEUTRALS = {
     "arith.addf": 0.0,

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from drylane.ir.attributes import DialectAttr
-from drylane.ir.core import Block, types_of
+from drylane.ir.core import Block, Value, types_of
 from drylane.lowering.annotations import LABEL
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from drylane.ir.core import Value
-    from drylane.lowering.builder import Builder
 
 _NO_UNROLLING = DialectAttr("llvm.loop_annotation", "unroll = <disable = true>")
 

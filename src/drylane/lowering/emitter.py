@@ -9,16 +9,17 @@ where it is used, and `finishing.place_constants` puts it just before its first 
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.annotations import Key, T
-from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr, wrap
+from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr, wrap
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
 from drylane.ir.dominance import shrink
 from drylane.ir.registry import SPECS, find_spec
 from drylane.ir.spec import SEGMENTS
-from drylane.ir.types import I1, I32, FloatType, integer, vector
+from drylane.ir.types import I1, I32, FloatType, Type, integer, vector
 from drylane.lowering.folding import (
     ALGEBRA,
     INSERTS_SEARCHED,
@@ -28,14 +29,6 @@ from drylane.lowering.folding import (
     trace_element,
 )
 from drylane.support.diagnostics import UNKNOWN_LOCATION
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any
-
-    from drylane.ir.attributes import Attribute
-    from drylane.ir.types import Type
-
 
 NSW = ("nsw",)
 _WITH_FLAGS: dict[tuple[str, ...], Mapping[str, object]] = {

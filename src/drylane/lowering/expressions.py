@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
-from drylane.ir.types import F32, I1, I32, FloatType, integer
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any, TypeAlias
-
-    from drylane.ir.core import Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
+from drylane.ir.core import Value
+from drylane.ir.types import F32, I1, I32, FloatType, Type, integer
+from drylane.lowering.builder import Builder
 
 Operand: TypeAlias = "Expr | float"
 """A Python number takes the type of the expression that it meets."""

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from drylane.ir.core import Operation, Value
 from drylane.ir.dominance import in_dominator_scopes
 from drylane.lowering.folding import Constant
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.core import Operation, Value
-
 
 ONE_OP_INSIDE = "vector.mask"
 

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from drylane.ir.core import EMPTY, Operation, Value
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any
-
-    from drylane.ir.types import Type
+from drylane.ir.types import Type
 
 
 class Constant(Value):

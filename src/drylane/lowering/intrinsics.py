@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
-from drylane.dialects.signatures import base_name, checked_form
-from drylane.ir.core import types_of
+from drylane.dialects.signatures import Form, base_name, checked_form
+from drylane.ir.core import Operation, types_of
+from drylane.ir.types import Type
 from drylane.llvmir.spelling import TYPES
 from drylane.support.diagnostics import listed
 from drylane.target import intrinsics
-
-if TYPE_CHECKING:
-    from drylane.dialects.signatures import Form
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
 
 _FORMS_SHOWN = 12
 

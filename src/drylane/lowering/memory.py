@@ -5,25 +5,19 @@ Elements of fewer than 8 bits are packed, low bits first. An `i1` takes a byte, 
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 from math import gcd
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects import llvm_types as llvm
-from drylane.ir.core import Operation
-from drylane.ir.types import I1, I8, I16, I32, I64, integer, vector
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I1, I8, I16, I32, I64, MemRefType, Type, integer, vector
 from drylane.lowering import control
+from drylane.lowering.builder import Builder
 from drylane.lowering.emitter import NSW
 from drylane.lowering.folding import constant_of
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any
-
-    from drylane.ir.core import Value
-    from drylane.ir.types import MemRefType, Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
+from drylane.lowering.representation import MemRef
 
 _DYNAMIC_INDEX = (-(1 << 31),)
 BUFFER_REACH = 1 << 32

@@ -7,20 +7,17 @@ which is also how it lies in memory. An op on its elements becomes an op on each
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.ir.attributes import ArrayAttr, StringAttr
-from drylane.ir.core import Value, types_of
+from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
-from drylane.ir.types import I32, integer
+from drylane.ir.types import I32, Type, integer
 from drylane.lowering.emitter import Emitter
 from drylane.lowering.folding import Constant, constant_of
 
-if TYPE_CHECKING:
-    from drylane.ir.core import Block, Operation, Region
-    from drylane.ir.types import Type
-
-_MOVES = ("llvm.load", "llvm.store", "llvm.br", "llvm.cond_br", "llvm.switch", "llvm.bitcast")
+_MOVES = (
+    *("llvm.load", "llvm.store", "llvm.br", "llvm.cond_br", "llvm.switch"),
+    *("llvm.bitcast", "llvm.and", "llvm.or", "llvm.xor"),
+)
 """The ops that take the integer as they would the vector."""
 _ONLY_MOVES = (*_MOVES, "llvm.insertelement", "llvm.shufflevector")
 _NO_VECTORIZING = StringAttr("noimplicitfloat")

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import shrink
 from drylane.ir.spec import UNDECLARED, build
+from drylane.ir.types import Type
 from drylane.lowering.allocations import check_allocations
-from drylane.lowering.builder import Builder
+from drylane.lowering.builder import Builder, Rule
 from drylane.lowering.finishing import ONE_OP_INSIDE, place_constants, remove_unused
 from drylane.lowering.folding import Constant
-from drylane.lowering.representation import parts_of
+from drylane.lowering.options import Options
+from drylane.lowering.representation import Lowered, parts_of
 from drylane.lowering.rules import find_rule
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
-    from typing import Any
-
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Rule
-    from drylane.lowering.options import Options
-    from drylane.lowering.representation import Lowered
-    from drylane.support.diagnostics import Diagnostic
-    from drylane.target import Target
+from drylane.support.diagnostics import Diagnostic
+from drylane.target import Target
 
 CAST = "builtin.unrealized_conversion_cast"
 

@@ -7,23 +7,18 @@ Those are its *parts*. Where one llvm value is needed, they are *packed* as upst
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.address_spaces import address_space
 from drylane.ir.core import Value
-from drylane.ir.types import DYNAMIC, FunctionType, MemRefType, integer, vector
+from drylane.ir.types import DYNAMIC, FunctionType, MemRefType, Type, integer, vector
+from drylane.lowering.emitter import Emitter
+from drylane.lowering.options import Options
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
-    from typing import TypeAlias
-
-    from drylane.ir.types import Type
-    from drylane.lowering.emitter import Emitter
-    from drylane.lowering.options import Options
 
 TENSOR_DIALECTS = ("tensor", "linalg", "bufferization", "tosa", "stablehlo", "torch")
 BUFFERIZE_FIRST = (

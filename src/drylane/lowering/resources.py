@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from math import prod
-from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.gpu.kernels import is_kernel, known_size
+from drylane.ir.core import Operation
 from drylane.ir.symbols import reachable, symbol_table
+from drylane.lowering.builder import Builder
 from drylane.lowering.verdicts import UNSUPPORTED, Reason
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
-    from drylane.target import Target
+from drylane.support.diagnostics import DrylaneError
+from drylane.target import Target
 
 
 def check_resources(module: Operation, b: Builder, dynamic_lds: Mapping[str, int]) -> None:
@@ -23,6 +20,9 @@ def check_resources(module: Operation, b: Builder, dynamic_lds: Mapping[str, int
     buffers = {op for op in table.values() if op.props.get("addr_space") == llvm.LDS}
     kernels = [op for op in table.values() if is_kernel(op)]
     for kernel in kernels:
+        for type in kernel["function_type"].inputs:  # LLVM aborts on these
+            if type is llvm.pointer(llvm.STRUCTURED_BUFFER) or not llvm.size_and_alignment(type)[0]:
+                raise DrylaneError(f"a kernel cannot take {type}", kernel.loc)
         threads = prod(known_size(kernel, "block") or ())
         if not b.ask(_has_threads, threads):
             message = f"a workgroup of {threads} threads is too large for {{chip}}"

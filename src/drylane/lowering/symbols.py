@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Hashable
 
+from drylane.ir.core import Operation
 from drylane.ir.symbols import FreshNames, symbol_table
-
-if TYPE_CHECKING:
-    from collections.abc import Hashable
-
-    from drylane.ir.core import Operation
 
 
 class Symbols:

@@ -6,18 +6,13 @@ given the same answers.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 
-from drylane.support.diagnostics import Diagnostic, DrylaneError
+from drylane.support.diagnostics import Diagnostic, DrylaneError, Location
+from drylane.target import Target
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any, TypeAlias
-
-    from drylane.support.diagnostics import Location
-    from drylane.target import Target
-
-    Notes: TypeAlias = Iterable[str] | Callable[[Target], Iterable[str]]
+Notes: TypeAlias = Iterable[str] | Callable[[Target], Iterable[str]]
 
 UNSUPPORTED, EMULATED, WARNING = "unsupported", "emulated", "warning"
 _SEVERITIES = {UNSUPPORTED: "error", EMULATED: "remark", WARNING: "warning"}

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
+from drylane.ir.core import Operation
 from drylane.ir.runtime import building_ir
 from drylane.lowering.allocations import check_allocations
 from drylane.lowering.builder import Builder
 from drylane.lowering.odd_vectors import replace_odd_vectors
+from drylane.lowering.options import Options
 from drylane.lowering.resources import check_resources
 from drylane.lowering.rules import find_rule
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from drylane.ir.core import Operation
-    from drylane.lowering.options import Options
-    from drylane.lowering.verdicts import Verdict
-    from drylane.target import Target
+from drylane.lowering.verdicts import Verdict
+from drylane.target import Target
 
 
 def lower_module(

@@ -21,21 +21,16 @@ records that and goes on. It raises `op.error(...)` for what no chip could do, w
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar
 
-from drylane.ir.core import Value
+from drylane.ir.core import Operation, Value
 from drylane.ir.loading import import_family
+from drylane.lowering.builder import Builder, Rule
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import TypeAlias, TypeVar
-
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder, Rule
-
-    Rewrite: TypeAlias = Callable[[Operation, Builder], Value | Sequence[Value] | None]
-    AnyRule = TypeVar("AnyRule", bound=Rule)
-    AnyRewrite = TypeVar("AnyRewrite", bound=Rewrite)
+Rewrite: TypeAlias = Callable[[Operation, Builder], Value | Sequence[Value] | None]
+AnyRule = TypeVar("AnyRule", bound=Rule)
+AnyRewrite = TypeVar("AnyRewrite", bound=Rewrite)
 
 RULES: dict[str, Rule] = {}
 """By op name. `dialect.*` serves the ops of that dialect that have no rule of their own."""

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, types_of
 from drylane.ir.types import spell
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 
 @lowers("builtin.unrealized_conversion_cast")

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.ir.attributes import DenseAttr
-from drylane.ir.core import Block
+from drylane.ir.core import Block, Operation, Value
 from drylane.ir.spec import build
 from drylane.lowering import control
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 
 def _edges(op: Operation, b: Builder) -> list[tuple[Block, list[Value]]]:

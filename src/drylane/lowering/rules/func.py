@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.functions import NO_ATTRIBUTES
 from drylane.dialects.gpu.kernels import attributions, is_kernel, known_size
-from drylane.ir.attributes import UNIT, DenseArrayAttr, DictAttr, StringAttr
-from drylane.ir.core import Block, Region, Value, types_of
+from drylane.ir.attributes import UNIT, Attribute, DenseArrayAttr, DictAttr, StringAttr
+from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import I32, FunctionType, MemRefType, integer
+from drylane.ir.types import I32, FunctionType, MemRefType, Type, integer
 from drylane.ir.verifier import wrong_property
-from drylane.lowering.representation import MemRef, parts_of
+from drylane.lowering.builder import Builder
+from drylane.lowering.options import Options
+from drylane.lowering.representation import Lowered, MemRef, parts_of
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.attributes import Attribute
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.options import Options
-    from drylane.lowering.representation import Lowered
 
 _IN_REGISTER = DictAttr({"llvm.inreg": UNIT})
 

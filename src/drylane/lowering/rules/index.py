@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.index import AS_ARITH
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I1
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import RULES, lowers
 from drylane.lowering.rules.arith import integers as integers
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-
 
 for _name, _same in AS_ARITH.items():
     lowers(_name)(RULES[_same])

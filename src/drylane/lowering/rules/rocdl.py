@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.dialects.llvm_types import is_llvm_value_type
 from drylane.dialects.rocdl.waves import SIZE_QUERIES
+from drylane.ir.core import Operation, Value
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.llvm import launch
 from drylane.lowering.rules.llvm.buffers import admit_buffer_op, removed_access
 from drylane.lowering.rules.llvm.forms import check_across_lanes, check_formats
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 _ACROSS_LANES = (
     *("readlane", "readfirstlane", "writelane", "set.inactive", ".dpp", ".dpp8"),

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects import llvm_types as llvm
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I8
 from drylane.lowering import memory
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import MemRef
 from drylane.lowering.rules import lowers, rewrites
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
 
 _DISPATCH_OPS = {
     "stream.dispatch.workgroup.id": "gpu.block_id",

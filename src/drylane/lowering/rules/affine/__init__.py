@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.shared import mixed
+from drylane.ir.affine import AffineMap, Expr
 from drylane.ir.attributes import IntegerAttr
-from drylane.ir.core import Block, Region, Value, types_of
+from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import I1, INDEX
+from drylane.ir.types import I1, INDEX, Type
+from drylane.lowering.builder import Builder
 from drylane.lowering.emitter import NSW
 from drylane.lowering.rules import lowers, rewrites
 from drylane.lowering.rules.affine.remainders import with_remainders
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import Any
-
-    from drylane.ir.affine import AffineMap, Expr
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-
 
 _ARITH_NAMES = {
     "llvm.add": "arith.addi",

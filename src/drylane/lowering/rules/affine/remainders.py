@@ -7,12 +7,9 @@ small and not negative, and computes every address that depends on it in 64 bits
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.affine import Expr
+from drylane.ir.affine import Expr
 
 
 @lru_cache(1024)

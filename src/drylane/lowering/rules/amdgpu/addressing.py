@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from math import gcd
-from typing import TYPE_CHECKING
+from typing import Any
 
-from drylane.ir.types import I32, I64
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I32, I64, Type
 from drylane.lowering import control, memory
 from drylane.lowering.annotations import ELEMENT_INDEX
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
 from drylane.lowering.rules.amdgpu.descriptors import bounds, raw_descriptor
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 _RAW_BUFFERS = "gfx9-insts"
 _MOST_BITS = 128

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects.llvm_types import struct
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I1, integer
 from drylane.llvmir.spelling import TYPES
 from drylane.lowering import bits, control, memory
 from drylane.lowering.annotations import ATOMIC
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.addressing import Access
 from drylane.target import intrinsics
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 PREFIX = "amdgpu.raw_buffer_atomic_"
 # Like the instruction, the loop for fmax passes over a NaN.

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.amdgpu.sync import INSTRUCTION_CLASSES
 from drylane.ir.attributes import DialectAttr
+from drylane.ir.core import Operation
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
 
 _SPLIT_BARRIERS = "gfx12-insts"
 _WORKGROUP_BARRIER = -1

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
-from drylane.ir.types import I32, integer, vector
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I32, Type, integer, vector
 from drylane.lowering import bits, control, memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.addressing import Access
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 
 @lowers("amdgpu.raw_buffer_load")

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
-from drylane.ir.types import F32, I16, I32, vector
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import F32, I16, I32, Type, vector
 from drylane.lowering import bits
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, bounded, own_types
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 _SCALED_MATRICES = "gfx1250-insts"
 _ARITH_INSTEAD = "arith.extf and arith.truncf convert any float type on every chip"

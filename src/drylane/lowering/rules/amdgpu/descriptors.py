@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects import llvm_types as llvm
-from drylane.ir.types import I1, I16, I64
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I1, I16, I64, MemRefType
 from drylane.lowering import control, memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import MemRef
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import byte_address, descriptor_words, require_chip
-from drylane.target.descriptor import LAYOUTS, layout_of
+from drylane.target import Target
+from drylane.target.descriptor import LAYOUTS, DescriptorLayout, layout_of
 from drylane.target.requirements import any_of
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import MemRefType
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
-    from drylane.target import Target
-    from drylane.target.descriptor import DescriptorLayout
 
 _TAKE_A_PART = "take a memref.subview of the part that the workgroup needs, and reset its offset"
 

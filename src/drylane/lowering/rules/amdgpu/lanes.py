@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from drylane.dialects.llvm_types import struct
-from drylane.ir.types import F32, F64, I32, I64
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import F32, F64, I32, I64, Type
 from drylane.lowering import bits
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import bounded
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 # The value of dpp_ctrl, to which the argument is added, and the feature that it needs
 _DPP = {

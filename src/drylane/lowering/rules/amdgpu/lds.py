@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I32, vector
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import element_address
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.target import Target
+from drylane.target import Target
 
 _LOADS_TO_LDS = "vmem-to-lds-load-insts"
 _WIDE_LOADS_TO_LDS = _TRANSPOSED_LOADS = "gfx950-insts"

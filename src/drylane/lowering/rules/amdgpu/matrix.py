@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.amdgpu.matrix import LANE_PATTERNS, unpacked
-from drylane.ir.core import EMPTY, Operation
+from drylane.ir.core import EMPTY, Operation, Value
 from drylane.ir.types import F32, I32, vector
 from drylane.lowering import bits
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.amdgpu.matrix_choice import product
+from drylane.lowering.rules.amdgpu.matrix_choice import Choice, product
 from drylane.lowering.rules.amdgpu.shared import bounded
 from drylane.target.matrix import BLGP_NEGATES, MIXED_FORMATS
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.rules.amdgpu.matrix_choice import Choice
 
 _HALF_REGISTER_RESULTS = "wmma-256b-insts"
 _WMMA_SCALE_FORMATS = {"f8E8M0FNU": 0, "f8E4M3FN": 2}

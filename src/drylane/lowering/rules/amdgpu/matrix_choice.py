@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
-from drylane.ir.types import BF16, F16, F32, F64, I16, I32, I64, vector
+from drylane.ir.types import BF16, F16, F32, F64, I16, I32, I64, Type, vector
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, own_types
 from drylane.support.diagnostics import listed
-from drylane.target import matrix
+from drylane.target import Target, matrix
 from drylane.target.chips import WAVE_FEATURES
+from drylane.target.matrix import MatrixInstruction
 from drylane.target.requirements import all_of, any_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.target import Target
-    from drylane.target.matrix import MatrixInstruction
 
 _LLVM_SCALARS = {
     "double": F64, "float": F32, "half": F16, "bfloat": BF16, "i16": I16, "i32": I32, "i64": I64,

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I32, vector
 from drylane.lowering import bits, control, memory
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
-    from drylane.target.bitfields import BitFields
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import MemRef
+from drylane.target.bitfields import BitFields
 
 
 class SmallFloat:

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.amdgpu.tensors import EXTENTS
 from drylane.dialects.shared import mixed
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I32, I64, vector
 from drylane.lowering import bits, control
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import descriptor_words, element_address
 from drylane.target import tensor_descriptor as tdm
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.target.bitfields import BitFields
+from drylane.target.bitfields import BitFields
 
 _INSTEAD = ("amdgpu.gather_to_lds, or vector.load and vector.store, copy a tile on other chips",)
 _MOST_ITERATIONS = 256  # as the op has it; the field is wider

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.amdgpu.sync import COUNTERS
+from drylane.ir.core import Operation
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.amdgpu.shared import require_chip
 from drylane.target.wait_counters import SEPARATE_WAITS, STORES_COUNTED_APART, waitcnt_operand
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
 
 _TENSOR_COUNTER = "gfx1250-insts"
 _NO_WAIT = 0x7FFF

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
-from drylane.lowering.representation import parts_of, row_count
+from drylane.ir.core import Operation, Value
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import Lowered, parts_of, row_count
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 
 @lowers("arith.constant")

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from drylane.ir.types import F32, F64, FLOATS, I32, I64, FloatType, integer
+from drylane.ir.core import Value
+from drylane.ir.types import F32, F64, FLOATS, I32, I64, FloatType, Type, integer
 from drylane.lowering.bits import from_dwords, to_dwords
+from drylane.lowering.builder import Builder
 from drylane.lowering.expressions import Expr
 from drylane.lowering.rules.arith import check_row_unrolling, instructions, rounding
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-
 
 NEAREST = "to_nearest_even"
 SCALE = FLOATS["f8E8M0FNU"]

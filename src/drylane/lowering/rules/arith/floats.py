@@ -6,11 +6,14 @@ gives the correctly rounded result since f32 has more than twice their precision
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import copysign, isnan, nan
-from typing import TYPE_CHECKING
 
-from drylane.ir.types import F16, F32, F64, I1, I32
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import F16, F32, F64, I1, I32, Type
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.arith import fast_math
 from drylane.lowering.rules.arith.conversions import (
@@ -20,14 +23,6 @@ from drylane.lowering.rules.arith.conversions import (
     integer_to_float,
     is_small,
 )
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 _AS_LLVM = {
     "arith.addf": "llvm.fadd",

@@ -5,20 +5,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from drylane.ir.types import F32, I16, I32, vector
+from drylane.ir.core import Value
+from drylane.ir.types import F32, I16, I32, Type, vector
 from drylane.lowering.bits import from_dwords, to_dwords
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, SmallFloat
 from drylane.lowering.rules.arith import check_row_unrolling
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-
 
 _DWORDS_OF_32_FP6 = 6
 

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import MemRefType, integer
+from drylane.lowering.builder import Builder, Rule
 from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder, Rule
-    from drylane.lowering.representation import Lowered
 
 AS_LLVM = {
     "arith.addi": "llvm.add",

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from drylane.ir.floats import FloatFormat
 from drylane.ir.types import F32, I8, I32, FloatType
-
-if TYPE_CHECKING:
-    from drylane.ir.floats import FloatFormat
-    from drylane.lowering.expressions import Expr
+from drylane.lowering.expressions import Expr
 
 _SINGLE = F32.format
 _FRACTION_BITS = _SINGLE.fraction_bits

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from drylane.ir.types import BF16, F16, F32, F64, I32
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import BF16, F16, F32, F64, I32, Type
+from drylane.lowering.builder import Builder
 from drylane.lowering.expressions import Expr
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.arith import instructions
 from drylane.lowering.rules.arith.conversions import NEAREST, SCALE, convert
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 
 @lowers("arith.scaling_extf")

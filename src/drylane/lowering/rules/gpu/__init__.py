@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from drylane.ir.core import Operation
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import func as func
 from drylane.lowering.rules import rewrites
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
 
 
 @rewrites("gpu.barrier")

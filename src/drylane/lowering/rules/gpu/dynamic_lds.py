@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects import llvm_types as llvm
+from drylane.ir.core import Operation
 from drylane.ir.types import I8
 from drylane.lowering import calls
 from drylane.lowering.annotations import LABEL
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import MemRef
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
 
 
 @lowers("gpu.dynamic_shared_memory")

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from drylane.dialects.gpu.kernels import known_size
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I32
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 AXES = "xyz"
 # For each op: the rocdl op, and the level whose known size bounds it.

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from drylane.ir.core import Operation, Value
 from drylane.ir.spec import build
 from drylane.ir.types import I1, I32, integer
 from drylane.lowering import control
 from drylane.lowering.bits import per_dword
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.gpu.ids import lane_id
+from drylane.target import Target
 from drylane.target.intrinsics import requirement
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
-    from drylane.target import Target
 
 HALF = 32
 """The lanes of a wave32, and of half a wave64."""

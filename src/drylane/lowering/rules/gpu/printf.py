@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import StringAttr, string_bytes
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import F64, I8, I32, I64
 from drylane.lowering import calls, memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 _ARGUMENTS_A_CALL = 7
 

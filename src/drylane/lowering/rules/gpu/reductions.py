@@ -6,29 +6,25 @@ of 160, loops over those that are active. Neither needs a neutral element, which
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.gpu.kernels import is_kernel
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I1
 from drylane.lowering import control, memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.combining import combine
 from drylane.lowering.folding import constant_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.gpu import ids, lanes
 from drylane.lowering.rules.gpu.lanes import HALF
 from drylane.lowering.rules.memref.storage import workgroup_buffer
+from drylane.target import Target
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import TypeAlias
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.target import Target
-
-    Combine: TypeAlias = Callable[[Value, Value], Value]
+Combine: TypeAlias = Callable[[Value, Value], Value]
 
 
 @lowers("gpu.subgroup_reduce")

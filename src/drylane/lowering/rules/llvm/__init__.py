@@ -6,17 +6,13 @@ where, or would get wrong.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.intrinsics import DEBUG_OPS
 from drylane.dialects.llvm_types import PointerType
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
+from drylane.ir.core import Operation, Value
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import Constant
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 
 def full_names(short_names: str) -> list[str]:

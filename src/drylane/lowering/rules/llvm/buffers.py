@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
 from drylane.dialects.rocdl.removed import present_call
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import I8, I32, integer, vector
+from drylane.ir.types import I8, I32, Type, integer, vector
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import Constant, constant_of, trace_element
 from drylane.lowering.rules.llvm.forms import check_descriptor
+from drylane.target import Target
 from drylane.target.descriptor import layout_of
 from drylane.target.descriptor_problems import descriptor_problems, operand_problems
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.target import Target
 
 _FOUR_WORDS = vector(4, I32)
 

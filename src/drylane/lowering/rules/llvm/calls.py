@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.codegen.device_libs import library_of
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.dialects.llvm_types import VOID
 from drylane.dialects.signatures import base_name, checked_form
 from drylane.ir.attributes import UNIT
-from drylane.ir.core import types_of
+from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import integer
+from drylane.lowering.builder import Builder
 from drylane.lowering.calls import require_library
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.llvm import full_names, keep, launch
@@ -19,11 +18,6 @@ from drylane.lowering.rules.llvm.math import MATH, accurate
 from drylane.lowering.rules.math.functions import expand
 from drylane.lowering.rules.rocdl import admit_written
 from drylane.support.diagnostics import DrylaneError, nearest
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-
 
 _HIGH_PRODUCTS = {f"__ockl_mul_hi_{sign}{width}": width for sign in "iu" for width in (32, 64)}
 

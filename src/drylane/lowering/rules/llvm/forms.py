@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.intrinsics import integer_of, intrinsic_call
+from drylane.ir.core import Operation
 from drylane.ir.types import I1
+from drylane.lowering.builder import Builder
 from drylane.support.diagnostics import listed
+from drylane.target import Target
 from drylane.target.matrix import ELEMENT_BITS, MIXED_FORMATS, find_by_name
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
-    from drylane.target import Target
 
 _REGISTER_TUPLES = (*range(1, 13), 16, 32)
 

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects.llvm_types import CONSTANT, pointer
 from drylane.dialects.rocdl.waves import SIZE_QUERIES
+from drylane.ir.core import Operation, Value
 from drylane.ir.spec import build
-from drylane.ir.types import I8, I16, I32, I64
+from drylane.ir.types import I8, I16, I32, I64, Type
 from drylane.lowering import memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
 from drylane.lowering.rules.gpu import ids
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 _HIDDEN_ARGUMENTS = "llvm.amdgcn.implicitarg.ptr"
 # In code object versions 5 and 6: the offset of x, and the type. y and z follow.

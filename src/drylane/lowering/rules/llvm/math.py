@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects.llvm_types import struct
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import BF16, F32, F64, I64
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.arith.conversions import convert
 from drylane.lowering.rules.arith.floats import float_to_integer
 from drylane.lowering.rules.llvm import full_names
 from drylane.lowering.rules.math.functions import expand
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 MATH = (
     "frem intr.acos intr.asin intr.atan intr.atan2 intr.cos intr.cosh intr.exp intr.exp2 "

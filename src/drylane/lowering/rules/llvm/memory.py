@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import DialectAttr
+from drylane.ir.core import Operation, Value
+from drylane.lowering.builder import Builder
 from drylane.lowering.memory import REACHED_BY_FLAT, atomic, can_cast, space_of
 from drylane.lowering.rules import lowers
 from drylane.support.diagnostics import listed
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
 
 _LEVELS = ("singlethread", "wavefront", "workgroup", "cluster", "agent")
 _SCOPES = {"", "one-as", *_LEVELS, *(f"{level}-one-as" for level in _LEVELS)}

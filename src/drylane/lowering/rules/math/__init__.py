@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import F16, F32, FloatType
+from drylane.lowering.builder import Builder
 from drylane.lowering.calls import call_helper
 from drylane.lowering.control import do_while
 from drylane.lowering.expressions import Expr
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.arith import fast_math
 from drylane.lowering.rules.arith.conversions import convert
 from drylane.lowering.rules.arith.floats import float_elementwise
 from drylane.lowering.rules.math.functions import FUNCTION_OF_OP, call_function
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 _INTEGER_INTRINSICS = {
     "math.absi": ("llvm.intr.abs", {"is_int_min_poison": False}),

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.ir.types import F32
+from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.lowering.expressions import Expr
 
 _NEGLIGIBLE = 2.0**-25
 """Below this, x + x^2 rounds to x."""

@@ -6,24 +6,19 @@ AMD's device library. A named pass calls that library wherever upstream's does.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from drylane.ir.types import BF16, F16, F32, F64, I32
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import BF16, F16, F32, F64, I32, Type
+from drylane.lowering.builder import Builder
 from drylane.lowering.calls import call_helper, call_library
 from drylane.lowering.expressions import Expr
 from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules.arith import check_row_unrolling, fast_math
 from drylane.lowering.rules.arith.conversions import NEAREST, convert, is_small
 from drylane.lowering.rules.arith.rounding import round_to_odd
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 _IN_EVERY_TYPE = {
     **{

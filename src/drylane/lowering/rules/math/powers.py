@@ -7,15 +7,11 @@ are each carried as the sum of two floats. That also makes small whole powers co
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
 from drylane.lowering.rules.math.exponentials import exponent_from
-
-if TYPE_CHECKING:
-    pass
 
 _HUGE_EXPONENT = 2.0**40
 """An even number, at which every base but 1 overflows or underflows."""

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from drylane.ir.core import Value
 from drylane.ir.types import F32, I32, I64
 from drylane.lowering.control import if_else
 from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
 from drylane.lowering.rules.math import primitives
 from drylane.lowering.rules.math.exponentials import odd_series
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from drylane.ir.core import Value
 
 _HUGE_EXPONENT = 17
 """From 2^17 on, pi/2 in three floats is too coarse to reduce an angle with."""

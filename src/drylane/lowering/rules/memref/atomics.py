@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from drylane.dialects import llvm_types as llvm
 from drylane.ir.attributes import UNIT
-from drylane.ir.types import I1, integer
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I1, Type, integer
 from drylane.lowering import control, memory
 from drylane.lowering.annotations import ATOMIC
+from drylane.lowering.builder import Builder
 from drylane.lowering.combining import arith_name
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 _OPERATIONS = {
     "addf": "fadd", "addi": "add", "andi": "_and", "ori": "_or", "xori": "_xor", "assign": "xchg",

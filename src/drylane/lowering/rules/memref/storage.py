@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects import llvm_types as llvm
 from drylane.dialects.address_spaces import address_space
 from drylane.dialects.gpu.kernels import is_kernel
 from drylane.ir.attributes import UNIT, DenseAttr, wrap
-from drylane.ir.core import Region
+from drylane.ir.core import Operation, Region, Value
 from drylane.ir.spec import build
-from drylane.ir.types import DYNAMIC, I8, MemRefType, tensor
+from drylane.ir.types import DYNAMIC, I8, MemRefType, Type, tensor
 from drylane.lowering import calls, memory
 from drylane.lowering.annotations import LABEL
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import MemRef
 from drylane.lowering.rules import lowers, rewrites
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
 
 _WIDEST_ACCESS = 16
 _BARRIERS = ("gpu.barrier", "amdgpu.lds_barrier", "rocdl.barrier", "rocdl.s.barrier")

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import Any
 
 from drylane.dialects.memref.views import subview_dimensions
 from drylane.dialects.shared import mixed
+from drylane.ir.core import Operation, Value
 from drylane.ir.spec import build
 from drylane.ir.types import DYNAMIC, I1, I8, INDEX, MemRefType
 from drylane.lowering import memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import Lowered, MemRef
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered, MemRef
 
 
 def _entries(op: Operation, b: Builder, name: str) -> list[Value]:

@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
 
-from drylane.ir.attributes import DenseAttr
-from drylane.ir.core import Block, types_of
+from drylane.ir.attributes import Attribute, DenseAttr
+from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
 from drylane.ir.types import I64, vector
+from drylane.lowering.builder import Builder
 from drylane.lowering.rules import rewrites
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-
-    from drylane.ir.attributes import Attribute
-    from drylane.ir.core import Operation, Region, Value
-    from drylane.lowering.builder import Builder
 
 
 def _branch(b: Builder, block: Block, values: Sequence[Value] = ()) -> None:

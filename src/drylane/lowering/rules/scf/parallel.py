@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from drylane.dialects.scf_parallel import FORALL_LISTS
 from drylane.dialects.shared import mixed
 from drylane.ir.attributes import FloatAttr, IntegerAttr
-from drylane.ir.core import Block, Region, Value, types_of
+from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import FloatType
+from drylane.ir.types import FloatType, Type
+from drylane.lowering.builder import Builder
 from drylane.lowering.combining import arith_name, neutral
 from drylane.lowering.rules import rewrites
 from drylane.lowering.rules.affine import index_constant
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 
 def _constant(b: Builder, value: Value | int) -> Value:

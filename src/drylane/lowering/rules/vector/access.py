@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import gcd
-from typing import TYPE_CHECKING
 
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import Type
 from drylane.lowering import memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import Lowered, MemRef
 from drylane.lowering.rules import lowers
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered, MemRef
 
 
 @lowers("vector.load")

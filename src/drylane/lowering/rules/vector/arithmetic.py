@@ -5,22 +5,17 @@ Each steps through the dimensions that it reduces, in order, and works on whole 
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from math import prod
-from typing import TYPE_CHECKING
 
 from drylane.dialects.vector.combining import iteration_sizes
-from drylane.ir.types import row_major_strides, vector
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import Type, row_major_strides, vector
+from drylane.lowering.builder import Builder
 from drylane.lowering.combining import combine, compute, neutral
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers, rewrites
 from drylane.lowering.rules.vector.views import offsets, view
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 
 class _Iteration:

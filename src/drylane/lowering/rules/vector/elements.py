@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from drylane.dialects.shared import mixed
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import I1, row_major_strides
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
-from drylane.lowering.representation import row_count
+from drylane.lowering.representation import Lowered, row_count
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.views import view
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 
 @lowers("vector.broadcast")

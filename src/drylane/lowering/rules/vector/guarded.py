@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from drylane.dialects import llvm_types as llvm
+from drylane.ir.core import Value
 from drylane.lowering import control, memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.folding import Constant, constant_of
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
-
-    from drylane.ir.core import Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
+from drylane.lowering.representation import MemRef
 
 OPS_PER_ELEMENT = 6
 """What one guarded element becomes, here or in LLVM: a test, an address, an access, branches."""

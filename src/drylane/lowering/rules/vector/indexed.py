@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
+from drylane.ir.core import Operation, Value
 from drylane.lowering import memory
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import MemRef
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, both, read_each, write_each
 from drylane.lowering.rules.vector.masked_access import base_of, inner_stride, masked_rows
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
-    from typing import TypeAlias
-
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import MemRef
-
-    Rows: TypeAlias = Iterator[tuple[MemRef, Callable[[int], Value], Value, Value]]
+Rows: TypeAlias = Iterator[tuple[MemRef, Callable[[int], Value], Value, Value]]
 
 
 @lowers("vector.gather")

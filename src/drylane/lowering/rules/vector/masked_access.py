@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from drylane.ir.core import Operation, Value
 from drylane.ir.types import MemRefType
 from drylane.lowering import memory
-from drylane.lowering.representation import BUFFERIZE_FIRST
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import BUFFERIZE_FIRST, Lowered, MemRef
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.access import row_starts
 from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, read_row, write_row
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation, Value
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered, MemRef
 
 
 @lowers("vector.maskedload")

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any
 
 from drylane.dialects.vector.transfers import mask_axes
-from drylane.ir.types import I1
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I1, Type
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import find_rule, lowers
 from drylane.lowering.rules.vector.guarded import below, both
 from drylane.lowering.rules.vector.transfers import in_vector_order
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 
 @lowers("vector.create_mask")

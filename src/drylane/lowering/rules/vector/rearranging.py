@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from drylane.ir.core import Operation
 from drylane.ir.types import row_major_strides
-from drylane.lowering.representation import row_count
+from drylane.lowering.builder import Builder
+from drylane.lowering.representation import Lowered, row_count
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.views import assemble, offsets, view
-
-if TYPE_CHECKING:
-    from drylane.ir.core import Operation
-    from drylane.lowering.builder import Builder
-    from drylane.lowering.representation import Lowered
 
 
 @lowers("vector.shape_cast")

@@ -6,13 +6,15 @@ broadcasts happen in registers.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from math import prod
-from typing import TYPE_CHECKING
 
 from drylane.dialects.vector.transfers import mask_axes
-from drylane.ir.types import I1, row_major_strides, vector
+from drylane.ir.core import Operation, Value
+from drylane.ir.types import I1, Type, row_major_strides, vector
 from drylane.lowering import control, memory
+from drylane.lowering.builder import Builder
 from drylane.lowering.representation import parts_of
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.guarded import (
@@ -25,13 +27,6 @@ from drylane.lowering.rules.vector.guarded import (
 )
 from drylane.lowering.rules.vector.masked_access import base_of
 from drylane.lowering.rules.vector.views import view
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from drylane.ir.core import Operation, Value
-    from drylane.ir.types import Type
-    from drylane.lowering.builder import Builder
 
 
 class _Transfer:

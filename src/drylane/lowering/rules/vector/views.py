@@ -6,16 +6,13 @@ elements in row-major order.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TypeAlias
 
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import TypeAlias
+from drylane.ir.core import Value
+from drylane.lowering.builder import Builder
 
-    from drylane.ir.core import Value
-    from drylane.lowering.builder import Builder
-
-    Pick: TypeAlias = "tuple[Value, int]"
+Pick: TypeAlias = "tuple[Value, int]"
 
 
 def offsets(shape: Sequence[int], strides: Sequence[int], start: int = 0) -> list[int]:

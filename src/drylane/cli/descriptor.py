@@ -15,7 +15,7 @@ import sys
 from typing import Any
 
 from drylane.cli.usage import UsageError
-from drylane.isa.formats import Formats
+from drylane.isa.syntax.formats import Formats
 from drylane.support.diagnostics import Diagnostic
 from drylane.target import Chip, Target
 from drylane.target.descriptor import FIELD_MEANINGS, WORDS, DescriptorLayout, layout_of

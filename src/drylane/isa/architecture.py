@@ -19,7 +19,7 @@ class Architecture:
         features = set(chip.features)
         for change in changes:
             (features.add if change[0] == "+" else features.discard)(change[1:])
-        asked = [size for size, name in WAVE_FEATURES.items() if name in features]
+        asked = [size for size, name in WAVE_FEATURES.items() if f"+{name}" in changes]
         self.wave_size = wave_size or (asked[0] if asked else chip.default_wave)
         self.features = frozenset(features - {*WAVE_FEATURES.values()}) | {
             WAVE_FEATURES[self.wave_size]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 from drylane.isa import constants
@@ -199,7 +199,7 @@ class Decoder:
         self.isa = isa
         self._candidates = row_finder(isa).candidates
         self._plans: Memo[Shape, _Plan] = Memo(self._plan)
-        self._operand_memo = cache(lambda each: Memo(lambda bits: operand_in(isa, each, bits)))
+        self._operand_memo = cache(lambda each: Memo(partial(operand_in, isa, each)))
         self._modifier_memo = cache(lambda each: Memo(_modifier_reader(isa, each)))
 
     def decode(self, data: bytes, offset: int = 0) -> Decoded | None:

@@ -17,7 +17,6 @@ from drylane.isa.buffer_table import (
     Row,
 )
 from drylane.isa.encodings import Encoding
-from drylane.isa.formats import DEFAULT_FORMAT
 from drylane.isa.forms import ADDRESS_FIELDS, Form
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.memo import Memo
@@ -32,6 +31,7 @@ from drylane.isa.operands import (
     OperandReader,
 )
 from drylane.isa.policy import BYPASS, HINT_NAMES, SYSTEM_SCOPE
+from drylane.isa.syntax.formats import DEFAULT_FORMAT
 from drylane.isa.tokens import Refusal, Symbols, Tokens
 
 Encoded = tuple[str, bytes]

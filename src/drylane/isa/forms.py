@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from drylane.isa.buffer_table import ATOMIC, CACHE_KINDS, LDS_STORE, LOAD, SCOPED_CACHE, STORE, Row
-from drylane.isa.formats import DEFAULT_FORMAT
 from drylane.isa.old_registers import VECTOR_REGISTERS
 from drylane.isa.policy import MISSING_BITS, POLICY_FIELDS
+from drylane.isa.syntax.formats import DEFAULT_FORMAT
 
 if TYPE_CHECKING:
     from drylane.isa.instruction_set import InstructionSet

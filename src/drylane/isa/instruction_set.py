@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 
 from drylane.isa.buffer_table import ROWS, SCOPED_CACHE, Row
 from drylane.isa.encodings import FAMILIES
-from drylane.isa.formats import Formats
 from drylane.isa.forms import ADDRESS_FIELDS, Form
 from drylane.isa.memo import Memo
 from drylane.isa.old_registers import SCALARS, VECTOR_REGISTERS, register_text
 from drylane.isa.policy import flags_of, policy_text
+from drylane.isa.syntax.formats import Formats
 from drylane.target import Chip
 from drylane.target.requirements import holds
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
-_CAPACITY = 1 << 14
+CAPACITY = 1 << 14
 
 
 class Memo(dict[Key, Value]):
@@ -19,7 +19,7 @@ class Memo(dict[Key, Value]):
         self._compute = compute
 
     def __missing__(self, key: Key) -> Value:
-        if len(self) >= _CAPACITY:
+        if len(self) >= CAPACITY:
             self.clear()
         value = self[key] = self._compute(key)
         return value

@@ -7,7 +7,6 @@ import struct
 
 from drylane.isa import messages
 from drylane.isa.buffer_table import TO_LDS, Row
-from drylane.isa.formats import DEFAULT_FORMAT, LARGEST_FORMAT, UNIFIED_PREFIX
 from drylane.isa.instruction_set import InstructionSet
 from drylane.isa.old_registers import (
     CONSTANT_NAMES,
@@ -17,6 +16,7 @@ from drylane.isa.old_registers import (
     register_text,
 )
 from drylane.isa.policy import HINT_NAMES, HINTS_REQUIRE, POLICY_FLAGS, SCOPES
+from drylane.isa.syntax.formats import DEFAULT_FORMAT, LARGEST_FORMAT, UNIFIED_PREFIX
 from drylane.isa.tokens import Refusal, Symbols, Tokens, is_name, is_real, real_value
 from drylane.support.diagnostics import listed
 

@@ -180,6 +180,7 @@ class Row(NamedTuple):
         """Those of LLVM: salu, valu, trans, packed, dot, mai, dgemm, xdl, wmma, swmmac, may_load,
         may_store, atomic_return, atomic_no_return, gws, branch, and the counters vm_cnt, lgkm_cnt,
         exp_cnt, async_cnt and tensor_cnt. Of a `graphics` row only the name and length are known.
+        With `store_hints`, `th` has the names that it has for stores.
         A `synonym` is a way to write what decodes as another row."""
         return self.shape.flags
 

@@ -4,30 +4,40 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.target.bitfields import BitFields
-
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
     from drylane.target import Target
 
 SEPARATE_WAITS = "gfx12-insts"
 STORES_COUNTED_APART = "vscnt"
 """With this feature `vm` counts only loads, and `s_waitcnt` cannot wait for stores."""
 
-# `vm` grew by two bits in gfx9, which had to go elsewhere.
-_LAYOUTS = (
-    ("gfx11-insts", BitFields(exp=(0, 2), lgkm=(4, 9), vm=(10, 15))),
-    ("gfx10-insts", BitFields(vm=(0, 3), exp=(4, 6), lgkm=(8, 13), vm_high=(14, 15))),
-    ("gfx9-insts", BitFields(vm=(0, 3), exp=(4, 6), lgkm=(8, 11), vm_high=(14, 15))),
-    ("", BitFields(vm=(0, 3), exp=(4, 6), lgkm=(8, 11))),
+# The bits of each counter, lowest first. `vm` grew by two in gfx9, which had to go elsewhere.
+LAYOUTS: tuple[tuple[str, dict[str, Sequence[int]]], ...] = (
+    ("gfx11-insts", {"vm": range(10, 16), "exp": range(3), "lgkm": range(4, 10)}),
+    ("gfx10-insts", {"vm": (0, 1, 2, 3, 14, 15), "exp": range(4, 7), "lgkm": range(8, 14)}),
+    ("gfx9-insts", {"vm": (0, 1, 2, 3, 14, 15), "exp": range(4, 7), "lgkm": range(8, 12)}),
+    ("", {"vm": range(4), "exp": range(4, 7), "lgkm": range(8, 12)}),
 )
 
 
+def packed(layout: Mapping[str, Sequence[int]], counts: Mapping[str, int]) -> int:
+    """A count is cut to the most that its counter holds, which means not to wait. So is none."""
+    operand = 0
+    for name, bits in layout.items():
+        most = (1 << len(bits)) - 1
+        count = min(counts.get(name, most), most)
+        operand |= sum((count >> index & 1) << bit for index, bit in enumerate(bits))
+    return operand
+
+
+def unpacked(layout: Mapping[str, Sequence[int]], operand: int) -> dict[str, int]:
+    return {
+        name: sum((operand >> bit & 1) << index for index, bit in enumerate(bits))
+        for name, bits in layout.items()
+    }
+
+
 def waitcnt_operand(target: Target, vm: int, exp: int, lgkm: int) -> int:
-    """A count is cut to the most that its counter holds, which means not to wait."""
-    fields = target.choose(_LAYOUTS)
-    counts = {"vm": vm, "exp": exp, "lgkm": lgkm}
-    if "vm_high" in fields:
-        low_values = fields.largest("vm") + 1
-        most = low_values * (fields.largest("vm_high") + 1) - 1
-        counts["vm_high"], counts["vm"] = divmod(min(vm, most), low_values)
-    return fields.pack(**{name: min(count, fields.largest(name)) for name, count in counts.items()})
+    return packed(target.choose(LAYOUTS), {"vm": vm, "exp": exp, "lgkm": lgkm})

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from generating.isa import descriptions
 from generating.isa.descriptions import LITERAL_TYPES, SOURCE_TYPES
+from generating.isa.machine_code import machine
 
 DPP8_WITHOUT_FI = 0xE9
 ROW_SHARE = 0x150
@@ -56,6 +57,10 @@ def parse_line(text):
     return Line(mnemonic, tuple(operands), {_modifier_name(word): word for word in words})
 
 
+def without_suffix(mnemonic):
+    return re.sub("(_e32|_e64|_sdwa|_dpp)+$", "", mnemonic)
+
+
 def _modifier_name(word):
     name = word.partition(":")[0]
     if _DPP_CONTROL.fullmatch(name):
@@ -72,9 +77,8 @@ class RegisterClass(NamedTuple):
 
 
 @cache
-def register_class(chip, number):
-    name, bits, registers = chip.register_class(number)
-    is_mask = bool(re.match("SReg_1(_|$)", name))
+def register_class(chip, number, is_mask):
+    _, bits, registers = chip.register_class(number)
     if is_mask:
         bits = 32 if "wavefrontsize32" in chip.features else 64
     members = {}
@@ -85,16 +89,27 @@ def register_class(chip, number):
     return RegisterClass(bits, is_mask, members, "VGPR0_LO16" in registers)
 
 
+@cache
+def _masks(opcode):
+    """Whether each operand has a bit for each lane, so that its class follows the wave size."""
+    chips = [machine("gfx1030", f"+wavefrontsize{size}") for size in (32, 64)]
+    pairs = zip(*(chip.describe(opcode).operands for chip in chips), strict=True)
+    return [
+        narrow != wide and wide[2] >= 0 and "s" in register_class(chips[1], wide[2], False).members
+        for narrow, wide in pairs
+    ]
+
+
 class Instance:
-    def __init__(self, chip, opcode):
-        self.chip, self.opcode = chip, opcode
+    def __init__(self, chip, opcode, suffix):
+        self.chip, self.opcode, self.suffix = chip, opcode, suffix
         self.description = description = chip.describe(opcode)
         self.names = descriptions.operand_names(description)
         self.encoding = descriptions.encoding_of(description, opcode)
         self.flags = descriptions.flags_of(chip, opcode, description)
         self.classes = [
-            register_class(chip, number) if number >= 0 else None
-            for _, _, number, _ in description.operands
+            register_class(chip, number, is_mask) if number >= 0 else None
+            for (_, _, number, _), is_mask in zip(description.operands, _masks(opcode), strict=True)
         ]
         self.ties = {i: row[3] for i, row in enumerate(description.operands) if row[3] >= 0}
         self.values, self.registers = [], 0
@@ -111,7 +126,7 @@ class Instance:
             register = self.values[self.ties[index]]
         elif vectors:
             register = vectors[self._vector_index(index)]
-        elif members and not (self.type_of(index) in SOURCE_TYPES and self.names[index] == "src0"):
+        elif members and (self.type_of(index) not in SOURCE_TYPES or self.classes[index].is_mask):
             register = members["s"][0]
         else:
             self.values.append(self._number(index))
@@ -153,21 +168,27 @@ class Instance:
                     marks = marks & ~(1 << each) | is_register << each
         return self.chip.encode(self.opcode, values, marks, with_text)
 
+    def number_fields(self):
+        """The bits that its modifiers and other numbers reach."""
+        ones = [(i, -1) for i, found in enumerate(self.classes) if not found]
+        return self.encode(ones, (), False).word ^ self.encode((), (), False).word
+
     def decoded_alike(self, word, model, size):
         """What `word` decodes as, if that is the opcode that `model` decodes as."""
         found, wanted = (self.chip.decode(each % 256**size, size) for each in (word, model))
-        return found if found and wanted and found.opcode == wanted.opcode else None
+        return found if found and wanted and found.opcode in (wanted.opcode, self.opcode) else None
+
+    def assemble(self, line):
+        """With the suffix of the instance's form, which LLVM does not always print."""
+        mnemonic, _, rest = str(line).partition(" ")
+        suffix = "" if self.encoding == "VOPD" else self.suffix
+        return self.chip.assemble(f"{without_suffix(mnemonic)}{suffix} {rest}")
 
     def assembled(self):
         """The example with every modifier at its default, or None if LLVM cannot assemble it."""
-        line = parse_line(self.encode().text).plain()
-        if self.encoding == "VOP3" and not line.operands:  # it is printed like the short form
-            line = line._replace(mnemonic=line.mnemonic.removesuffix("_e64") + "_e64")
-        found = self.chip.assemble(line)
+        found = self.assemble(parse_line(self.encode().text).plain())
         if not found and self.encoding == "SOPK":  # gfx11's waits take no register but null
             self.values[0] = self.chip.register_number("SGPR_NULL")
-            found = self.chip.assemble(self.encode().text)
-        if not found and "dpp_ctrl" in self.names:  # 64-bit operations have only this control
+        elif not found and "dpp_ctrl" in self.names:  # 64-bit operations have only this control
             self.values[self.names.index("dpp_ctrl")] = ROW_SHARE
-            found = self.chip.assemble(parse_line(self.encode().text).plain())
-        return found
+        return found or self.assemble(parse_line(self.encode().text).plain())

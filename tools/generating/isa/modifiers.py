@@ -72,7 +72,8 @@ class ModifierProbe:
             if operand == "dpp_ctrl" or names:
                 name = operand if operand == "dpp_ctrl" else names[0]
                 word = after.get(name) or self.printed[name]
-                self.samples[name] = word
+                if name != "th" or "0x" not in word:
+                    self.samples[name] = word
                 key = bit
                 if ":[" in word and name not in _OWN_SYNTAX:
                     key = self._element(self.printed.get(name), after.get(name))
@@ -94,7 +95,7 @@ class ModifierProbe:
         if name == "th" and 0 not in flips:  # the bit that says whether an atomic returns
             modifier["bits"].insert(0, modifier["bits"][0] - 1)
         if name in self.line.modifiers:
-            short = self.chip.assemble(self.line.without(name))
+            short = self.instance.assemble(self.line.without(name))
             is_optional = short and short.word == self.default.word
             modifier["always" if is_optional else "required"] = True
         if modifier["kind"] == "dpp8_fi":  # two codes of the field that otherwise holds src0
@@ -139,7 +140,7 @@ class ModifierProbe:
         return line, self.default.word & ~mask | wanted
 
     def _assembles(self, line, word):
-        found = self.chip.assemble(line)
+        found = self.instance.assemble(line)
         return bool(found) and found.word == word
 
     def _array(self, name, flips, length):

@@ -16,6 +16,11 @@ _REWRITES = (
     (r"^(v_s?mfmac?_\w+x\d+)(_\d+b)?_(\w+)", r"\1\3"),
     (r"^(v_mfma_\w+x\d+)(_\d+b)?_bf16", r"\1bf16_1k"),
     (r"_num_", "_"),
+    (r"_t_", "_tru_"),
+    (r"_rsub_", "_subrev_"),
+    (r"_xad_", "_xor_add_"),
+    (r"_u32$", "_nc_u32"),
+    (r"(x\d+)_([bf][fp]8)_([bf][fp]8)", r"\1\2\3"),
     (r"_b(\d+)$", r"_tr_b\1"),
     (r"_tr\d+_", "_tr_"),
     (r"_tr\d+_(b\d+)", r"_\1_tr_b8"),
@@ -44,7 +49,14 @@ def aliases(family):
                 target = alias_of(name, predicates, variant)
                 if target != name and SUFFIXES[variant] in suffixes.get(target, ()):
                     found.setdefault((name, target), set()).add(SUFFIXES[variant])
+    by_target = {}
+    for (name, target), known in found.items():
+        by_target.setdefault(target, []).append((name, known))
     for row in family.rows.values():
+        for name, known in by_target.get(row["name"], ()):
+            line = f"{name}{row['suffix']} {row['text'].partition(' ')[2]}"
+            if row["suffix"] not in known and row["chip"].assemble(line):
+                known.add(row["suffix"])
         for spelling in row["spellings"] - {row["name"].partition(" ")[0]}:
             found.setdefault((spelling, row["name"]), set()).add(row["suffix"])
     return [[*pair, " ".join(sorted(found[pair]))] for pair in sorted(found)]
@@ -68,4 +80,8 @@ def hardware_registers(chip):
 def messages(chip):
     """Numbers by what stands in `sendmsg(...)`."""
     texts = {value: chip.assemble(f"s_sendmsg {value}").text for value in range(1024)}
-    return {text[18:-1]: value for value, text in texts.items() if "(MSG" in text}
+    texts = dict(
+        reversed(texts.items())
+    )  # of the numbers with one text, the least has no stray bit
+    found = {text[18:-1]: value for value, text in texts.items() if "(MSG" in text}
+    return dict(sorted(found.items(), key=lambda item: item[1]))

@@ -29,6 +29,7 @@ _SYMBOLIC = {
     "s_waitcnt_depctr|s_wait_alu": "depctr", "s_delay_alu": "delay", "s_version": "version",
     "s_set_gpr_idx_(on|mode)": "gpr_idx", "s_endpgm": "optional",
 }  # fmt: skip
+_OP_SEL_BITS = {"src0": 11, "src1": 12, "src2": 13, "vdst": 14}
 _SOURCE_MODIFIERS = {"-": "neg", "n": "neg", "|": "abs", "s": "sext"}
 
 
@@ -111,7 +112,7 @@ class OperandProbe:
         if not text.startswith("vcc"):
             return {"name": "src0", "kind": "fixed", "text": text}
         rest = tuple(other for other in operands if other != text)
-        short = self.chip.assemble(self.line._replace(operands=rest))
+        short = self.instance.assemble(self.line._replace(operands=rest))
         written = place < len(operands) - 1
         return {
             "name": "sdst" if written else "src2", "kind": "fixed", "type": "mask", "text": "vcc",
@@ -136,7 +137,7 @@ class OperandProbe:
         signed = parse_line(decoded.text).operands[place].startswith("-")
 
         def accepts(value):
-            found = self.chip.assemble(self.line.with_operand(place, str(value)))
+            found = self.instance.assemble(self.line.with_operand(place, str(value)))
             return bool(found) and found.word == self.default.word & ~field | value << at & field
 
         highest = next(n for bits in range(width - signed, 0, -1) if accepts(n := 2**bits - 1))
@@ -169,8 +170,9 @@ class OperandProbe:
             text, word = f"{group}({self.line.operands[place]})", self.default.word
             if group in operand and self._assembles(place, text, word | 1 << operand[group]):
                 accepts.append(group)
-        if "v" in accepts and operand["count"] == 1 and "gws" in instance.flags:
-            operand["aligned"] = not self.chip.assemble(self.line.with_operand(place, "v1"))
+        if "gws" in instance.flags:  # where it must be even, LLVM describes it as a pair
+            operand |= {"type": "b32", "count": 1}
+            operand["aligned"] = not self.instance.assemble(self.line.with_operand(place, "v1"))
         if operand["type"] == "mask":
             del operand["count"]
         return operand | {"accepts": " ".join(accepts), "decodes": " ".join(decodes)}
@@ -200,7 +202,9 @@ class OperandProbe:
         if is_vector and len(found.members.keys() - {"s"}) == 2:
             layout["acc"] = position(word("AGPR0") ^ zero)
         if has_halves:
-            layout["half"] = position(word("VGPR0_HI16") ^ zero)
+            # With DPP, LLVM's encoder takes the half from op_sel, where its parser has put it.
+            half = position(word("VGPR0_HI16") ^ zero)
+            layout["half"] = half or _OP_SEL_BITS.get(instance.names[index])
         if instance.names[index] == "vdstY" and layout["shift"]:
             other = instance.names.index("vdstX")
             layout["parity"] = self._layout(other)["at"]
@@ -240,6 +244,8 @@ class OperandProbe:
         for group, (code, narrow, wide) in _SCALARS.items():
             if group in ("m0", "null") and "gfx11-insts" in self.chip.features:
                 code ^= 1
+            if group == "literal" and self.default.size == self.size + 8:
+                code = LITERAL_CODE - 1  # it shares a literal of 64 bits
             text = narrow if count == 1 or group in ("null", "aperture", "scc") else wide
             if count > 2 and code < 128 and group != "null":
                 text = f"s[4:{count + 3}]" if group == "s" else None
@@ -249,7 +255,7 @@ class OperandProbe:
                 yield group, text, cleared | code >> shift << at
 
     def _assembles(self, place, text, word, has_literal=False):
-        found = self.chip.assemble(self.line.with_operand(place, text))
+        found = self.instance.assemble(self.line.with_operand(place, text))
         size = max(self.default.size, self.size + 4 * has_literal)
         return bool(found) and found.size == size and not (found.word ^ word) % 256**self.size
 

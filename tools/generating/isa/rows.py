@@ -3,11 +3,11 @@
 import re
 from functools import cache
 
-from drylane.target.requirements import any_of
+from drylane.target.requirements import all_of, any_of
 
 from generating.isa import descriptions, modifiers, operands
 from generating.isa.descriptions import LITERAL_TYPES
-from generating.isa.instances import Instance, parse_line
+from generating.isa.instances import Instance, parse_line, without_suffix
 from generating.isa.machine_code import match_entries
 
 SUFFIXES = ("_e32", "_e64", "_sdwa", "_sdwa", "_dpp", "_e64_dpp")
@@ -16,8 +16,8 @@ _GRAPHICS = re.compile(r"image_|exp$|export$|v_interp_|l?ds_(param|direct)_load"
 _IMAGES = ("MIMG", "VIMAGE", "VSAMPLE")
 # Instructions with rules of their own, which must not share a shape with their look-alikes.
 _PECULIAR = re.compile(
-    "rev|movrel|lane|div_scale|accvgpr|dot|gws|swizzle|ordered|fp8|bf8|^s_(?!load|buffer_load).*"
-    "|wmma|swmmac|mfma|prefetch|async|cluster|_lds|v_pk_|mix|_64|_[bifu]64"
+    "rev|movrel.*|lane|div_scale|accvgpr|dot|gws|swizzle|ordered|fp8|bf8|^s_(?!load|buffer_load).*"
+    "|wmma|swmmac|mfma|prefetch|async|cluster|_lds|store|v_pk_|mix|_64|_[bifu]64"
 )
 
 
@@ -50,7 +50,10 @@ def _probed(instance, default):
     if "imm" in instance.names or any(kind in LITERAL_TYPES for kind in kinds):
         size = instance.description.size - (8 if LITERAL_TYPES[2] in kinds else 4)
     found = operands.OperandProbe(instance, default, size).operands()
-    after = modifiers.ModifierProbe(instance, default, size).modifiers()
+    probe = modifiers.ModifierProbe(instance, default, size)
+    after = probe.modifiers()
+    if "TH_STORE" in probe.samples.get("th", ""):
+        instance.flags.add("store_hints")
     variable = 0
     for operand in found:
         variable |= operands.mask_of(operand)
@@ -92,52 +95,61 @@ class Family:
             if self._having(needs) and re.match(only, mnemonic):
                 ways.setdefault(opcode, []).append((mnemonic, needs, variant))
         for opcode, entries in ways.items():
-            self._add(opcode, entries)
+            chips = [chip for chip in machines if any(chip in self._having(e[1]) for e in entries)]
+            if not re.search("_(t|fake)16", descriptions.opcode_name(opcode)):
+                self._add(opcode, entries, chips[0], "")
+                continue
+            # Some are assembled both with and without halves of registers, but decoded only in one.
+            for has_halves in (True, False):
+                if alike := [c for c in chips if ("real-true16" in c.features) == has_halves]:
+                    self._add(opcode, entries, alike[0], "!" * (not has_halves) + "real-true16")
 
     def _machines_with(self, needs):
         return [each for each in self.machines if not needs & ~each.predicates]
 
-    def _add(self, opcode, entries):
-        mnemonic, needs, variant = entries[0]
+    def _add(self, opcode, entries, chip, mode):
+        mnemonic, needs, _ = entries[0]
         is_graphics = bool(_GRAPHICS.match(mnemonic))
-        if is_graphics and (mnemonic, needs) in self.rows:
+        if is_graphics and (mnemonic, needs, mode) in self.rows:
             return
-        chips = [chip for _, each, _ in entries for chip in self._having(each)]
-        chips.sort(key=self.machines.index)
-        if "fake16" in descriptions.opcode_name(opcode):
-            chips.sort(key=lambda chip: "real-true16" in chip.features)
-        instance = Instance(chips[0], opcode)
-        default = instance.encode() if is_graphics else instance.assembled()
-        if not default:
-            self.skipped.append((descriptions.opcode_name(opcode), instance.encode().text))
-            return
-        decoded = default if is_graphics or not chips[0].decodes else chips[0].decode(*default[1:3])
+        for suffix in dict.fromkeys(SUFFIXES[variant] for _, _, variant in entries):
+            instance = Instance(chip, opcode, suffix)
+            if default := instance.encode() if is_graphics else instance.assembled():
+                break
+        asks_decoder = default and chip.decodes and not is_graphics
+        decoded = chip.decode(default.word, default.size) if asks_decoder else default
         if not _is_sound(opcode, default, decoded):
-            self.skipped.append((descriptions.opcode_name(opcode), default.text))
+            self.skipped.append((descriptions.opcode_name(opcode), instance.encode().text))
             return
         if not instance.encoding:  # LLVM marks DPP and SDWA forms only as that
             instance.encoding = {0x3F: "VOP1", 0x3E: "VOPC"}.get(default.word >> 25 & 127, "VOP2")
-        printed = parse_line(default.text).mnemonic if not is_graphics else default.text.split()[0]
+        printed = default.text.split()[0] if is_graphics else parse_line(default.text).mnemonic
         shape = self._shape(instance, default, printed, is_graphics)
-        name = re.sub("(_e32|_e64|_sdwa|_dpp)+$", "", printed)
-        bits = default.word % 256 ** shape["size"] & ~shape.get("fields", ~shape["mask"])
-        requirement = any_of(*(self._predicates.requirement(each) for _, each, _ in entries))
-        key = (printed, bits, re.sub("vcc_lo", "vcc", default.text))
+        name = without_suffix(printed)
+        ways = (self._predicates.requirement(each) for _, each, _ in entries)
         row = {
-            "mnemonic": printed, "name": name, "suffix": SUFFIXES[variant], "bits": bits,
+            "mnemonic": printed, "name": name, "suffix": suffix, "shape": shape,
+            "bits": default.word % 256 ** shape["size"] & ~shape.get("fields", ~shape["mask"]),
             "canonical": name if is_graphics else descriptions.canonical_name(opcode),
-            "shape": shape, "requires": requirement, "opcode": opcode, "chip": chips[0],
-            "spellings": {each for each, _, _ in entries}, "text": default.text,
+            "requires": all_of(any_of(*ways), mode), "decoded": decoded.opcode == opcode,
+            "spellings": {each for each, _, _ in entries}, "text": default.text, "opcode": opcode,
+            "chip": chip,
         }  # fmt: skip
-        row["decoded"] = decoded.opcode == opcode
-        key = (mnemonic, needs) if is_graphics else key
-        if earlier := self.rows.get(key):
-            requirement = any_of(earlier["requires"], requirement)
-            row = row if row["decoded"] and not earlier["decoded"] else earlier
-            row["requires"] = requirement
-        self.rows[key] = row
+        text = default.text.replace("vcc_lo", "vcc")
+        self._merge((mnemonic, needs, mode) if is_graphics else (row["bits"], text, mode), row)
+
+    def _merge(self, key, row):
+        """LLVM has further opcodes for some rows, which only its assembler uses."""
+        earlier = self.rows.get(key, row)
+        fuller = max(earlier, row, key=lambda r: (len(r["shape"]["modifiers"]), r["decoded"]))
+        self.rows[key] = fuller | {
+            "decoded": earlier["decoded"] or row["decoded"],
+            "requires": any_of(earlier["requires"], row["requires"]),
+            "spellings": earlier["spellings"] | row["spellings"],
+        }
 
     def _shape(self, instance, default, printed, is_graphics):
+        """Probing is slow, so it is done once for all that LLVM describes and prints alike."""
         description = instance.description
         peculiar = tuple(_PECULIAR.findall(printed)) if instance.encoding != "VOPD" else ()
         rest = re.sub(r"(^|:: )\w+", "", default.text)
@@ -148,6 +160,8 @@ class Family:
             frozenset(instance.flags),
             instance.encoding,
             default.size,
+            instance.number_fields(),
+            "real-true16" in instance.chip.features,
         )
         if key not in self._shapes or is_graphics:
             shape = _mnemonic_only(instance, default) if is_graphics else _probed(instance, default)

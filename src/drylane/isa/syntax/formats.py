@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import count
 
+from drylane.isa.lexer import Refusal
+from drylane.isa.syntax.reader import Reader
+
 DEFAULT_FORMAT = 1
 LARGEST_FORMAT = 127
 DATA_PREFIX, NUMBER_PREFIX, UNIFIED_PREFIX = "BUF_DATA_FORMAT_", "BUF_NUM_FORMAT_", "BUF_FMT_"
@@ -66,3 +69,42 @@ class Formats:
         names = [list(self.data)[data]] * (data != DEFAULT_FORMAT)
         names += [list(self.number)[number]] * (number != 0)
         return f"[{','.join(names)}]"
+
+
+def read_format(reader: Reader, word: str, formats: Formats) -> int:
+    """What follows `format:`, or `dfmt:` or `nfmt:` of the older syntax."""
+    at = reader.at
+    if word != "format":
+        if formats.is_unified:
+            raise Refusal(f"{word} is not available on {reader.isa.chip}; use format:", at)
+        return _read_numbered_pair(reader, word)
+    if not reader.accept("["):
+        return reader.number("format", 0, LARGEST_FORMAT)
+    if reader.peek().startswith(UNIFIED_PREFIX) and formats.is_unified:
+        value = reader.choice("a format", formats.unified)
+    else:
+        pair = [DEFAULT_FORMAT, 0]
+        left = {name: (0, n) for name, n in formats.data.items()}
+        left |= {name: (1, n) for name, n in formats.number.items()}
+        while True:
+            index, pair[index] = reader.choice("a format", left)
+            left = {name: place for name, place in left.items() if place[0] != index}
+            if not left or not reader.accept(","):
+                break
+        if (pair[0], pair[1]) not in formats.pairs:
+            raise Refusal(f"{reader.isa.chip} has no format with this pair of parts", at)
+        value = formats.pairs[pair[0], pair[1]]
+    reader.expect("]")
+    return value
+
+
+def _read_numbered_pair(reader: Reader, word: str) -> int:
+    largest = {"dfmt": 15, "nfmt": 7}
+    parts = {"dfmt": DEFAULT_FORMAT, "nfmt": 0, word: reader.number(word, 0, largest.pop(word))}
+    [other] = largest
+    comma = reader.peek() == ","
+    if reader.peek(comma) == other:
+        reader.position += comma + 1
+        reader.expect(":")
+        parts[other] = reader.number(other, 0, largest[other])
+    return parts["dfmt"] | parts["nfmt"] << 4

@@ -1,0 +1,71 @@
+"""The rules that hold between the operands of one instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from drylane.isa.architecture import Architecture
+from drylane.isa.decoding import RegisterOperand, Value
+from drylane.isa.placing import bus_bit
+from drylane.isa.table import Row
+
+Rule = Callable[[Architecture, Row, Mapping[str, Value]], "str | None"]
+"""Gives the reason why the operands do not go together."""
+
+_SHIFTS = ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
+_LARGEST_OVERLAPPING_RESULT = 4
+_BANKS = 4
+
+
+def bus_limit(isa: Architecture, row: Row) -> int:
+    """How many scalar values a vector instruction can read."""
+    return 2 if isa.has("gfx10-insts") and row.name not in _SHIFTS else 1
+
+
+def implicit_bus_use(isa: Architecture, row: Row) -> int:
+    """As a piece."""
+    if "valu" not in row.flags:
+        return 0
+    if "vcc" in row.uses:
+        return bus_bit(106, 2)
+    return bus_bit(isa.scalars.by_name["m0"].code, 1) if "m0" in row.uses else 0
+
+
+def rule_for(row: Row) -> Rule | None:
+    if row.encoding == "VOPD":
+        return _dual_issue
+    results = [operand.count for operand in row.shape.operands if operand.name == "vdst"]
+    return _accumulator if "mai" in row.flags and results[0] > _LARGEST_OVERLAPPING_RESULT else None
+
+
+def _vgprs(value: Value | None) -> range:
+    if isinstance(value, RegisterOperand) and value.first is not None and value.file in "va":
+        first = value.first + 256 * (value.file == "a")
+        return range(first, first + value.count)
+    return range(0)
+
+
+def _accumulator(isa: Architecture, row: Row, operands: Mapping[str, Value]) -> str | None:
+    result, source = _vgprs(operands["vdst"]), _vgprs(operands.get("src2"))
+    if source != result and not set(result).isdisjoint(source):
+        return "src2 must be the result's registers or lie apart from them"
+    return None
+
+
+def _dual_issue(isa: Architecture, row: Row, operands: Mapping[str, Value]) -> str | None:
+    """The two halves read each source at once, so they need different banks of registers."""
+    if not set(_vgprs(operands["vdstX"])).isdisjoint(_vgprs(operands["vdstY"])):
+        return "the two results must be different registers"
+    if row.name == "v_dual_mov_b32 :: v_dual_mov_b32" and isa.has("gfx12-insts"):
+        return None
+    operands = dict(operands)
+    for half, name in zip("XY", row.name.split(" :: "), strict=True):
+        if name == "v_dual_fmamk_f32":  # its register is the addend
+            operands[f"src2{half}"] = operands.pop(f"src1{half}")
+    for source in ("src0", "src1", "src2"):
+        x, y = (_vgprs(operands.get(source + half)) for half in "XY")
+        banks = 2 if source == "src2" and row.shape.size == 8 else _BANKS
+        may_share = x == y and isa.has("gfx1250-insts")
+        if not may_share and {n % banks for n in x} & {n % banks for n in y}:
+            return f"the two {source} operands are in one bank: they must differ modulo {banks}"
+    return None

@@ -1,0 +1,138 @@
+"""From a mnemonic to the rows that it can mean, or to why a chip has none."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from drylane.isa.architecture import Architecture, architecture
+from drylane.isa.lexer import Refusal
+from drylane.isa.table import BUFFERS_ONLY, FAMILIES, Row, Table, table
+from drylane.support.diagnostics import listed, nearest
+from drylane.target.chips import CHIPS, Chip
+from drylane.target.wording import describe_chips
+
+_SUFFIXED = re.compile(r"(.*?)(_e64_dpp|_e32|_e64|_sdwa|_dpp|)", re.DOTALL)
+_ORDER = ("_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
+"""A mnemonic without a suffix means the first of these forms that its operands fit."""
+_STRAY_CHARACTERS = {
+    "\x1b": ["the file holds a terminal's colour codes; save it without colour"],
+    "\0": ["the file is binary, or UTF-16 without a byte order mark"],
+}
+_CACHE_CONTROL = re.compile(r"(buffer|global)_(wb|inv|gl\d)")
+
+
+def split(mnemonic: str) -> tuple[str, str]:
+    """Its name, and its suffix or ""."""
+    match = _SUFFIXED.fullmatch(mnemonic)
+    assert match
+    return match[1], match[2]
+
+
+def _meanings(found: Table, mnemonic: str) -> Iterator[Row]:
+    """On any chip of the family."""
+    name, suffix = split(mnemonic)
+    if " :: " in name:
+        halves = (
+            [half, *(n for n, _ in found.aliases.get(half, ()))] for half in name.split(" :: ", 1)
+        )
+        xs, ys = halves
+        yield from (row for x in xs for y in ys for row in found.rows_named(f"{x} :: {y}"))
+        return
+    for target, suffixes in [(name, _ORDER), *found.aliases.get(name, ())]:
+        for row in found.rows_named(target):
+            if row.shape.suffix in suffixes and suffix in ("", row.shape.suffix):
+                yield row
+
+
+def rows_for(isa: Architecture, mnemonic: str) -> list[Row]:
+    """In the order in which they are tried."""
+    rows = [row for row in _meanings(isa.table, mnemonic) if isa.has(row.requires)]
+    return sorted(rows, key=lambda row: (_ORDER.index(row.shape.suffix), row.shape.size))
+
+
+@lru_cache(maxsize=1024)
+def chips_with(mnemonic: str) -> dict[Chip, list[Row]]:
+    """The chips that have it in one of their wave sizes, with its rows there."""
+    found = {}
+    for chip in CHIPS.values():
+        rows = [
+            r for wave in chip.wave_sizes for r in rows_for(architecture(chip.name, wave), mnemonic)
+        ]
+        if rows:
+            found[chip] = list(dict.fromkeys(rows))
+    return found
+
+
+@cache
+def every_name() -> tuple[str, ...]:
+    """Of every chip. A dual instruction's halves are named apart."""
+    tables = [table(family) for family, _ in FAMILIES]
+    names = {half for each in tables for name in each.names for half in name.split(" :: ")}
+    return tuple(sorted(names.union(*(each.aliases for each in tables))))
+
+
+def names_on(isa: Architecture, mnemonic: str) -> list[str]:
+    """What the chip calls the operation that other chips call `mnemonic`."""
+    theirs = [row for rows in chips_with(mnemonic).values() for row in rows]
+    known = {name for row in theirs for name in (row.name, row.canonical)}
+    for family, _ in FAMILIES:
+        known |= {old for old, new in table(family).aliases.items() if new[0][0] in known}
+    return sorted({row.name for row in isa.rows if row.name in known or row.canonical in known})
+
+
+def stray(token: str, at: int) -> Refusal:
+    return Refusal(
+        f"expected an instruction, found '{token[:40]}'", at, _STRAY_CHARACTERS.get(token, ())
+    )
+
+
+def refusal(isa: Architecture, mnemonic: str, at: int) -> Refusal:
+    """For a mnemonic that cannot be assembled for the chip."""
+    message, notes = _why_not(isa, mnemonic[:200])
+    return Refusal(message, at, notes)
+
+
+@lru_cache(maxsize=1024)
+def _why_not(isa: Architecture, mnemonic: str) -> tuple[str, list[str]]:
+    chip, (name, suffix) = isa.chip, split(mnemonic)
+    if rows_for(isa, mnemonic):
+        note = "drylane assembles compute instructions; llvm-mc reads this one"
+        return f"{mnemonic} is an image, export or interpolation instruction", [note]
+    if suffix and (rows := rows_for(isa, name)):
+        forms = listed(dict.fromkeys(row.mnemonic for row in rows))
+        return f"{name} has no {suffix} form on {chip}", [f"it has {forms}"]
+    chips = chips_with(mnemonic)
+    if not chips:
+        return _unknown(isa, mnemonic)
+    if isa.table.family in BUFFERS_ONLY and not name.startswith(("buffer_", "tbuffer_")):
+        note = f"of {chip} it knows only the buffer instructions; llvm-mc reads them all"
+        return f"drylane does not assemble {mnemonic} for {chip}", [note]
+    others = describe_chips(chips)
+    notes = [f"{others} {'have' if ' and ' in others or ' to ' in others else 'has'} it"]
+    if chip in chips:
+        waves = [w for w in chip.wave_sizes if rows_for(architecture(chip.name, w), mnemonic)]
+        is_wave = isa.wave_size not in waves
+        notes.insert(
+            0, f"it needs wave{waves[0]}" if is_wave else "-mattr took away a feature that it needs"
+        )
+    elif names := names_on(isa, mnemonic):
+        notes.append(f"on {chip} it is called {listed(names, 'or')}")
+    elif _CACHE_CONTROL.match(name):
+        names = sorted({row.name for row in isa.rows if _CACHE_CONTROL.match(row.name)})
+        notes.append(f"on {chip}, caches are controlled by {listed(names)}")
+    return f"{mnemonic} is not available on {chip}", notes
+
+
+def _unknown(isa: Architecture, mnemonic: str) -> tuple[str, list[str]]:
+    halves = mnemonic.split(" :: ")
+    for half in halves:
+        if split(half)[0] not in every_name():
+            alike = tuple(name for name in every_name() if name[:2] == half[:2]) or every_name()
+            return f"unknown instruction '{half}'", nearest(half, alike)
+    if len(halves) > 1:
+        return f"{halves[0]} cannot be issued with {halves[1]} as its second half", []
+    if mnemonic.startswith("v_dual_"):
+        return f"{mnemonic} needs '::' and a second half", []
+    return f"{mnemonic} is not available on {isa.chip}", []

@@ -1,0 +1,188 @@
+"""Machine code to the text that LLVM prints for it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from drylane.isa import constants
+from drylane.isa.architecture import Architecture, architecture
+from drylane.isa.decoding import (
+    LONGEST,
+    ConstantOperand,
+    Decoded,
+    RegisterOperand,
+    literal_size,
+    modifier_in,
+    operand_in,
+    row_finder,
+)
+from drylane.isa.memo import Memo
+from drylane.isa.registers import VECTOR_REGISTERS, register_text
+from drylane.isa.syntax import modifiers
+from drylane.isa.syntax.symbolic import NUMBERS
+from drylane.isa.table import NO_BIT, Modifier, Operand, Row, Shape
+
+# What a field's text holds in place of a literal, whose bits lie elsewhere, or if it is not valid
+_LITERAL, _INVALID = "\1", "\2"
+_HALVES = {None: "", 0: ".l", 1: ".h"}
+
+
+def inline_text(code: int, type_name: str) -> str:
+    if code == constants.INVERSE_TWO_PI and constants.format_of(type_name)[0] < 64:
+        return "0.15915494"
+    return str(constants.INTEGERS.get(code, constants.FLOATS.get(code)))
+
+
+def _literal_text(isa: Architecture, operand: Operand, kind: str, bits: int) -> str:
+    """`lit` marks what an assembler would otherwise encode in another way."""
+    name, is_required = operand.type, operand.kind == "literal"
+    if name == "f64" and kind == "literal":
+        bits <<= 32
+    elif kind == "literal64" and not bits >> 32:
+        return f"lit64({bits:#x})"
+    code = constants.inline_code(isa, name, bits)
+    if name == "bf16" and code in constants.FLOATS and bits >> 16:
+        return hex(bits)
+    if code is not None and (
+        name == "b32" if is_required else name == "f64" or kind == "literal64"
+    ):
+        return inline_text(code, name)
+    if code is not None and not is_required:
+        return f"lit({bits:#x})"
+    if name == "f64" and not bits % 2**32:
+        return hex(bits >> 32)
+    return hex(bits % 2**16 if name in ("f16", "b16") and not is_required else bits)
+
+
+def _value_text(
+    isa: Architecture, operand: Operand, value: RegisterOperand | ConstantOperand
+) -> str:
+    if isinstance(value, RegisterOperand):
+        if value.first is None:
+            return value.file
+        return register_text(value.file, value.first, value.count) + _HALVES[value.half]
+    if value.kind == "field":
+        return NUMBERS[operand.kind].text(isa, int(value.value))
+    if value.kind != "inline":
+        return _LITERAL
+    if operand.type == "b16" and value.code in constants.FLOATS:
+        return hex(constants.inline_bits("f16")[value.code])
+    return inline_text(value.code, operand.type)
+
+
+def _with_source_modifiers(operand: Operand, word: int, text: str, is_register: bool) -> str:
+    is_neg, is_abs, is_sext = (
+        bit != NO_BIT and word >> bit & 1 for bit in (operand.neg, operand.abs, operand.sext)
+    )
+    if is_abs:
+        text = f"|{text}|"
+    if is_neg:
+        text = f"-{text}" if is_register or is_abs or text[0] == "l" else f"neg({text})"
+    return f"sext({text})" if is_sext else text
+
+
+def _operand_text(isa: Architecture, operand: Operand, word: int) -> str:
+    value, remark = operand_in(isa, operand, word), ""
+    if value is None and operand.limit < VECTOR_REGISTERS and operand.half == NO_BIT:
+        # Without halves of registers, LLVM shows a high half as a register that is out of reach.
+        value = operand_in(isa, operand._replace(limit=VECTOR_REGISTERS), word)
+        kind = "VS" if "s" in operand.decodes.split() else "VGPR"
+        remark = f"/*Invalid register, operand has '{kind}_32_Lo128' register class*/"
+    if value is None:
+        return _INVALID
+    text = _value_text(isa, operand, value) + remark
+    return _with_source_modifiers(operand, word, text, isinstance(value, RegisterOperand))
+
+
+class _Layout(NamedTuple):
+    """How to print one row. Each memo goes from some of its bits to their text."""
+
+    template: str
+    fields: Sequence[tuple[int, Memo[int, str]]]
+    """The operands, then all the modifiers as one."""
+
+
+class Printer:
+    def __init__(self, isa: Architecture) -> None:
+        self.isa = isa
+        self._layouts: dict[int, tuple[Row, _Layout]] = {}
+        self._operand_memo = cache(lambda each: Memo(partial(_operand_text, isa, each)))
+        self._modifiers_field = cache(self._new_modifiers_field)
+
+    def text_at(self, data: bytes, offset: int = 0) -> tuple[str, int] | None:
+        """The text and size of the instruction there, or None if there is none."""
+        word = int.from_bytes(data[offset : offset + LONGEST], "little")
+        for row in row_finder(self.isa).candidates(word):
+            if not (word ^ row.bits) & row.shape.mask and (found := self.text_as(row, word)):
+                return found if offset + found[1] <= len(data) else None
+        return None
+
+    def text_as(
+        self, row: Row, word: int, written: Mapping[int, str] | None = None
+    ) -> tuple[str, int] | None:
+        """`written` has the text of the operands, by their place, that are not to be decoded."""
+        _, (template, fields) = self._layouts.get(id(row)) or self._layout(row)
+        texts = [memo[word & mask] for mask, memo in fields]
+        text, shape = template.format(*texts), row.shape
+        if text.isprintable() and not written and not shape.more:
+            return text.rstrip(), shape.size
+        extra = shape.extra_size(word) if shape.more else 0
+        for place, operand in enumerate(shape.operands):
+            given = written.get(place) if written else None
+            if given is not None or _LITERAL in texts[place]:
+                value = operand_in(self.isa, operand, word)
+                size = literal_size(value) if value else 0
+                extra = max(extra, size)
+                if given is None and value:
+                    bits = word >> 8 * shape.size & (1 << 8 * size) - 1
+                    given = _literal_text(self.isa, operand, value[0], bits)
+                texts[place] = _with_source_modifiers(operand, word, given or "", False)
+        text = template.format(*texts)
+        return None if _INVALID in text else (text.rstrip(), shape.size + extra)
+
+    def _layout(self, row: Row) -> tuple[Row, _Layout]:
+        operands = row.shape.operands
+        fields = [(each.mask, self._operand_memo(each)) for each in operands]
+        fields.append(self._modifiers_field(row.shape, row.bits & ~row.shape.mask))
+        first, _, second = row.mnemonic.partition(" :: ")
+        template = first
+        for place, operand in enumerate(operands):
+            template += (
+                f" :: {second} {{}}" if operand.name == "vdstY" else ", {}" if place else " {}"
+            )
+        # The row is kept, so that its id is not used again.
+        found = self._layouts[id(row)] = row, _Layout(template + "{}", fields)
+        return found
+
+    def _new_modifiers_field(self, shape: Shape, defaults: int) -> tuple[int, Memo[int, str]]:
+        isa, scope = self.isa, sum(each.mask for each in shape.modifiers if each.name == "scope")
+
+        def field(each: Modifier) -> tuple[int, Memo[int, str]]:
+            def text(word: int) -> str:
+                if modifier_in(isa, each, word) is None:
+                    return _INVALID
+                return modifiers.text_of(isa, shape, each, word, each.value_in(defaults))
+
+            return each.mask | scope * (each.name == "th"), Memo(text)
+
+        fields = list(map(field, shape.modifiers))
+        whole = 0
+        for mask, _ in fields:
+            whole |= mask
+        return whole, Memo(lambda word: "".join([memo[word & mask] for mask, memo in fields]))
+
+
+printer_for = cache(Printer)
+
+
+def printer(chip_name: str, wave_size: int | None = None, changes: Sequence[str] = ()) -> Printer:
+    return printer_for(architecture(chip_name, wave_size, changes))
+
+
+def text(decoded: Decoded, chip_name: str, wave_size: int | None = None) -> str:
+    """As the chip's disassembly has it, which on gfx12 shows no halves of registers."""
+    data = decoded.word.to_bytes(decoded.size, "little")
+    found = printer(chip_name, wave_size).text_at(data)
+    return found[0] if found else decoded.row.mnemonic

@@ -369,3 +369,33 @@ def test_refusals(op, chip, message):
 def test_the_stack_is_no_buffer(op):
     with pytest.raises(drylane.DrylaneError, match="this one is in private memory"):
         drylane.compile(source("", f"%m = memref.alloca() : memref<8xf32>\n{op}"), "gfx942")
+
+
+@pytest.mark.parametrize("chip", ["gfx908", "gfx90a", "gfx1100", "gfx1250"])
+def test_a_float_atomic_on_a_fat_pointer_keeps_subnormals(chip):
+    body = f"""%b = amdgpu.fat_raw_buffer_cast %m : memref<1xf32> to memref<1xf32, {FAT}>
+    %old = memref.atomic_rmw addf %x, %b[%c0] : (f32, memref<1xf32, {FAT}>) -> f32"""
+    total = np.zeros(1, np.float32)
+    run("%m: memref<1xf32>, %x: f32", body, total, 2.0**-140, chip=chip, lanes=8)
+    assert total[0] == 2.0**-137
+
+
+def test_a_written_descriptor_may_not_lose_its_size():
+    body = """%zero = llvm.mlir.constant(0 : i16) : i16
+    %size = llvm.mlir.constant(4294967312 : i64) : i64
+    %flags = llvm.mlir.constant(159744 : i32) : i32
+    %r = rocdl.make.buffer.rsrc %p, %zero, %size, %flags : !llvm.ptr to !llvm.ptr<8>"""
+    with pytest.raises(drylane.DrylaneError, match="cannot hold the size 4294967312"):
+        drylane.compile(source("%p: !llvm.ptr", body), "gfx942")
+
+
+def test_a_tensor_size_that_turns_out_too_large_traps():
+    body = """%tile = memref.alloc() : memref<4xi32, 3>
+    %base = amdgpu.make_dma_base %m[%c0], %tile[%c0]
+        : memref<4xi32>, memref<4xi32, 3> -> !amdgpu.tdm_base<i32>
+    %copy = amdgpu.make_dma_descriptor %base globalSize [%n] globalStride [1] sharedSize [4]
+        : !amdgpu.tdm_base<i32> -> !amdgpu.tdm_descriptor"""
+    arguments = "%m: memref<4xi32>, %n: index", body, np.zeros(4, np.int32)
+    run(*arguments, (1 << 32) - 1, chip="gfx1250", lanes=32)
+    with pytest.raises(drylane.DrylaneError, match="has a size out of range"):
+        run(*arguments, 1 << 32, chip="gfx1250", lanes=32)

@@ -39,16 +39,6 @@ def test_the_key_follows_source_options_and_device_libraries(tmp_path):
     assert cache.key(b"a", ("x", 3)) == keys[0]
 
 
-def test_the_key_follows_the_assembler_only_for_inline_assembly(tmp_path, monkeypatch):
-    def keys():
-        return cache.key(b"llvm.inline_asm", ()), cache.key(b"arith.addi", ())
-
-    monkeypatch.setenv("PATH", str(tmp_path))
-    before = keys()
-    (tmp_path / "llvm-mc").touch(0o755)
-    assert [old == new for old, new in zip(before, keys(), strict=True)] == [False, True]
-
-
 def test_the_key_follows_our_code_and_llvm(tmp_path):
     site = tmp_path / "site"
     shutil.copytree(Path(drylane.__file__).parent, site / "drylane")

@@ -46,8 +46,7 @@ def exported(code_object):
 
 @pytest.mark.parametrize(("chip", "level"), [("gfx942", 3), ("gfx1201", 3), ("gfx900", 0)])
 @pytest.mark.parametrize("text", [TANGENT, PRINTF], ids=["ocml", "ockl"])
-def test_amds_libraries_link_with_no_assembler(installed, monkeypatch, text, chip, level):
-    monkeypatch.setattr("drylane.codegen.assembler._PROGRAMS", ())
+def test_amds_libraries_link(installed, text, chip, level):
     code_object = build(text, chip, opt_level=level)
     assert exported(code_object) == [b"k", b"k.kd"]
     kinds = [argument.kind for argument in read_code_object(code_object).kernels[0].arguments]

@@ -8,7 +8,7 @@ import pytest
 
 import drylane
 
-from support import ROOT, oracle, run_drylane, run_oracle
+from support import ROOT, run_drylane, run_oracle
 from support.kernels import kernel
 
 GEMM, VADD = ROOT / "examples/gemm.mlir", ROOT / "examples/vadd.mlir"
@@ -127,7 +127,6 @@ def test_the_public_subpackages_need_no_import_of_their_own():
     ],
 )
 def test_wrong_inline_assembly_is_an_error_at_its_op(statement, constraints, words):
-    oracle("llvm-mc-22")
     body = f"""%a = llvm.inline_asm has_side_effects "v_not_b32 $0, $1", "=v,v" %x : (i32) -> i32
         %b = llvm.inline_asm has_side_effects "{statement}", "{constraints}" %a : (i32) -> i32
         %c = llvm.inline_asm has_side_effects "v_bfrev_b32 $0, $1", "=v,v" %b : (i32) -> i32"""

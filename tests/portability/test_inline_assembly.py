@@ -49,7 +49,7 @@ def test_these_hold_no_instruction_for_the_chip(source):
 def test_assembly_that_clang_refuses_is_not_ok():
     report = drylane.check(corpus_path("wrong-answers/inline_asm.hip"), "gfx942,gfx1201")
     for chip in report["chips"].values():
-        assert chip["status"] in ("undecided", "unsupported")
+        assert chip["status"] == "unsupported"
         assert chip["reasons"][0]["line"] == 5
 
 

@@ -3,51 +3,39 @@
     pip install atheris
     python tools/fuzz/assembly.py SEEDS -max_total_time=180
 
-SEEDS is a folder with a few short files, to which the fuzzer adds. An input's first byte picks the
-chip. The quick ways through a line must also agree with the full ones.
+SEEDS is a folder with a few short files, to which the fuzzer adds. The length picks the chip.
 """
 
 import contextlib
 import sys
-import warnings
 
 import atheris
 
 with atheris.instrument_imports(include=["drylane"]):
     from drylane import DrylaneError, isa
-    from drylane.isa.assembler import Assembler, listing
-    from drylane.isa.disassembler import Disassembler
-    from drylane.isa.instruction_set import instruction_set
-    from drylane.isa.source import batches_of
-    from drylane.isa.survey import survey
-    from drylane.support import files
-    from drylane.target import CHIPS
+    from drylane.isa.program import assemble_program
+    from drylane.isa.program.disassembly import Disassembly
+    from drylane.support import files, limits
+    from drylane.target import Target
 
-CHIP_NAMES = ("gfx600", "gfx803", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
-
-
-def printed(reader, text):
-    for lines in batches_of(text, "input"):
-        reader.read(lines)
-    reader.finish()
-    return listing(reader.output, True).encode(), [str(d).encode() for d in reader.diagnostics]
+CHIP_NAMES = ("gfx600", "gfx90a", "gfx950", "gfx1010", "gfx1100", "gfx1200", "gfx1250")
+# Lower limits, so that the time goes to new inputs and not to long outputs.
+limits.ASSEMBLY_LINES = limits.ASSEMBLY_EXPANSIONS = 2000
+limits.FILE_BYTES = limits.IMAGE_BYTES = 1 << 17
 
 
 def read(data: bytes) -> None:
-    chip = CHIPS[CHIP_NAMES[sum(data[:1]) % len(CHIP_NAMES)]]
-    source = files.source_of(files.decode(data[1:]))
-    quick, full = (Assembler(instruction_set(chip), "input") for _ in range(2))
-    full.encoder.encode_plain = lambda code: None
-    assert printed(quick, source.text) == printed(full, source.text)
-    printed(Disassembler(instruction_set(chip), "input"), source.text)
-    survey(source, [chip])
+    chip = CHIP_NAMES[len(data) % len(CHIP_NAMES)]
+    source = files.source_of(files.decode(data))
+    program = assemble_program(source, Target.parse(chip), include_dirs=None, listing=True)
+    "\n".join(map(str, program.diagnostics)).encode()
     with contextlib.suppress(DrylaneError):
-        isa.assemble(source.text, chip.name)
+        code = program.code_object(debug=True)
+        "\n".join(Disassembly(code.file.data).listing()).encode()
     with contextlib.suppress(DrylaneError):
-        isa.disassemble(data[1:], chip.name)
+        isa.disassemble(data, chip)
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     atheris.Setup(sys.argv, read)
     atheris.Fuzz()

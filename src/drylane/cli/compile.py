@@ -1,4 +1,4 @@
-"""Compile the kernels of MLIR files to code objects."""
+"""Compile the kernels of MLIR, LLVM IR or assembly files to code objects."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from drylane.cli.compile_outputs import deliver, output_paths
 from drylane.driver.compiler import serve
-from drylane.driver.request import CHOICES, DEFAULT, SWITCHES, Request
-from drylane.support.files import read_source
+from drylane.driver.request import CHOICES, DEFAULT, LISTS, SWITCHES, Request
+from drylane.frontend.kinds import read_input
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="MLIR text; - is standard input")
+    add("files", nargs="+", metavar="FILE", help="MLIR, LLVM IR or assembly; - is standard input")
     add(
         "--chipset",
         action="append",
         metavar="CHIP",
         help="a chip, a target ID or a product; A,B,... writes a bundle "
-        "(default: the file's #rocdl.target)",
+        "(default: the one that the file names)",
     )
     add(
         "-o",
@@ -45,6 +45,10 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="let float atomics assume coarse-grained, local memory and flush subnormals",
     )
+    add("-I", dest="include_dirs", action="append", default=[], metavar="DIR",
+        help="a folder for the .include of assembly")  # fmt: skip
+    add("-D", "--defsym", dest="defines", action="append", default=[], metavar="NAME=VALUE",
+        help="a symbol of assembly")  # fmt: skip
     add("--no-cache", action="store_true", help="neither read nor write the compile cache")
 
 
@@ -58,13 +62,13 @@ def _choice(option: str, help: str) -> dict[str, Any]:
 def run(args: Namespace) -> int:
     request = Request(
         args.chipset,
-        **{name: getattr(args, name) for name in (*CHOICES, "device_libs", *SWITCHES)},
+        **{name: getattr(args, name) for name in (*CHOICES, "device_libs", *SWITCHES, *LISTS)},
     )
     outputs = output_paths(args.files, args.output, args.emit)
     if len(outputs) > 1:
         from drylane.cli.compile_batch import compile_files
 
         return compile_files(args.files, outputs, request, not args.no_cache)
-    code = serve(read_source(args.files[0]), request, not args.no_cache, may_fork=True)
+    code = serve(read_input(args.files[0]), request, not args.no_cache, may_fork=True)
     deliver(code, outputs[0])
     return 0

@@ -9,8 +9,8 @@ from drylane.cli.compile_outputs import deliver
 from drylane.driver.compiler import serve
 from drylane.driver.processes import on_every_core
 from drylane.driver.request import Request
+from drylane.frontend.kinds import read_input
 from drylane.support.diagnostics import DrylaneError
-from drylane.support.files import read_source
 
 _ERASE_LINE = "\r\x1b[K"
 
@@ -19,9 +19,7 @@ def compile_files(files: list[str], outputs: list[str], request: Request, use_ca
     """Each file is written, or its error shown, as soon as it is done."""
     gc.enable()  # the command runs without it, but here the IR of each file must go again
     shows_progress = sys.stderr.isatty()
-    results = on_every_core(
-        serve, lambda i: (read_source(files[i]), request, use_cache), len(files)
-    )
+    results = on_every_core(serve, lambda i: (read_input(files[i]), request, use_cache), len(files))
     failed = 0
     for done, (i, result) in enumerate(results, start=1):
         if shows_progress:

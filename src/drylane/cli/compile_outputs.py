@@ -29,7 +29,7 @@ def output_paths(files: list[str], output: str | None, emit: str) -> list[str]:
         paths = [os.path.join(output or "", stem + _SUFFIXES[emit]) for stem in stems]
     if paths == ["-"] and not output and emit in _BINARY and sys.stdout.isatty():
         raise UsageError("name the output with -o; a code object does not go to a terminal")
-    _refuse_clashes(files, paths)
+    refuse_clashes(files, paths)
     if in_folder and output:
         try:
             os.makedirs(output, exist_ok=True)
@@ -54,7 +54,7 @@ def deliver(code: Code, output: str) -> None:
                 print(printable(line), file=stream)
 
 
-def _refuse_clashes(files: list[str], paths: list[str]) -> None:
+def refuse_clashes(files: list[str], paths: list[str]) -> None:
     inputs = {os.path.realpath(file): file for file in files if file != "-"}
     written: dict[str, str] = {}
     for file, path in zip(files, paths, strict=True):

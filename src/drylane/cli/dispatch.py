@@ -11,10 +11,11 @@ from drylane.cli.usage import UsageError
 from drylane.support.diagnostics import DrylaneError, nearest, printable
 
 COMMANDS = {
-    "compile": "compile MLIR kernels to a code object",
+    "compile": "compile MLIR, LLVM IR or assembly to a code object",
     "run": "run a kernel on the CPU as a given chip would, and find its bugs",
     "check": "say which chips a kernel runs on, and why not the others",
     "inspect": "show the kernels and resources in a code object or bundle",
+    "disassemble": "list the machine code of a code object or bundle",
     "opt": "run named passes on MLIR, as mlir-opt does",
     "translate": "translate the llvm and rocdl dialects to LLVM IR, as mlir-translate does",
     "mc": "assemble and disassemble buffer instructions, as llvm-mc does",
@@ -98,6 +99,6 @@ def _without_command(arguments: list[str]) -> int:
         error = DrylaneError(f"unknown command '{name}'", notes=nearest(name, COMMANDS))
         print(usage, error, sep="\n", file=sys.stderr)
         return 2
-    rows = [f"  {name:<12}{summary}" for name, summary in COMMANDS.items()]
+    rows = [f"  {name:<13}{summary}" for name, summary in COMMANDS.items()]
     print(usage, "", *rows, sep="\n", file=sys.stdout if arguments else sys.stderr)
     return 0 if arguments else 2

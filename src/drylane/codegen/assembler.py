@@ -1,22 +1,20 @@
-"""Assembly text. llvmlite cannot parse it, so inline assembly takes an installed assembler."""
+"""LLVM's assembly text. llvmlite cannot parse it, so with inline assembly we assemble it."""
 
 from __future__ import annotations
 
-import os
 import re
 from typing import TYPE_CHECKING
 
-from drylane.codegen.failures import failure
-from drylane.support.diagnostics import DrylaneError
+from drylane.support.diagnostics import DrylaneError, Source
 
 if TYPE_CHECKING:
     from drylane.target import Target
 
-# The assembler reads all that LLVM 22 wrote, not only the inline part, so that release is best.
-_PROGRAMS = ("llvm-mc-22", "clang-22", "llvm-mc", "clang")
+QUOTED = "the line is: "
 _NAME = rb'("(?:[^"\\\n]|\\.)*"|[\w.$]+)'
 _REFERENCE = re.compile(rb", " + _NAME + rb"@(?:gotpcrel|rel32|rel64|abs32|abs64)")
 _DEFINITION = re.compile(rb"^(?:\t\.(?:set|comm) *\t?)?" + _NAME + rb"(?::|,| = )", re.MULTILINE)
+_FILE = "<LLVM's assembly>"
 
 
 def undefined_symbols(assembly: bytes) -> list[bytes]:
@@ -24,51 +22,16 @@ def undefined_symbols(assembly: bytes) -> list[bytes]:
     return sorted(name.strip(b'"') for name in missing)
 
 
-def assemble(assembly: bytes, target: Target) -> bytes:
-    import subprocess
+def assemble(assembly: bytes, target: Target) -> tuple[bytes, list[str]]:
+    """The object file, and warnings. An error has no place, but quotes its line in a note."""
+    from drylane.isa.program import assemble_program
 
-    program = find_assembler()
-    if program is None:
-        raise DrylaneError(
-            "a code object with inline assembly needs llvm-mc or clang, and neither was found",
-            notes=[
-                "put one from LLVM 22 on PATH, or set ROCM_PATH",
-                "--emit asm and --emit llvm need neither",
-            ],
-        )
-    try:
-        done = subprocess.run(
-            [program, *_arguments(program, target), "-o", "-", "-"],
-            input=assembly,
-            capture_output=True,
-        )
-    except OSError as error:
-        raise DrylaneError(f"cannot run {program}: {error.strerror}") from None
-    if done.returncode:
-        words = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
-        words = re.sub(r"^<stdin>:\d+:\d+: error: ", "", words, flags=re.MULTILINE)
-        raise failure(
-            f"cannot assemble the inline assembly: {words}", f"the assembler is {program}"
-        )
-    return done.stdout
-
-
-def find_assembler() -> str | None:
-    from shutil import which
-
-    folders = [None, os.path.join(os.environ.get("ROCM_PATH") or "/opt/rocm", "llvm", "bin")]
-    for folder in folders:
-        for name in _PROGRAMS:
-            if program := which(name, path=folder):
-                return program
-    return None
-
-
-def _arguments(program: str, target: Target) -> list[str]:
-    if os.path.basename(program).startswith("llvm-mc"):
-        machine = [f"-mcpu={target.chip.name}", f"-mattr={target.llvm_features}"]
-        return ["-triple=amdgcn-amd-amdhsa", *machine, "-filetype=obj"]
-    machine = ["-target-cpu", target.chip.name]
-    for feature in filter(None, target.llvm_features.split(",")):
-        machine += ["-target-feature", feature]
-    return ["-cc1as", "-triple", "amdgcn-amd-amdhsa", *machine, "-filetype", "obj"]
+    source = Source(_FILE, assembly.decode(errors="surrogateescape"))
+    program = assemble_program(source, target, wave=target.wave, include_dirs=None)
+    for found in program.diagnostics:
+        if found.severity == "error":
+            notes = [QUOTED + found.excerpt.strip(), *(n for n in found.notes if _FILE not in n)]
+            raise DrylaneError(f"cannot assemble the inline assembly: {found.message}", notes=notes)
+    return program.object_file(), [
+        f"inline assembly: {found.message}" for found in program.warnings
+    ]

@@ -42,10 +42,6 @@ def key(source: bytes, options: tuple[object, ...], device_libs: Place = None) -
     global _installation
     _installation = _installation or _fingerprint_installation()
     tools = [_stamp(find(library, device_libs)) for library in LIBRARIES]
-    if b"_asm" in source:
-        from drylane.codegen.assembler import find_assembler
-
-        tools.append(_stamp(find_assembler()))
     return _digest(
         _installation, ascii((options, tools, switched_off())).encode(), b"\n", source
     ).hex()

@@ -69,7 +69,8 @@ def generate(
         if emit == "asm":
             refuse_undefined(assembler.undefined_symbols(data))
         else:
-            data = assembler.assemble(data, target)
+            data, more = assembler.assemble(data, target)
+            warnings += more
     if emit == "obj":
         refuse_undefined(undefined_symbols(data))
     elif emit == "hsaco":

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from drylane.driver.compiler import compile
+from drylane.frontend.kinds import as_input
 from drylane.support.diagnostics import DrylaneError
-from drylane.support.files import as_source
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -55,7 +55,7 @@ def _attempt(job: dict[str, Any]) -> Code | DrylaneError:
 
 def _with_text(job: dict[str, Any]) -> dict[str, Any]:
     """Files are read here, since another process or machine may not have them."""
-    return job | {"source": as_source(job.get("source"))}  # type: ignore[arg-type]
+    return job | {"source": as_input(job.get("source"))}  # type: ignore[arg-type]
 
 
 def _on_cores(jobs: list[dict[str, Any]]) -> Iterator[tuple[int, Code | DrylaneError]]:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from drylane.driver.code import Code, Recipe
 from drylane.driver.request import DEFAULT, MACHINE_CODE, Request
+from drylane.frontend.kinds import Input, Kind, Readable, as_input
 from drylane.objects.signature import Signature
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Location
-from drylane.support.files import as_source
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def compile(
-    source: str | os.PathLike[str] | Source,
+    source: Readable,
     chipset: str | Sequence[str] | None = None,
     *,
     emit: str = DEFAULT.emit,
@@ -31,14 +31,16 @@ def compile(
     device_libs: str | os.PathLike[str] | None = None,
     debug: bool = False,
     unsafe_fp_atomics: bool = False,
+    include_dirs: Sequence[str | os.PathLike[str]] = (),
+    defines: Sequence[str] = (),
     cache: bool = True,
 ) -> Code:
-    """Compile the kernels of an MLIR file (a `Path`) or text (a `str`).
+    """Compile the kernels of a file (a `Path`) or text (a `str`): MLIR, LLVM IR or assembly.
 
     `chipset` is a chip, a target ID, a product, or several of them for a bundle. Without it, the
-    file's `#rocdl.target` decides. The other options are the command's; docs/python.md has them.
+    file's own target decides. The other options are the command's; docs/python.md has them.
     """
-    text = as_source(source)
+    text = as_input(source)
     try:
         request = Request(
             chipset,
@@ -51,6 +53,8 @@ def compile(
             device_libs=device_libs,
             debug=debug,
             unsafe_fp_atomics=unsafe_fp_atomics,
+            include_dirs=include_dirs,
+            defines=defines,
         )
     except DrylaneError as error:
         raise error.located(Location(text)) from None
@@ -59,33 +63,46 @@ def compile(
 
 def serve(source: Source, request: Request, use_cache: bool, may_fork: bool = False) -> Code:
     """`may_fork` is for a process that has one thread and ends soon."""
+    source = as_input(source).expect("compile", Kind.MLIR, Kind.LLVM_IR, Kind.ASSEMBLY)
     code = _cached_or_new(source, request, use_cache, may_fork)
     code._recipe = Recipe(source, request, use_cache)
     return code
 
 
-def _cached_or_new(source: Source, request: Request, use_cache: bool, may_fork: bool) -> Code:
+def _cached_or_new(source: Input, request: Request, use_cache: bool, may_fork: bool) -> Code:
     key = None
-    if use_cache and request.emit in MACHINE_CODE:  # text needs no LLVM, so a hit would save little
+    # Without LLVM a hit would save little. Assembly also rests on the files that it includes.
+    needs_llvm = request.emit in MACHINE_CODE and source.kind is not Kind.ASSEMBLY
+    if use_cache and needs_llvm:
         from drylane.codegen import cache
 
         # Line tables hold the file's path.
         path = (os.getcwd(), source.name, source.first_line) if request.debug else None
         data = source.text.encode("utf-8", "surrogatepass")
-        key = cache.key(data, (vars(request), path), request.device_libs)
+        key = cache.key(data, (vars(request), source.kind.name, path), request.device_libs)
         if stored := cache.get(key):
             return _restore(stored, source)
     try:
-        if request.emit in MACHINE_CODE:
+        if needs_llvm:
             _start_llvm(request, may_fork)
-        from drylane.driver.stages import run_stages
-
-        code = run_stages(source, request)
+        code = _compiled(source, request)
     except DrylaneError as error:
         raise error.located(Location(source)) from None
     if key:
         cache.put(key, _store(code))
     return code
+
+
+def _compiled(source: Input, request: Request) -> Code:
+    if source.kind is Kind.MLIR:
+        from drylane.driver.stages import run_stages
+
+        return run_stages(source, request)
+    from drylane.driver import foreign
+
+    if source.kind is Kind.LLVM_IR:
+        return foreign.compile_llvm_ir(source, request)
+    return foreign.compile_assembly(source, request)
 
 
 def _start_llvm(request: Request, may_fork: bool) -> None:

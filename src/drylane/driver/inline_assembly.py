@@ -1,35 +1,37 @@
 """Finds the `llvm.inline_asm` that an error of LLVM or of the assembler is about."""
 
 import re
+from collections.abc import Callable
 
 from drylane.ir.core import Operation
+from drylane.support.diagnostics import DrylaneError
 
-_OPERAND = re.compile(r"\$\d+|\$\{[^}]*\}")
+_MARK = " ; drylane op "
 
 
-def quoted_in(message: str, module: Operation) -> Operation | None:
-    """The first op with a statement or a constraint that `message` quotes, or else the only op."""
+def at_fault(
+    message: str, module: Operation, compile_again: Callable[[], object]
+) -> Operation | None:
+    """Two ops may differ only in their registers, so the text does not tell which one failed.
+
+    Each line gets a comment with its op's number instead, and the error then quotes that.
+    """
     ops = [op for op in module.walk() if op.name == "llvm.inline_asm"]
-    lines = [" ".join(line.removeprefix("note: ").split()) for line in message.split("\n")]
-    for op in ops:
-        statements = filter(None, (" ".join(line.split()) for line in op["asm_string"].split("\n")))
-        if any(_is_instance(line, statement) for statement in statements for line in lines):
-            return op
-        if any(f"'{code.lstrip('=&~')}'" in message for code in op["constraints"].split(",")):
-            return op
-    return ops[0] if len(ops) == 1 else None
-
-
-def _is_instance(line: str, statement: str) -> bool:
-    """Whether `line` is `statement`, with registers in the place of its operands."""
-    first, *rest = _OPERAND.split(statement)
-    if not rest:
-        return line == first
-    if not first or not line.startswith(first):
-        return False
-    at = len(first)
-    for piece in rest:
-        if (at := line.find(piece, at)) < 0:
-            return False
-        at += len(piece)
-    return line.endswith(rest[-1])
+    if len(ops) < 2:
+        return next(iter(ops), None)
+    if "constraint '" in message:
+        codes = ((op, code.lstrip("=&~")) for op in ops for code in op["constraints"].split(","))
+        return next((op for op, code in codes if f"'{code}'" in message), None)
+    originals = [op.props for op in ops]
+    try:
+        for number, op in enumerate(ops):
+            lines = (f"{line}{_MARK}{number}" for line in op["asm_string"].split("\n"))
+            op.props = {**op.props, "asm_string": "\n".join(lines)}
+        compile_again()
+    except DrylaneError as error:
+        numbers = re.findall(rf"{_MARK}(\d{{1,9}})", str(error))
+        return ops[int(numbers[-1])] if numbers and int(numbers[-1]) < len(ops) else None
+    finally:
+        for op, props in zip(ops, originals, strict=True):
+            op.props = props
+    return None

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drylane.codegen.generate import generate
+from drylane.codegen.generate import Generated, generate
+from drylane.llvmir import translate
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 
 if TYPE_CHECKING:
@@ -37,16 +38,10 @@ def machine_code(
 
 def _for_one_chip(program: Program, text: str, request: Request) -> tuple[bytes, list[Diagnostic]]:
     try:
-        generated = generate(
-            text,
-            program.target,
-            emit=request.emit,
-            opt_level=request.opt_level,
-            code_object_version=request.code_object_version,
-            device_libs=request.device_libs,
-        )
+        generated = _generate(program, text, request)
     except DrylaneError as error:
-        raise error.located(_blame(program, str(error))) from None
+        place = _inline_assembly_at_fault(program, str(error), request)
+        raise error.located(place or _blame(program, str(error))) from None
     warnings = [
         Diagnostic(message, _blame(program, message), severity="warning")
         for message in generated.warnings
@@ -58,13 +53,33 @@ def _for_one_chip(program: Program, text: str, request: Request) -> tuple[bytes,
     return generated.data, warnings
 
 
-def _blame(program: Program, message: str) -> Location:
-    """LLVM knows no lines: take the inline assembly that it quotes, or the kernel that it names."""
-    if any(words in message for words in ("inline asm", "inline assembly", "constraint '")):
-        from drylane.driver.inline_assembly import quoted_in
+def _generate(program: Program, text: str, request: Request) -> Generated:
+    return generate(
+        text,
+        program.target,
+        emit=request.emit,
+        opt_level=request.opt_level,
+        code_object_version=request.code_object_version,
+        device_libs=request.device_libs,
+    )
 
-        if op := quoted_in(message, program.module):
-            return op.loc
+
+def _inline_assembly_at_fault(program: Program, message: str, request: Request) -> Location | None:
+    if not any(words in message for words in ("inline asm", "inline assembly", "constraint '")):
+        return None
+    from drylane.driver.inline_assembly import at_fault
+
+    def compile_again() -> None:
+        version = request.code_object_version
+        text = translate(program.module, target=program.target, code_object_version=version)
+        _generate(program, text, request)
+
+    op = at_fault(message, program.module, compile_again)
+    return op.loc if op else None
+
+
+def _blame(program: Program, message: str) -> Location:
+    """LLVM knows no lines: take the kernel that it names."""
     kernels = program.unit.kernels
     named = [name for name in kernels if name in message]
     return kernels[max(named, key=len, default=next(iter(kernels)))].loc

@@ -19,6 +19,7 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "code_object_version": (5, 6),
 }
 SWITCHES = ("debug", "unsafe_fp_atomics")
+LISTS = ("include_dirs", "defines")
 MACHINE_CODE = ("hsaco", "obj", "asm")
 
 
@@ -38,6 +39,8 @@ class Request:
         device_libs: str | os.PathLike[str] | None = None,
         debug: bool = False,
         unsafe_fp_atomics: bool = False,
+        include_dirs: Sequence[str | os.PathLike[str]] = (),
+        defines: Sequence[str] = (),
     ) -> None:
         names = [chipset] if isinstance(chipset, str) else [] if chipset is None else chipset
         if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
@@ -54,11 +57,21 @@ class Request:
         self.device_libs = None if device_libs is None else os.fspath(device_libs)
         self.debug = bool(debug)
         self.unsafe_fp_atomics = bool(unsafe_fp_atomics)
+        self.include_dirs = _texts("include_dirs", include_dirs)
+        self.defines = _texts("defines", defines)
         for name, allowed in CHOICES.items():
             value = getattr(self, name)
             if not any(value == choice and type(value) is type(choice) for choice in allowed):
                 choices = listed(map(repr, allowed), "or")
                 raise DrylaneError(f"{name} must be {choices}, not {value!r:.60}")
+
+
+def _texts(name: str, given: Sequence[str | os.PathLike[str]]) -> list[str]:
+    if not isinstance(given, list | tuple) or not all(
+        isinstance(x, str | os.PathLike) for x in given
+    ):
+        raise DrylaneError(f"{name} must be a list of str, not {given!r:.60}")
+    return [os.fspath(item) for item in given]
 
 
 DEFAULT = Request()

@@ -95,7 +95,7 @@ FUNCTIONS: Functions = {
     "or": lambda *values: reduce(operator.or_, values),
     "alignto": lambda value, step: -(-value // step) * step,
 }
-CHIP_FUNCTIONS = ("extrasgprs", "totalnumvgprs", "occupancy")
+CHIP_FUNCTIONS = ("extrasgprs", "totalnumvgprs", "instprefsize", "occupancy")
 """These are parsed, but have a value only where the caller gives `functions` with them."""
 PRIMARY = 7
 """A `min_precedence` that no binary operator has."""

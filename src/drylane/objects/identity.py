@@ -41,7 +41,9 @@ def target_of(file: elf.ElfFile) -> Target:
 def header_for(target: Target, version: int) -> tuple[bytes, int]:
     """`e_ident` and `e_flags`."""
     flags = target.chip.elf_mach | _GENERIC_VERSION * target.chip.is_generic
-    for name in target.chip.settings:
+    for name in _SETTING_SHIFTS:
+        if not target.has(f"{name}-support"):  # gfx1250 has both, though no target ID sets them
+            continue
         setting = getattr(target, name)
         if version < 4:
             flags |= _SETTING_BITS_V3[name] * (setting is not False)

@@ -213,6 +213,7 @@ class KernelDescriptor:
         if self.accum_offset:
             found["accum_offset"] = self.accum_offset
         found["next_free_vgpr"] = self.vgprs
-        # The descriptor does not say which SGPRs are reserved. The block count is what matters.
-        found["next_free_sgpr"] = self.sgpr_blocks * SGPR_BLOCK + 1
+        # The most that fit the blocks beside VCC and its kin. From gfx10 on, they are not counted.
+        is_counted = not self.chip.has("gfx10-insts")
+        found["next_free_sgpr"] = min(self.sgprs - 6, 102 if is_counted else 106)
         return found

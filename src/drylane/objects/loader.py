@@ -16,9 +16,14 @@ if TYPE_CHECKING:
     from drylane.objects.lines import LineTable
 
 DESCRIPTOR_SUFFIX = ".kd"
-_RELATIVE64 = 13
 # The dynamic relocations: how far the address is shifted right, and the bytes written.
-_RELOCATIONS = {1: (0, 4), 2: (32, 4), 3: (0, 8), 6: (0, 4), _RELATIVE64: (0, 8)}
+_RELOCATIONS = {
+    elf.R_ABS32_LO: (0, 4),
+    elf.R_ABS32_HI: (32, 4),
+    elf.R_ABS64: (0, 8),
+    elf.R_ABS32: (0, 4),
+    elf.R_RELATIVE64: (0, 8),
+}
 _SYMBOL_KINDS = {elf.STT_NOTYPE: "label", elf.STT_OBJECT: "object", elf.STT_FUNC: "function"}
 
 
@@ -98,7 +103,11 @@ class CodeObject:
             if offset + size > self.size or number >= max(len(symbols), 1):
                 raise elf.damaged("a relocation names no place or no symbol")
             value = (
-                base if kind == _RELATIVE64 else _address(symbols[number], base) if number else 0
+                base
+                if kind == elf.R_RELATIVE64
+                else _address(symbols[number], base)
+                if number
+                else 0
             )
             field = (value + addend >> shift) % (1 << 8 * size)
             image[offset : offset + size] = field.to_bytes(size, "little")
@@ -131,17 +140,22 @@ class CodeObject:
         has_notes = any(owner == b"AMDGPU" for owner, _, _ in self.file.notes())
         listed = read_code_object(self.file.data).kernels if has_notes else []
         infos = {info.symbol: info for info in listed}
-        symbols = {s.name: s for s in self.symbols if s.name.endswith(DESCRIPTOR_SUFFIX)}
-        return [self._kernel(symbol, infos.get(name)) for name, symbol in symbols.items()]
+        return [k._replace(info=infos.get(k.name + DESCRIPTOR_SUFFIX)) for k in self.descriptors]
 
-    def _kernel(self, symbol: Symbol, info: KernelInfo | None) -> LoadedKernel:
+    @cached_property
+    def descriptors(self) -> list[LoadedKernel]:
+        """The kernels without their metadata."""
+        symbols = {s.name: s for s in self.symbols if s.name.endswith(DESCRIPTOR_SUFFIX)}
+        return [self._kernel(symbol) for symbol in symbols.values()]
+
+    def _kernel(self, symbol: Symbol) -> LoadedKernel:
         name = symbol.name.removesuffix(DESCRIPTOR_SUFFIX)
         data = self.read(symbol.address, kernel_descriptor.SIZE, f"the descriptor of {name}")
         descriptor = KernelDescriptor.unpack(data, self.target.chip)
         entry = symbol.address + descriptor.entry_offset
         if not any(s.executable and 0 <= entry - s.address <= s.size for s in self.segments):
             raise elf.damaged(f"the kernel {name} starts outside the code")
-        return LoadedKernel(name, entry, symbol.address, descriptor, info)
+        return LoadedKernel(name, entry, symbol.address, descriptor, None)
 
     @cached_property
     def lines(self) -> LineTable:

@@ -66,12 +66,18 @@ class Parameter(SimpleNamespace):
     def _one_number(self, value: Any) -> int:
         from drylane.ir.floats import FORMATS
 
-        is_float, bits = self.element in FORMATS, self.element_bits
+        element, bits = self.element, self.element_bits
+        if not element:  # only the size is known, as in assembly
+            raw = value.tobytes() if hasattr(value, "tobytes") else value
+            if isinstance(raw, bytes) and 8 * len(raw) == bits:
+                return int.from_bytes(raw, "little")
+            element = f"f{bits}" if isinstance(value, float) else "i"
+        is_float = element in FORMATS
         try:
             if isinstance(value, str | bytes):
                 raise TypeError
             if is_float:
-                return self._float_bits(FORMATS[self.element], float(value))
+                return self._float_bits(FORMATS[element], float(value))
             number = operator.index(value)
         except (TypeError, OverflowError):
             raise ValueError("a number" if is_float else "an integer") from None

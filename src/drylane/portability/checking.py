@@ -138,7 +138,7 @@ def _check_source(
     if source.kind is Kind.ASSEMBLY:
         from drylane.portability.assembly import check_assembly
 
-        return check_assembly(source, targets)
+        return check_assembly(source, targets, wave, defines, include_dirs)
 
     from drylane.portability.c_source.checking import check_c_source
     from drylane.portability.c_source.preprocessor import Project

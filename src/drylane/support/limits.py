@@ -31,3 +31,11 @@ MACRO_TOKENS = 2_000_000
 """Tokens that the macros of OpenCL or HIP source may expand to, for one chip."""
 INCLUDES = 20_000
 """Times that such source may include a file, for one chip."""
+ASSEMBLY_DEPTH = 100
+"""Macros, repeats and included files of assembly that are open at once."""
+ASSEMBLY_EXPANSIONS = 250_000
+ASSEMBLY_LINES = 2_000_000
+ASSEMBLY_CHARACTERS = 128 << 20
+"""How often those may be opened in one file, and the lines and characters that they may add."""
+STATEMENT_CHARACTERS = 1 << 16
+"""One statement of assembly without its comments, other than a string."""

@@ -24,11 +24,14 @@ def compile_module(
     opt_level: int,
     as_object: bool,
     as_bitcode: bool = False,
+    as_text: bool = False,
     libraries: tuple[str, ...] = (),
     library_constants: bytes = b"",
     without: tuple[str, ...] = (),
 ) -> tuple[bytes, bool]:
     """The output, and whether it is an object file, which inline assembly prevents."""
+    if as_text:  # only read and verify it
+        return llvm.text_of(llvm.parse(context, text)), False
     before_optimising(source := Module(text, opt_level), without)
     module = llvm.parse(context, bytes(source))
     _refuse_unexported_kernels(text)

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     from drylane.objects.linker.image import Image, OutputSection
 
-R_ABS64, _R_RELATIVE64 = 3, 13
 _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_RELA, _DT_RELASZ, _DT_RELAENT = 4, 5, 6, 7, 8, 9
 _DT_STRSZ, _DT_SYMENT, _DT_GNU_HASH, _DT_RELACOUNT = 10, 11, 0x6FFFFEF5, 0x6FFFFFF9
 _BLOOM_BITS_PER_SYMBOL, _BLOOM_SHIFT = 12, 26
@@ -68,9 +67,9 @@ class DynamicTables:
         sections[b".dynamic"].data[:] = self._tags()
         numbers = {symbol: number for number, symbol in enumerate(self._exported, 1)}
         relocations = sorted(
-            (numbers[symbol], section.address + offset, R_ABS64, addend)
+            (numbers[symbol], section.address + offset, elf.R_ABS64, addend)
             if _is_preemptible(symbol)
-            else (0, section.address + offset, _R_RELATIVE64, locate(symbol)[1] + addend)
+            else (0, section.address + offset, elf.R_RELATIVE64, locate(symbol)[1] + addend)
             for section, offset, symbol, addend in self._pointers
         )
         if relocations:

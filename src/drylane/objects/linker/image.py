@@ -33,7 +33,7 @@ _ENTRY_SIZES = {
 
 class OutputSection:
     __slots__ = (
-        *("name", "type", "flags", "align", "link", "info"),
+        *("name", "type", "flags", "align", "link", "info", "entry_size"),
         *("data", "size", "index", "address", "offset"),
     )
 
@@ -41,7 +41,7 @@ class OutputSection:
         self.name, self.type, self.flags = name, kind, flags
         self.link: OutputSection | None = None
         self.data = bytearray()
-        self.align = 1
+        self.align, self.entry_size = 1, _ENTRY_SIZES.get(kind, 0)
         self.info = self.size = self.index = self.address = self.offset = 0
 
     def append(self, data: bytes, align: int = 1, size: int = 0) -> int:
@@ -134,27 +134,39 @@ class Image:
         self._segments.append((kind, flags, offset, address, address, *sizes, align))
 
     def write(self, ident: bytes, flags: int) -> bytes:
-        names = self.section(b".shstrtab", elf.SHT_STRTAB)
-        names.append(b"\0")
-        name_offsets = [names.append(name + b"\0") for name in self.sections]
-        for index, section in enumerate(self.sections.values(), 1):
-            section.index = index
+        return write_file(elf.ET_DYN, ident, flags, list(self.sections.values()), self._segments)
 
-        file = bytearray(elf.HEADER.size)
-        file += b"".join(elf.SEGMENT.pack(*segment) for segment in self._segments)
-        table = bytearray(elf.SECTION.size)
-        for name, section in zip(name_offsets, self.sections.values(), strict=True):
-            if section.segment == _NOT_LOADED:
-                section.offset = align_up(len(file), section.align)
-            file += bytes(section.offset - len(file)) + section.data
-            place = section.address, section.offset, section.size
-            links = section.link.index if section.link else 0, section.info
-            sizes = section.align, _ENTRY_SIZES.get(section.type, 0)
-            table += elf.SECTION.pack(name, section.type, section.flags, *place, *links, *sizes)
-        file += bytes(-len(file) % 8)
-        file[: elf.HEADER.size] = elf.HEADER.pack(
-            *(ident, elf.ET_DYN, elf.EM_AMDGPU, 1, 0, elf.HEADER.size, len(file), flags),
-            *(elf.HEADER.size, elf.SEGMENT.size, len(self._segments)),
-            *(elf.SECTION.size, len(self.sections) + 1, names.index),
-        )
-        return bytes(file + table)
+
+def write_file(
+    kind: int,
+    ident: bytes,
+    flags: int,
+    sections: list[OutputSection],
+    segments: list[tuple[int, ...]],
+) -> bytes:
+    """The sections of `segments` have their offsets already; the others follow them."""
+    names = OutputSection(b".shstrtab", elf.SHT_STRTAB, 0)
+    names.append(b"\0")
+    sections = [*sections, names]
+    name_offsets = [names.append(section.name + b"\0") for section in sections]
+    for index, section in enumerate(sections, 1):
+        section.index = index
+
+    file = bytearray(elf.HEADER.size)
+    file += b"".join(elf.SEGMENT.pack(*segment) for segment in segments)
+    table = bytearray(elf.SECTION.size)
+    for name, section in zip(name_offsets, sections, strict=True):
+        if not segments or section.segment == _NOT_LOADED:
+            section.offset = align_up(len(file), min(section.align, _PAGE))
+        file += bytes(section.offset - len(file)) + section.data
+        place = section.address, section.offset, section.size
+        links = section.link.index if section.link else 0, section.info
+        sizes = section.align, section.entry_size
+        table += elf.SECTION.pack(name, section.type, section.flags, *place, *links, *sizes)
+    file += bytes(-len(file) % 8)
+    file[: elf.HEADER.size] = elf.HEADER.pack(
+        *(ident, kind, elf.EM_AMDGPU, 1, 0, elf.HEADER.size * bool(segments), len(file), flags),
+        *(elf.HEADER.size, elf.SEGMENT.size * bool(segments), len(segments)),
+        *(elf.SECTION.size, len(sections) + 1, names.index),
+    )
+    return bytes(file + table)

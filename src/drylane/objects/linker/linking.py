@@ -2,34 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from drylane.objects import elf
-from drylane.objects.linker.dynamic import R_ABS64, DynamicTables, is_exported
+from drylane.objects.linker.dynamic import DynamicTables, is_exported
 from drylane.objects.linker.image import Image, OutputSection
+from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError, listed
 
 # What a relocation measures: an address, its distance from the place, or that of its GOT slot.
 _ABSOLUTE, _RELATIVE, _VIA_GOT = range(3)
 # By type: what it measures, how far that is shifted right, and the bytes written.
 _RELOCATIONS = {
-    R_ABS64: (_ABSOLUTE, 0, 8),
-    4: (_RELATIVE, 0, 4),  # REL32
-    5: (_RELATIVE, 0, 8),  # REL64
-    6: (_ABSOLUTE, 0, 4),  # ABS32
-    7: (_VIA_GOT, 0, 4),  # GOTPCREL
-    8: (_VIA_GOT, 0, 4),  # GOTPCREL32_LO
-    9: (_VIA_GOT, 32, 4),  # GOTPCREL32_HI
-    10: (_RELATIVE, 0, 4),  # REL32_LO
-    11: (_RELATIVE, 32, 4),  # REL32_HI
+    elf.R_ABS32_LO: (_ABSOLUTE, 0, 4),
+    elf.R_ABS32_HI: (_ABSOLUTE, 32, 4),
+    elf.R_ABS64: (_ABSOLUTE, 0, 8),
+    elf.R_REL32: (_RELATIVE, 0, 4),
+    elf.R_REL64: (_RELATIVE, 0, 8),
+    elf.R_ABS32: (_ABSOLUTE, 0, 4),
+    elf.R_GOTPCREL: (_VIA_GOT, 0, 4),
+    elf.R_GOTPCREL32_LO: (_VIA_GOT, 0, 4),
+    elf.R_GOTPCREL32_HI: (_VIA_GOT, 32, 4),
+    elf.R_REL32_LO: (_RELATIVE, 0, 4),
+    elf.R_REL32_HI: (_RELATIVE, 32, 4),
+    elf.R_REL16: (_RELATIVE, 2, 2),
 }
 # `.text.NAME` joins `.text`, and so on.
 _FAMILIES = (b".text", b".rodata", b".data.rel.ro", b".data", b".bss")
 _KEPT_TYPES = (elf.SHT_PROGBITS, elf.SHT_NOBITS, elf.SHT_NOTE)
+# The linker makes these itself.
+_OWN_NAMES = (
+    *(b".dynamic", b".dynstr", b".dynsym", b".hash", b".gnu.hash", b".rela.dyn", b".got"),
+    *(b".relro_padding", b".symtab", b".strtab", b".shstrtab"),
+)
 _WRITABLE = elf.SHF_ALLOC | elf.SHF_WRITE
 _NAMES_IN_AN_ERROR = 8
 
 
 def link(object_file: bytes) -> bytes:
     return _Linker(elf.ElfFile(object_file)).link()
+
+
+def link_with_addresses(object_file: bytes) -> tuple[bytes, dict[int, int]]:
+    """The code object, and where each section went, by its index in the object file."""
+    linker = _Linker(elf.ElfFile(object_file))
+    return linker.link(), linker.addresses()
 
 
 def undefined_symbols(object_file: bytes) -> list[bytes]:
@@ -62,13 +79,20 @@ class _Linker:
         # Where each input section went: the output section, and the offset in it.
         self._places: dict[int, tuple[OutputSection, int]] = {}
         self._gather_sections()
-        self._relocations = [
-            (output, start + offset, kind, self._symbols[number], addend)
-            for table in file.sections
-            if table.type == elf.SHT_RELA and table.info in self._places
-            for output, start in [self._places[table.info]]
-            for offset, kind, number, addend in file.entries(table, elf.RELOCATION)
-        ]
+        self._relocations = list(self._read_relocations())
+
+    def _read_relocations(self) -> Iterator[tuple[OutputSection, int, int, elf.Symbol, int]]:
+        for table in self._file.sections:
+            if table.type == elf.SHT_RELA and table.info in self._places:
+                output, start = self._places[table.info]
+                for offset, kind, number, addend in self._file.entries(table, elf.RELOCATION):
+                    end = start + offset + _RELOCATIONS.get(kind, (0, 0, 0))[2]
+                    if number >= len(self._symbols) or end > len(output.data):
+                        raise elf.damaged("a relocation names no place or no symbol")
+                    yield output, start + offset, kind, self._symbols[number], addend
+
+    def addresses(self) -> dict[int, int]:
+        return {index: output.address + start for index, (output, start) in self._places.items()}
 
     def undefined(self) -> list[bytes]:
         used = {relocation[3] for relocation in self._relocations}
@@ -85,7 +109,7 @@ class _Linker:
             loaded, moves = section.flags & elf.SHF_ALLOC, symbol.section != elf.SHN_ABS
             if measure is not None and not (measure == _ABSOLUTE and loaded and moves):
                 fixed.append(relocation)
-            elif kind == R_ABS64 and section.flags & elf.SHF_WRITE:
+            elif kind == elf.R_ABS64 and section.flags & elf.SHF_WRITE:
                 pointers.append((section, offset, symbol, addend))
             else:
                 where = section.name.decode(errors="replace")
@@ -108,6 +132,11 @@ class _Linker:
         return self._image.write(self._file.ident, self._file.flags)
 
     def _gather_sections(self) -> None:
+        sizes = [s.size + s.align for s in self._file.sections]
+        sizes += [s.size + s.value for s in self._symbols if s.section == elf.SHN_COMMON]
+        if sum(sizes) > limits.IMAGE_BYTES:
+            limit = limits.IMAGE_BYTES >> 20
+            raise DrylaneError(f"cannot link: the sections exceed the limit of {limit} MiB")
         for symbol in self._symbols:
             if symbol.section == elf.SHN_COMMON:  # its value is its alignment
                 bss = self._image.section(b".bss", elf.SHT_NOBITS, _WRITABLE)
@@ -119,8 +148,15 @@ class _Linker:
             if section.type not in _KEPT_TYPES or name == b".note.GNU-stack":
                 continue
             name = next((f for f in _FAMILIES if (name + b".").startswith(f + b".")), name)
+            if name in _OWN_NAMES:
+                raise DrylaneError(f"cannot link: the section name {name.decode()} is the linker's")
             flags = section.flags & (_WRITABLE | elf.SHF_EXECINSTR)
             output = self._image.section(name, section.type, flags)
+            if (output.type, output.flags) != (section.type, flags):
+                shown = name.decode(errors="replace")
+                raise DrylaneError(
+                    f"cannot link: the parts of {shown} differ in their type or flags"
+                )
             start = output.append(file.contents(section), section.align, section.size)
             self._places[index] = output, start
 
@@ -129,7 +165,7 @@ class _Linker:
         if symbol.section not in self._places:
             return elf.SHN_ABS, symbol.value
         section, start = self._places[symbol.section]
-        return section.index, section.address + start + symbol.value
+        return section.index, (section.address + start + symbol.value) % (1 << 64)
 
     def _apply(
         self, section: OutputSection, offset: int, kind: int, symbol: elf.Symbol, addend: int
@@ -141,6 +177,10 @@ class _Linker:
             value = self._locate(symbol)[1] + addend
         if measure != _ABSOLUTE:
             value -= section.address + offset
+        if kind == elf.R_REL16:  # a branch counts from the instruction after it
+            value -= 4
+            if value % 4 or not -(1 << 17) <= value < 1 << 17:
+                raise DrylaneError("cannot link: a branch to another section does not reach it")
         field = (value >> shift) % (1 << 8 * size)
         section.data[offset : offset + size] = field.to_bytes(size, "little")
 

@@ -44,7 +44,10 @@ class Statement(NamedTuple):
             return [Fault(UNDECIDED, "this inline assembly is not judged: it is no string literal")]
         if not self.template.strip() and all("a" not in each.constraint for each in self.operands):
             return []
-        return [Fault(UNDECIDED, "inline assembly is not judged")]
+        from drylane.portability.templates import judge_template
+
+        found = judge_template(self.template, self.operands, self.is_extended, target)
+        return [Fault(*verdict) for verdict in found]
 
 
 def assembly_uses(code: Code) -> Iterator[Use]:

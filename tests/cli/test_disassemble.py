@@ -1,0 +1,47 @@
+import re
+
+import pytest
+
+import drylane
+from drylane.cli import main
+
+from support import ROOT
+from support.assembly import kernel
+
+BODY = "loop:\n.L1: s_cbranch_scc1 .L2\n.long 0xffffffff\ns_branch loop\n.L2: s_endpgm\n.fill 20, 4, 0xbf800000\n.byte 1"
+
+
+@pytest.fixture
+def listed(tmp_path, capfd):
+    def listed(data, *flags, status=0):
+        (tmp_path / "k").write_bytes(data)
+        assert main(["disassemble", str(tmp_path / "k"), *flags]) == status
+        return "".join(capfd.readouterr())
+
+    return listed
+
+
+@pytest.mark.parametrize("emit", ["hsaco", "obj"])
+def test_labels_data_and_padding(listed, emit):
+    text = listed(drylane.compile(kernel(BODY), "gfx942", emit=emit).output)
+    lines = [re.sub(r"\.L\w+", ".L", line.partition(";")[0].strip()) for line in text.splitlines()]
+    assert sorted(lines[2:4]) == ["k:", "loop:"]
+    assert lines[4:6] == ["s_cbranch_scc1 .L", ".long 0xffffffff"]
+    assert lines[6] in ("s_branch k", "s_branch loop")
+    assert lines[7:13] == [".L:", "s_endpgm", ".rept 20", "s_nop 0", ".endr", ".byte 0x01"]
+    assert ".amdhsa_accum_offset 8" in lines
+
+
+def test_one_kernel_of_a_bundle(listed):
+    text = kernel("s_sleep 1", name="first") + kernel("s_sleep 2", name="second")
+    bundle = drylane.compile(text, "gfx90a,gfx942").hsaco
+    shown = listed(bundle, "--kernel", "first")
+    assert re.findall(r"--(gfx\w+)", shown) == ["gfx90a", "gfx942"]
+    assert re.findall(r"s_sleep \d", shown) == ["s_sleep 1"] * 2
+    assert "did you mean first" in listed(bundle, "--kernel", "frist", status=1)
+
+
+def test_source_lines_and_the_kernels_wave_size(listed):
+    code = drylane.compile(ROOT / "examples/vadd.mlir", "gfx1100", wave=64, debug=True)
+    assert re.search(r"vadd.mlir:12:\d+\n(.*\n){0,2}\tv_add_f32", text := listed(code.hsaco))
+    assert "vcc_lo" not in text

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 CODE_OPTIONS = (
     "opt_level", "wave", "memref_abi", "index_bits", "code_object_version", "device_libs",
-    "unsafe_fp_atomics",
+    "unsafe_fp_atomics", "include_dirs", "defines",
 )  # fmt: skip
 
 
@@ -30,6 +30,15 @@ def add_code_flags(parser: ArgumentParser) -> None:
         action="store_true",
         help="let float atomics assume coarse-grained, local memory and flush subnormals",
     )
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add(
+        "-I",
+        dest="include_dirs",
+        metavar="DIR",
+        help="a folder for assembly's .include",
+        **repeated,
+    )
+    add("-D", "--defsym", dest="defines", metavar="NAME=N", help="a symbol of assembly", **repeated)
 
 
 def choice(option: str, help: str) -> dict[str, Any]:

@@ -127,10 +127,11 @@ class ForeignIr:
         return f"{text}\n!llvm.module.flags = !{{!{number}}}\n{flag}\n", version
 
     def argument_types(self) -> dict[str, list[str]]:
-        """The first word of each parameter, such as `i32` or `ptr`, for each kernel."""
+        """The first word of each parameter, such as `i32`, `ptr` or `ptr<7>`, for each kernel."""
         kernels = {}
         for kernel in _KERNEL.finditer(self.text):
             line = self.text[kernel.end() : self.text.find("\n", kernel.end())]
+            line = re.sub(r" addrspace\((\d+)\)", r"<\1>", line)
             depth, parameters = 0, [""]
             for piece in _ARGUMENT_PIECE.findall(line):
                 depth += (piece in "([{<") - (piece in ")]}>")

@@ -14,29 +14,34 @@ from drylane.target import Target
 
 if TYPE_CHECKING:
     from drylane.driver.request import Request
+    from drylane.isa.program import Program
     from drylane.support.diagnostics import Source
 
 _FLOATS = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 
 
-def compile_assembly(source: Source, request: Request) -> Code:
+def assembled(source: Source, chipset: str | None, request: Request) -> Program:
     from drylane.isa.program import assemble_program, parse_defines
 
+    return assemble_program(
+        source,
+        None if chipset is None else Target.parse_real(chipset, request.wave),
+        wave=request.wave,
+        version=request.code_object_version,
+        include_dirs=request.include_dirs,
+        defines=parse_defines(request.defines),
+    )
+
+
+def compile_assembly(source: Source, request: Request) -> Code:
     if request.emit not in ("hsaco", "obj"):
         notes = ["`drylane mc` lists it with its macros expanded"]
         raise DrylaneError(
             f"assembly can become 'hsaco' or 'obj', not '{request.emit}'", notes=notes
         )
     outputs, warnings = {}, dict[str, Diagnostic]()
-    for name in request.chipsets or [""]:
-        program = assemble_program(
-            source,
-            Target.parse_real(name, request.wave) if request.chipsets else None,
-            wave=request.wave,
-            version=request.code_object_version,
-            include_dirs=request.include_dirs,
-            defines=parse_defines(request.defines),
-        )
+    for name in [*request.chipsets] or [None]:
+        program = assembled(source, name, request)
         if request.emit == "obj":
             outputs[program.target.id] = program.object_file(request.debug)
         else:
@@ -120,6 +125,8 @@ def _parameter(slot: Slot, llvm_type: str) -> Parameter:
     fields: tuple[object, ...]
     if slot.kind != "by_value":
         fields = "pointer", "!llvm.ptr", "", 0, ()
+    elif llvm_type in ("ptr<7>", "ptr<8>"):
+        fields = "pointer", f"!llvm.{llvm_type}", "", 0, ()
     elif element:
         fields = "scalar", element, element, int(llvm_type[1:]) if is_integer else 8 * slot.size, ()
     elif slot.size in (1, 2, 4, 8):

@@ -18,8 +18,6 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "index_bits": (32, 64),
     "code_object_version": (5, 6),
 }
-SWITCHES = ("debug", "unsafe_fp_atomics")
-LISTS = ("include_dirs", "defines")
 MACHINE_CODE = ("hsaco", "obj", "asm")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from drylane.driver.code import Code
@@ -44,6 +44,8 @@ def run(
     code_object_version: int = DEFAULT.code_object_version,
     device_libs: str | os.PathLike[str] | None = None,
     unsafe_fp_atomics: bool = False,
+    include_dirs: Sequence[str | os.PathLike[str]] = (),
+    defines: Sequence[str] = (),
 ) -> Report:
     """Run a kernel, update its arrays in place, and report its faults.
 
@@ -73,6 +75,8 @@ def run(
         code_object_version=code_object_version,
         device_libs=device_libs,
         unsafe_fp_atomics=unsafe_fp_atomics,
+        include_dirs=include_dirs,
+        defines=defines,
     )
     options = grid, block, sanitize, workgroups, dynamic_lds, max_steps, memory, sys.stdout
     return simulation.run(arguments, LaunchOptions(*options))
@@ -82,7 +86,7 @@ def prepare(
     source: Readable | Code, kernel: str | None, level: str | None, **options: Any
 ) -> Simulation | BinarySimulation:
     """The options are those of `Request`. Each simulator is imported only if it is needed."""
-    kinds = Kind.MLIR, Kind.CODE_OBJECT, Kind.BUNDLE
+    kinds = Kind.MLIR, Kind.LLVM_IR, Kind.ASSEMBLY, Kind.CODE_OBJECT, Kind.BUNDLE
     file = source if isinstance(source, Code) else as_input(source).expect("run", *kinds)
     try:
         if level not in (None, *LEVELS):
@@ -97,13 +101,27 @@ def prepare(
         if level == "source":
             raise DrylaneError("only MLIR runs at the level of its source")
         if isinstance(file, Code):
-            from drylane.driver.compiled import CompiledSimulation
+            return _of_code(file, chipset, kernel, request.wave)
+        if file.kind in (Kind.LLVM_IR, Kind.ASSEMBLY):
+            from drylane.driver.foreign_running import compiled
 
-            file._require("machine code to run", "hsaco", "obj")
-            return CompiledSimulation(file, chipset, kernel, request.wave)
+            return _of_code(compiled(file, request), chipset, kernel, request.wave)
         from drylane.driver.binaries import BinarySimulation, choose_code
 
         code, target = choose_code(file.data, chipset, request.wave)
         return BinarySimulation(code, target, file.name, kernel, request.wave)
     except DrylaneError as error:
         raise error if isinstance(file, Code) else error.located(start_of(file.name)) from None
+
+
+def _of_code(
+    code: Code, chipset: str | None, kernel: str | None, wave: int | None
+) -> BinarySimulation:
+    code._require("machine code to run", "hsaco", "obj")
+    if code._recipe and as_input(code._recipe.source).kind is not Kind.MLIR:
+        from drylane.driver.foreign_running import foreign_simulation
+
+        return foreign_simulation(code, code._recipe, chipset, kernel, wave)
+    from drylane.driver.compiled import CompiledSimulation
+
+    return CompiledSimulation(code, chipset, kernel, wave)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from drylane.isa import expressions
 from drylane.isa.expressions import Expression, Functions, Operation, Symbol, Unresolved
 from drylane.isa.lexer import Refusal, Tokens, is_symbol
+from drylane.isa.program.text import as_bytes
 from drylane.objects import elf
 from drylane.objects.writer import ObjectSection, ObjectSymbol
 from drylane.support import limits
@@ -35,12 +36,17 @@ class SymbolTable:
     A variable that is used before it is set has the value that it is first set to.
     """
 
-    def __init__(self, here: Callable[[], tuple[ObjectSection, int]], functions: Functions) -> None:
+    def __init__(
+        self,
+        sections: dict[bytes, ObjectSection],
+        here: Callable[[], tuple[ObjectSection, int]],
+        functions: Functions,
+    ) -> None:
         self.entries: dict[str, ObjectSymbol] = {}
         self.constants: dict[str, int] = {}
         """The variables that are numbers now."""
         self.lookup: expressions.Symbols = self.constants.get
-        self._here, self._functions = here, functions
+        self._sections, self._here, self._functions = sections, here, functions
         self._variables: dict[str, str] = {}  # the others, each with the key of its expression
         self._definitions: dict[str, Expression] = {}
         self._values: dict[str, Value] = {}
@@ -161,7 +167,10 @@ class SymbolTable:
     def _symbol_value(self, symbol: Symbol, depth: int) -> Value:
         key, specifier, at = symbol
         if key not in self._definitions:
-            return Relative(self.entry(key), specifier=specifier)
+            entry = self.entry(key)
+            if not entry.is_defined and (section := self._sections.get(as_bytes(key))):
+                entry = section.symbol  # its name stands for its start
+            return Relative(entry, specifier=specifier)
         value = self._values.get(key)
         if value is None:
             if key in self._open:

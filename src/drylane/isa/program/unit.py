@@ -66,7 +66,7 @@ class Unit:
         self.section = self.previous = self.section_named(b".text")
         self.pushed: list[tuple[ObjectSection, ObjectSection]] = []
         self.symbols = SymbolTable(
-            lambda: (self.section, self.section.size), chip_functions(target)
+            self.sections, lambda: (self.section, self.section.size), chip_functions(target)
         )
         self.place: Place
         """The line of the directive that is being read."""

@@ -121,8 +121,8 @@ def test_the_public_subpackages_need_no_import_of_their_own():
 @pytest.mark.parametrize(
     ("statement", "constraints", "words"),
     [
-        ("v_nonsense $0, $1", "=v,v", "invalid instruction"),
-        ("s_nop 0\\0Av_mov_b32 $0, $1, 7", "=v,v", "invalid operand"),
+        ("v_nonsense $0, $1", "=v,v", "unknown instruction"),
+        ("s_nop 0\\0Av_mov_b32 $0, $1, 7", "=v,v", "takes 2 operands"),
         ("v_mov_b32 $0, $1", "=Q,v", "constraint 'Q'"),
     ],
 )

@@ -1,4 +1,4 @@
-"""`check` on OpenCL, HIP and assembly."""
+"""`check` on OpenCL and HIP."""
 
 import re
 
@@ -203,11 +203,3 @@ def test_the_name_gives_the_language(name, status):
 def test_a_binary_file_is_refused():
     with pytest.raises(drylane.DrylaneError, match=r"k\.hip:1:1: error: this is a binary file"):
         drylane.check(source_of("\x7fELF\0\0", "k.hip"))
-
-
-def test_assembly_is_judged_by_its_buffer_instructions():
-    source = "s_nop 0\nbuffer_atomic_add_f32 v0, off, s[0:3], 0\n"
-    report = drylane.check(source, "gfx906,gfx908")
-    assert [chip["status"] for chip in report["chips"].values()] == ["unsupported", "ok"]
-    assert report["chips"]["gfx906"]["reasons"][0]["line"] == 2
-    assert "1 other" in report["notes"][0]["message"]

@@ -44,7 +44,11 @@ def round_trip(source, chip, **options):
 @pytest.mark.parametrize("chip", CHIPS)
 def test_an_example(chip):
     direct, again = map(CodeObject, round_trip(ROOT / "examples/reduce.mlir", chip, debug=True))
-    assert [row for row in again.lines.rows if row[1]] == [row for row in direct.lines.rows if row[1]] != []
+    assert (
+        [row for row in again.lines.rows if row[1]]
+        == [row for row in direct.lines.rows if row[1]]
+        != []
+    )
     listing = "\n".join(Disassembly(direct.file.data).listing())
     relisted = program(listing, chip).accepted().object_file()
     assert code_of(relisted, chip) == code_of(direct.file.data, chip)

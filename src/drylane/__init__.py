@@ -48,7 +48,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        if name in ("ir", "isa"):  # the public subpackages
+        if name in ("ir", "isa", "triton"):  # the public subpackages
             return __import__(f"drylane.{name}", fromlist=[name])
         if name not in _HOME:
             raise AttributeError(f"module 'drylane' has no attribute {name!r}")

@@ -13,6 +13,7 @@ from drylane.support.diagnostics import DrylaneError, nearest, printable
 COMMANDS = {
     "compile": "compile MLIR, LLVM IR or assembly to a code object",
     "run": "run a kernel on the CPU as a given chip would, and find its bugs",
+    "exec": "run a Python script whose Triton kernels go to a simulated chip",
     "check": "say which chips a kernel runs on, and why not the others",
     "inspect": "show the kernels and resources in a code object or bundle",
     "disassemble": "list the machine code of a code object or bundle",

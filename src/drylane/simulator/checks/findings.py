@@ -13,7 +13,7 @@ from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry, Triple
 from drylane.simulator.host.masks import first_lane
-from drylane.support.diagnostics import listed, printable
+from drylane.support.diagnostics import Diagnostic, listed, printable
 
 _LISTED_LINES = 5
 _LISTED_RUNS = 3
@@ -55,13 +55,14 @@ class Finding:
     offset: int | None = None
     instruction: str | None = None
     address: int | None = None
-    _shown: tuple[tuple[int, str], ...] = field(default=(), compare=False)
-    """The lines that `str` quotes, each with its diagnostic."""
+    diagnostics: tuple[Diagnostic, ...] = field(default=(), compare=False)
+    """One for each line that `str` quotes."""
 
     def __str__(self) -> str:
-        more = [line for line in self.lines if line not in dict(self._shown)]
+        shown = {diagnostic.line for diagnostic in self.diagnostics}
+        more = [line for line in self.lines if line not in shown]
         rest = [f"note: and on {spell_lines(more)}"] if more else []
-        return "\n".join([*(text for _, text in self._shown), *rest])
+        return "\n".join([*map(str, self.diagnostics), *rest])
 
     def __repr__(self) -> str:
         return f"<Finding {str(self).partition(chr(10))[0]}>"

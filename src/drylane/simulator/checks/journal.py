@@ -86,8 +86,7 @@ class Journal:
         return Report(findings, notes, "".join(self.output))
 
 
-def _shown(site: Site, kind: str, message: str, notes: Iterable[str] = ()) -> tuple[int, str]:
+def _shown(site: Site, kind: str, message: str, notes: Iterable[str] = ()) -> Diagnostic:
     if site.instruction:
         notes = [f"at address {site.address or 0:#x}: {site.instruction}", *notes]
-    diagnostic = Diagnostic(message, site.location, notes, kind)
-    return diagnostic.line, str(diagnostic)
+    return Diagnostic(message, site.location, notes, kind)

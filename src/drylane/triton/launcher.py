@@ -1,0 +1,164 @@
+"""Launches the code object that Triton compiled, in the machine simulator."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from math import prod
+from typing import Any
+
+import torch
+from triton.runtime import _allocation
+
+from drylane.driver.binaries import choose_code, locator
+from drylane.objects.metadata import KernelInfo
+from drylane.simulator.host.geometry import Geometry, Triple
+from drylane.simulator.host.sizes import check_threads
+from drylane.simulator.machine.abi import Launch
+from drylane.simulator.machine.launch import Executable
+from drylane.support.diagnostics import DrylaneError, Location, Source
+from drylane.target import Target
+from drylane.triton.arguments import (
+    Argument,
+    HardwareDescriptor,
+    flattened,
+    scalar_bytes,
+    unwrapped,
+)
+from drylane.triton.cuda.places import is_on_device
+from drylane.triton.findings import Tensor, TensorJournal, error_of
+from drylane.triton.memory import LaunchMemory
+from drylane.triton.session import Session, current
+
+_geometry = lru_cache(64)(Geometry)
+
+
+class LoadedBinary:
+    """What Triton holds as a kernel's function."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.code, target = choose_code(data, current().target.id, None)
+        kernel = next(kernel for kernel in self.code.kernels if kernel.name == name)
+        assert kernel.info
+        self.info: KernelInfo = kernel.info
+        self.definition: Location | None = None
+        """Where an instruction without a line is said to be."""
+        target = Target(target.chip, kernel.descriptor.wave, target.sramecc)
+        code = self.code
+        by_line = locator([lambda: code.lines])
+        self.executable = Executable(
+            code, kernel, target, lambda at: by_line(at) or self.definition
+        )
+
+
+class Launcher:
+    def __init__(self, source: Any, metadata: Any) -> None:
+        self._source, self._metadata = source, metadata
+        self._signature = [
+            (name if isinstance(name, str) else f"argument {name}", kind)
+            for name, kind in source.signature.items()
+        ]
+
+    @cached_property
+    def _definition(self) -> Location | None:
+        function = getattr(getattr(self._source, "fn", None), "fn", None)
+        if function is None:  # it was compiled from IR
+            return None
+        code = function.__code__
+        return Source(code.co_filename, "", code.co_firstlineno).at(code.co_firstlineno)
+
+    def __call__(
+        self,
+        x: int,
+        y: int,
+        z: int,
+        stream: int,
+        binary: LoadedBinary,
+        packed_metadata: Any,
+        launch_metadata: Any,
+        enter_hook: Any,
+        exit_hook: Any,
+        *values: Any,
+    ) -> None:
+        __tracebackhide__ = True
+        session, grid = current(), (operator.index(x), operator.index(y), operator.index(z))
+        if enter_hook is not None:
+            enter_hook(launch_metadata)
+        try:
+            if min(grid) < 0:
+                raise DrylaneError(f"the grid {grid} has a negative size")
+            if all(grid):
+                arguments = [*flattened(self._signature, values, self._metadata)]
+                self._run(session, binary, grid, arguments + self._scratch(prod(grid), stream))
+        except DrylaneError as error:
+            session.errors.append(error.located(self._definition) if self._definition else error)
+            raise error.with_traceback(None) from None
+        if exit_hook is not None:
+            exit_hook(launch_metadata)
+
+    def _scratch(self, programs: int, stream: int) -> list[Argument]:
+        """The two pointers that follow the kernel's own arguments."""
+        metadata, ordinary, profiling = self._metadata, None, None
+        if size := programs * (getattr(metadata, "global_scratch_size", 0) or 0):
+            ordinary = _allocation._allocator.get()(size, metadata.global_scratch_align, stream)
+        if size := programs * metadata.profile_scratch_size:
+            profiling = torch.zeros(size, dtype=torch.int8, device="cuda")
+        return [
+            Argument("the global scratch memory", "*i8", ordinary),
+            Argument("the profiler's scratch memory", "*i8", profiling),
+        ]
+
+    def _run(
+        self, session: Session, binary: LoadedBinary, grid: Triple, arguments: Sequence[Argument]
+    ) -> None:
+        metadata, executable = self._metadata, binary.executable
+        target, binary.definition = executable.target, self._definition
+        if target.chip is not session.target.chip:
+            raise DrylaneError(f"this kernel is compiled for {target.chip}, not {session.target}")
+        if metadata.num_ctas > 1:
+            raise DrylaneError("the simulator does not model clusters: num_ctas must be 1")
+        block = metadata.num_warps * target.wave, 1, 1
+        check_threads(grid, block)
+        arguments = [each._replace(value=_pointee(each)) for each in arguments]
+        memory, journal = LaunchMemory(), TensorJournal()
+        with torch._C.DisableTorchFunction():
+            slots = [_slot(argument, memory, journal) for argument in arguments]
+        geometry = _geometry(grid, block, target.wave)
+        try:
+            executable.run(
+                Launch(geometry, binary.info.arguments, slots, metadata.shared),
+                memory.complete(),
+                journal,
+                checked=session.sanitize,
+                max_steps=session.max_steps,
+            )
+        finally:
+            sys.stdout.write("".join(journal.output))
+            session.reports.append(report := journal.report())
+        if findings := [each for each in report.findings if each.kind not in session.allow]:
+            raise error_of(findings)
+
+
+def _pointee(argument: Argument) -> Any:
+    """An object of another library is asked for its address, which reveals its tensor."""
+    value = unwrapped(argument.value)
+    if argument.type[0] != "*" or isinstance(value, torch.Tensor | int):
+        return value
+    return 0 if value is None else value.data_ptr()
+
+
+def _slot(argument: Argument, memory: LaunchMemory, journal: TensorJournal) -> bytes:
+    name, kind, value = argument
+    if isinstance(value, HardwareDescriptor):
+        base = unwrapped(value.descriptor.base)
+        pointer = Argument(name, f"*{str(base.dtype).removeprefix('torch.')}", base)
+        return value.at(int.from_bytes(_slot(pointer, memory, journal), "little"))
+    if kind[0] == "*" and isinstance(value, torch.Tensor):
+        if value.is_meta or value.layout != torch.strided:
+            raise DrylaneError(f"{name} must be a strided tensor that has its data")
+        mapping = memory.add(value, name, is_on_device(value))
+        journal.tensors[mapping.label] = Tensor(kind.lstrip("*k"), mapping.span)
+        value = mapping.address
+    return scalar_bytes(kind, value)

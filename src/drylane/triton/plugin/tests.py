@@ -1,0 +1,76 @@
+"""Runs pytest's tests on one simulated chip."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Generator, Iterable
+from contextlib import AbstractContextManager, ExitStack
+
+import pytest
+
+from drylane.support.diagnostics import DrylaneError
+from drylane.triton.session import KINDS, SESSIONS, Session
+from drylane.triton.simulation import simulate
+
+
+class Simulation:
+    """One session covers imports and collection, and each test has its own within it."""
+
+    def __init__(self, config: pytest.Config, chip: str, options: argparse.Namespace) -> None:
+        self._chip, self._options = chip, options
+        self._test = ExitStack()
+        whole = ExitStack()
+        config.add_cleanup(whole.close)
+        self._session = whole.enter_context(self._simulate(()))
+        whole.callback(self._test.close)
+
+    def _simulate(self, allow: Iterable[str]) -> AbstractContextManager[Session]:
+        options = self._options
+        return simulate(
+            self._chip,
+            sanitize=not options.drylane_no_sanitize,
+            allow=[*options.drylane_allow, *allow],
+            autotune=options.drylane_autotune,
+            max_steps=options.drylane_max_steps,
+        )
+
+    def pytest_report_header(self) -> str:
+        checks = "without checks" if self._options.drylane_no_sanitize else "with every check"
+        return f'drylane: "cuda" is a simulated {self._options.drylane}, {checks}'
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
+        marks = item.iter_markers("drylane_allow")
+        self._test.close()
+        self._session = self._test.enter_context(
+            self._simulate([kind for mark in marks for kind in mark.args or KINDS])
+        )
+        return (yield)
+
+    def pytest_runtest_logfinish(self) -> None:
+        self._test.close()
+
+    @pytest.fixture
+    def drylane_session(self) -> Session:
+        """The test's simulation, whose `reports` has one for each launch."""
+        return SESSIONS[-1]
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """A test that catches the error, or skips on it, has the fault all the same."""
+        errors, self._session.errors = self._session.errors, []
+        raised = call.excinfo.value if call.excinfo else None
+        report = yield
+        faults = [error for error in errors if error.diagnostics[0].severity != "error"]
+        if faults and raised not in faults:
+            text = str(DrylaneError.of(each for error in faults for each in error.diagnostics))
+            if report.failed:
+                report.sections.append(("drylane", text))
+            else:
+                report.outcome = "failed"
+                report.longrepr = (
+                    f"{text}\nnote: the test caught this; drylane_allow would allow it"
+                )
+        return report

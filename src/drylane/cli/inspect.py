@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from drylane.cli.usage import UsageError
+from drylane.frontend.triton_cache import beside
 from drylane.lookups.inspection import describe
 from drylane.support.diagnostics import DrylaneError, listed, printable
 from drylane.support.files import display_name, read_bytes, start_of
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if (args.dynamic_lds or 0) < 0:
         raise UsageError("--dynamic-lds cannot be negative")
     try:
-        code_objects = describe(read_bytes(args.file), args.dynamic_lds)
+        code_objects = describe(read_bytes(args.file), args.dynamic_lds, beside(args.file))
     except DrylaneError as error:
         raise error.located(start_of(display_name(args.file))) from None
     if args.json:

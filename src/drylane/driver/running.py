@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from drylane.driver.code import Code
 from drylane.driver.launching import MAX_STEPS, LaunchOptions
 from drylane.driver.request import DEFAULT, Request
+from drylane.frontend import triton_cache
 from drylane.frontend.kinds import Kind, Readable, as_input
 from drylane.simulator.checks.findings import Report
 from drylane.simulator.host.sizes import Size
@@ -109,6 +110,10 @@ def prepare(
         from drylane.driver.binaries import BinarySimulation, choose_code
 
         code, target = choose_code(file.data, chipset, request.wave)
+        if cached := triton_cache.beside(file.name):
+            from drylane.driver.triton_binaries import TritonSimulation
+
+            return TritonSimulation(cached, code, target, file.name, kernel, request.wave)
         return BinarySimulation(code, target, file.name, kernel, request.wave)
     except DrylaneError as error:
         raise error if isinstance(file, Code) else error.located(start_of(file.name)) from None

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from drylane.frontend.triton_cache import CachedKernel
 from drylane.isa.decoding import decoder
 from drylane.objects.bundle import code_objects
 from drylane.objects.loader import CodeObject
@@ -17,17 +18,29 @@ from drylane.target import CHIPS, Chip
 _LDS_ACCESS = re.compile("ds_(?!b?permute|swizzle|nop|gws)")
 
 
-def describe(data: bytes, dynamic_lds: int | None = None) -> list[dict[str, Any]]:
+def describe(
+    data: bytes, dynamic_lds: int | None = None, cached: CachedKernel | None = None
+) -> list[dict[str, Any]]:
     """An entry for each code object in `data`."""
     entries = []
     for code_object in code_objects(data):
         info = read_code_object(code_object)
         chip = CHIPS.get(info.target.partition(":")[0])
+        if cached and [kernel.name for kernel in info.kernels] == [cached.name]:
+            _add_launch(info.kernels[0], cached)
+            dynamic_lds = cached.lds if dynamic_lds is None else dynamic_lds
         if chip and dynamic_lds is None:
             _find_dynamic_lds(code_object, info.kernels)
         kernels = [_describe_kernel(kernel, chip, dynamic_lds) for kernel in info.kernels]
         entries.append(vars(info) | {"kernels": kernels})
     return entries
+
+
+def _add_launch(kernel: KernelInfo, cached: CachedKernel) -> None:
+    kernel.required_workgroup_size = cached.threads, 1, 1
+    explicit = [slot for slot in kernel.arguments if not slot.hidden]
+    for slot, name in zip(explicit, cached.names(len(explicit)), strict=False):
+        slot.name = name
 
 
 def _find_dynamic_lds(data: bytes, kernels: list[KernelInfo]) -> None:
@@ -52,7 +65,8 @@ def _describe_kernel(
 ) -> dict[str, Any]:
     # A later compiler may build for a chip that we do not know.
     known = chip and kernel.wave in chip.wave_sizes and occupancy(kernel, chip, dynamic_lds or 0)
-    return vars(kernel) | {
+    shown = {name: value for name, value in vars(kernel).items() if name != "printf_formats"}
+    return shown | {
         "arguments": [vars(argument) for argument in kernel.arguments],
         "dynamic_lds": kernel.dynamic_lds if dynamic_lds is None else dynamic_lds,
         "occupancy": known._asdict() if known else None,

@@ -53,6 +53,7 @@ class KernelInfo(SimpleNamespace):
     wgp_mode: bool | None
     max_workgroup_size: int
     required_workgroup_size: tuple[int, ...] | None
+    printf_formats: list[str]
 
 
 class CodeObjectInfo(SimpleNamespace):
@@ -76,7 +77,12 @@ def read_code_object(data: bytes) -> CodeObjectInfo:
     if not notes:
         raise DrylaneError("this code object has no metadata note")
     maps = [_checked(note, dict, "the note") for note in notes]
-    kernels = [_kernel(entry) for note in maps for entry in _items(note, "amdhsa.kernels", dict)]
+    kernels = [
+        _kernel(entry, formats)
+        for note in maps
+        for formats in [_items(note, "amdhsa.printf", str)]
+        for entry in _items(note, "amdhsa.kernels", dict)
+    ]
     named = _field(maps[0], "amdhsa.target", str, "")  # four parts of a triple, then the ID
     target = named.split("-", 4)[-1] or identity.target_of(file).id
     return CodeObjectInfo(target=target, version=version, kernels=kernels)
@@ -91,7 +97,7 @@ def _unpack(note: bytes) -> object:
         raise elf.damaged("the metadata is not valid MessagePack") from None
 
 
-def _kernel(entry: dict[object, object]) -> KernelInfo:
+def _kernel(entry: dict[object, object], printf_formats: list[str]) -> KernelInfo:
     required = tuple(_items(entry, ".reqd_workgroup_size", int))
     if len(required) not in (0, 3):
         raise elf.damaged("the required workgroup size does not have three dimensions")
@@ -116,6 +122,7 @@ def _kernel(entry: dict[object, object]) -> KernelInfo:
         wgp_mode=None if mode is None else bool(mode),
         max_workgroup_size=_field(entry, ".max_flat_workgroup_size", int),
         required_workgroup_size=required or None,
+        printf_formats=printf_formats,
     )
 
 

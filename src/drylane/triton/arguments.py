@@ -14,7 +14,7 @@ from triton.runtime.jit import TensorWrapper
 from drylane.support.diagnostics import DrylaneError
 from drylane.triton.descriptors import encoded
 
-_FLOATS = {"fp16": np.float16, "fp32": np.float32, "f32": np.float32, "fp64": np.float64}
+_FLOATS = {"fp16": "<f2", "fp32": "<f4", "f32": "<f4", "fp64": "<f8"}
 
 
 class Argument(NamedTuple):
@@ -75,7 +75,7 @@ def scalar_bytes(kind: str, value: Any) -> bytes:
         if kind == "bf16":
             return np.float32(value).tobytes()[2:]
         if kind in _FLOATS:
-            return _FLOATS[kind](value).tobytes()
+            return np.array(value, _FLOATS[kind]).tobytes()
     return (operator.index(value) % (1 << 64)).to_bytes(8, "little")
 
 

@@ -54,7 +54,7 @@ class View(NamedTuple):
         data = (ctypes.c_char * (self.end - self.offset)).from_address(
             storage.data_ptr() + self.offset
         )
-        return np.ndarray(self.shape, dtype, data, 0, self.strides)
+        return np.ndarray(self.shape, dtype, memoryview(data), 0, self.strides)
 
 
 class Addresses:

@@ -98,7 +98,11 @@ def register_counts(descriptor: KernelDescriptor) -> tuple[int, int]:
 class Setup:
     """Maps the runtime's own buffers into `memory`, and holds each wave's first registers."""
 
-    def __init__(self, kernel: LoadedKernel, launch: Launch, memory: DeviceMemory) -> None:
+    def __init__(
+        self, kernel: LoadedKernel, launch: Launch, memory: DeviceMemory, services: dict[str, int]
+    ) -> None:
+        """`services` has the hidden arguments that lead to the host."""
+        self._services = services
         self._kernel, self._launch, self._memory = kernel, launch, memory
         descriptor = self._descriptor = kernel.descriptor
         self.lds_bytes = descriptor.group_segment_fixed_size + launch.dynamic_lds
@@ -162,6 +166,7 @@ class Setup:
         return {
             **{f"block_count_{axis}": n for axis, n in zip("xyz", geometry.grid, strict=True)},
             **{f"group_size_{axis}": n for axis, n in zip("xyz", geometry.block, strict=True)},
+            **self._services,
             "grid_dims": self._dimensions(),
             "dynamic_lds_size": self._launch.dynamic_lds,
             "private_base": PRIVATE_APERTURE >> 32,

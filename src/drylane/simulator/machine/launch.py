@@ -19,6 +19,7 @@ from drylane.simulator.machine.modes import Mode
 from drylane.simulator.machine.program import Program
 from drylane.simulator.machine.reporting import Reporter
 from drylane.simulator.machine.runner import Job, Runner, Stop
+from drylane.simulator.machine.services.host import Host
 from drylane.simulator.machine.sites import Locator, Sites, TrapFinder
 from drylane.simulator.machine.state import IMAGE_BASE
 from drylane.target import Target
@@ -99,20 +100,23 @@ class Executable:
     ) -> Outcome:
         """`memory` has the arrays that the kernel may reach besides its arguments."""
         memory = memory.copy()
-        setup = abi.Setup(self.kernel, launch, memory)
+        host = Host(self.kernel, memory, journal)
+        setup = abi.Setup(self.kernel, launch, memory, host.addresses)
         self._load(memory)
         program = self._program(checked, observers)
         entry, limit = program.enter(*self._start), max_steps * FUEL_IN_A_STEP
-        job = Job(program, entry, setup, launch.geometry, memory.mappings(), limit, None)
+        job = Job(program, entry, setup, launch.geometry, memory.mappings(), limit, host.on_sleep)
         sites, runners = Sites(program, self.locate), list[Runner]()
         reporter = Reporter(job, self.target.chip, sites, journal)
         try:
             threads.run(job, runners, progress)
         except Stop as stop:
             reporter.report(runners)
-            error = reporter.error(stop, self._find_trap)
+            error = reporter.error(stop, self._find_trap, host.complaint())
             journal.explain(error)
             raise error from None
+        finally:
+            host.finish()
         reporter.report(runners)
         taken, arrivals = np.sum([runner.counts() for runner in runners], 0).tolist()
         arrivals[program.sites[self._start]] += launch.geometry.groups * launch.geometry.waves

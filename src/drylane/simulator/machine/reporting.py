@@ -235,7 +235,8 @@ class Reporter:
             message = f"{who}, wave {event.wave}, ended without reaching this barrier"
         self._journal.add("divergent-barrier", [self._sites[event.site]], message, who)
 
-    def error(self, stop: Stop, find_trap: TrapFinder) -> DrylaneError:
+    def error(self, stop: Stop, find_trap: TrapFinder, complaint: str | None) -> DrylaneError:
+        """`complaint` is what a failed assertion has printed."""
         site, who, notes = self._sites[stop.site], self._who(stop), []
         location = site.location
         if stop.reason is Request.REFUSED:
@@ -245,7 +246,7 @@ class Reporter:
             )
         elif stop.reason is Request.TRAP:
             location, why = find_trap(site.address or 0) or (location, None)
-            message = f"{why or 'the kernel trapped'}, in {who}"
+            message = f"{why or complaint or 'the kernel trapped'}, in {who}"
         elif stop.reason is Request.STEP_LIMIT:
             message = f"this loop seems never to end: {who} passed the step limit"
             notes = ["if it is only long, raise max_steps or --max-steps"]

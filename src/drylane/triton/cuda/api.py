@@ -66,7 +66,7 @@ class _Generators(type(_RealGenerator)):  # type: ignore[misc]
         return isinstance(instance, _RealGenerator)
 
 
-class Generator(_RealGenerator, metaclass=_Generators):
+class Generator(torch.Generator, metaclass=_Generators):
     def __new__(cls, device: Any = "cpu") -> Any:
         return _RealGenerator("cpu" if is_gpu(device) else device)
 

@@ -127,7 +127,7 @@ class DeviceMode(TorchFunctionMode):
         if isinstance(result, Tensor | tuple | list) and (outputs := _tensors([result])):
             with torch._C.DisableTorchFunction():
                 inputs = _tensors([*arguments, *options.values()])
-                if function in _MAY_ALIAS and device is not None and result.is_cpu:
+                if function in _MAY_ALIAS and device is not None and outputs[0].is_cpu:
                     is_new = isinstance(next(iter(arguments), None), list | tuple | int | float)
                     if not is_new and (is_gpu(device) or inputs):
                         return _moved(_placed(result, inputs, None), is_gpu(device))

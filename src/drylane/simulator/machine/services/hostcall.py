@@ -35,7 +35,7 @@ class Hostcalls:
         self.address = memory.map(data, "the hostcall buffer", is_checked=False).address
         self._buffer = buffer = data.view(_BUFFER)[0]
         for name in ("headers", "payloads", "signal"):
-            buffer[f"{name}_at"] = self.address + (_BUFFER.fields or {})[name][1]
+            buffer[f"{name}_at"] = self.address + buffer.dtype.fields[name][1]
         # A link has a tag above the index, so that one to packet 0 is not null.
         buffer["index_mask"], buffer["free"] = _PACKETS - 1, 2 * _PACKETS - 1
         buffer["headers"]["next"][1:] = _PACKETS + np.arange(_PACKETS - 1)

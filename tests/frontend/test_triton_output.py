@@ -5,6 +5,7 @@ import pytest
 
 import drylane
 from drylane import DrylaneError
+from drylane.objects.loader import CodeObject
 
 REVERSE = """
 module attributes {"ttg.num-warps" = 2 : i32, ttg.shared = 512 : i32, ttg.target = "hip:gfx1100", "ttg.threads-per-warp" = 64 : i32} {
@@ -100,3 +101,33 @@ def test_the_dynamic_lds_must_fit(size, status):
     if status == "unsupported":
         with pytest.raises(DrylaneError, match=f":3:.*needs {size} bytes of LDS"):
             drylane.compile(source)
+
+
+@pytest.fixture
+def located(tmp_path):
+    """Its load from LDS is in Triton's library, inlined into a helper in the user's file."""
+    script = tmp_path / "käse.py"
+    script.write_text("def reverse(data):\n    y = tl.flip(x)\n")
+    name = str(script).replace("ä", "\\C3\\A4")
+    text = REVERSE.replace("3> -> i32", "3> -> i32 loc(#call)").replace(
+        "  }\n}", "  } loc(#def)\n}"
+    )
+    return script, text + (
+        f'#def = loc("{name}":1:1)\n#line = loc("{name}":2:9)\n#y = loc("y"(#line))\n'
+        '#flip = loc("/lib/triton/language/standard.py":70:5)\n#call = loc(callsite(#flip at #y))\n'
+    )
+
+
+def test_a_finding_is_at_the_python_line(located):
+    script, text = located
+    report = drylane.run(text, np.arange(128, dtype=np.int32), dynamic_lds=508)
+    assert any(
+        str(each).startswith(f"{script}:2:9: out-of-bounds: load") for each in report.findings
+    )
+    assert "    y = tl.flip(x)\n        ^" in str(report)
+
+
+def test_line_tables_lead_to_the_python_line(located):
+    script, text = located
+    rows = CodeObject(drylane.compile(text, debug=True).hsaco).lines.rows
+    assert (str(script), 2, 9) in [line[:3] for _, line in rows if line]

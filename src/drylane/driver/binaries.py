@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
-import os
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -21,7 +19,7 @@ from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.launch import Executable, Outcome
 from drylane.simulator.machine.sites import Locator, TrapFinder
 from drylane.support.diagnostics import DrylaneError, Location, Source, listed
-from drylane.support.files import start_of
+from drylane.support.files import place_in, start_of
 from drylane.target import Target
 from drylane.target.chips import find_chip
 
@@ -70,9 +68,7 @@ def locator(tables: Sequence[Callable[[], LineTable]], sources: Sequence[Source]
             return None
         if line.file in known:
             return known[line.file].at(line.line, line.column or 1)
-        text = linecache.getline(line.file, line.line) if os.path.isfile(line.file) else ""
-        padded = text.rstrip("\r\n").ljust(min(line.column, 1 << 16))
-        return Source(line.file, padded, line.line).at(line.line, line.column or 1)
+        return place_in(line.file, line.line, line.column)
 
     return locate
 

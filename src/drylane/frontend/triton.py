@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import os
+import re
 from typing import TYPE_CHECKING
 
 from drylane.frontend.launches import Launch
 from drylane.ir.attributes import UNIT, DenseArrayAttr, IntegerAttr, StringAttr
+from drylane.ir.text.aliases import Origin
 from drylane.ir.types import I32
+from drylane.support.diagnostics import Location
+from drylane.support.files import place_in
 from drylane.target import Chip
 
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Operation
 
+_FRAME = re.compile(r'"([^"]+\.py)":([1-9]\d{0,8}):(\d{1,9})')
+_LIBRARY = re.compile(r"/triton/(experimental/gluon/)?language/")
 _LIMITS = {
     "ttg.num-warps": range(1, Chip.max_workgroup_size + 1),
     "ttg.total-num-warps": range(1, Chip.max_workgroup_size + 1),
@@ -37,10 +44,40 @@ def adopt_kernels(module: Operation) -> dict[Operation, Launch]:
         threads = waves * lanes
         attrs["rocdl.reqd_work_group_size"] = DenseArrayAttr(I32, (threads, 1, 1))
         attrs["rocdl.flat_work_group_size"] = StringAttr(f"{threads},{threads}")
+    _move_to_python(functions)
     for kernel in kernels:
         own = {name: value for name, value in kernel.attrs.items() if not name.startswith("nvvm.")}
         kernel.attrs = attrs | own
     return dict.fromkeys(kernels, Launch(dynamic_lds=_number(module, "ttg.shared"), wave=lanes))
+
+
+def _move_to_python(functions: list[Operation]) -> None:
+    """Nobody wrote the MLIR, so errors and findings go to the lines that its locations give."""
+    places: dict[str, Location | None] = {}
+    for function in functions:
+        for op in function.walk():
+            origin = op.loc.origin
+            if not isinstance(origin, Origin):
+                continue
+            if origin.text not in places:
+                places[origin.text] = _python_place(str(origin))
+            place = places[origin.text] or (
+                function.loc if function.loc.file.endswith(".py") else None
+            )
+            if place:
+                op.loc = Location(place.source, place.offset, origin)
+
+
+def _python_place(origin: str) -> Location | None:
+    """Of an inlined call's frames, the innermost that is not in Triton's own library."""
+    frames = _FRAME.findall(origin)
+    if not frames:
+        return None
+    file, line, column = next((f for f in frames if not _LIBRARY.search(f[0])), frames[0])
+    name = re.sub(
+        rb"\\([0-9A-F]{2})", lambda escape: bytes([int(escape[1], 16)]), os.fsencode(file)
+    )
+    return place_in(os.fsdecode(name), int(line), int(column))
 
 
 def _number(module: Operation, name: str) -> int | None:

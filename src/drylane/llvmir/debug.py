@@ -15,12 +15,7 @@ _WIDEST_COLUMN = 0xFFFF
 class LineTables:
     def __init__(self, special_node: Callable[..., str], file_name: str) -> None:
         self._node = special_node
-        # A debugger finds a relative path from the directory.
-        is_relative = not os.path.isabs(file_name) and not file_name.startswith("<")
-        directory = quoted(os.getcwd() if is_relative else "")
-        # LLVM copies the name into comments of the assembly, where a line break would end one.
-        name = quoted(file_name.replace("\n", "\\n").replace("\r", "\\r"))
-        self._file = self._node(f"!DIFile(filename: {name}, directory: {directory})")
+        self._file_name, self._file = file_name, self._file_node(file_name)
         # DWARF has no code for MLIR, and debuggers step through what claims to be C.
         self.unit = self._node(
             f'!DICompileUnit(language: DW_LANG_C, file: {self._file}, producer: "drylane", '
@@ -28,15 +23,26 @@ class LineTables:
             "unit",
         )
         self._type = self._node(f"!DISubroutineType(types: {self._node('!{}')})")
-        self._scope = ""
+        self._scope = self._scope_file = ""
         self._attachments: dict[Location, str] = {}
+
+    def _file_node(self, file_name: str) -> str:
+        # A debugger finds a relative path from the directory.
+        is_relative = not os.path.isabs(file_name) and not file_name.startswith("<")
+        directory = quoted(os.getcwd() if is_relative else "")
+        # LLVM copies the name into comments of the assembly, where a line break would end one.
+        name = quoted(file_name.replace("\n", "\\n").replace("\r", "\\r"))
+        return self._node(f"!DIFile(filename: {name}, directory: {directory})")
 
     def enter(self, function: Operation) -> str:
         """Start a function, and return what its header needs."""
-        line = _line(function.loc)
+        line, file = _line(function.loc), self._file
+        if line and function.loc.file != self._file_name:
+            file = self._file_node(function.loc.file)
+        self._scope_file = function.loc.file if line else self._file_name
         self._scope = self._node(
             f"!DISubprogram(name: {quoted(function['sym_name'])}, scope: {self._file}, "
-            f"file: {self._file}, line: {line}, type: {self._type}, scopeLine: {line}, "
+            f"file: {file}, line: {line}, type: {self._type}, scopeLine: {line}, "
             f"spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: {self.unit})",
             function,
         )
@@ -48,7 +54,13 @@ class LineTables:
         loc = op.loc
         if loc not in self._attachments:
             column = loc.column if loc.column <= _WIDEST_COLUMN else 0
-            text = f"!DILocation(line: {_line(loc)}, column: {column}, scope: {self._scope})"
+            scope = self._scope
+            if _line(loc) and loc.file != self._scope_file:  # Triton's ops stand in Python files
+                file = self._file_node(loc.file)
+                scope = self._node(
+                    f"!DILexicalBlockFile(scope: {scope}, file: {file}, discriminator: 0)"
+                )
+            text = f"!DILocation(line: {_line(loc)}, column: {column}, scope: {scope})"
             self._attachments[loc] = f", !dbg {self._node(text)}"
         return self._attachments[loc]
 

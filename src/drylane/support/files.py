@@ -23,6 +23,15 @@ def start_of(name: str) -> Location:
     return Location(Source(name, ""))
 
 
+def place_in(file: str, line: int, column: int) -> Location:
+    """A place that debugging information names. It shows its line if the file is at hand."""
+    from linecache import getline
+
+    text = getline(file, line) if os.path.isfile(file) else ""
+    padded = text.rstrip("\r\n").ljust(min(column or 1, 1 << 16))
+    return Source(file, padded, line).at(line, column or 1)
+
+
 def encoding_of(head: bytes) -> str:
     """The codec for a file that starts with `head`."""
     return json.detect_encoding(head).removesuffix("-sig")

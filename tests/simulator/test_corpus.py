@@ -1,13 +1,12 @@
 """The corpus's kernels, by our lowering and by upstream's."""
 
-import json
-
 import pytest
 
 import drylane
 from drylane.frontend import pipeline
 
-from support import CORPUS, absent, corpus_path, run_oracle
+from support import corpus_path, run_oracle
+from support.corpus_entries import entries
 from support.simulator import marked_lines
 from workloads.corpus import agree, arrays, launch
 
@@ -21,17 +20,6 @@ PASSES = (
     "convert-gpu-to-rocdl{{chipset={0} runtime=HIP}}, convert-vector-to-llvm, convert-arith-to-llvm,"
     "convert-ub-to-llvm, canonicalize, cse, reconcile-unrealized-casts"
 )
-
-
-def entries(*folders, keep=lambda name, entry: True):
-    found = []
-    for folder in folders:
-        index = CORPUS / folder / "index.json"
-        for name, entry in (json.loads(index.read_text()) if index.exists() else {}).items():
-            if keep(name, entry):
-                stem = f"{folder}/{entry.get('file', name)}"
-                found.append(pytest.param({**entry, "name": name, "stem": stem}, id=name))
-    return found or [absent(f"{folders[0]}/index.json")]
 
 
 @pytest.mark.parametrize("entry", entries("kernels", "wave", keep=lambda _, e: "finding" not in e))

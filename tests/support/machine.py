@@ -3,6 +3,8 @@
 import subprocess
 from functools import cache
 
+import numpy as np
+
 import drylane
 from drylane.target import Target
 
@@ -54,3 +56,22 @@ def run_assembly(body, chip, *arguments, wave=None, directives=None, **options):
     code = assembled(kernel_text(body, chip, wave, **directives or {}), chip, wave)
     launch = {"grid": 1, "block": Target.parse(chip, wave).wave}
     return drylane.run(code, *arguments, **launch | options)
+
+
+def prologue(chip):
+    """Puts the first two arguments in s[4:7], and 4 times the thread's id in v1."""
+    if Target.parse(chip).has("gfx12-insts"):
+        return "s_load_b128 s[4:7], s[0:1], 0\nv_lshlrev_b32 v1, 2, v0\ns_wait_kmcnt 0\n"
+    return "s_load_dwordx4 s[4:7], s[0:1], 0\nv_lshlrev_b32 v1, 2, v0\ns_waitcnt lgkmcnt(0)\n"
+
+
+def findings_of(body, chip="gfx942", lds=1024, **options):
+    """Of a body after `prologue`, on two arrays of 256 words. Hazards are tested on their own."""
+    directives = {"group_segment_fixed_size": lds} | options.pop("directives", {})
+    arrays = np.arange(1, 513, dtype=np.uint32).reshape(2, 256)
+    report = run_assembly(prologue(chip) + body, chip, *arrays, directives=directives, **options)
+    return [finding for finding in report.findings if finding.kind != "hazard"]
+
+
+def kinds_of(*arguments, **options):
+    return [finding.kind for finding in findings_of(*arguments, **options)]

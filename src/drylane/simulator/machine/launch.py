@@ -12,6 +12,7 @@ import numpy as np
 from drylane.objects.loader import CodeObject, LoadedKernel
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.machine import abi, threads
+from drylane.simulator.machine.checks.registers import check_registers
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.flow import Flow
 from drylane.simulator.machine.instrumenting import Instruments, Observer
@@ -121,6 +122,7 @@ class Executable:
         taken, arrivals = np.sum([runner.counts() for runner in runners], 0).tolist()
         arrivals[program.sites[self._start]] += launch.geometry.groups * launch.geometry.waves
         flow = Flow(program, taken, arrivals)
+        check_registers(job, flow, sites, journal)
         for site in program.noted:
             if flow.counts[site] and (plan := program.instructions[site].plan):
                 for note in plan.notes:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from drylane.isa.decoding import Decoded
@@ -112,6 +114,14 @@ class Plan:
     @property
     def accesses(self) -> list[Memory]:
         return [part for part in self.parts if isinstance(part, Memory)]
+
+    @cached_property
+    def slots(self) -> int:
+        """A bit for each slot that it names."""
+        named = [each for part in self.parts if isinstance(part, Compute) for each in (*part.reads, *part.writes)]
+        for access in self.accesses:
+            named += [*access.addressing, *access.data, *filter(None, [access.result])]
+        return reduce(or_, ((1 << each.count) - 1 << each.slot for each in named), 0)
 
     def has(self, name: str) -> bool:
         return name in self.decoded.operands

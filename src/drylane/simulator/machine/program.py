@@ -137,6 +137,8 @@ class Program:
         self.sites: dict[Place, int] = {}
         self.noted: list[int] = []
         """The sites whose plans have notes."""
+        self.slots = 0
+        """With the checks on, a bit for each slot that an instruction names."""
         self.jumps = Block(JUMP_ENTRIES * Jump.size)
         self._code, self._executable = code, executable
         self._translator = _translator(chip, lanes, instruments)
@@ -222,6 +224,8 @@ class Program:
         self._steps += [origin + WORD_BYTES * start for start in starts]
         for offset, site in links:
             array[offset] = self._steps[site]
+        for plan in set(plans) if self.instruments.checked else ():
+            self.slots |= plan.slots if plan else 0
         self.noted += [site for site, plan in enumerate(plans, first) if plan and plan.notes]
 
     def _publish(self, place: Place, site: int) -> None:

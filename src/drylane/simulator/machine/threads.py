@@ -7,22 +7,18 @@ the workgroups in order.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 
 import numpy as np
 
+from drylane.codegen.pool import cores
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.machine.runner import BUDGET, Job, Runner, Stop
 
 _WORTHWHILE = 8 * BUDGET
 """The fuel that must be left to spend, since threads take a few milliseconds to set up."""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run(job: Job, runners: list[Runner], progress: Callable[[int, int], None] | None) -> None:

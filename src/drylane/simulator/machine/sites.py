@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from drylane.isa.printing import text
 from drylane.simulator.checks.sites import Site
 from drylane.simulator.machine.program import Program
 from drylane.support.diagnostics import Location
@@ -25,6 +26,6 @@ class Sites:
     def __getitem__(self, number: int) -> Site:
         address, _, plan, _ = self.instructions[number]
         if address not in self._made:
-            spelled = plan.name if plan else None
+            spelled = text(plan.decoded, plan.chip.name, plan.lanes) if plan else None
             self._made[address] = Site(self._locate(address), spelled, address)
         return self._made[address]

@@ -78,7 +78,9 @@ def least_seconds(runs, launch, result, want, clock=time.process_time):
 def ours(source, arguments, **launch):
     """A launch without the checks, and one with them."""
     code = drylane.compile(source, CHIP)
-    return [lambda on=on: drylane.run(code, *arguments, sanitize=on, **launch) for on in (False, True)]
+    return [
+        lambda on=on: drylane.run(code, *arguments, sanitize=on, **launch) for on in (False, True)
+    ]
 
 
 def matmul(n):
@@ -137,13 +139,33 @@ def scale():
 def start_up():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "add.hsaco"
-        path.write_bytes(drylane.compile(Path(__file__).parent.parent / "examples/vadd.mlir", CHIP).hsaco)
+        path.write_bytes(
+            drylane.compile(Path(__file__).parent.parent / "examples/vadd.mlir", CHIP).hsaco
+        )
         flat = ["zeros:1000:f32", "zeros:1000:f32", "0", "1000", "1"] * 3
-        command = [sys.executable, "-m", "drylane", "run", path, "--grid", "4", "--block", "256", *flat]
+        command = [
+            sys.executable,
+            "-m",
+            "drylane",
+            "run",
+            path,
+            "--grid",
+            "4",
+            "--block",
+            "256",
+            *flat,
+        ]
         for state in ("an empty cache", "the cache filled"):
             start = time.perf_counter()
-            subprocess.run(command, env=os.environ | {"XDG_CACHE_HOME": folder}, capture_output=True, check=True)
-            print(f"The command on a small kernel, with {state}: {time.perf_counter() - start:.2f} s")
+            subprocess.run(
+                command,
+                env=os.environ | {"XDG_CACHE_HOME": folder},
+                capture_output=True,
+                check=True,
+            )
+            print(
+                f"The command on a small kernel, with {state}: {time.perf_counter() - start:.2f} s"
+            )
 
 
 def main():

@@ -49,7 +49,9 @@ def our_seconds(runs, source, arguments, result, want, tolerance, **launch):
         for _ in range(runs):
             result[...] = 0
             start = time.process_time()
-            report = drylane.run(source, *arguments, chipset="gfx942", level="source", sanitize=sanitize, **launch)
+            report = drylane.run(
+                source, *arguments, chipset="gfx942", level="source", sanitize=sanitize, **launch
+            )
             times.append(time.process_time() - start)
             assert not report.findings, report
             np.testing.assert_allclose(result, want, rtol=tolerance, atol=tolerance)

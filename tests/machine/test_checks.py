@@ -33,7 +33,9 @@ def test_a_race_names_both_instructions_and_the_byte():
     body = "s_cmp_eq_u32 s2, 0\ns_cbranch_scc1 1f\ns_load_dword s8, s[6:7], 12\ns_endpgm\n1:\n"
     (finding,) = findings_of(body + GROUP + STORE, grid=2)
     assert (finding.buffer, finding.offset, finding.workgroup) == ("argument 1", 12, (1, 0, 0))
-    assert finding.instruction.startswith("s_load_dword s8") and "global_store_dword" in str(finding)
+    assert finding.instruction.startswith("s_load_dword s8") and "global_store_dword" in str(
+        finding
+    )
 
 
 def test_arguments_that_overlap_race_with_each_other():

@@ -19,7 +19,9 @@ def run_machine_code(entry, opt_level):
     arguments, wants = arrays(entry)
     path, options = corpus_path(f"{entry['stem']}.mlir"), launch(entry)
     try:
-        code = drylane.compile(path, options.pop("chipset"), wave=options.pop("wave"), opt_level=opt_level)
+        code = drylane.compile(
+            path, options.pop("chipset"), wave=options.pop("wave"), opt_level=opt_level
+        )
         report = drylane.run(code, *arguments, **options)
     except drylane.DrylaneError as error:
         assert entry.get("may_refuse") and error.diagnostics[0].line > 1, error

@@ -12,12 +12,12 @@ import numpy as np
 from drylane.objects.loader import CodeObject, LoadedKernel
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.machine import abi, threads
-from drylane.simulator.machine.checks.registers import check_registers
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.flow import Flow
 from drylane.simulator.machine.instrumenting import Instruments, Observer
 from drylane.simulator.machine.modes import Mode
 from drylane.simulator.machine.program import Program
+from drylane.simulator.machine.register_limits import check_registers
 from drylane.simulator.machine.reporting import Reporter
 from drylane.simulator.machine.runner import Job, Runner, Stop
 from drylane.simulator.machine.services.host import Host

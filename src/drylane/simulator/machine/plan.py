@@ -118,7 +118,12 @@ class Plan:
     @cached_property
     def slots(self) -> int:
         """A bit for each slot that it names."""
-        named = [each for part in self.parts if isinstance(part, Compute) for each in (*part.reads, *part.writes)]
+        named = [
+            each
+            for part in self.parts
+            if isinstance(part, Compute)
+            for each in (*part.reads, *part.writes)
+        ]
         for access in self.accesses:
             named += [*access.addressing, *access.data, *filter(None, [access.result])]
         return reduce(or_, ((1 << each.count) - 1 << each.slot for each in named), 0)

@@ -20,7 +20,9 @@ def check_registers(job: Job, flow: Flow, sites: Sites, journal: Journal) -> Non
         if plan and not refusal and (beyond := plan.slots & ~given) and flow.counts[site]:
             name = register_name(min(beyond.bit_length() - 1, SLOTS), plan.chip)
             has = f"{agprs} AGPRs" if name.startswith("a") else f"{vgprs} VGPRs"
-            who = Culprits(job.geometry.group_id(0), list(range(job.setup.existing[0].bit_length())))
+            who = Culprits(
+                job.geometry.group_id(0), list(range(job.setup.existing[0].bit_length()))
+            )
             message = f"{plan.name} uses {name}, but the kernel descriptor gives a wave only {has}"
             note = "raise .amdhsa_next_free_vgpr, and .amdhsa_accum_offset if the kernel has it"
             journal.add("undefined-behavior", [sites[site]], message, who, notes=[note])

@@ -59,7 +59,7 @@ def _add_bf16(old: Int, data: Int, _: Int) -> Int:
     total = (a.to(F64) + b.to(F64)).rounded_to_odd()
     bits = total.view(U32)
     rounded = select(total.is_nan(), bits | 1 << 22, bits + 0x7FFF + bits.field(16))
-    return (rounded >> 16).to(U16).view(U32)
+    return (rounded >> 16).to(U16).view(U32).lane(0)
 
 
 UPDATES: dict[str, Callable[[Any, Any, Any], Int]] = {
@@ -86,7 +86,7 @@ UPDATES: dict[str, Callable[[Any, Any, Any], Int]] = {
     "fadd_flushing": lambda old, data, _: _flushed(_add_floats(_flushed(old), _flushed(data))),
     "fmin": lambda old, data, _: _extreme(old, data, False),
     "fmax": lambda old, data, _: _extreme(old, data, True),
-    "pk_add_f16": lambda old, data, _: (old.view(F16) + data.view(F16)).view(U32),
+    "pk_add_f16": lambda old, data, _: (old.view(F16) + data.view(F16)).view(U32).lane(0),
     "pk_add_bf16": _add_bf16,
 }
 """From the value in memory and the two operands to the new value."""

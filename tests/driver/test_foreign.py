@@ -74,6 +74,7 @@ def test_assembly():
     assert fill.pack(8, 1.5) == fill.pack(8, np.float32(1.5)) == struct.pack("<Qf", 8, 1.5)
     assert fill.pack(8, -2) == struct.pack("<Qi", 8, -2)
     assert "not 'asm'" in error_of(FILL, emit="asm").message
+    assert drylane.compile(kernel().replace("---", "own: {3: 4}"), "gfx942").kernels
     assert "no chip is named" in error_of(kernel()).message
 
 

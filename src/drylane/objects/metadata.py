@@ -90,10 +90,10 @@ def read_code_object(data: bytes) -> CodeObjectInfo:
 
 def _unpack(note: bytes) -> object:
     try:
-        return msgpack.unpackb(note, unicode_errors="backslashreplace")
+        return msgpack.unpackb(note, unicode_errors="backslashreplace", strict_map_key=False)
     except msgpack.ExtraData as padded:
         return padded.unpacked
-    except ValueError:
+    except (ValueError, TypeError):  # a list or a map as a key is the latter
         raise elf.damaged("the metadata is not valid MessagePack") from None
 
 

@@ -251,6 +251,7 @@ s_load_dwordx4 s[20:23], s[0:1], 0
 v_mov_b32 v3, vcc_lo
 .long .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr
 """,
+    "more metadata": kernel().replace("---", "---\nown: {3: True, 1: [y, -2, 010, true, 0.5]}"),
     "kernel": kernel(
         arguments="[{.name: !str n, .size: 0x8, .offset: 0, .value_kind: global_buffer, .is_const: true}]"
     ),

@@ -54,10 +54,7 @@ _CHOICES = {
     ".access": _ACCESSES,
     ".actual_access": _ACCESSES,
 }
-_BOOLEANS = {
-    **dict.fromkeys(("y", "yes", "true", "on"), True),
-    **dict.fromkeys(("n", "no", "false", "off"), False),
-}
+_BOOLEANS = {"true": True, "false": False}
 _INTEGER = re.compile(
     r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|(0[0-7]{0,22})|[1-9]\d{0,19})", re.ASCII
 )
@@ -91,7 +88,7 @@ class _Document:
             problem = getattr(error, "problem", None) or "it has a control character"
             mark = getattr(error, "problem_mark", None)
             raise self._wrong(f"the metadata is not valid YAML: {problem}", mark) from None
-        packed: bytes = msgpack.packb(document)
+        packed: bytes = msgpack.packb(document, use_single_float=True)
         return packed
 
     def _wrong(self, message: str, mark: Any, notes: list[str] | None = None) -> Refusal:
@@ -146,6 +143,5 @@ class _Document:
             number = int(text, 8 if match[1] else 0)
             if -(1 << 63) <= number < 1 << 64:
                 return number
-        if text.lower() in _BOOLEANS and text in (text.lower(), text.upper(), text.title()):
-            return _BOOLEANS[text.lower()]
-        return float(text) if _REAL.fullmatch(text) else text
+        is_real = _REAL.fullmatch(text) and abs(float(text)) < 3e38
+        return float(text) if is_real else _BOOLEANS.get(text, text)

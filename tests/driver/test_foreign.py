@@ -119,3 +119,18 @@ def test_of_two_ops_with_one_text_the_wrong_one_is_blamed():
       %c = llvm.inline_asm has_side_effects "s_nop 0\\0Av_not_b32 $0, $1", "=v,v" %b : (i32) -> i32
       gpu.return } }"""
     assert error_of(text, "gfx942").line == 3
+
+
+def test_assembly_runs_and_its_findings_have_its_lines():
+    out = np.zeros(256, np.int32)
+    assert not drylane.run(FILL, out, 7, block=64).findings
+    assert (out == 7).all()
+    (finding, *_) = drylane.run(drylane.compile(FILL), out[:255].copy(), 7, block=64).findings
+    assert f"{FILL}:6:5" in str(finding)
+    assert f"used at {FILL}:22:3" in str(finding)
+
+
+def test_llvm_ir_runs():
+    out = np.zeros(1, np.float32)
+    assert not drylane.run(IR, out, 5.0, 0, bytes(16), chipset="gfx1100", block=1).findings
+    assert out[0] == np.float32(5) * np.float32(0.1)

@@ -67,8 +67,10 @@ def locator(tables: Sequence[Callable[[], LineTable]], sources: Sequence[Source]
         if line is None:
             return None
         if line.file in known:
-            return known[line.file].at(line.line, line.column or 1)
-        return place_in(line.file, line.line, line.column)
+            place = known[line.file].at(line.line, line.column or 1)
+        else:
+            place = place_in(line.file, line.line, line.column)
+        return Location(place.source, place.offset, line)
 
     return locate
 

@@ -37,5 +37,7 @@ ASSEMBLY_EXPANSIONS = 250_000
 ASSEMBLY_LINES = 2_000_000
 ASSEMBLY_CHARACTERS = 128 << 20
 """How often those may be opened in one file, and the lines and characters that they may add."""
+ASSEMBLY_STEPS = 4_000_000
+"""Terms that are worked out in all, of the expressions that hold labels or later symbols."""
 STATEMENT_CHARACTERS = 1 << 16
 """One statement of assembly without its comments, other than a string."""

@@ -242,6 +242,13 @@ s_mov_b32 s3, .Lfar
 .long 0
 table: .long 1
 """,
+    "variables in instructions": """
+w = later + 1
+.set later, 2
+a: buffer_load_dword v[w], off, s[4:7], w offset:w
+b:
+s_mov_b32 s0, b - a
+""",
     "register counts": """
 base = 10
 v_mov_b32 v[base + 2], s7

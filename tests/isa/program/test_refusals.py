@@ -88,3 +88,8 @@ def test_a_constant_that_is_set_later_is_no_distance():
     """llvm-mc takes it for an address, and leaves a relocation."""
     (placed,) = program("s_mov_b32 s0, later\nlater = 1234").accepted().instructions
     assert placed.data[4:] == (1234).to_bytes(4, "little")
+
+
+def test_variables_that_double_are_worked_out_once():
+    text = "x = later\n.rept 40\nx = x - x + x\n.endr\n.long x\nlater = 5"
+    assert loaded_sections(program(text).object_file())[".text"][2] == bytes([5, 0, 0, 0])

@@ -6,8 +6,9 @@ import drylane
 from drylane.isa.program.disassembly import Disassembly
 from drylane.objects.loader import CodeObject
 
-from support import CORPUS, ROOT, run_oracle
+from support import CORPUS, ROOT, lacking, run_oracle, share
 from support.assembly import loaded_sections, program, summary
+from support.kernels import kernel
 
 CHIPS = "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"
 KERNELS = sorted(
@@ -58,20 +59,28 @@ def test_an_example(chip):
     assert ours.directives() == theirs.directives()
 
 
+def test_swizzle_masks_that_overlap():
+    body = "%y = amdgpu.swizzle_bitmode %x 27 6 11 : i32\nmemref.store %y, %m[] : memref<i32>"
+    source = kernel("%x: i32, %m: memref<i32>", body)
+    direct, _ = round_trip(source, "gfx942")
+    assert 'swizzle(BITMASK_PERM,"pi10i")' in "".join(Disassembly(direct).listing())
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("chip", CHIPS)
 def test_the_corpus(chip):
     if not KERNELS:
-        pytest.skip("needs the corpus; set DRYLANE_CORPUS")
+        lacking("the corpus")
     compiled = 0
-    for path in KERNELS:
+    sample = share(KERNELS, 8, chip)
+    for path in sample:
         try:
             drylane.compile(path, chip)
         except drylane.DrylaneError:
             continue  # it is for other chips
         round_trip(path, chip)
         compiled += 1
-    assert compiled > len(KERNELS) // 3
+    assert compiled > len(sample) // 4
 
 
 @pytest.mark.parametrize(

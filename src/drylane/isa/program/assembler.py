@@ -112,7 +112,7 @@ class _Assembler:
     def _lookup(self, name: str) -> int | None:
         if name in _NEXT_FREE:
             self._count_registers()
-        value = self.unit.symbols.constants.get(name)
+        value = self.unit.symbols.constant(name)
         return self._defaults.get(name) if value is None else value
 
     def _count_registers(self) -> None:

@@ -11,7 +11,7 @@ from drylane.isa.program import conditions
 from drylane.isa.program.includes import Includes
 from drylane.isa.program.macros import Body, Evaluate, Macro, read_list, read_parameters
 from drylane.isa.program.symbols import SymbolTable
-from drylane.isa.program.text import NAME, Frame, Log, Place, Stop, Undecided, string_text
+from drylane.isa.program.text import NAME, Frame, Log, Place, Stop, TooMuch, Undecided, string_text
 from drylane.support import limits
 from drylane.support.diagnostics import Source
 
@@ -38,10 +38,6 @@ class Listener(Protocol):
     def instruction(self, place: Place, at: int) -> None: ...
     def directive(self, name: str, place: Place, at: int, start: int) -> None: ...
     def block(self, name: str, place: Place, lines: list[str]) -> None: ...
-
-
-class _TooMuch(Refusal):
-    """A limit was passed."""
 
 
 class Reader:
@@ -83,8 +79,8 @@ class Reader:
             except Stop:
                 break
             except Refusal as refusal:
-                self._log.refuse(refusal, place, always=isinstance(refusal, _TooMuch))
-                if self._log.is_full or isinstance(refusal, _TooMuch | Undecided):
+                self._log.refuse(refusal, place)
+                if self._log.is_full or isinstance(refusal, Undecided):
                     return False
         return True
 
@@ -251,4 +247,4 @@ class Reader:
 
 
 def _too_much(how: str) -> Refusal:
-    return _TooMuch(f"macros, repeats and includes {how}")
+    return TooMuch(f"macros, repeats and includes {how}")

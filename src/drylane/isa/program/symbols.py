@@ -9,7 +9,7 @@ from typing import NamedTuple
 from drylane.isa import expressions
 from drylane.isa.expressions import Expression, Functions, Operation, Symbol, Unresolved
 from drylane.isa.lexer import Refusal, Tokens, is_symbol
-from drylane.isa.program.text import as_bytes
+from drylane.isa.program.text import TooMuch, as_bytes
 from drylane.objects import elf
 from drylane.objects.writer import ObjectSection, ObjectSymbol
 from drylane.support import limits
@@ -45,14 +45,17 @@ class SymbolTable:
         self.entries: dict[str, ObjectSymbol] = {}
         self.constants: dict[str, int] = {}
         """The variables that are numbers now."""
-        self.lookup: expressions.Symbols = self.constants.get
+        self.lookup: expressions.Symbols = self.constant
         self._sections, self._here, self._functions = sections, here, functions
         self._variables: dict[str, str] = {}  # the others, each with the key of its expression
         self._definitions: dict[str, Expression] = {}
-        self._values: dict[str, Value] = {}
-        self._open: set[str] = set()
+        # Of the evaluation under way: its variables, with None for those that it is inside.
+        self._values: dict[str, Value | None] = {}
+        self._met_label = False
+        self._steps = 0
         self._passed: Counter[str] = Counter()  # how often each numbered label was defined
         self._numbered: dict[tuple[str, int], str] = {}
+        self._numbers: dict[str, str] = {}
         self._temporaries = 0
 
     def entry(self, name: str) -> ObjectSymbol:
@@ -95,21 +98,19 @@ class SymbolTable:
 
     def absolute(self, tokens: Tokens) -> int:
         at = tokens.at
-        return self.number(self.parse(tokens), at)
+        found = self.parse(tokens)
+        return found if isinstance(found, int) else self.number(found, at)
 
     def number(self, expression: Expression, at: int) -> int:
         value = self.value(expression)
         if isinstance(value, int):
             return value
-        for symbol in (value.plus, value.minus):
-            if symbol and not symbol.is_defined:
-                raise self.undefined(symbol, at)
+        self._require_defined(value, at)
         raise Refusal("this must be a number, not an address", at)
 
     def undefined(self, symbol: ObjectSymbol, at: int) -> Refusal:
-        for (number, _), key in self._numbered.items():
-            if key == symbol.name:
-                return Refusal(f"no label {number}: follows this line", at)
+        if symbol.name in self._numbers:
+            return Unresolved(f"no label {self._numbers[symbol.name]}: follows this line", at)
         return Unresolved(f"symbol '{symbol.name[:100]}' has no value here", at)
 
     def bind(self, expression: Expression) -> Expression:
@@ -133,24 +134,48 @@ class SymbolTable:
 
     def _numbered_key(self, number: str, count: int) -> str:
         if (number, count) not in self._numbered:
-            self._numbered[number, count] = self._temporary()
+            key = self._numbered[number, count] = self._temporary()
+            self._numbers[key] = number
         return self._numbered[number, count]
 
     def _temporary(self) -> str:
         self._temporaries += 1
         return f"{TEMPORARY}tmp{self._temporaries - 1}{_UNNAMED}"
 
-    def value(self, expression: Expression, depth: int = 0) -> Value:
+    def constant(self, name: str) -> int | None:
+        """The number that a variable is now, unless it rests on labels.
+
+        As in LLVM, a distance between labels is no constant, and takes a literal however small.
+        """
+        if name not in self._variables:
+            return self.constants.get(name)
+        try:
+            value = self.value(Symbol(self._variables[name]))
+        except TooMuch:
+            raise
+        except Refusal:
+            return None
+        return value if isinstance(value, int) and not self._met_label else None
+
+    def value(self, expression: Expression) -> Value:
         """The value of a bound expression, from the labels that are defined so far."""
+        self._values.clear()
+        self._met_label = False
+        return self._value(expression, 0)
+
+    def _value(self, expression: Expression, depth: int) -> Value:
         if isinstance(expression, int):
             return expression
+        self._steps += 1
+        if self._steps > limits.ASSEMBLY_STEPS:
+            raise TooMuch(f"symbols take more than the limit of {limits.ASSEMBLY_STEPS:,} steps")
         if depth > limits.NESTING:
             message = f"the expression is nested deeper than the limit of {limits.NESTING}"
             raise Refusal(message, expression.at)
         if isinstance(expression, Symbol):
             return self._symbol_value(expression, depth)
         name, _, at = expression
-        values = [self.value(operand, depth + 1) for operand in expression.operands]
+        values = [self._value(operand, depth + 1) for operand in expression.operands]
         numbers = tuple(value for value in values if isinstance(value, int))
         if len(numbers) == len(values):
             operation = Operation(name, numbers, at)
@@ -158,35 +183,32 @@ class SymbolTable:
         if name in "+-" and (total := _sum(name, values)) is not None:
             return total
         for value in values:
-            if isinstance(value, Relative):
-                for symbol in (value.plus, value.minus):
-                    if symbol and not symbol.is_defined:
-                        raise self.undefined(symbol, at)
+            self._require_defined(value, at)
         raise Refusal(f"'{name}' cannot be applied to these addresses", at)
+
+    def _require_defined(self, value: Value, at: int) -> None:
+        for symbol in () if isinstance(value, int) else (value.plus, value.minus):
+            if symbol and not symbol.is_defined:
+                raise self.undefined(symbol, at)
 
     def _symbol_value(self, symbol: Symbol, depth: int) -> Value:
         key, specifier, at = symbol
         if key not in self._definitions:
-            entry = self.entry(key)
+            entry, self._met_label = self.entry(key), True
             if not entry.is_defined and (section := self._sections.get(as_bytes(key))):
                 entry = section.symbol  # its name stands for its start
             return Relative(entry, specifier=specifier)
-        value = self._values.get(key)
-        if value is None:
-            if key in self._open:
-                raise Refusal(f"'{plain_name(key)[:100]}' is defined in terms of itself", at)
-            self._open.add(key)
+        if key not in self._values:
+            self._values[key] = None
             try:
-                value = self.value(self._definitions[key], depth + 1)
+                self._values[key] = self._value(self._definitions[key], depth + 1)
             except Refusal as refusal:
                 refusal.at = at  # it is a column of the definition's line
                 raise
-            finally:
-                self._open.discard(key)
-            if isinstance(value, int) or all(
-                s.is_defined for s in value[:2] if isinstance(s, ObjectSymbol)
-            ):
-                self._values[key] = value
+            if isinstance(number := self._values[key], int) and not self._met_label:
+                self._definitions[key] = number
+        if (value := self._values[key]) is None:
+            raise Refusal(f"'{plain_name(key)[:100]}' is defined in terms of itself", at)
         if not specifier:
             return value
         if isinstance(value, int):

@@ -152,6 +152,10 @@ class Undecided(Refusal):
     """The file may be right, but it needs something that we were not given or do not read."""
 
 
+class TooMuch(Refusal):
+    """A limit was passed, and the reading ends."""
+
+
 class NotAssembled(Refusal):
     """An instruction that the chip may have, but that we do not encode."""
 
@@ -174,14 +178,16 @@ class Log:
         self._room = most_errors
         self._seen: set[tuple[str, int]] = set()
 
-    def refuse(self, refusal: Refusal, place: Place, always: bool = False) -> None:
+    def refuse(self, refusal: Refusal, place: Place) -> None:
         if isinstance(refusal, Misplaced):
             place, refusal = refusal.place, refusal.refusal
-        if self._room == 0 or not (self._is_new(place) or always):
+        if self._room == 0 or not (self._is_new(place) or isinstance(refusal, TooMuch)):
             return
         self.diagnostics.append(place.diagnostic(refusal.message, refusal.at, refusal.notes))
         self.refusals.append(refusal)
-        if self._room is not None:
+        if isinstance(refusal, TooMuch):
+            self._room = 0
+        elif self._room is not None:
             self._room -= 1
             if not self._room:
                 self.diagnostics[-1].notes += ("there may be more errors after this one",)

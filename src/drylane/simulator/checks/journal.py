@@ -87,6 +87,7 @@ class Journal:
 
 
 def _shown(site: Site, kind: str, message: str, notes: Iterable[str] = ()) -> Diagnostic:
+    notes = [*(f"in a macro that is used at {use}" for use in site.used_at), *notes]
     if site.instruction:
         notes = [f"at address {site.address or 0:#x}: {site.instruction}", *notes]
     return Diagnostic(message, site.location, notes, kind)

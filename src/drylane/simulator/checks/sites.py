@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from drylane.objects.lines import SourceLine
 from drylane.support.diagnostics import Location
 
 
@@ -19,11 +20,16 @@ class Site:
         self.location = location
         self.instruction = instruction
         self.address = address
+        origin = location.origin if location else None
+        self.used_at = origin.used_at if isinstance(origin, SourceLine) else ()
+        """For a line of an assembly macro, the places that expanded it."""
 
     @cached_property
     def place(self) -> object:
-        """What findings fold by: the file and the line, or else the site itself."""
-        return (self.location.file, self.location.line) if self.location else self
+        """What findings fold by: the line and its macro's use, or else the site itself."""
+        return (
+            (self.location.file, self.location.line, *self.used_at[-1:]) if self.location else self
+        )
 
     def __str__(self) -> str:
         return f"line {self.location.line}" if self.location else f"address {self.address or 0:#x}"

@@ -70,6 +70,10 @@ def dpp(op: Operation, b: Builder) -> Lowered:
 @lowers("amdgpu.swizzle_bitmode")
 def swizzle(op: Operation, b: Builder) -> Lowered:
     masks = [bounded(op, name, 32) for name in ("and_mask", "or_mask", "xor_mask")]
+    if b.options.will_link:  # of the masks with this effect, assembly can spell only these
+        and_mask, or_mask, xor_mask = masks
+        kept = and_mask & ~or_mask
+        masks = [kept, (or_mask ^ xor_mask) & ~kept, xor_mask & kept]
     pattern = b.i32(sum(mask << 5 * i for i, mask in enumerate(masks)))
     return _moved(op, b, lambda word: b.rocdl("ds_swizzle", word, pattern, to=I32))
 

@@ -125,7 +125,7 @@ class BinarySimulation:
                 journal,
                 checked=options.sanitize,
                 max_steps=options.max_steps,
-                observers=options.observers,
+                observation=options.observation,
                 progress=options.progress,
             )
         finally:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
-from typing import Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
 from drylane.simulator.host import sizes
@@ -13,6 +13,9 @@ from drylane.simulator.host.sizes import Size
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.support.diagnostics import DrylaneError, Location, listed, nearest
 from drylane.target import Target
+
+if TYPE_CHECKING:
+    from drylane.simulator.machine.instrumenting import Observation
 
 MAX_STEPS = 3_000_000
 
@@ -29,7 +32,7 @@ class LaunchOptions(NamedTuple):
     memory: DeviceMemory | None = None
     echo: TextIO | None = None
     progress: Callable[[int, int], None] | None = None
-    observers: tuple[Any, ...] = ()
+    observation: Observation | None = None
 
     def checked(self, signature: Signature) -> LaunchOptions:
         """With the file's dynamic LDS, if none was given."""

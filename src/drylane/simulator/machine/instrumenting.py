@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from drylane.simulator.machine import scheduler
+from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.checks import alignment, definedness, footprints, races, waits
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.checks.guards import (
@@ -41,12 +42,22 @@ class Observer(Protocol):
         """These run before and after the instruction."""
 
 
+class Observation(Protocol):
+    """One launch as an observer sees it. With `is_in_order`, it runs on one thread."""
+
+    observer: Observer
+    is_in_order: bool
+
+    def new_notebook(self) -> Block:
+        """For one host thread."""
+
+
 class Instruments(NamedTuple):
     """With `barrier_drains_global`, a workgroup's waves share a cache that keeps their order."""
 
     checked: bool
     barrier_drains_global: bool = True
-    observers: tuple[Observer, ...] = ()
+    observer: Observer | None = None
 
 
 def cost_of(plan: Plan) -> int:
@@ -78,8 +89,8 @@ def steps_of(plan: Plan, idiom: Idiom, instruments: Instruments) -> list[Step]:
                 )
             case Wait() if instruments.checked:
                 steps.append(waits.wait(part.queue, part.left))
-    for observer in instruments.observers:
-        before, after = observer.around(plan)
+    if instruments.observer is not None:
+        before, after = instruments.observer.around(plan)
         steps = [*before, *steps, *after]
     return steps
 
@@ -109,8 +120,8 @@ def _access(plan: Plan, access: Memory, idiom: Idiom, instruments: Instruments) 
         yield scheduler.poll()
     if access.space not in ("lds", "private"):
         yield footprints.mark(writes=access.kind != "load")
-    for observer in instruments.observers:
-        yield from observer.during(plan, access)
+    if instruments.observer is not None:
+        yield from instruments.observer.during(plan, access)
     yield from access.stage
     if checked:
         later = [alignment.check(access.alignment)] if access.alignment > 1 else []

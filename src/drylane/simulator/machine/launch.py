@@ -12,9 +12,10 @@ import numpy as np
 from drylane.objects.loader import CodeObject, LoadedKernel
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.machine import abi, threads
+from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.flow import Flow
-from drylane.simulator.machine.instrumenting import Instruments, Observer
+from drylane.simulator.machine.instrumenting import Instruments, Observation, Observer
 from drylane.simulator.machine.modes import Mode
 from drylane.simulator.machine.program import Program
 from drylane.simulator.machine.register_limits import check_registers
@@ -35,6 +36,7 @@ class Outcome(NamedTuple):
     job: Job
     sites: Sites
     flow: Flow
+    notebooks: list[Block]
 
 
 class Executable:
@@ -56,10 +58,10 @@ class Executable:
     def _image(self) -> bytes:
         return bytes(self.code.image(IMAGE_BASE))
 
-    def _program(self, checked: bool, observers: tuple[Observer, ...]) -> Program:
+    def _program(self, checked: bool, observer: Observer | None) -> Program:
         descriptor = self.kernel.descriptor
         shares_cache = not descriptor.workgroup_processor_mode and not descriptor.tg_split
-        instruments = Instruments(checked, shares_cache, observers)
+        instruments = Instruments(checked, shares_cache, observer)
         if instruments not in self._programs:
             segments = self.code.segments
             runnable = [range(s.address, s.address + s.size) for s in segments if s.executable]
@@ -73,7 +75,7 @@ class Executable:
 
     def may_refuse(self) -> bool:
         """Whether an unchecked run might reach something that is not modelled."""
-        program = self._program(False, ())
+        program = self._program(False, None)
         program.enter(*self._start)
         return any(
             each.refusal or "pc_" in each.plan.name for each in program.instructions if each.plan
@@ -96,7 +98,7 @@ class Executable:
         *,
         checked: bool,
         max_steps: int,
-        observers: tuple[Observer, ...] = (),
+        observation: Observation | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> Outcome:
         """`memory` has the arrays that the kernel may reach besides its arguments."""
@@ -104,9 +106,10 @@ class Executable:
         host = Host(self.kernel, memory, journal)
         setup = abi.Setup(self.kernel, launch, memory, host.addresses)
         self._load(memory)
-        program = self._program(checked, observers)
+        program = self._program(checked, observation.observer if observation else None)
         entry, limit = program.enter(*self._start), max_steps * FUEL_IN_A_STEP
-        job = Job(program, entry, setup, launch.geometry, memory.mappings(), limit, host.on_sleep)
+        mappings = memory.mappings()
+        job = Job(program, entry, setup, launch.geometry, mappings, limit, host.on_sleep, observation)
         sites, runners = Sites(program, self.locate), list[Runner]()
         reporter = Reporter(job, self.target.chip, sites, journal)
         try:
@@ -127,4 +130,4 @@ class Executable:
             if flow.counts[site] and (plan := program.instructions[site].plan):
                 for note in plan.notes:
                     journal.note(sites[site], note)
-        return Outcome(job, sites, flow)
+        return Outcome(job, sites, flow, [runner.notebook for runner in runners])

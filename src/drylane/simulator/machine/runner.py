@@ -17,6 +17,7 @@ from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.checks.ordering import GROUP_SHIFT, MOST_SITES, Release
 from drylane.simulator.machine.device import Mapping
 from drylane.simulator.machine.events import INDEX_ENTRIES, MOST_EVENTS, Kind
+from drylane.simulator.machine.instrumenting import Observation
 from drylane.simulator.machine.jit.functions import Function
 from drylane.simulator.machine.jit.library import library_for
 from drylane.simulator.machine.modes import KEPT_BITS, Mode
@@ -86,9 +87,10 @@ class Job:
         mappings: list[Mapping],
         step_limit: int,
         on_sleep: Callable[[], None] | None,
+        observation: Observation | None = None,
     ) -> None:
         self.program, self.setup, self.geometry, self.mappings = program, setup, geometry, mappings
-        self.on_sleep = on_sleep
+        self.on_sleep, self.observation = on_sleep, observation
         self.checked = program.instruments.checked
         by_span = {id(each.span): each for each in mappings if each.is_checked}
         self.clusters = [
@@ -180,6 +182,8 @@ class Runner:
         self.worker = worker = Worker.at(self._own.address)
         for name, block in blocks.items():
             setattr(worker, name, block.address)
+        self.notebook = job.observation.new_notebook() if job.observation else Block(0)
+        worker.notebook = self.notebook.address
         worker.dispatch, worker.region_count = job.dispatch.address, len(job.mappings) + 1
         self.shadows = [HostShadow(n, cluster.length) for n, cluster in enumerate(job.clusters)]
         for ours, theirs in zip(self.shadows, like.shadows if like else (), strict=False):

@@ -184,6 +184,8 @@ class Worker(Record):
     releases = Word()
     release_count = Word()
     keeps_footprints = Word()
+    notebook = Word()
+    """Where the observer keeps what it sees."""
 
 
 class Group(Record):

@@ -48,10 +48,11 @@ def run(job: Job, runners: list[Runner], progress: Callable[[int, int], None] | 
 
 
 def _may_be_independent(job: Job) -> bool:
-    """Workgroups that use atomics nearly always meet, and observers count on one thread."""
+    """Workgroups that use atomics nearly always meet."""
     plans = (each.plan for each in job.program.instructions if each.plan)
     shares = any(a.kind == "atomic" and a.space != "lds" for plan in plans for a in plan.accesses)
-    return not shares and not job.on_sleep and not job.program.instruments.observers
+    is_in_order = job.observation and job.observation.is_in_order
+    return not shares and not job.on_sleep and not is_in_order
 
 
 class _Spread:

@@ -1,0 +1,1 @@
+"""Steps that look on while a kernel runs, for the profiler and the debugger."""

@@ -9,6 +9,7 @@ _HOME = {
     "DeviceMemory": "drylane.simulator.machine.device",
     "Finding": "drylane.simulator.checks.findings",
     "Kernel": "drylane.driver.code",
+    "Profile": "drylane.profiler.profiles",
     "Report": "drylane.simulator.checks.findings",
     "compile": "drylane.driver.compiler",
     "compile_many": "drylane.driver.batch",
@@ -16,6 +17,7 @@ _HOME = {
     "DrylaneError": "drylane.support.diagnostics",
     "check": "drylane.portability.checking",
     "parse": "drylane.frontend.parsing",
+    "profile": "drylane.driver.profiling",
     "run": "drylane.driver.running",
 }
 __all__ = sorted(_HOME)

@@ -23,3 +23,5 @@ __all__ = [
     "parse",
     "run",
 ]
+from drylane.driver.profiling import profile as profile
+from drylane.profiler.profiles import Profile as Profile

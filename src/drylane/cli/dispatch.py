@@ -13,6 +13,7 @@ from drylane.support.diagnostics import DrylaneError, nearest, printable
 COMMANDS = {
     "compile": "compile MLIR, LLVM IR or assembly to a code object",
     "run": "run a kernel on the CPU as a given chip would, and find its bugs",
+    "profile": "count what a kernel's machine code does, and say what it wastes",
     "exec": "run a Python script whose Triton kernels go to a simulated chip",
     "check": "say which chips a kernel runs on, and why not the others",
     "inspect": "show the kernels and resources in a code object or bundle",

@@ -28,7 +28,7 @@ def add_causes(measured: Measurement, line_of: Mapping[int, Line], find_rows: Ro
         *((line, _uncoalesced(group)) for line, group in _by_line(in_global, line_of)),
         *_narrow(in_global, line_of),
     ]
-    for line in {id(line): line for line in line_of.values()}.values():
+    for line in dict.fromkeys(line_of.values()):
         found += [(line, _scratch(measured, line)), (line, _idle(measured, line))]
     for line, cause in found:
         if cause:
@@ -39,10 +39,10 @@ def add_causes(measured: Measurement, line_of: Mapping[int, Line], find_rows: Ro
 def _by_line(
     traffic: Iterable[Traffic], line_of: Mapping[int, Line]
 ) -> list[tuple[Line, list[Traffic]]]:
-    groups: dict[int, tuple[Line, list[Traffic]]] = {}
+    groups: dict[Line, list[Traffic]] = defaultdict(list)
     for each in traffic:
-        groups.setdefault(id(line_of[each.site]), (line_of[each.site], []))[1].append(each)
-    return list(groups.values())
+        groups[line_of[each.site]].append(each)
+    return list(groups.items())
 
 
 def _total(traffic: list[Traffic], word: str) -> int:
@@ -92,7 +92,9 @@ def _uncoalesced(group: list[Traffic]) -> Cause | None:
         ends = addresses[np.diff(addresses, append=1 << 62) > size] + size
         if len(starts) == 1:
             line = request_bytes(worst.plan, worst.access)
-            message += f", since it starts {counted(starts[0] % line, 'byte')} into a line of {line}"
+            message += (
+                f", since it starts {counted(starts[0] % line, 'byte')} into a line of {line}"
+            )
             how = "an aligned start"
         elif np.ptp(np.diff(starts)) == 0 and np.ptp(ends - starts) == 0:
             piece, pitch = ends[0] - starts[0], starts[1] - starts[0]
@@ -114,8 +116,8 @@ def _narrow(
             shapes = [np.where(s.addresses < 0, -1, s.addresses - start).tobytes() for s in samples]
             key = access.kind, access.size, each.tally["global_accesses"], *samples[0][2:], *shapes
             alike[key][start] = each
-    messages: dict[int, tuple[str, str]] = {}
-    saved: dict[int, int] = defaultdict(int)
+    messages: dict[Line, tuple[str, str]] = {}
+    saved: dict[Line, int] = defaultdict(int)
     for by_start in alike.values():
         for run in _runs(by_start):
             first = run[0]
@@ -129,11 +131,10 @@ def _narrow(
             else:
                 continue
             remedy = f"one of {merged * size} bytes would do for {merged}"
-            messages.setdefault(id(line_of[first.site]), (message, remedy))
-            saved[id(line_of[first.site])] += len(run) * count * (merged - 1) // merged
-    lines = {id(line): line for line in line_of.values()}
-    for key, (message, remedy) in messages.items():
-        yield lines[key], Cause("narrow", message, remedy, saved[key])
+            messages.setdefault(line_of[first.site], (message, remedy))
+            saved[line_of[first.site]] += len(run) * count * (merged - 1) // merged
+    for line, (message, remedy) in messages.items():
+        yield line, Cause("narrow", message, remedy, saved[line])
 
 
 def _runs(by_start: dict[int, Traffic]) -> Iterator[list[Traffic]]:
@@ -167,7 +168,11 @@ def _scratch(measured: Measurement, line: Line) -> Cause | None:
 
 
 def _idle(measured: Measurement, line: Line) -> Cause | None:
-    idle, active, wave = line.counts["idle_lanes"], line.counts["active_lanes"], measured.target.wave
+    idle, active, wave = (
+        line.counts["idle_lanes"],
+        line.counts["active_lanes"],
+        measured.target.wave,
+    )
     if idle < active or idle / wave <= _IDLE_SHARE * measured.columns["instructions"].sum():
         return None
     message = f"{idle / (idle + active):.0%} of the lanes are idle"

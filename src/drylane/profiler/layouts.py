@@ -134,7 +134,9 @@ class Buffer:
         sweep = banking_of(worst.plan, worst.access).banks * BANK_BYTES
         lanes = worst.recorded[0].addresses if worst.recorded else np.zeros(1, int)
         apart = Counter(np.abs(np.diff(lanes[lanes >= 0])).tolist())
-        likely = [step for step, _ in apart.most_common() + steps.most_common() if step >= sweep // 4]
+        likely = [
+            step for step, _ in apart.most_common() + steps.most_common() if step >= sweep // 4
+        ]
         return list(dict.fromkeys([*likely[:2], sweep, 2 * sweep]))
 
     def _padded(self, pitch: int) -> Iterator[_Layout]:

@@ -18,6 +18,7 @@ from drylane.simulator.machine.observers import counting
 from drylane.simulator.machine.observers.counting import PARTS, Counts, Recorded
 from drylane.simulator.machine.plan import Memory, Plan
 from drylane.simulator.machine.program import Program
+from drylane.support.diagnostics import listed
 from drylane.target.memory_system import DISPUTED, KNOWN, read_request
 
 _STATIC = np.dtype(
@@ -86,7 +87,9 @@ class Measurement:
             vgprs=descriptor.vgprs, sgprs=0, wgp_mode=bool(descriptor.workgroup_processor_mode)
         )
         launched = {"required_workgroup_size": self.geometry.block, "lds": self.lds_bytes}
-        return occupancy(KernelInfo(**vars(used) | launched | {"wave": self.target.wave}), self.target.chip)
+        return occupancy(
+            KernelInfo(**vars(used) | launched | {"wave": self.target.wave}), self.target.chip
+        )
 
     def traffic(self, word: str) -> Iterator[Traffic]:
         """The accesses for which this word of the tally is not 0."""
@@ -114,7 +117,7 @@ class Measurement:
         for evidence, names in sorted(doubtful.items()):
             if evidence != KNOWN:
                 how = "; 64 banks and one phase were taken" if evidence == DISPUTED else ""
-                yield f"on {chip}, the rule for banks is {evidence} for {', '.join(sorted(names))}{how}"
+                yield f"on {chip}, the bank rule is {evidence} for {listed(sorted(names))}{how}"
         size, evidence = read_request(self.target)
         if evidence != KNOWN and self.columns["bytes_requested"].any():
             yield f"on {chip}, requests of {size} bytes for reads and 64 for writes are {evidence}"

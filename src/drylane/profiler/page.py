@@ -30,7 +30,9 @@ def _escaped(text: object) -> str:
 def page(
     profile: Json, lines: list[Line], instructions: list[Instruction], sources: Mapping[str, Source]
 ) -> str:
-    style, script = (files(__package__).joinpath(f"page.{end}").read_text("utf-8") for end in ("css", "js"))
+    style, script = (
+        files(__package__).joinpath(f"page.{end}").read_text("utf-8") for end in ("css", "js")
+    )
     digest = b64encode(sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     body = _Body(lines, instructions)
@@ -107,7 +109,7 @@ class _Body:
         line = self._lines[number]
         yield _row(f' data-line="{number}" tabindex="0"', line, self._lines[0].cost, label, text)
         for cause in line.causes:
-            yield f'<tr class="cause"><td colspan="{len(COLUMNS) + 1}"><td>{_spelled(cause)}'
+            yield f'<tr class="cause"><td colspan="{len(COLUMNS) + 1}"><td><p>{_spelled(cause)}'
 
     def assembly(self) -> Iterator[str]:
         most = max((each.cost for each in self._instructions), default=0)

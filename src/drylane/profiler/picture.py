@@ -59,7 +59,9 @@ def _cells(stacks: list[list[list[int]]], step: int, top: int) -> Iterator[str]:
                 x, y, width = _LEFT + bank * step, top + row * _ROW, (end - bank) * step
                 yield _box(x, y, width, _WAITING if row else _SERVED)
                 label = f"{sharers[0]}{'+' * (len(sharers) > 1)}"
-                yield _text(x + width // 2, y + _ROW - 3, label, ' text-anchor="middle" font-size="9"')
+                yield _text(
+                    x + width // 2, y + _ROW - 3, label, ' text-anchor="middle" font-size="9"'
+                )
 
 
 def _box(x: int, y: int, width: int, colour: str) -> str:

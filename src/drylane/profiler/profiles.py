@@ -63,9 +63,9 @@ class Profile:
                 found[address].counts = _summed([found[address].counts, counts])
             elif plan:
                 at = measured.sites[site].location
-                place = (at.file, at.line) if at else (None, None)
+                file, line = (at.file, at.line) if at else (None, None)
                 spelled = text(plan.decoded, self.chipset, plan.lanes)
-                found[address] = Instruction(*place, spelled, counts, address)
+                found[address] = Instruction(file, line, spelled, counts, address)
         sampled = [each for each in measured.traffic("lds_accesses") if each.recorded]
         for each in sorted(sampled, key=lambda each: each.recorded[0].cost):
             banking = banking_of(each.plan, each.access)
@@ -81,7 +81,7 @@ class Profile:
         for each in self.instructions:
             key = each.file, each.line, "" if each.file else each.text.split()[0]
             groups.setdefault(key, []).append(each)
-        lines, by_address = [], {}
+        lines, by_address = list[Line](), dict[int, Line]()
         for (file, number, mnemonic), members in groups.items():
             counts = _summed([each.counts for each in members])
             lines.append(Line(file, number, mnemonic, counts, members))

@@ -34,7 +34,7 @@ class BankPicture(NamedTuple):
     offsets: list[int | None]
 
 
-@dataclass
+@dataclass(eq=False)
 class _Counted:
     file: str | None
     line: int | None
@@ -55,7 +55,7 @@ class _Counted:
         )
 
 
-@dataclass
+@dataclass(eq=False)
 class Instruction(_Counted):
     """`picture` is its access to LDS with the most conflicts."""
 
@@ -63,7 +63,7 @@ class Instruction(_Counted):
     picture: BankPicture | None = field(default=None, repr=False)
 
 
-@dataclass
+@dataclass(eq=False)
 class Line(_Counted):
     """Instructions without a line are grouped by mnemonic, which is then the `text`."""
 
@@ -72,4 +72,4 @@ class Line(_Counted):
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -70,7 +70,9 @@ def banking(target: Target, size: int, writes: bool, is_plain: bool = True) -> B
 def _phases(phase: int | str, wave: int) -> tuple[int, ...]:
     if isinstance(phase, int):
         return tuple((1 << phase) - 1 << first for first in range(0, wave, phase))
-    halves = [sum(0xF << 4 * n for n in range(8) if fours >> n & 1) for fours in _INTERLEAVED[phase]]
+    halves = [
+        sum(0xF << 4 * n for n in range(8) if fours >> n & 1) for fours in _INTERLEAVED[phase]
+    ]
     return tuple(mask << first for first in range(0, wave, 32) for mask in halves)
 
 

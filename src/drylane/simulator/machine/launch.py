@@ -109,7 +109,9 @@ class Executable:
         program = self._program(checked, observation.observer if observation else None)
         entry, limit = program.enter(*self._start), max_steps * FUEL_IN_A_STEP
         mappings = memory.mappings()
-        job = Job(program, entry, setup, launch.geometry, mappings, limit, host.on_sleep, observation)
+        job = Job(
+            program, entry, setup, launch.geometry, mappings, limit, host.on_sleep, observation
+        )
         sites, runners = Sites(program, self.locate), list[Runner]()
         reporter = Reporter(job, self.target.chip, sites, journal)
         try:

@@ -11,7 +11,16 @@ from collections.abc import Callable
 from drylane.simulator.machine.events import hashed
 from drylane.simulator.machine.jit.control import Variable, forever, set_bits, span, when
 from drylane.simulator.machine.jit.functions import subroutine
-from drylane.simulator.machine.jit.memory import Array, Part, Record, Span, Word, buffer, fill, table
+from drylane.simulator.machine.jit.memory import (
+    Array,
+    Part,
+    Record,
+    Span,
+    Word,
+    buffer,
+    fill,
+    table,
+)
 from drylane.simulator.machine.jit.values import U8, U64, maximum, minimum, select
 from drylane.simulator.machine.state import MOST_LANES, Wave, chunks
 
@@ -60,7 +69,11 @@ def _look_up(
     # Three lanes tell most patterns apart, and the comparison does the rest.
     first, last = lanes.trailing_zeros(), 63 - lanes.leading_zeros()
     key = rule + lanes
-    for lane in (first, last, (lanes >> (first + last >> 1)).trailing_zeros() + (first + last >> 1)):
+    for lane in (
+        first,
+        last,
+        (lanes >> (first + last >> 1)).trailing_zeros() + (first + last >> 1),
+    ):
         key = (key << 21 | key >> 43) ^ addresses[lane] - origin
     pattern = patterns.known[hashed(key, _PATTERNS)]
     differing = Variable(U64(0))

@@ -6,8 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from drylane.cli import main
-from drylane.cli import run as command
+from drylane.cli import main, progress
 
 from support.simulator import kernel
 
@@ -109,7 +108,7 @@ def test_json_holds_the_findings_and_what_was_printed(run):
 
 
 def test_a_long_run_shows_progress(run, monkeypatch):
-    monkeypatch.setattr(command, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     assert "16 of 1000 workgroups done" in run("--grid", "1000", text=kernel("", ""))[2]
 
 

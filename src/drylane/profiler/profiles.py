@@ -26,7 +26,9 @@ class Profile:
     `report` is what `run` would have returned. Lines and causes are worked out on first use.
     """
 
-    def __init__(self, measured: Measurement, report: Report, find_rows: RowFinder) -> None:
+    def __init__(
+        self, measured: Measurement, report: Report, find_rows: RowFinder = lambda _: None
+    ) -> None:
         self._measured, self._find_rows = measured, find_rows
         self.report = report
         self.kernel, self.chipset = measured.kernel.name, measured.target.chip.name

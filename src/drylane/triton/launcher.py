@@ -14,10 +14,13 @@ from triton.runtime import _allocation
 
 from drylane.driver.binaries import choose_code, locator
 from drylane.objects.metadata import KernelInfo
+from drylane.profiler.measurement import Measurement
+from drylane.profiler.profiles import Profile
 from drylane.simulator.host.geometry import Geometry, Triple
 from drylane.simulator.host.sizes import check_threads
 from drylane.simulator.machine.abi import Launch
 from drylane.simulator.machine.launch import Executable
+from drylane.simulator.machine.observers.counting import Counting
 from drylane.support.diagnostics import DrylaneError, Location, Source
 from drylane.target import Target
 from drylane.triton.arguments import (
@@ -127,16 +130,19 @@ class Launcher:
             slots = [_slot(argument, memory, journal) for argument in arguments]
         geometry = _geometry(grid, block, target.wave)
         try:
-            executable.run(
+            outcome = executable.run(
                 Launch(geometry, binary.info.arguments, slots, metadata.shared),
                 memory.complete(),
                 journal,
                 checked=session.sanitize,
                 max_steps=session.max_steps,
+                observation=Counting() if session.profile else None,
             )
         finally:
             sys.stdout.write("".join(journal.output))
             session.reports.append(report := journal.report())
+        if session.profile:
+            session.profiles.append(Profile(Measurement(executable, outcome), report))
         if findings := [each for each in report.findings if each.kind not in session.allow]:
             raise error_of(findings)
 

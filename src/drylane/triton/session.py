@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from drylane.support.diagnostics import DrylaneError, listed, nearest
 
 if TYPE_CHECKING:
+    from drylane.profiler.profiles import Profile
     from drylane.simulator.checks.findings import Finding, Report
     from drylane.target import Target
 
@@ -37,6 +38,7 @@ class Session:
         allow: Iterable[str],
         autotune: str,
         max_steps: int | None,
+        profile: bool = False,
     ) -> None:
         from drylane.driver.launching import MAX_STEPS
         from drylane.simulator.host.sizes import checked_count
@@ -49,6 +51,9 @@ class Session:
         self.autotune = autotune
         self.max_steps = checked_count("max_steps", MAX_STEPS if max_steps is None else max_steps)
         self.reports: list[Report] = []
+        self.profile = bool(profile)
+        self.profiles: list[Profile] = []
+        """With `profile`, one for each launch that ended."""
         self.errors: list[DrylaneError] = []
         """What launches have raised, whether or not it was caught."""
         self.tuned: dict[Any, dict[Any, Any]] = {}

@@ -22,6 +22,7 @@ def simulate(
     allow: Iterable[str] = (),
     autotune: str = "first",
     max_steps: int | None = None,
+    profile: bool = False,
 ) -> Iterator[Session]:
     """Within it, "cuda" is a simulated chip. A launch with a finding raises `DrylaneError`.
 
@@ -29,8 +30,9 @@ def simulate(
     allow      Kinds of finding, such as "race", that are only reported.
     autotune   "first" takes the first configuration that fits the chip; "all" also runs the rest.
     max_steps  Where a wave is said to hang, as for `drylane.run`.
+    profile    True adds a `drylane.Profile` of each launch to the session's `profiles`.
     """
-    session = Session(chipset, sanitize, allow, autotune, max_steps)
+    session = Session(chipset, sanitize, allow, autotune, max_steps, profile)
     with ExitStack() as stack:
         if not SESSIONS:
             _check_releases()

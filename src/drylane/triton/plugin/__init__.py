@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Generator
+from itertools import chain
 
 import pytest
 
@@ -30,6 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="run the first configuration that fits the chip (default), or all that do",
     )
     add("--drylane-max-steps", type=int, metavar="N", help="where a wave is said to hang")
+    add("--drylane-profile", action="store_true", help="profile each launch, and show the last")
     add("--drylane-reports-to", type=int, help=argparse.SUPPRESS)
 
 
@@ -45,6 +47,14 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers", "drylane_allow(*kinds): findings of these kinds, or of any, are deliberate here"
     )
     _start(config, config.option)  # if a conftest.py loaded the plug-in, or set the option
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """The profiles travel in the reports, since other processes may have run the tests."""
+    for report in chain.from_iterable(terminalreporter.stats.values()):
+        for text in getattr(report, "drylane_profiles", ()):
+            terminalreporter.section(f"profile of {report.nodeid}", "-")
+            terminalreporter.line(text)
 
 
 def _start(config: pytest.Config, options: argparse.Namespace) -> None:

@@ -32,6 +32,7 @@ class Simulation:
             allow=[*options.drylane_allow, *allow],
             autotune=options.drylane_autotune,
             max_steps=options.drylane_max_steps,
+            profile=options.drylane_profile,
         )
 
     def pytest_report_header(self) -> str:
@@ -52,7 +53,7 @@ class Simulation:
 
     @pytest.fixture
     def drylane_session(self) -> Session:
-        """The test's simulation, whose `reports` has one for each launch."""
+        """The test's simulation, whose `reports` and `profiles` have one for each launch."""
         return SESSIONS[-1]
 
     @pytest.hookimpl(wrapper=True, trylast=True)
@@ -63,6 +64,9 @@ class Simulation:
         errors, self._session.errors = self._session.errors, []
         raised = call.excinfo.value if call.excinfo else None
         report = yield
+        if call.when == "call":
+            last = {each.kernel: each for each in self._session.profiles}
+            vars(report)["drylane_profiles"] = list(map(str, last.values()))
         faults = [error for error in errors if error.diagnostics[0].severity != "error"]
         if faults and raised not in faults:
             text = str(DrylaneError.of(each for error in faults for each in error.diagnostics))

@@ -1,43 +1,43 @@
-"""Seeded lines and words for the assembler's tests, and llvm-mc's verdict beside ours."""
+"""Seeded words and lines for every row of the instruction table, and llvm-mc's verdict on them."""
 
 import re
 from typing import NamedTuple
 
 from drylane.cli import main
-from drylane.isa.buffer_table import ROWS
+from drylane.isa.table import NO_BIT
 from drylane.target import CHIPS
 
 from support import run_oracle
 
-# One chip for each way in which the buffer instructions differ.
-DISTINCT_CHIPS = [
-    "gfx600", "gfx700", "gfx803", "gfx810", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950",
-    "gfx1010", "gfx1030", "gfx1100", "gfx1200", "gfx1250",
+# A chip of each family of encodings, and each other way to run one
+CONFIGURATIONS = [
+    "gfx700", "gfx803", "gfx908", "gfx90a", "gfx950", "gfx1010", "gfx1030 +wavefrontsize64",
+    "gfx1100", "gfx1100 +wavefrontsize64,-real-true16", "gfx1151", "gfx1201",
+    "gfx1201 +wavefrontsize64,+real-true16", "gfx1250", "gfx1251 +real-true16",
 ]  # fmt: skip
-OTHER_CHIPS = [n for n, chip in CHIPS.items() if chip.has_backend and n not in DISTINCT_CHIPS]
+OTHER_CHIPS = [n for n, chip in CHIPS.items() if chip.has_backend and n not in CONFIGURATIONS]
 
-_SCALARS = """s0 s7 s101 s102 s103 s104 s105 s106 vcc_lo vcc_hi vcc m0 null exec_lo exec_hi exec
-    flat_scratch_lo flat_scratch_hi xnack_mask_lo xnack_mask_hi tba_lo tba_hi tma_lo tma_hi ttmp0
-    ttmp11 ttmp12 ttmp15 ttmp16 src_scc scc vccz execz src_vccz src_execz shared_base shared_limit
-    src_private_base private_limit pops_exiting_wave_id lds_direct src_flat_scratch_base_lo
-    src_flat_scratch_base_hi pc off v0 0 64 65 -1 -16 -17 0.5 -0.5 1.0 -1.0 2.0 -2.0 4.0 -4.0 3.0
-    0.15915494 0.15915494309189532 0x3e22f983 0x3f800000 0xffffffff 0x100000001 -0xffffffff 0.0
-    -0.0 1e0 1. .5 1.0000000001 1e-45 1e50 0x1p0 +1.0 --1 -(1) ~0 !0 1+2 'a'-90 0b11 010 08 10h 1ull
-    1.0+1 (1.0) [s1] s[1] s[1:1] s[1+1] s01 S1 [m0] s1.l -s1 |s1| abs(1) lit(1) nowhere max(1,2)
-    or(1,2) 1/0 1<<65 -1>>60 1==1 1<2 1&&2 3!1 1<>2 -7/2 -7%2 1+2&4 2*3|1 [3] s[0:1] 6^3 2>=3"""
-_DESCRIPTORS = """s[96:99] s[100:103] s[104:107] s[2:5] ttmp[0:3] ttmp[8:11] ttmp[12:15] null s4 0
-    [s4,s5,s6,s7] [s4,s6,s5,s7] s[4:5] s[0:7] [ttmp4,ttmp5,ttmp6,ttmp7] [s[4],s5,s6,s7] v[4:7]
-    [s[4:5],s[6:7]] s[2*2:8-1] s[7:4]"""
-_MODIFIERS = """idxen offen addr64 lds tfe glc slc dlc scc sc0 sc1 nt nv noglc noslc nodlc noscc nosc0
-    nont nonv notfe swz gds GLC offset offset:0 offset:4095 offset:4096 offset:65535 offset:65536
-    offset:-1 offset:8388607 offset:8388608 offset:2*8 offset:0x10 offset:010 offset:1.0 format:1
-    format:128 th:0 th:TH_DEFAULT th:TH_LOAD_WB th:TH_STORE_LU scope:1 scope:4 scope:X dfmt:1 0 ,
-    offset:4slc"""
-_HINTS = """RT NT HT LU WB BYPASS NT_RT RT_NT NT_HT NT_WB RETURN RT_RETURN NT_RETURN CASCADE_RT
-    CASCADE_NT"""
-_DATA_FORMATS = """INVALID 8 16 8_8 32 16_16 10_11_11 11_11_10 10_10_10_2 2_10_10_10 8_8_8_8 32_32
-    16_16_16_16 32_32_32 32_32_32_32 RESERVED_15"""
-_NUMBER_FORMATS = "UNORM SNORM USCALED SSCALED UINT SINT SNORM_OGL RESERVED_6 FLOAT"
+_OPERANDS = """s0 s7 s101 s102 s104 s106 s[2:3] s[3:4] s[4:7] s[100:103] s[8:15] vcc_lo vcc_hi vcc
+    m0 null exec_lo exec_hi exec flat_scratch_lo flat_scratch xnack_mask_hi tba_lo ttmp0 ttmp15
+    ttmp[2:3] ttmp[4:7] src_scc scc vccz execz shared_base private_limit pops_exiting_wave_id
+    lds_direct src_flat_scratch_base_lo off v0 v127 v200 v256 v[1:2] v[2:3] v[4:6] v[4:7] v3.l v3.h
+    v200.h a1 a[2:3] acc[4:7] [v2,v3] [s4,s5] [vcc_lo,vcc_hi] v[1+1] s[2*2:8-3] -v1 |v1| -|v1| -s1
+    abs(v1) neg(v[2:3]) sext(v1) 0 64 65 -1 -16 -17 0.5 -4.0 1.5 0.15915494 0x3c00 0xffff 0x10000
+    0x3f800000 0xffffffff 0x100000001 0.0 -0.0 1e-45 1e50 neg(1.0) |-2.0| lit(1) lit(0x1234) 1+2
+    'a'-90 0b11 010 1ull -1>>60 3!1 -7/2 max(1,2) 1/0"""
+_MODIFIERS = """idxen offen lds tfe gds glc slc dlc scc sc0 sc1 nt nv noglc clamp mul:2 mul:1 div:2
+    mul:3 offset:0 offset:4095 offset:4100 offset:65535 offset:65536 offset:-1 offset:-4096
+    offset:8388608 offset:2*8 offset0:255 offset1:256 format:1 format:128 th:TH_DEFAULT
+    th:TH_LOAD_NT th:TH_STORE_WB th:TH_LOAD_BYPASS th:TH_ATOMIC_RETURN th:TH_ATOMIC_CASCADE_NT
+    scope:SCOPE_CU scope:SCOPE_SYS scale_offset op_sel:[0,0] op_sel:[1,0,0] op_sel:[0,1]
+    op_sel:[0,0,0,1] op_sel_hi:[0,1,0] neg_lo:[1,0,0] neg_hi:[0,0,1] row_shl:1 row_shl:0 row_mirror
+    wave_ror:1 row_bcast:15 row_share:3 row_newbcast:3 quad_perm:[3,2,1,0] row_mask:0x3
+    bank_mask:16 bound_ctrl:0 bound_ctrl:1 fi:1 dpp8:[1,0,3,2,5,4,7,6] dst_sel:WORD_1
+    dst_unused:UNUSED_PAD src0_sel:BYTE_2 src1_sel:DWORD cbsz:1 abid:16 blgp:2 neg:[1,0,1] bitop3:7
+    byte_sel:2 index_key:1 matrix_a_fmt:MATRIX_FMT_BF8 matrix_b_reuse"""
+_CODES = (106, 107, 108, 124, 125, 126, 127, 128, 150, 200, 235, 240, 248, 251, 253, 255, 255)
+_LITERALS = (0x1234, 0x12345678, 1, 0xFFFFFFFF, 0x3F800000, 0x3C00, 0x40490FDB_00000000 >> 32)
+_MARK, _MARK_BYTES = "s_nop 0x1092", bytes.fromhex("921080bf")
 
 
 class Printed(NamedTuple):
@@ -53,7 +53,6 @@ class Printed(NamedTuple):
 
 def llvm_mc(path, *flags):
     done = run_oracle("llvm-mc-22", "-triple=amdgcn", *flags, path, check=False)
-    assert done.returncode >= 0, done.stderr[-2000:]
     return Printed(done.returncode, done.stdout, done.stderr)
 
 
@@ -62,119 +61,86 @@ def drylane_mc(capsys, path, *flags):
     return Printed(status, *capsys.readouterr())
 
 
-def _vector(rng, count, file="v"):
-    first = rng.choice([rng.randrange(0, 250, 2)] * 8 + [rng.randrange(256), 256 - count])
-    return f"{file}{first}" if count == 1 else f"{file}[{first}:{first + count - 1}]"
+def as_text(data):
+    return ",".join(f"{byte:#04x}" for byte in data)
 
 
-def _policy(rng, row, chip):
-    if chip.has("gfx12-insts"):
-        hint = f"th:TH_{row.kind.split()[0].upper()}_{rng.choice(_HINTS.split())}"
-        scope = f"scope:SCOPE_{rng.choice(['CU', 'SE', 'DEV', 'SYS'])}"
-        words, returning = [hint, scope] + ["nv"] * chip.has("gfx1250-insts"), "th:TH_ATOMIC_RETURN"
-    elif chip.has("gfx940-insts"):
-        words, returning = ["sc0", "sc1", "nt"], "sc0"
-    else:
-        words = ["glc", "slc"] + ["dlc"] * chip.has("gfx10-insts") + ["scc"] * chip.has("mai-insts")
-        returning = "glc"
-    chosen = [word for word in words if rng.random() < 0.3]
-    if row.variant == "returning" and words[0] not in chosen:
-        chosen.append(returning)
-    rng.shuffle(chosen)
-    return chosen
+def _llvm_each(items, mark, isa, path, *flags):
+    """What it prints for each item, and whether it complained. None for one that crashes it."""
+    path.write_text("".join(f"{item}\n{mark}\n" for item in items))
+    printed = llvm_mc(path, f"-mcpu={isa.chip}", f"-mattr={','.join(isa.changes)}", *flags)
+    if printed.status < 0:
+        step = -(-len(items) // 8)
+        parts = [items[at : at + step] for at in range(0, len(items), step) if len(items) > 1]
+        return [one for part in parts for one in _llvm_each(part, mark, isa, path, *flags)] or [None]
+    complained = {n // 2 for kind in ("error", "warning") for n in printed.lines_with(kind)}
+    outputs = re.split(rf"\t{_MARK}\b.*\n", printed.out)[:-1]
+    assert len(outputs) == len(items)
+    return [(" ".join(out.partition("\n")[0].split()), n in complained) for n, out in enumerate(outputs)]
 
 
-def _format(rng):
-    """What stands before soffset, and what after."""
-    data, number = rng.choice(_DATA_FORMATS.split()), rng.choice(_NUMBER_FORMATS.split())
-    pair = rng.sample([f"BUF_DATA_FORMAT_{data}", f"BUF_NUM_FORMAT_{number}"], rng.randint(1, 2))
-    split = rng.sample([f"dfmt:{rng.randrange(17)}", f"nfmt:{rng.randrange(9)}"], rng.randint(1, 2))
-    return rng.choice(
-        [
-            ([], []),
-            ([], [f"format:{rng.randrange(128)}"]),
-            ([], [f"format:[BUF_FMT_{data}_{number}]"]),
-            ([], [f"format:[{rng.choice([',', ', ']).join(pair)}]"]),
-            (split, []),
-            ([f"format:{rng.randrange(130)}"], []),
-        ]
-    )
-
-
-def line_for(rng, row, chip):
-    """A line that is usually right for `row`: its mnemonic, operands and modifiers."""
-    name, policy = rng.choice(row.names), _policy(rng, row, chip)
-    if row.kind.startswith("cache"):
-        return name, [], policy * (rng.random() < 0.5)
-    scalars = ["s[8:11]" if rng.random() < 0.5 else f"s[{(n := 4 * rng.randrange(25))}:{n + 3}]"]
-    scalars.append(f"s{rng.randrange(100)}" if rng.random() < 0.8 else str(rng.randint(-16, 64)))
-    offset = [f"offset:{rng.randrange(4096)}"] * rng.randrange(2)
-    if row.kind == "store from LDS":
-        return name, scalars, [*offset, "lds", *policy]
-    modes = [[], ["offen"], ["idxen"], ["idxen", "offen"]] + [["addr64"]] * (chip.major < 8)
-    mode = rng.choice(modes)
-    address = _vector(rng, 2 if "addr64" in mode else len(mode)) if mode else "off"
-    tfe = rng.random() < 0.15
-    file = "a" if chip.has("mai-insts") and rng.random() < 0.3 else "v"
-    data = [_vector(rng, row.dwords + tfe, file)] if row.dwords else []
-    before, after = _format(rng) if row.is_typed else ([], [])
-    last = ["lds"] * (row.variant == "lds") + ["tfe"] * tfe
-    operands = [*data, address, scalars[0], *before, scalars[1]]
-    return name, operands, [*after, *mode, *offset, *policy, *last]
-
-
-def _spoil(rng, name, operands, modifiers):
-    how = rng.randrange(10)
-    if how < 2 and operands:
-        operands[-1] = rng.choice(_SCALARS.split())
-    elif how == 2 and operands:
-        operands[-2] = rng.choice(_DESCRIPTORS.split())
-    elif how == 3 and operands:
-        other = _vector(rng, rng.randint(1, 5), rng.choice(["v", "v", "a", "acc", "s"]))
-        operands[rng.randrange(2)] = rng.choice([other, other, "off", "v256", "[v2,v3]", "v2.l"])
-    elif how == 4 and operands:
-        operands.pop(rng.randrange(len(operands)))
-    elif how == 5:
-        rng.shuffle(modifiers)
-    elif how == 6 and modifiers:
-        modifiers[rng.randrange(len(modifiers))] += ","
-    elif how == 7:
-        name = rng.choice([name.upper(), name + "_e32", name + "_e64", name + ",", name[:-1]])
-    else:
-        modifiers.insert(rng.randint(0, len(modifiers)), rng.choice(_MODIFIERS.split()))
-    return name, operands, modifiers
-
-
-def varied_lines(rng, chip, rounds):
-    """Lines for every row of the chip's family, half of them spoilt, and one for every name."""
-    own = [row for row in ROWS if chip.has(row.family.requires)]
-    named = {name: row._replace(names=(name,)) for row in ROWS for name in row.names}
-    lines = []
-    for index, row in enumerate([*named.values(), *own * 2 * rounds]):
-        name, operands, modifiers = line_for(rng, row, chip)
-        if index >= len(named) + len(own) * rounds:
-            name, operands, modifiers = _spoil(rng, name, operands, modifiers)
-        separator = rng.choice([", "] * 8 + [",", " ", " ,\t"])
-        lines.append(" ".join([name, separator.join(operands), *modifiers]).strip())
-    return lines
-
-
-def varied_words(rng, chip, rounds):
-    """Bytes with the opcode of every row of the family, or any opcode, and random other bits."""
+def llvm_assembled(lines, isa, path):
+    """For each line its text and bytes, or None if llvm-mc refuses it or warns."""
     found = []
-    for row in [row for row in ROWS if chip.has(row.family.requires)] * rounds:
-        size, fields = row.encoding.size, row.encoding.fields
-        noise = rng.getrandbits(8 * size)
-        for _ in range(rng.randrange(3)):
-            noise &= rng.getrandbits(8 * size)
-        fixed = row.mask if rng.random() < 0.8 else fields.mask("encoding")
-        word = row.bits & fixed | noise & ~fixed
-        data = word.to_bytes(size, "little")
-        if fields.unpack(word)["soffset"] == 255:
-            continue  # a literal, on which llvm-mc crashes before gfx10
-        found.append(data)
+    for answer in _llvm_each(lines, _MARK, isa, path, "-show-encoding"):
+        text, _, data = answer[0].partition(" ; encoding: ") if answer else ("", "", "")
+        digits = re.sub("0x|[],[]", "", re.sub(r"\bA\b", "00", data))
+        found.append((text, bytes.fromhex(digits)) if data and not answer[1] else None)
     return found
 
 
-def as_text(data):
-    return ",".join(f"{byte:#04x}" for byte in data)
+def llvm_disassembled(words, isa, path):
+    """The text of the first instruction in each, or None."""
+    blocks = [f"[{as_text(word)}]" for word in words]
+    answers = _llvm_each(blocks, f"[{as_text(_MARK_BYTES)}]", isa, path, "-disassemble")
+    return [(answer and answer[0].partition(" ;")[0]) or None for answer in answers]
+
+
+def _operand_bits(rng, operand):
+    """Usually those of a value that it can have."""
+    bits = rng.getrandbits(160) & operand.mask
+    if operand.kind != "source":
+        return bits & rng.getrandbits(160) & rng.getrandbits(160) if rng.random() < 0.5 else bits
+    field, groups = (1 << operand.width) - 1 << operand.at, operand.decodes.split()
+    flags = sum(1 << bit for bit in (operand.vector, operand.scalar) if bit != NO_BIT)
+    is_vector = bool({"v", "a"} & {*groups}) and (len(groups) < 3 or rng.random() < 0.6)
+    if is_vector:
+        code = rng.randrange(0, operand.limit - operand.count, 1 + operand.aligned)
+        bits = bits & ~flags | (operand.vector != NO_BIT) << max(0, operand.vector)
+    else:
+        code = rng.choice(_CODES) if rng.random() < 0.5 else rng.randrange(0, 80, 4)
+        code = rng.randrange(0, 80, 4) if operand.count > 2 and "s" in groups else code
+        bits = bits & ~flags | (operand.scalar != NO_BIT) << max(0, operand.scalar)
+    half = bits & 1 << operand.half if operand.half != NO_BIT and is_vector else 0
+    return bits & ~field | code >> operand.shift << operand.at & field | half
+
+
+def word_for(rng, row):
+    """The row's fixed bits, random operands and modifiers, and a literal in case it has one."""
+    word = row.bits
+    for modifier in row.shape.modifiers:
+        if modifier.bits and (modifier.required or rng.random() < 0.5):
+            values = modifier.decodes or range(1 << len(modifier.bits))
+            word = word & ~modifier.mask | modifier.placed(rng.choice(values))
+    for operand in row.shape.operands:
+        word = word & ~operand.mask | _operand_bits(rng, operand)
+    word = word & ~row.shape.mask | row.bits & row.shape.mask
+    return word.to_bytes(row.shape.size, "little") + rng.choice(_LITERALS).to_bytes(4, "little") * 2
+
+
+def spoilt(rng, line):
+    """The line with one thing changed, which may or may not leave it right."""
+    mnemonic, _, rest = line.partition(" ")
+    operands = rest.split(", ")
+    operands[-1], *modifiers = operands[-1].split(" ")
+    how = rng.randrange(10)
+    if how < 5:
+        operands[rng.randrange(len(operands))] = rng.choice(_OPERANDS.split())
+    elif how < 8:
+        modifiers.insert(rng.randint(0, len(modifiers)), rng.choice(_MODIFIERS.split()))
+    elif how == 8 and modifiers:
+        modifiers.pop(rng.randrange(len(modifiers)))
+    else:
+        mnemonic = re.sub("_e32|_e64|_dpp|_sdwa", "", mnemonic) + rng.choice(["", "", "_e64"])
+    separator = rng.choice([", "] * 8 + [",", " ,\t"])
+    return " ".join([mnemonic, separator.join(operands), *modifiers]).strip()

@@ -1,9 +1,10 @@
-"""Assemble or disassemble buffer instructions (MUBUF, MTBUF and VBUFFER), as llvm-mc does.
+"""Assemble or disassemble instructions, as llvm-mc does.
 
-  drylane mc -mcpu=gfx942 -show-encoding loads.s
-  echo 0x00 0x00 0x50 0xe0 0x00 0x01 0x01 0x80 | drylane mc -mcpu=gfx942 -disassemble
+  drylane mc -mcpu=gfx942 -show-encoding loop.s
+  drylane mc -mcpu=gfx942 -filetype=obj -I include kernel.s -o kernel.o
+  echo 0x01 0x05 0x00 0x02 | drylane mc -mcpu=gfx942 -disassemble
 
-llvm-mc's flags take one dash or two. Other classes of instruction are outside this command.
+llvm-mc's flags take one dash or two.
 """
 
 from __future__ import annotations
@@ -14,13 +15,12 @@ import sys
 from collections.abc import Iterator
 
 from drylane.cli.usage import UsageError
-from drylane.isa.assembler import Assembler, listing, quoted
-from drylane.isa.disassembler import Disassembler
-from drylane.isa.instruction_set import InstructionSet, instruction_set
-from drylane.isa.source import read_batches
+from drylane.isa import listing
+from drylane.isa.architecture import Architecture, architecture
 from drylane.support import files
-from drylane.support.diagnostics import Diagnostic, nearest
+from drylane.support.diagnostics import Diagnostic, nearest, printable
 from drylane.target import FEATURES, Target
+from drylane.target.chips import WAVE_FEATURES
 from drylane.target.corrections import LLVM_MC_DEFAULTS
 from drylane.target.target_id import SETTINGS
 
@@ -39,50 +39,83 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"such as gfx942 or tonga (default: {_DEFAULT_CHIP})")  # fmt: skip
     add("-triple", "--triple", "-arch", "--arch", default="amdgcn", help="amdgcn[-VENDOR-OS]")
     add("-mattr", "--mattr", action="append", default=[], metavar="+A,-B",
-        help="features to add or take away")  # fmt: skip
+        help="features to add or take away, such as +wavefrontsize64")  # fmt: skip
     add("-show-encoding", "--show-encoding", action="store_true", help="print the bytes too")
     add("-disassemble", "--disassemble", action="store_true", help="read bytes written as text")
     add("-assemble", "--assemble", dest="disassemble", action="store_false", help="the default")
-    add("-filetype", "--filetype", choices=("asm", "null"), default="asm",
-        help="null prints only the diagnostics")  # fmt: skip
+    add("-filetype", "--filetype", choices=("asm", "obj", "null"), default="asm",
+        help="obj writes an ELF object, and null only the diagnostics")  # fmt: skip
+    add("-I", dest="include_dirs", action="append", default=[], metavar="DIR",
+        help="where .include looks")  # fmt: skip
+    add("-defsym", "--defsym", action="append", default=[], metavar="NAME=VALUE",
+        help="gives a symbol a value")  # fmt: skip
 
 
 def run(args: argparse.Namespace) -> int:
     triple = args.triple.split("-", 3)
     if triple[0] != "amdgcn":
         raise UsageError(f"the triple must start with amdgcn, not {triple[0]!r}")
-    target = Target.parse_real(LLVM_MC_DEFAULTS.get(args.chipset, args.chipset))
+    if args.disassemble and args.filetype == "obj":
+        raise UsageError("-filetype=obj does not go with -disassemble")
     changes = _feature_changes(args.mattr)
-    isa = _instruction_set(target, changes)
-    reader: Assembler | Disassembler
-    reader = (Disassembler if args.disassemble else Assembler)(isa, files.display_name(args.file))
-    if triple[2:3] == ["amdhsa"] and not args.disassemble:
-        reader.output.append((_target_directive(triple, target, changes), b""))
+    waves = [size for size, name in WAVE_FEATURES.items() if changes.get(name)]
+    if len(waves) > 1:
+        raise UsageError("-mattr asks for both wave sizes")
+    named = Target.parse_real(LLVM_MC_DEFAULTS.get(args.chipset, args.chipset))
+    settings = {name: changes.get(name, getattr(named, name)) for name in named.chip.settings}
+    target = Target(named.chip, waves[0] if waves else None, **settings)
+    words = tuple(f"{'+' if wanted else '-'}{name}" for name, wanted in changes.items())
+    if args.disassemble:
+        chunks = _disassembly(args, architecture(target.chip.name, target.wave, words))
+    else:
+        chunks = _assembly(args, triple, target, target.wave if waves else None, words)
     with contextlib.suppress(_Failed):
-        files.write_output(args.output, _chunks(reader, args))
+        files.write_output(args.output, chunks)
         return 0
     return 1
 
 
-def _chunks(reader: Assembler | Disassembler, args: argparse.Namespace) -> Iterator[bytes]:
-    failed = False
-    for _ in _steps(reader, args.file):
+def _assembly(
+    args: argparse.Namespace,
+    triple: list[str],
+    target: Target,
+    wave: int | None,
+    changes: tuple[str, ...],
+) -> Iterator[bytes]:
+    from drylane.isa.program import assemble_program, parse_defines
+
+    program = assemble_program(
+        files.read_source(args.file), target, wave=wave, changes=changes,
+        include_dirs=args.include_dirs, defines=parse_defines(args.defsym), listing=True,
+    )  # fmt: skip
+    if args.filetype == "asm":
+        first = [_target_directive(triple, program.target)] * (triple[2:3] == ["amdhsa"])
+        lines = [*first, *program.listing]
+        yield listing.assembled(program.encoder, lines, args.show_encoding).encode()
+    if _report(program.diagnostics):
+        raise _Failed
+    if args.filetype == "obj":
+        yield program.object_file()
+
+
+def _disassembly(args: argparse.Namespace, isa: Architecture) -> Iterator[bytes]:
+    from drylane.isa.byte_text import Disassembler, read_batches
+
+    reader, failed = Disassembler(isa, files.display_name(args.file)), False
+    for _ in reader.read_all(read_batches(args.file)):
         if args.filetype == "asm":
-            yield listing(reader.output, args.show_encoding).encode()
-        failed |= any(found.severity == "error" for found in reader.diagnostics)
-        sys.stderr.write("".join(f"{found}\n" for found in reader.diagnostics))
+            yield listing.disassembled(reader.output, args.show_encoding).encode()
+        failed |= _report(reader.diagnostics)
         reader.output.clear()
         reader.diagnostics.clear()
-    if failed or (isinstance(reader, Disassembler) and reader.failed):
+    if failed or reader.failed:
         raise _Failed
 
 
-def _steps(reader: Assembler | Disassembler, path: str) -> Iterator[None]:
-    for lines in read_batches(path):
-        reader.read(lines)
-        yield
-    reader.finish()
-    yield
+def _report(diagnostics: list[Diagnostic]) -> bool:
+    """Whether one is an error."""
+    sys.stderr.write("".join(f"{found}\n" for found in diagnostics))
+    return any(found.severity == "error" for found in diagnostics)
 
 
 def _feature_changes(lists: list[str]) -> dict[str, bool]:
@@ -97,14 +130,7 @@ def _feature_changes(lists: list[str]) -> dict[str, bool]:
     return changes
 
 
-def _instruction_set(target: Target, changes: dict[str, bool]) -> InstructionSet:
-    features = target.chip.features | {name for name, wanted in changes.items() if wanted}
-    return instruction_set(target.chip, features - {n for n, on in changes.items() if not on})
-
-
-def _target_directive(triple: list[str], target: Target, changes: dict[str, bool]) -> str:
-    settings = {name: changes.get(name, getattr(target, name)) for name in target.chip.settings}
-    architecture, vendor, system, environment = [*triple, ""][:4]
-    parts = (architecture, vendor or "unknown", system, environment)
-    name = "-".join([*parts, Target(target.chip, None, **settings).id])
-    return f"\t.amdgcn_target {quoted(name)}"
+def _target_directive(triple: list[str], target: Target) -> str:
+    machine, vendor, system, environment = [*triple, ""][:4]
+    name = "-".join([machine, vendor or "unknown", system, environment, target.id])
+    return f'\t.amdgcn_target "{printable(name)}"'

@@ -5,56 +5,57 @@ from __future__ import annotations
 import os
 import warnings
 
-from drylane.isa.assembler import Assembler
-from drylane.isa.decoder import Decoder
-from drylane.isa.encoder import Encoded
+from drylane.isa.architecture import architecture
+from drylane.isa.byte_text import diagnostic_at, why_invalid
 from drylane.isa.instruction import Instruction, instruction_of
-from drylane.isa.instruction_set import InstructionSet, instruction_set
-from drylane.isa.source import batches_of, diagnostic_at
+from drylane.isa.printing import printer_for
+from drylane.isa.program import assemble_program
 from drylane.support import files
 from drylane.support.diagnostics import DrylaneError
 from drylane.target import Target
 
 
-def assemble(source: str | os.PathLike[str], chipset: str) -> list[Instruction]:
-    """The buffer instructions of `source`, which is assembly text or a Path.
+def assemble(
+    source: str | os.PathLike[str], chipset: str, *, wave: int | None = None
+) -> list[Instruction]:
+    """The instructions of `source`, which is assembly text or a Path.
 
-    Raises a `DrylaneError` with every bad line. What LLVM accepts and then leaves out of the
-    bits, such as the top of a large offset, gives a `UserWarning`.
+    Raises a `DrylaneError` with every bad line.
     """
-    text = files.as_source(source)
-    assembler = Assembler(_instruction_set(chipset), text.name)
-    for lines in batches_of(text.text, text.name):
-        assembler.read(lines)
-    assembler.finish()
-    if errors := [found for found in assembler.diagnostics if found.severity == "error"]:
-        raise DrylaneError.of(errors)
-    for warning in assembler.diagnostics:
+    target = _target(chipset, wave)
+    program = assemble_program(files.as_source(source), target, wave=wave, listing=True).accepted()
+    for warning in program.warnings:
         warnings.warn(str(warning), stacklevel=2)
-    return [instruction_of(text, encoding) for text, encoding in assembler.output if encoding]
+    encoder = program.encoder
+    return [
+        instruction_of(encoder.isa, placed.encoded.row, encoder.text(placed.encoded), placed.data)
+        for placed in program.instructions
+    ]
 
 
-def disassemble(data: bytes | bytearray | memoryview, chipset: str) -> list[Instruction]:
-    """The buffer instructions that make up `data`.
+def disassemble(
+    data: bytes | bytearray | memoryview, chipset: str, *, wave: int | None = None
+) -> list[Instruction]:
+    """The instructions that make up `data`.
 
     Raises a `DrylaneError` at the first bytes that are not one; its column is their offset plus 1.
     """
     if not isinstance(data, bytes | bytearray | memoryview):
         message = f"the data must be bytes, not {type(data).__name__}"
         raise DrylaneError(message, files.start_of("<bytes>"))
-    data = bytes(data)
-    decoder = Decoder(_instruction_set(chipset))
-    found: list[Encoded] = []
-    end = decoder.decode(data, 0, len(data), found)
+    data, target = bytes(data), _target(chipset, wave)
+    isa = architecture(target.chip.name, target.wave)
+    printed, end = printer_for(isa).run(data, 0, len(data))
     if end < len(data):
-        message, notes = decoder.why_invalid(data, end)
+        message, notes = why_invalid(isa, data, end)
         notes = [f"the bytes at offset {end} are {data[end : end + 12].hex(' ')}", *notes]
         raise DrylaneError.of([diagnostic_at("<bytes>", 1, end, "", message, notes)])
-    return [instruction_of(text, encoding) for text, encoding in found]
+    return [instruction_of(isa, row, text, encoding) for text, encoding, row in printed]
 
 
-def _instruction_set(chipset: str) -> InstructionSet:
+def _target(chipset: str, wave: int | None) -> Target:
     try:
-        return instruction_set(Target.parse_real(chipset).chip)
+        target = Target.parse_real(chipset)
+        return Target(target.chip, wave, target.sramecc, target.xnack)
     except DrylaneError as error:
         raise error.located(files.start_of("<chipset>")) from None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from drylane.isa import constraints, mnemonics, placing
 from drylane.isa.architecture import Architecture, architecture
 from drylane.isa.decoding import RegisterOperand, decoder_for
-from drylane.isa.expressions import Expression, Symbols, no_symbols
+from drylane.isa.expressions import Expression, Symbols, no_symbols, text_of
 from drylane.isa.lexer import Refusal, is_name
 from drylane.isa.memo import CAPACITY, Memo
 from drylane.isa.placing import BUS, LITERAL_WORDS, ONES, ZEROS, Place
@@ -121,7 +121,11 @@ class Encoder:
     def text(self, encoded: Encoded) -> str:
         """As llvm-mc prints it."""
         word = int.from_bytes(encoded.data, "little")
-        found = self._printer.text_as(encoded.row, word, encoded.written or {})
+        written = encoded.written
+        if written and encoded.fixups:
+            expression = text_of(encoded.fixups[0].expression)
+            written = {place: text or expression for place, text in written.items()}
+        found = self._printer.text_as(encoded.row, word, written)
         assert found
         return found[0]
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
-from drylane.isa.old_registers import register_text
+from drylane.isa.architecture import Architecture
+from drylane.isa.decoding import RegisterOperand, literal_size, operand_in
+from drylane.isa.registers import register_text
+from drylane.isa.syntax import modifiers
+from drylane.isa.table import NO_BIT, Operand, Row
 
-_OPERAND_NAMES = ("vdata", "vaddr", "srsrc", "soffset")
-_REGISTER = re.compile(r"(v|a|s|ttmp)\[?(\d+)(?::(\d+)\])?")
-_REMARK = re.compile(r"/\*.*?\*/")
+ModifierValue: TypeAlias = bool | int | str | tuple[int, ...] | tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +22,13 @@ class Register:
     file: str
     first: int | None = None
     count: int = 1
+    half: int | None = field(default=None, repr=False)
+    """0 for `v1.l`, and 1 for `v1.h`."""
 
     def __str__(self) -> str:
-        return self.file if self.first is None else register_text(self.file, self.first, self.count)
+        if self.first is None:
+            return self.file
+        return register_text(self.file, self.first, self.count, self.half)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +39,9 @@ class Instruction:
     encoding: bytes
     mnemonic: str = field(compare=False)
     operands: Mapping[str, Register | int | float | None] = field(compare=False)
-    """Those of `vdata`, `vaddr`, `srsrc` and `soffset` that it has. `off` is None."""
-    modifiers: Mapping[str, bool | int | str] = field(compare=False)
-    """Such as `{"offen": True, "offset": 16, "th": "TH_LOAD_NT"}`. Defaults are left out."""
+    """By LLVM's names, such as `vdst` and `src0`, in the order of the text. `off` is None."""
+    modifiers: Mapping[str, ModifierValue] = field(compare=False)
+    """Such as `{"offen": True, "offset": 16, "th": "TH_LOAD_NT"}`: those that are printed."""
 
     def __str__(self) -> str:
         return self.text
@@ -44,26 +50,31 @@ class Instruction:
         return self.encoding
 
 
-def instruction_of(text: str, encoding: bytes) -> Instruction:
-    """Take apart what the printer wrote, which is regular: commas follow only operands."""
-    mnemonic, *words = _REMARK.sub("", text).split()
-    commas = sum(word.endswith(",") for word in words)
-    count = commas + 1 if commas else 0  # there are no operands, or at least two
-    names = _OPERAND_NAMES[len(_OPERAND_NAMES) - count :]
-    operands = {name: _operand(word.rstrip(",")) for name, word in zip(names, words, strict=False)}
-    return Instruction(text, encoding, mnemonic, operands, dict(map(_modifier, words[count:])))
+def instruction_of(isa: Architecture, row: Row, text: str, encoding: bytes) -> Instruction:
+    word, shape = int.from_bytes(encoding, "little"), row.shape
+    operands = {each.name: _operand(isa, row, each, word) for each in shape.operands}
+    words = (modifiers.text_of(isa, shape, m, word, m.value_in(row.bits)) for m in shape.modifiers)
+    found = dict(_modifier(each.strip()) for each in words if each)
+    for name in ("neg", "abs", "sext"):
+        bits = {each.name: getattr(each, name) for each in shape.operands}
+        if sources := tuple(n for n, bit in bits.items() if bit != NO_BIT and word >> bit & 1):
+            found[name] = sources
+    return Instruction(text, encoding, row.mnemonic, operands, found)
 
 
-def _operand(word: str) -> Register | int | float | None:
-    if match := _REGISTER.fullmatch(word):
-        first = int(match[2])
-        return Register(match[1], first, int(match[3] or first) - first + 1)
-    word = word.removeprefix("lit(").removesuffix(")")
-    if word[0].isalpha():
-        return None if word == "off" else Register(word)
-    return float(word) if "." in word else int(word, 0)
+def _operand(isa: Architecture, row: Row, operand: Operand, word: int) -> Register | float | None:
+    value = operand_in(isa, operand._replace(decodes=f"{operand.decodes} {operand.accepts}"), word)
+    if value is None or operand.text == "off":
+        return None
+    if isinstance(value, RegisterOperand):
+        is_special = value.first is None
+        return Register(value.file) if is_special else Register(*value[:4])
+    size = literal_size(value)
+    return word >> 8 * row.shape.size & (1 << 8 * size) - 1 if size else value.value
 
 
-def _modifier(word: str) -> tuple[str, bool | int | str]:
+def _modifier(word: str) -> tuple[str, ModifierValue]:
     name, _, value = word.partition(":")
-    return name, int(value, 0) if value[:1].isdigit() else value.strip("[]") or True
+    if value[:1] == "[" and value[1].isdigit():
+        return name, tuple(map(int, value[1:-1].split(",")))
+    return name, int(value, 0) if value.lstrip("-")[:1].isdigit() else value.strip("[]") or True

@@ -73,12 +73,18 @@ def every_name() -> tuple[str, ...]:
     return tuple(sorted(names.union(*(each.aliases for each in tables))))
 
 
-def names_on(isa: Architecture, mnemonic: str) -> list[str]:
-    """What the chip calls the operation that other chips call `mnemonic`."""
-    theirs = [row for rows in chips_with(mnemonic).values() for row in rows]
-    known = {name for row in theirs for name in (row.name, row.canonical)}
+def equivalents(mnemonic: str) -> set[str]:
+    """The names and canonical names of its operation, on any chip."""
+    rows = [row for each in chips_with(mnemonic).values() for row in each]
+    known = {name for row in rows for name in (row.name, row.canonical)}
     for family, _ in FAMILIES:
         known |= {old for old, new in table(family).aliases.items() if new[0][0] in known}
+    return known
+
+
+def names_on(isa: Architecture, mnemonic: str) -> list[str]:
+    """What the chip calls the operation that other chips call `mnemonic`."""
+    known = equivalents(mnemonic)
     return sorted({row.name for row in isa.rows if row.name in known or row.canonical in known})
 
 

@@ -56,7 +56,7 @@ class Placed(NamedTuple):
     text: str | None = None
     """How llvm-mc prints it, if not as it would disassemble."""
     fixup: str = ""
-    """The kind of fixup that it needs."""
+    """The kind of fixup that it needs. Its text is then "", since the expression may change."""
 
 
 def claim(mask: int, bits: int) -> int:
@@ -116,7 +116,7 @@ def _number(operand: Operand, written: Written) -> Placed:
         )
     if not isinstance(value, int):
         if operand.kind == "branch" and isinstance(value, expressions.Symbol):
-            return Placed(0, expressions.text_of(value), "branch")
+            return Placed(0, "", "branch")
         value = expressions.evaluate(value, expressions.no_symbols)
     within(value, operand.name, operand.lowest, operand.highest, 0)
     text = None
@@ -161,7 +161,7 @@ def _numbered(isa: Architecture, place: Place, value: Registers) -> Placed:
     operand, (file, first, size, half) = place.operand, value
     assert first is not None
     count, accepts = _count(isa, operand), operand.accepts.split()
-    text = register_text(file, first, size) + {None: "", 0: ".l", 1: ".h"}[half]
+    text = register_text(file, first, size, half)
     is_vector = file in "va"
     has_half = is_vector and operand.half != NO_BIT
     if (
@@ -205,7 +205,7 @@ def _constant(isa: Architecture, place: Place, written: Written) -> Placed:
             expressions.evaluate(value, expressions.no_symbols)
         words = 2 if place.literal64 else 1
         piece = _literal(place, 0, words)
-        return Placed(piece, expressions.text_of(value), f"literal{32 * words}")
+        return Placed(piece, "", f"literal{32 * words}")
     bits = _bits(place, written, value)
     code = constants.inline_code(isa, operand.type, bits)
     if code == constants.INVERSE_TWO_PI and not isa.has("inv-2pi-inline-imm"):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from drylane.isa import constants
@@ -18,7 +18,7 @@ from drylane.isa.decoding import (
     operand_in,
     row_finder,
 )
-from drylane.isa.memo import Memo
+from drylane.isa.memo import CAPACITY, Memo
 from drylane.isa.registers import VECTOR_REGISTERS, register_text
 from drylane.isa.syntax import modifiers
 from drylane.isa.syntax.symbolic import NUMBERS
@@ -26,7 +26,9 @@ from drylane.isa.table import NO_BIT, Modifier, Operand, Row, Shape
 
 # What a field's text holds in place of a literal, whose bits lie elsewhere, or if it is not valid
 _LITERAL, _INVALID = "\1", "\2"
-_HALVES = {None: "", 0: ".l", 1: ".h"}
+
+Printed = tuple[str, bytes, Row]
+"""An instruction's text, its bytes and its row."""
 
 
 def inline_text(code: int, type_name: str) -> str:
@@ -62,7 +64,7 @@ def _value_text(
     if isinstance(value, RegisterOperand):
         if value.first is None:
             return value.file
-        return register_text(value.file, value.first, value.count) + _HALVES[value.half]
+        return register_text(value.file, value.first, value.count, value.half)
     if value.kind == "field":
         return NUMBERS[operand.kind].text(isa, int(value.value))
     if value.kind != "inline":
@@ -107,17 +109,47 @@ class _Layout(NamedTuple):
 class Printer:
     def __init__(self, isa: Architecture) -> None:
         self.isa = isa
+        self._known: dict[bytes, Printed] = {}
         self._layouts: dict[int, tuple[Row, _Layout]] = {}
         self._operand_memo = cache(lambda each: Memo(partial(_operand_text, isa, each)))
         self._modifiers_field = cache(self._new_modifiers_field)
 
     def text_at(self, data: bytes, offset: int = 0) -> tuple[str, int] | None:
         """The text and size of the instruction there, or None if there is none."""
-        word = int.from_bytes(data[offset : offset + LONGEST], "little")
-        for row in row_finder(self.isa).candidates(word):
+        printed, end = self.run(data, offset, offset + 1)
+        return (printed[0][0], end - offset) if printed else None
+
+    def run(self, data: bytes, start: int, stop: int) -> tuple[list[Printed], int]:
+        """The instructions that begin before `stop`, up to a bad one, and where they end."""
+        printed: list[Printed] = []
+        known, length = self._known, len(data)
+        while start < stop:
+            # Real code repeats itself. No instruction is the start of another, but for a prefix.
+            found = known.get(data[start : start + 4]) or known.get(data[start : start + 8])
+            if not found and not (found := self._print(data, start, length)):
+                break
+            printed.append(found)
+            start += len(found[1])
+        return printed, start
+
+    def _print(self, data: bytes, start: int, length: int) -> Printed | None:
+        word = int.from_bytes(data[start : start + LONGEST], "little")
+        for row in self._candidates(word):
             if not (word ^ row.bits) & row.shape.mask and (found := self.text_as(row, word)):
-                return found if offset + found[1] <= len(data) else None
+                text, size = found
+                if start + size > length:
+                    return None
+                printed = text, data[start : start + size], row
+                if size <= 8 and "ld_scale" not in row.name:
+                    if len(self._known) >= CAPACITY:
+                        self._known.clear()
+                    self._known[printed[1]] = printed
+                return printed
         return None
+
+    @cached_property
+    def _candidates(self) -> Callable[[int], list[Row]]:
+        return row_finder(self.isa).candidates
 
     def text_as(
         self, row: Row, word: int, written: Mapping[int, str] | None = None

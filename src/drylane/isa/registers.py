@@ -99,5 +99,7 @@ def alignment(count: int) -> int:
     return count if count < 3 else 4
 
 
-def register_text(file: str, first: int, count: int) -> str:
-    return f"{file}{first}" if count == 1 else f"{file}[{first}:{first + count - 1}]"
+def register_text(file: str, first: int, count: int, half: int | None = None) -> str:
+    if count > 1:
+        return f"{file}[{first}:{first + count - 1}]"
+    return f"{file}{first}" if half is None else f"{file}{first}.{'lh'[half]}"

@@ -9,7 +9,8 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from drylane.target.chips import Chip
@@ -128,6 +129,12 @@ class Shape:
         self.form: str = fields.get("form", "")
         self.suffix: str = fields["suffix"]
         """The suffix by which a line can ask for it."""
+
+    @cached_property
+    def ignored(self) -> int:
+        """The bits that mean nothing."""
+        used = reduce(or_, (each.mask for each in (*self.operands, *self.modifiers)), self.mask)
+        return 0 if "graphics" in self.flags else ~used & (1 << 8 * self.size) - 1
 
     def extra_size(self, word: int) -> int:
         return 4 * ((word & self.more) // (self.more & -self.more))

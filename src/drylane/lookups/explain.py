@@ -10,7 +10,7 @@ from typing import TypedDict
 from drylane.dialects.amdgpu.examples import EXAMPLES
 from drylane.dialects.intrinsics import intrinsic_name
 from drylane.ir.registry import find_spec, op_names
-from drylane.isa.buffer_table import ROWS as BUFFER_ROWS
+from drylane.lookups import instructions
 from drylane.lookups.matrix_names import matrix_rows_named, mnemonics_of
 from drylane.lowering.amdgpu_reference import Outcome, describe
 from drylane.support.diagnostics import DrylaneError, did_you_mean, listed, nearest
@@ -54,7 +54,8 @@ class Explanation(TypedDict):
 def explain(name: str) -> Explanation:
     known = explainers()
     wanted = name.strip().removeprefix("+").removeprefix("@")
-    for spelling in (wanted, wanted.lower(), BUILTIN_PREFIX + wanted, intrinsics.PREFIX + wanted):
+    spellings = wanted, wanted.lower(), instructions.without_suffix(wanted.lower())
+    for spelling in (*spellings, BUILTIN_PREFIX + wanted, intrinsics.PREFIX + wanted):
         if spelling in known:
             return known[spelling](spelling)
     stem = wanted[:200]
@@ -78,8 +79,8 @@ def explainers() -> dict[str, Callable[[str], Explanation]]:
     mnemonics = (name for row in matrix_instructions() for name in mnemonics_of(row))
     return {
         **dict.fromkeys(op_names(), _op),
+        **dict.fromkeys(instructions.names(), _instruction),
         **dict.fromkeys(mnemonics, _matrix_instruction),
-        **dict.fromkeys((name for row in BUFFER_ROWS for name in row.names), _buffer_instruction),
         **dict.fromkeys(intrinsics.names(), _intrinsic),
         **dict.fromkeys(BUILTINS, _builtin),
         **dict.fromkeys(sorted(FEATURES), _feature),
@@ -234,13 +235,10 @@ def _matrix_instruction(name: str) -> Explanation:
     return _explanation(name, "instruction", summary, forms, counterparts)
 
 
-def _buffer_instruction(name: str) -> Explanation:
-    rows = [row for row in BUFFER_ROWS if name in row.names]
-    having = chips_with(any_of(*(row.full_requirement for row in rows)))
-    others = dict.fromkeys(other for row in rows for other in row.lineage)
-    return _explanation(
-        name, "instruction", "", [_form("", None, having)], {"instructions": [*others]}
-    )
+def _instruction(name: str) -> Explanation:
+    forms = [_form(syntax, None, chips) for syntax, chips in instructions.forms_of(name).items()]
+    others = {"instructions": instructions.other_names(name)}
+    return _explanation(name, "instruction", instructions.summary_of(name), forms, others)
 
 
 def _about(intrinsic: str) -> tuple[str, dict[str, list[str]]]:

@@ -37,7 +37,14 @@ class ModifierProbe:
         for name in [*self.line.modifiers, *self.flips]:
             if name not in order:
                 order.insert(self._place(name, order), name)
-        return [self._modifier(name) for name in order]
+        return [each for each in map(self._modifier, order) if not self._is_ignored(each)]
+
+    def _is_ignored(self, modifier):
+        """Whether the assembler refuses a flag whose bit the decoder passes over."""
+        if modifier["kind"] != "flag" or modifier.get("accepts") != [0] or not self.chip.decodes:
+            return False
+        decoded = self.chip.decode(self.default.word | mask_of(modifier), self.default.size)
+        return bool(decoded) and modifier["name"] not in decoded.text.split()
 
     def _place(self, name, order):
         """For a modifier that a flip took away: after the one that it follows in the example."""

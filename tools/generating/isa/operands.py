@@ -125,8 +125,8 @@ class OperandProbe:
         zero = instance.encode([(index, 0)]).word
         width = next((bit for bit, flip in enumerate(flips) if flip.word == zero), 32)
         at = position(flips[0].word ^ zero)
-        texts = [self._changed(flip)[1] for flip in flips[:width]]
-        kind = "hex" if texts[0] == "0x1" else "small" if texts[-1][:2] == "0x" else "decimal"
+        one, full = (self._changed(instance.encode([(index, n)]))[1] for n in (1, 2**width - 1))
+        kind = "hex" if one == "0x1" else "small" if full[:2] == "0x" else "decimal"
         kind = "branch" if instance.type_of(index) == BRANCH_TYPE else kind
         kind = next((k for n, k in _SYMBOLIC.items() if re.fullmatch(n, self.line.mnemonic)), kind)
         field = (1 << width) - 1 << at
@@ -170,6 +170,9 @@ class OperandProbe:
             text, word = f"{group}({self.line.operands[place]})", self.default.word
             if group in operand and self._assembles(place, text, word | 1 << operand[group]):
                 accepts.append(group)
+        if vectors and operand["count"] > 1 and "vgpr-align2" in self.chip.features:
+            odd = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), self.line.operands[place])
+            operand["aligned"] |= not instance.assemble(self.line.with_operand(place, odd))
         if "gws" in instance.flags:  # where it must be even, LLVM describes it as a pair
             operand |= {"type": "b32", "count": 1}
             operand["aligned"] = not self.instance.assemble(self.line.with_operand(place, "v1"))

@@ -18,6 +18,7 @@ _IMAGES = ("MIMG", "VIMAGE", "VSAMPLE")
 _PECULIAR = re.compile(
     "rev|movrel.*|lane|div_scale|accvgpr|dot|gws|swizzle|ordered|fp8|bf8|^s_(?!load|buffer_load).*"
     "|wmma|swmmac|mfma|prefetch|async|cluster|_lds|store|v_pk_|mix|_64|_[bifu]64"
+    "|_b?f\\d+|ldexp|class|cvt.*"
 )
 
 

@@ -170,6 +170,13 @@ def _hint_names(shape: Shape, scope: int) -> list[str]:
     return [name and f"TH_{kind}_{name}" for name in names]
 
 
+def _hint_text(shape: Shape, value: int, scope: int) -> str:
+    names = _hint_names(shape, scope)
+    if _hint_kind(shape) == "ATOMIC" and value & _CASCADE:
+        return names[value & ~1] if scope >= _DEVICE else f"TH_ATOMIC_{value:#x}"
+    return names[value] or hex(value)
+
+
 def _hint_value(shape: Shape, modifier: Modifier, given: Given, scope: int) -> int:
     names = _hint_names(shape, scope)[: 1 << len(modifier.bits)]
     name = {"TH_DEFAULT": names[0], "TH_ATOMIC_RT_RETURN": "TH_ATOMIC_RETURN"}.get(
@@ -268,9 +275,7 @@ def text_of(isa: Architecture, shape: Shape, modifier: Modifier, word: int, defa
         return ""
     if kind == "th":
         scope = next(each for each in shape.modifiers if each.name == "scope").value_in(word)
-        is_local = _hint_kind(shape) == "ATOMIC" and value & _CASCADE and scope < _DEVICE
-        index = value & ~1 if _hint_kind(shape) == "ATOMIC" and value & _CASCADE else value
-        return f" th:{(not is_local and _hint_names(shape, scope)[index]) or hex(value)}"
+        return f" th:{_hint_text(shape, value, scope)}"
     if kind == "omod":
         return f" {list(_OUTPUT_SCALES)[value + 1]}"
     if kind == "swizzle":

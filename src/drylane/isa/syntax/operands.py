@@ -65,11 +65,11 @@ def _read_source(reader: Reader) -> Written:
     has_abs = reader.accept_call("abs")
     wrapper = _accept_wrapper(reader)
     has_bars = not has_abs and reader.accept("|")
-    inner = "" if wrapper else _accept_wrapper(reader)
+    inner = "" if wrapper else _accept_wrapper(reader)  # LLVM takes no notice of this one
     value = _read_value(reader, has_bars)
     for closing in ")" * bool(inner) + "|" * has_bars + ")" * (bool(wrapper) + has_abs + has_neg):
         reader.expect(closing)
-    found = Written(value, has_minus or has_neg, has_abs or has_bars, False, wrapper or inner)
+    found = Written(value, has_minus or has_neg, has_abs or has_bars, False, wrapper)
     if found.wrapper and isinstance(value, Registers):
         raise Refusal(f"{found.wrapper} takes a number, not a register", at)
     if found != Written(value) and isinstance(value, expressions.Symbol | expressions.Operation):

@@ -20,7 +20,6 @@ _DEPENDENCIES = {
     "hold_cnt": (7,), "sa_sdst": (0,), "va_vdst": range(12, 16), "va_sdst": range(9, 12),
     "va_ssrc": (8,), "va_vcc": (1,), "vm_vsrc": range(2, 5),
 }  # fmt: skip
-_NO_HOLD = 0x80
 _DELAYS = (
     "NO_DEP", "VALU_DEP_1", "VALU_DEP_2", "VALU_DEP_3", "VALU_DEP_4", "TRANS32_DEP_1",
     "TRANS32_DEP_2", "TRANS32_DEP_3", "FMA_ACCUM_CYCLE_1", "SALU_CYCLE_1", "SALU_CYCLE_2",
@@ -77,9 +76,7 @@ def _counters_text(layout: Layout, value: int) -> str:
 
 
 def _read_depctr(reader: Reader) -> int | None:
-    layout = _depctr_layout(reader.isa)
-    value = _read_counters(reader, layout, False)
-    return value if value is None or "depctr_hold_cnt" in layout else value | _NO_HOLD
+    return _read_counters(reader, _depctr_layout(reader.isa), False)
 
 
 def _depctr_text(isa: Architecture, value: int) -> str:

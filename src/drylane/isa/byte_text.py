@@ -7,22 +7,31 @@ may span lines. Square brackets make a block, in which decoding stops at the fir
 from __future__ import annotations
 
 import binascii
+import io
+import os
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from drylane.isa.decoder import LONGEST_INSTRUCTION, WORD_BYTES, Decoder
-from drylane.isa.encoder import Encoded
-from drylane.isa.instruction_set import InstructionSet
-from drylane.isa.source import diagnostic_at
-from drylane.support.diagnostics import Diagnostic
+from drylane.isa.architecture import Architecture
+from drylane.isa.decoding import LONGEST, row_finder
+from drylane.isa.printing import Printed, printer_for
+from drylane.isa.table import BUFFERS_ONLY
+from drylane.support import files
+from drylane.support.diagnostics import Diagnostic, DrylaneError
+
+LINE_CHARACTERS = 8 << 20
+_BATCH_CHARACTERS = 1 << 16
+_LONGEST_EXCERPT = 1 << 12
+_WORD_BYTES = 4
 
 _TOKEN = re.compile(r"[\[\]]|[^\s,\[\]]+")
 _COMMENT = re.compile(r"#.*")
 # The two usual spellings, which are read without tokens: `0x12` throughout, and `[0x12,0x34]`
 _PLAIN = re.compile(r"[ \t\n,]*+(?:0x[0-9a-fA-F][0-9a-fA-F](?:[ \t\n,]++|$))*+")
-_PLAIN_BLOCK = re.compile(r"\s*+\[((?:0x[0-9a-fA-F][0-9a-fA-F](?:, ?|(?=\]))){1,16}+)\]\s*+")
+_PLAIN_BLOCK = re.compile(r"\s*+\[((?:0x[0-9a-fA-F][0-9a-fA-F](?:, ?|(?=\]))){1,20}+)\]\s*+")
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|0[bB][01]+|0o?[0-7]+|0|[1-9][0-9]*")
 _PIECE = re.compile(r".{1,4000}[^\s,\[\]]*+", re.DOTALL)
 # These keep memory, and the cost of placing one bad word, from growing with the input.
@@ -34,12 +43,12 @@ _LONGEST_NUMBER = 40
 class Disassembler:
     """Bytes wait in `_data` until enough are there for the longest instruction."""
 
-    def __init__(self, isa: InstructionSet, name: str) -> None:
-        self.output: list[Encoded] = []
+    def __init__(self, isa: Architecture, name: str) -> None:
+        self.output: list[Printed] = []
         self.diagnostics: list[Diagnostic] = []
         self.failed = False
         """Whether a block held a bad word, which to llvm-mc is a warning and yet a failure."""
-        self._decoder = Decoder(isa)
+        self._printer = printer_for(isa)
         self._name = name
         self._line_number = 0
         self._in_block = self._block_failed = False
@@ -48,7 +57,15 @@ class Disassembler:
         self._starts: list[int] = []
         self._places: list[tuple[int, str, int, int]] = []
 
-    def read(self, lines: list[str]) -> None:
+    def read_all(self, batches: Iterable[list[str]]) -> Iterator[None]:
+        """Pauses after each batch, so that the caller can take `output` and `diagnostics`."""
+        for lines in batches:
+            self._read(lines)
+            yield
+        self._finish()
+        yield
+
+    def _read(self, lines: list[str]) -> None:
         text = "\n".join(lines)
         if "#" in text:
             text = _COMMENT.sub("", text)
@@ -67,13 +84,13 @@ class Disassembler:
         """The quick way for a faultless line such as -show-encoding prints."""
         if self._data or self._in_block or not (match := _PLAIN_BLOCK.fullmatch(line)):
             return False
-        data, count = _from_hex(match[1]), len(self.output)
-        if self._decoder.decode(data, 0, len(data), self.output) == len(data):
-            return True
-        del self.output[count:]
-        return False
+        data = _from_hex(match[1])
+        printed, end = self._printer.run(data, 0, len(data))
+        if end == len(data):
+            self.output += printed
+        return end == len(data)
 
-    def finish(self) -> None:
+    def _finish(self) -> None:
         self._decode(everything=True)
         if self._in_block:
             self._report("", 0, "the last '[' has no ']'")
@@ -116,10 +133,14 @@ class Disassembler:
 
     def _decode(self, everything: bool) -> None:
         data, position = bytes(self._data), 0
-        stop = len(data) if everything else len(data) - LONGEST_INSTRUCTION
-        while (position := self._decoder.decode(data, position, stop, self.output)) < stop:
+        stop = len(data) if everything else len(data) - LONGEST
+        while True:
+            printed, position = self._printer.run(data, position, stop)
+            self.output += printed
+            if position >= stop:
+                break
             self._warn(data, position)
-            position += WORD_BYTES
+            position += _WORD_BYTES
             if self._in_block:
                 self.failed = self._block_failed = True
                 position = len(data)
@@ -132,13 +153,73 @@ class Disassembler:
         run = bisect_right(self._starts, position) - 1
         number, text, start, end = self._places[run]
         row, column, line = _byte_places(text, start, end)[position - self._starts[run]]
-        message, notes = self._decoder.why_invalid(data, position)
+        message, notes = why_invalid(self._printer.isa, data, position)
         self.diagnostics.append(
             diagnostic_at(self._name, number + row, column, line, message, notes, "warning")
         )
 
     def _report(self, line: str, at: int, message: str) -> None:
         self.diagnostics.append(diagnostic_at(self._name, self._line_number, at, line, message))
+
+
+def why_invalid(isa: Architecture, data: bytes, start: int) -> tuple[str, list[str]]:
+    """The message and notes for bytes that are no instruction."""
+    message, chip = "invalid instruction encoding", isa.chip
+    word = int.from_bytes(data[start : start + LONGEST], "little")
+    if printer_for(isa).text_at(word.to_bytes(LONGEST, "little")):
+        return f"{message}: the bytes end within an instruction", []
+    for row in row_finder(isa).candidates(word):
+        if not (word ^ row.bits) & row.shape.mask:
+            return f"{message}: these are no operands of {row.name} on {chip}", []
+    notes = [f"of {chip}, drylane knows only the buffer instructions"]
+    return f"{message}: unknown opcode or form on {chip}", notes * (isa.table.family in BUFFERS_ONLY)
+
+
+def read_batches(path: str | os.PathLike[str]) -> Iterator[list[str]]:
+    """The file's lines without their ends, however it was saved; `-` is standard input."""
+    name = files.display_name(path)
+    try:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            codec = files.encoding_of(file.peek(4))
+            errors = "surrogateescape" if codec == "utf-8" else "replace"
+            text = io.TextIOWrapper(file, "utf-8-sig" if codec == "utf-8" else codec, errors)
+            yield from _batches(iter(lambda: text.read(_BATCH_CHARACTERS), ""), name)
+    except (OSError, ValueError) as error:
+        raise files.unreadable(name, error) from None
+
+
+def _batches(chunks: Iterable[str], name: str) -> Iterator[list[str]]:
+    unfinished: list[str] = []
+    count = 0
+    for chunk in chunks:
+        *lines, rest = chunk.split("\n")
+        if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished.clear()
+            count += len(lines)
+            yield lines
+        unfinished.append(rest)
+        if len(unfinished) * _BATCH_CHARACTERS > LINE_CHARACTERS:
+            message = f"the line is longer than the limit of {LINE_CHARACTERS >> 20} MiB"
+            raise DrylaneError.of([diagnostic_at(name, count + 1, 0, "", message)])
+    last = "".join(unfinished)
+    if last.strip():
+        yield [last]
+
+
+def diagnostic_at(
+    name: str,
+    number: int,
+    offset: int,
+    line: str,
+    message: str,
+    notes: Iterable[str] = (),
+    severity: str = "error",
+) -> Diagnostic:
+    diagnostic = Diagnostic(message, None, notes, severity)
+    diagnostic.file, diagnostic.line, diagnostic.column = name, number, offset + 1
+    diagnostic.excerpt = line if len(line) <= _LONGEST_EXCERPT else ""
+    return diagnostic
 
 
 @lru_cache(maxsize=2048)

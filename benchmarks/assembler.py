@@ -2,73 +2,70 @@
 
     python benchmarks/assembler.py [--lines 100000] [--runs 5]
 
-Every line is drawn afresh: any instruction of the chip, with random registers, addressing mode,
-offset, format and cache policy. The outputs must be identical, or nothing is reported.
+The lines are those of the corpus's kernels as drylane compiles them for the chip. Where there are
+too few, they are taken again with other VGPRs, so that they repeat no more than in the kernels.
+The outputs must be identical, or nothing is reported.
 """
 
 import argparse
 import filecmp
-import random
+import itertools
+import os
 import re
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from processes import install, peak_mib, run
+from processes import ROOT, install, peak_mib, run
 
-from drylane.isa.buffer_table import ATOMIC, LOAD, RETURNING, STORE, TO_LDS
-from drylane.isa.instruction_set import instruction_set
-from drylane.isa.old_registers import register_text
-from drylane.target import CHIPS
+import drylane
 
-CHIP_NAMES = ("gfx900", "gfx942", "gfx1100", "gfx1200")
+CORPUS = Path(os.environ.get("DRYLANE_CORPUS", ROOT.parent / "shared" / "corpus"))
+CHIP_NAMES = ("gfx942", "gfx1100", "gfx1201")
 PEER = "llvm-mc-22"
-CASES = ("-show-encoding", "-disassemble -show-encoding", "-disassemble")
-HINTS = {
-    LOAD: ("RT", "NT", "HT", "NT_RT"),
-    STORE: ("RT", "NT", "HT", "NT_WB"),
-    ATOMIC: ("RT", "NT"),
-}
+CASES = ("-show-encoding", "-filetype=obj -o -", "-disassemble")
+VGPRS = re.compile(r"\bv(\d+)|\bv\[(\d+):(\d+)\]")
 
 
-def policy(rng, isa, row):
-    if isa.has("gfx12-insts"):
-        hint = "RETURN" if row.variant == RETURNING else rng.choice(HINTS[row.kind])
-        return [
-            f"th:TH_{row.kind.upper()}_{hint}",
-            f"scope:SCOPE_{rng.choice(['CU', 'SE', 'DEV'])}",
-        ]
-    chosen = {field: rng.random() < 0.3 for field in isa.flags}
-    if row.kind == ATOMIC:
-        chosen["glc"] = row.variant == RETURNING
-    return [word for field, word in isa.flags.items() if chosen[field]]
+def kernel_lines(chip):
+    """Without the branches, whose labels would clash."""
+    for path in sorted(p for f in ("gemms", "wave", "kernels") for p in CORPUS.glob(f"{f}/*.mlir")):
+        if not path.name.endswith(".wave.mlir"):
+            with suppress(drylane.DrylaneError):
+                text = drylane.compile(path, chipset=chip, emit="asm").text
+                lines = re.findall(r"(?m)^\t([a-z]+_[^;\n]*?)\s*(?:;.*)?$", text)
+                yield from (line for line in lines if not re.search(r"\.L|@", line))
 
 
-def line(rng, isa, row):
-    def vector(count):
-        return register_text("v", rng.randrange(0, 252, 2 if isa.aligns_tuples else 1), count)
-
-    modes = rng.choice([[], ["offen"], ["idxen"], ["idxen", "offen"]])
-    operands = [vector(row.dwords)] if row.dwords else []
-    operands += [vector(len(modes)) if modes else "off"]
-    operands += [register_text("s", 4 * rng.randrange(25), 4), f"s{rng.randrange(100)}"]
-    modifiers = [isa.formats.texts[rng.randrange(64)].strip()] * row.is_typed + modes
-    modifiers.append(f"offset:{rng.randint(0, row.encoding.fields.largest('offset'))}")
-    modifiers += policy(rng, isa, row) + ["lds"] * (row.variant == TO_LDS)
-    return f"{row.names[0]} {', '.join(operands)} {' '.join(modifiers)}\n"
+def moved(line, step):
+    """With each VGPR `step` higher, if all stay within reach of every encoding that they were."""
+    numbers = [int(n) for match in VGPRS.findall(line) for n in match if n]
+    if any(n // 128 != (n + step) // 128 for n in numbers):
+        return line
+    return VGPRS.sub(lambda m: re.sub(r"\d+", lambda n: str(int(n[0]) + step), m[0]), line)
 
 
 def write_inputs(chip, count, folder):
-    """The lines, and LLVM's bytes for them."""
-    rng, isa = random.Random(chip), instruction_set(CHIPS[chip])
-    rows = [row for row in isa.rows if row.kind in (LOAD, STORE, ATOMIC)]
+    """The lines, LLVM's bytes for them, and how many are distinct."""
+    real = list(kernel_lines(chip))
+    if not real:
+        sys.exit(f"no kernels in {CORPUS}")
+    rounds = (moved(line, step) for step in itertools.count(0, 4) for line in real)
+    lines = list(itertools.islice(rounds, count))
     text, listing, words = folder / "lines.s", folder / "listing.s", folder / "words.txt"
-    with text.open("w") as file:
-        file.writelines(line(rng, isa, rng.choice(rows)) for _ in range(count))
+    text.write_text("".join(f"\t{line}\n" for line in lines))
     run([PEER, "-triple=amdgcn", f"-mcpu={chip}", "-show-encoding", text], output=listing)
-    with listing.open() as listed, words.open("w") as file:
-        file.writelines(re.search(r"encoding: \[(.*)\]", row)[1] + "\n" for row in listed)
-    return text, words
+    words.write_text("\n".join(re.findall(r"encoding: \[(.*)\]", listing.read_text())) + "\n")
+    return text, words, len(set(lines))
+
+
+def code_of(path):
+    """The two write their object files in different orders."""
+    from elftools.elf.elffile import ELFFile
+
+    with path.open("rb") as file:
+        return ELFFile(file).get_section_by_name(".text").data()
 
 
 def compare(commands, runs, folder):
@@ -78,7 +75,8 @@ def compare(commands, runs, folder):
         [run(command, output=output) for command, output in zip(commands, outputs, strict=True)]
         for _ in range(runs)
     ]
-    if not filecmp.cmp(*outputs, shallow=False):
+    is_object = "-filetype=obj" in commands[0]
+    if len({*map(code_of, outputs)}) > 1 if is_object else not filecmp.cmp(*outputs, shallow=False):
         sys.exit(f"the outputs differ for {commands[0]}")
     seconds = map(min, zip(*turns, strict=True))
     return *seconds, *(peak_mib(command, folder=folder) for command in commands)
@@ -91,22 +89,24 @@ def main():
     parser.add_argument("--chipset", default=",".join(CHIP_NAMES))
     args = parser.parse_args()
 
-    print("| Chip | Flags | llvm-mc | drylane | Ratio | Peak memory |")
-    print("|---|---|---|---|---|---|")
+    print("| Chip | Distinct lines | Flags | llvm-mc | drylane | Ratio | Peak memory |")
+    print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         install(folder / "env")
         programs = [PEER], [folder / "env" / "bin" / "drylane", "mc"]
+        (one := folder / "one.s").write_text("v_add_f32 v0, v1, v2\n")
         for chip in args.chipset.split(","):
-            text, words = write_inputs(chip, args.lines, folder)
-            for flags in CASES:
-                path = words if "-disassemble" in flags else text
+            text, words, distinct = write_inputs(chip, args.lines, folder)
+            cases = [(words if "-disassemble" in f else text, f"{distinct:,}", f) for f in CASES]
+            for path, lines, flags in [*cases, (one, "1, alone", CASES[0])]:
                 arguments = ["-triple=amdgcn", f"-mcpu={chip}", *flags.split(), path]
                 commands = [[*program, *arguments] for program in programs]
                 peer, ours, peer_mib, our_mib = compare(commands, args.runs, folder)
+                memory = f"{our_mib:.0f} MiB, against {peer_mib:.0f}"
                 print(
-                    f"| {chip} | `{flags}` | {peer:.2f} s | {ours:.2f} s | {ours / peer:.2f} "
-                    f"| {our_mib:.0f} MiB, against {peer_mib:.0f} |",
+                    f"| {chip} | {lines} | `{flags.removesuffix(' -o -')}` | {peer:.2f} s "
+                    f"| {ours:.2f} s | {ours / peer:.2f} | {memory} |",
                     flush=True,
                 )
 

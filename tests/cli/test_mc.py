@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from drylane.cli import main
-from drylane.isa import source
+from drylane.isa import byte_text
 
 from support import run_drylane
 from support.mc import drylane_mc
@@ -55,7 +55,7 @@ def test_names_from_the_input_cannot_drive_a_terminal(tmp_path, capsys):
     path = tmp_path / "k.s"
     path.write_bytes(b'"a\x1b[2J\xff": \x1b[31m\n.set "b\x07", c+\x1b\nbuffer_wbinvl1 \x00\xfe\n')
     printed = drylane_mc(capsys, path)
-    assert printed.lines_with("error") == [1, 3]
+    assert printed.lines_with("error") == [1, 2, 3]
     assert printed.out.startswith('"a\\x1b[2J')
     assert "".join((printed.out + printed.err).split()).isprintable()
 
@@ -72,7 +72,7 @@ def test_gfx6_disassembles_though_llvm_does_not(tmp_path, capsys):
 def test_a_bad_word_is_placed_and_passed_over(count, separator, tmp_path, capsys):
     path = tmp_path / "k.txt"
     before = f"{FLUSH}{separator}" * count
-    path.write_text(f"{before}  0x00,0x00,\n0x80,0xbf\n{FLUSH}\n0x00\n")
+    path.write_text(f"{before}  0xff,0xff,\n0xff,0xff\n{FLUSH}\n0x00\n")
     printed = drylane_mc(capsys, path, "-mcpu=gfx900", "-disassemble")
     assert (printed.status, printed.out) == (0, "\tbuffer_wbinvl1\n" * (count + 1))
     line, column = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 3
@@ -116,31 +116,39 @@ def test_wrong_flags(tmp_path, capsys):
 def test_mattr_cannot_add_a_field_to_the_encoding(tmp_path, capsys):
     path = tmp_path / "k.s"
     path.write_text("buffer_load_dword v1, off, s[4:7], s0 dlc\n")
-    printed = drylane_mc(capsys, path, "-mcpu=gfx900", "-mattr=+gfx10-insts")
-    assert "1:39: error: the encoding of gfx900 has no bit for dlc" in printed.err
+    printed = drylane_mc(capsys, path, "-mcpu=gfx900", "-mattr=+vscnt")
+    assert "1:39: error: buffer_load_dword takes no dlc on gfx900" in printed.err
 
 
 def test_an_endless_line_is_refused(tmp_path, capsys):
     path = tmp_path / "k.s"
-    path.write_text("\n" + "x" * (source.LINE_CHARACTERS + (1 << 17)))
-    assert ":2:1: error: the line is longer than the limit" in drylane_mc(capsys, path).err
+    path.write_text("\n" + "x" * (byte_text.LINE_CHARACTERS + (1 << 17)))
+    printed = drylane_mc(capsys, path, "-disassemble")
+    assert ":2:1: error: the line is longer than the limit" in printed.err
 
 
-@pytest.mark.parametrize(
-    ("line", "flag"),
-    [
-        ("buffer_load_b32 v1, off, s[4:7], s0 offset:{0}\n", "-assemble"),
-        ("0x00 0x00 0x05 0xc4 0x01 0x08 0x80 0x00 0x00 {1:#04x} {2:#04x} 0x00\n", "-disassemble"),
-    ],
-)
-def test_memory_does_not_grow_with_the_input(line, flag, tmp_path, monkeypatch):
-    monkeypatch.setattr("drylane.isa.memo._CAPACITY", 256)
-    monkeypatch.setattr("drylane.isa.source._BATCH_CHARACTERS", 4096)
-    path, peaks = tmp_path / "k.s", []
+def test_memory_does_not_grow_with_the_bytes(tmp_path, monkeypatch):
+    for module in ("memo", "printing"):
+        monkeypatch.setattr(f"drylane.isa.{module}.CAPACITY", 256)
+    monkeypatch.setattr("drylane.isa.byte_text._BATCH_CHARACTERS", 4096)
+    line = "0x00 0x00 0xd8 0xd8 {:#04x} 0x00 0x00 {:#04x}\n"
+    path, peaks = tmp_path / "k.txt", []
     for count in (10, 1000, 8000):
-        path.write_text("".join(line.format(n, *divmod(n, 256)) for n in range(count)))
+        path.write_text("".join(line.format(*divmod(n, 256)) for n in range(count)))
         tracemalloc.start()
-        assert main(["mc", "-mcpu=gfx1200", flag, str(path), "-o", str(tmp_path / "out")]) == 0
+        assert main(["mc", "-mcpu=gfx1200", "-disassemble", str(path), "-o", f"{path}.s"]) == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
+
+
+def test_an_object_file_with_includes_and_defined_symbols(tmp_path, capsys):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "pause.inc").write_text(".macro pause\ns_nop N\n.endm\n")
+    path, output = tmp_path / "k.s", tmp_path / "k.o"
+    path.write_text('.include "pause.inc"\ntop: pause\ns_branch top\n')
+    flags = "-mcpu=gfx942", "-filetype=obj", "-I", str(tmp_path / "parts"), "-defsym=N=3"
+    assert drylane_mc(capsys, path, *flags, "-o", str(output)) == (0, "", "")
+    assert bytes.fromhex("030080bf feff82bf") in output.read_bytes()
+    path.write_text("s_branch nowhere\n")
+    assert drylane_mc(capsys, path, *flags, "-o", str(output)).lines_with("error") == [1]

@@ -1,22 +1,14 @@
 """`drylane.isa`, its messages, and what no input may do to it."""
 
-import contextlib
 import random
-import warnings
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from drylane import DrylaneError
 from drylane.isa import Register, assemble, disassemble
-from drylane.isa.assembler import Assembler
-from drylane.isa.instruction_set import instruction_set
-from drylane.isa.survey import survey
-from drylane.support.diagnostics import Source
-from drylane.target import CHIPS
+from drylane.isa.printing import printer_for
 
-from support.mc import DISTINCT_CHIPS, varied_lines, varied_words
+from support.mc import compute_rows, configured, word_for
 
 LOAD = "buffer_load_dword v1, off, s[4:7], s0"
 
@@ -67,28 +59,37 @@ def test_a_path_is_read_and_named(tmp_path):
         ("gfx1030", "buffer_atomic_min_num_f64 v[2:3], off, s[4:7], 0", 1,
          ["gfx1250 and gfx1251 have it", "called buffer_atomic_fmin_x2"]),
         ("gfx90a", "buffer_atomic_fmax_x2 v[2:3], off, s[4:7], 0", 1, ["called buffer_atomic_max_f64"]),
-        ("gfx942", "buffer_wbinvl1", 1, ["controlled by buffer_wbl2 and buffer_inv"]),
-        ("gfx908", "buffer_atomic_add_f32 v1, off, s[4:7], 0 glc", 42, ["returns a value", "gfx90a"]),
-        ("gfx942", "buffer_load_dwordx4 off, s[4:7], 0 lds", 36, ["to LDS", "gfx950 has it"]),
-        ("gfx942", f"{LOAD} glc", 39, ["sc0, nt and sc1"]),
+        ("gfx942", "s_and_not1_b32 s0, s1, s2", 1, ["called s_andn2_b32"]),
+        ("gfx942", "buffer_wbinvl1", 1, ["controlled by buffer_inv and buffer_wbl2"]),
+        ("gfx908", "buffer_atomic_add_f32 v1, off, s[4:7], 0 glc", 42, ["no glc on gfx908", "gfx90a"]),
+        ("gfx942", "buffer_load_dwordx4 off, s[4:7], 0 lds", 36, ["gfx950 has it with lds"]),
+        ("gfx942", f"{LOAD} glc", 39, ["takes no glc on gfx942", "sc0, nt, sc1"]),
         ("gfx900", f"{LOAD} offn", 39, ["unknown modifier", "did you mean offen"]),
         ("gfx900", f"{LOAD} glc offset:4", 43, ["offset must come before glc"]),
         ("gfx900", f"{LOAD} glc glc", 43, ["glc is given twice"]),
-        ("gfx900", f"{LOAD} offen", 23, ["must be 1 VGPR here, not off"]),
-        ("gfx900", "buffer_store_dword v[1:2], off, s[4:7], 0 tfe", 43, ["no meaning for a store"]),
-        ("gfx90a", "buffer_load_dwordx2 v[1:2], off, s[4:7], 0", 21, ["even register on gfx90a"]),
-        ("gfx1200", "buffer_load_b32 v1, off, s[4:7], 0", 34, ["null is 0"]),
-        ("gfx1200", f"{LOAD} th:TH_STORE_NT", 39, ["takes a TH_LOAD_* hint"]),
-        ("gfx900", "  v_mov_b32 v0, v1", 3, ["not a buffer instruction", "outside drylane mc"]),
+        ("gfx900", f"{LOAD} offen", 23, ["vaddr must be a VGPR, not off"]),
+        ("gfx90a", "buffer_load_dwordx2 v[1:2], off, s[4:7], 0", 21, ["multiple of 2 on gfx90a"]),
+        ("gfx1200", "buffer_load_b32 v1, off, s[4:7], 0", 34, ["soffset must be an SGPR, not 0"]),
+        ("gfx1200", f"{LOAD} th:TH_STORE_NT", 39, ["it can be TH_LOAD_RT, TH_LOAD_NT"]),
+        ("gfx803", "  v_mov_b32 v0, v1", 3, ["only the buffer instructions"]),
+        ("gfx900", "image_load v0, v1, s[0:7]", 1, ["image, export or interpolation"]),
         ("gfx900", "bufer_load_dword v1", 1, ["did you mean buffer_load_dword"]),
+        ("gfx900", "v_add_f32 v0, s1, s2", 1, ["2 scalar values", "constant bus"]),
+        ("gfx900", "v_add_f32 v0, v1", 17, ["takes 3 operands, not 2", "vdst, src0 and src1"]),
+        ("gfx900", "v_add_f32 v0, v1, v2 row_share:1", 22, ["gfx1010 to gfx1251 have it"]),
+        ("gfx900", "v_add_f32 v0, v1, v2 row_shl:1 dst_sel:DWORD", 32, ["not go with row_shl"]),
+        ("gfx900", "v_fma_f32_e32 v0, v1, v2, v3", 1, ["has no _e32 form"]),
+        ("gfx900", "s_waitcnt vmcnt(64)", 17, ["vmcnt must be from 0 to 63"]),
+        ("gfx900", "s_mov_b32 s0, null", 15, ["null is not available on gfx900"]),
+        ("gfx1030", "v_fma_f32 v0, 1.5, 2.5, v1", 1, ["only one literal"]),
+        ("gfx1030", "v_cmp_lt_f32 vcc, v0, v1", 14, ["this is wave32"]),
+        ("gfx1100", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v2, v3", 1, ["the other an odd one"]),
+        ("gfx1100", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v3, v5", 1, ["in one bank"]),
+        ("gfx1100", "v_dual_and_b32 v0, v1, v2 :: v_dual_mov_b32 v3, v6", 1, ["cannot be issued"]),
         ("gfx900", f"\x1b[1m{LOAD}", 1, ["found '\\x1b'", "colour codes"]),
-        ("gfx900", ".macro m", 1, ["the directive .macro is outside"]),
         ("gfx900", f"{LOAD} offset:1/0", 47, ["division by zero"]),
         ("gfx900", f"{LOAD} offset:{'(' * 5000}", 247, ["nested deeper than the limit"]),
         ("gfx900", f"{LOAD} offset:{'9' * 5000}", 46, ["does not fit 64 bits"]),
-        ("gfx900", f"{LOAD} {'glc ' * 20000}", 1, ["longer than the limit"]),
-        ("gfx900", "/* never closed", 1, ["has no '*/'"]),
-        ("gfx900", ".if 1", 1, ["has no .endif"]),
     ],
     ids=lambda value: str(value)[:40],
 )  # fmt: skip
@@ -98,13 +99,6 @@ def test_an_error_says_where_and_why(chip, line, column, words):
     assert str(raised.value).startswith(f"<string>:1:{column}: error: ")
     for expected in words:
         assert expected in str(raised.value)
-
-
-def test_symbols_that_wait_on_each_other_or_on_a_long_chain_are_errors():
-    chain = "".join(f"x{n} = x{n + 1} + x{n + 1}\n" for n in range(3000))
-    for text in ("x0 = y\ny = x0\n", f"{chain}x3000 = 0\n"):
-        with pytest.raises(DrylaneError, match="'x0' has no value"):
-            assemble(f"{text}{LOAD} offset:x0", "gfx900")
 
 
 def test_a_word_follows_its_symbol():
@@ -117,21 +111,27 @@ def test_a_word_follows_its_symbol():
 @pytest.mark.parametrize(
     ("chip", "line", "words"),
     [
-        ("gfx900", f"{LOAD} offset:5000", "encoded as 904"),
-        ("gfx1030", "buffer_atomic_add v1, off, s[4:7], 0 dlc", "no bit for dlc"),
-        ("gfx1200", "buffer_load_b32 v1, off, s[4:7], src_scc", "does not fit the soffset field"),
+        ("gfx900", f"{LOAD} offset:4100", "offset must be from 0 to 4095, not 4100"),
+        ("gfx1030", "buffer_atomic_add v1, off, s[4:7], 0 dlc", "takes no dlc"),
+        ("gfx1200", "buffer_load_b32 v1, off, s[4:7], src_scc", "soffset must be an SGPR"),
+        ("gfx90a", "flat_atomic_add_f64 v[0:1], v[2:3] scc", "takes no scc"),
+        ("gfx900", "v_rcp_f64 v[0:1], 1.1", "only the high 32 bits"),
+        ("gfx900", "v_add_u16 v0, 1.5, v1", "this operand is an integer"),
+        ("gfx900", "s_nop 0x10000", "must be from -32768 to 65535"),
+        ("gfx900", "s_setreg_imm32_b32 hwreg(1), 1.0", "must be an integer"),
+        ("gfx1250", "v_sqrt_f64 v[0:1], lit(1.5)", "lit64"),
     ],
 )
-def test_what_llvm_drops_in_silence_is_a_warning(chip, line, words):
-    with pytest.warns(UserWarning, match=words):
-        assert len(assemble(line, chip)) == 1
+def test_what_llvm_would_encode_as_something_else_is_an_error(chip, line, words):
+    with pytest.raises(DrylaneError, match=words):
+        assemble(line, chip)
 
 
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (bytes.fromhex("000050e000010100 000080bf"), "1:9: error: .* no buffer instruction"),
-        (bytes.fromhex("000050e0"), "1:1: error: .* is 8 bytes"),
+        (bytes.fromhex("000050e000010100 ffffffff"), "1:9: error: .* unknown opcode"),
+        (bytes.fromhex("000050e0"), "1:1: error: .* end within an instruction"),
         (bytes.fromhex("000050e0000101d1"), "no operands of buffer_load_dword"),
         ("0x00", "must be bytes, not str"),
     ],
@@ -146,64 +146,33 @@ def test_an_unknown_chip():
         assemble(LOAD, "gfx9000")
 
 
-@pytest.mark.parametrize("name", [*DISTINCT_CHIPS, "gfx940"])
-def test_decoding_what_was_encoded_gives_it_back(name):
-    assembler = Assembler(instruction_set(CHIPS[name]), "lines.s")
-    kept = []
-    for line in varied_lines(random.Random(name), CHIPS[name], 1):
-        assembler.read([line])
-        if not assembler.diagnostics:
-            kept += assembler.output
-        assembler.output.clear()
-        assembler.diagnostics.clear()
-    decoded = disassemble(b"".join(encoding for _, encoding in kept), name)
-    assert [(found.text, found.encoding) for found in decoded] == kept
-    # The printer names a cascade below device scope by number, which no assembler reads.
-    readable = [found for found in decoded if "0x" not in found.text]
-    assert assemble("\n".join(map(str, readable)), name) == readable
-    assert len(readable) > 50
+def test_vector_instructions_branches_and_the_wave_size():
+    text = "top: v_cmp_lt_f16 s[2:3], -v1.h, 1.5 op_sel:[1,0]\ns_cbranch_execz top"
+    compare, branch = assemble(text, "gfx1100", wave=64)
+    assert compare.mnemonic == "v_cmp_lt_f16_e64"
+    assert compare.operands == {
+        "sdst": Register("s", 2, 2),
+        "src0": Register("v", 1, 1, half=1),
+        "src1": 0x3E00,
+    }
+    assert compare.modifiers == {"op_sel": (1, 0, 0), "neg": ("src0",)}
+    assert (str(branch), branch.operands) == ("s_cbranch_execz top", {"simm16": -4})
+    assert disassemble(bytes(compare), "gfx1100", wave=64) == [compare]
 
 
-@pytest.mark.parametrize("name", DISTINCT_CHIPS)
-def test_random_words_give_an_instruction_or_an_error(name):
-    rng = random.Random(name)
-    words = varied_words(rng, CHIPS[name], 2) + [rng.randbytes(n % 17) for n in range(100)]
-    decoded = 0
-    for word in words:
-        with contextlib.suppress(DrylaneError):
-            decoded += len(disassemble(word, name))
-    assert decoded > 30
-
-
-SAMPLE = """\
-.set base, 4 ; comment
-.macro m a
-  buffer_load_dword v[\\a], off, s[4:7], 0
-.endm
-loop: tbuffer_load_format_x v[base+1], v2, s[4:7], 0.5 format:[BUF_DATA_FORMAT_32] idxen
-.if base > 2 /* block */
-buffer_atomic_add [v1], off, ttmp[4:7], m0 offset:max('a', 0x10) glc th:TH_ATOMIC_RETURN
-.endif
-"""
-
-
-@settings(max_examples=300)
-@given(
-    st.lists(
-        st.tuples(st.integers(0, len(SAMPLE)), st.integers(0, 9), st.text(max_size=3)), max_size=4
-    ),
-    st.sampled_from(["gfx700", "gfx90a", "gfx1200"]),
-)
-def test_any_mutation_gives_a_result_or_an_error(edits, chip):
-    text = SAMPLE
-    for start, length, new in edits:
-        text = text[:start] + new + text[start + length :]
-    found = survey(Source("k.s", text), [CHIPS[chip]])
-    with warnings.catch_warnings(action="ignore"):
+@pytest.mark.parametrize("chip", ["gfx700", "gfx940", "gfx1030", "gfx1250"])
+def test_any_change_to_a_line_gives_an_instruction_or_an_error(chip):
+    rng, isa, results = random.Random(chip), configured(chip), set()
+    words = [word_for(rng, row) for row in rng.sample(compute_rows(isa), 300)]
+    for line, _ in filter(None, map(printer_for(isa).text_at, words)):
+        at = rng.randrange(len(line))
+        stray = rng.choice(["", "", *"[]():,|-+.'\"{}@0a \t\x1bé", "::", "9" * 30, "1e999"])
+        changed = line[:at] + stray + line[at + rng.randrange(4) :]
         try:
-            assemble(text, chip)
+            [found] = assemble(changed, chip)
         except DrylaneError as error:
-            found.unjudged += error.diagnostics
-    for diagnostic in found.unjudged + found.refused[CHIPS[chip]]:
-        assert diagnostic.line >= 1
-        assert str(diagnostic).replace("\n", "").isprintable()
+            assert "".join(str(error).split()).isprintable()
+            results.add("refused")
+        else:
+            results.add("assembled" if found.encoding else "")
+    assert results == {"assembled", "refused"}

@@ -1,4 +1,4 @@
-"""Each buffer instruction that `drylane compile` emits assembles to the bytes that LLVM gave it."""
+"""Each instruction that `drylane compile` emits assembles to the bytes that LLVM gave it."""
 
 import json
 import re
@@ -30,26 +30,26 @@ gpu.module @kernels {
 GENERATIONS = ("gfx900", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
 
 
-def check_buffer_instructions(source, chip, tmp_path, wave=None):
+def check_instructions(source, chip, tmp_path, wave=None):
     """Hold ours against llvm-objdump's in both directions, and give how many there were."""
     path = tmp_path / "kernel.hsaco"
     path.write_bytes(drylane.compile(source, chipset=chip, wave=wave).hsaco)
     dump = run_oracle("llvm-objdump-22", "-d", path).stdout
-    found = re.findall(r"(?m)^\t(t?buffer_.*?)\s*// [0-9A-F]+: ([0-9A-F ]+)$", dump)
-    assert len(found) == len(re.findall(r"(?m)^\tt?buffer_", dump))
+    found = re.findall(r"(?m)^\t(\w.*?)\s*// [0-9A-F]+: ([0-9A-F ]+)(?:<.*)?$", dump)
+    assert len(found) == len(re.findall(r"(?m)^\t\w", dump))
     expected = [
         (text, b"".join(int(word, 16).to_bytes(4, "little") for word in words.split()))
         for text, words in found
     ]
-    assembled = assemble("\n".join(text for text, _ in expected), chip)
+    assembled = assemble("\n".join(text for text, _ in expected), chip, wave=wave)
     assert [(ours.text, ours.encoding) for ours in assembled] == expected
-    assert disassemble(b"".join(data for _, data in expected), chip) == assembled
+    assert disassemble(b"".join(data for _, data in expected), chip, wave=wave) == assembled
     return len(found)
 
 
 @pytest.mark.parametrize("chip", GENERATIONS)
 def test_loads_stores_and_atomics(chip, tmp_path):
-    assert check_buffer_instructions(KERNEL, chip, tmp_path) >= 5
+    assert check_instructions(KERNEL, chip, tmp_path) >= 5
 
 
 def targets_of(path):
@@ -65,6 +65,6 @@ def targets_of(path):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("path", corpus_files("gemms/*.mlir", "wave/*.mlir", "kernels/*.mlir"))
 def test_corpus(path, tmp_path):
-    counts = [check_buffer_instructions(path, c, tmp_path, wave) for c, wave in targets_of(path)]
+    counts = [check_instructions(path, c, tmp_path, wave) for c, wave in targets_of(path)]
     assert counts
-    assert all(counts) or not re.search(r"amdgpu\.(fat_)?raw_buffer", path.read_text())
+    assert all(counts)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from drylane.cli import main
+from drylane.isa.architecture import architecture
 from drylane.isa.table import NO_BIT
 from drylane.target import CHIPS
 
@@ -36,8 +37,17 @@ _MODIFIERS = """idxen offen lds tfe gds glc slc dlc scc sc0 sc1 nt nv noglc clam
     dst_unused:UNUSED_PAD src0_sel:BYTE_2 src1_sel:DWORD cbsz:1 abid:16 blgp:2 neg:[1,0,1] bitop3:7
     byte_sel:2 index_key:1 matrix_a_fmt:MATRIX_FMT_BF8 matrix_b_reuse"""
 _CODES = (106, 107, 108, 124, 125, 126, 127, 128, 150, 200, 235, 240, 248, 251, 253, 255, 255)
-_LITERALS = (0x1234, 0x12345678, 1, 0xFFFFFFFF, 0x3F800000, 0x3C00, 0x40490FDB_00000000 >> 32)
+_LITERALS = (0x1234, 0x12345678, 1, 0xFFFFFFFF, 0x3F800000, 0x3C00, 0x40490FDB)
 _MARK, _MARK_BYTES = "s_nop 0x1092", bytes.fromhex("921080bf")
+
+
+def configured(configuration):
+    name, _, changes = configuration.partition(" ")
+    return architecture(name, None, changes.split(",") if changes else ())
+
+
+def compute_rows(isa):
+    return [row for row in isa.rows if "graphics" not in row.flags]
 
 
 class Printed(NamedTuple):
@@ -72,11 +82,15 @@ def _llvm_each(items, mark, isa, path, *flags):
     if printed.status < 0:
         step = -(-len(items) // 8)
         parts = [items[at : at + step] for at in range(0, len(items), step) if len(items) > 1]
-        return [one for part in parts for one in _llvm_each(part, mark, isa, path, *flags)] or [None]
+        return [one for part in parts for one in _llvm_each(part, mark, isa, path, *flags)] or [
+            None
+        ]
     complained = {n // 2 for kind in ("error", "warning") for n in printed.lines_with(kind)}
     outputs = re.split(rf"\t{_MARK}\b.*\n", printed.out)[:-1]
     assert len(outputs) == len(items)
-    return [(" ".join(out.partition("\n")[0].split()), n in complained) for n, out in enumerate(outputs)]
+    return [
+        (" ".join(out.partition("\n")[0].split()), n in complained) for n, out in enumerate(outputs)
+    ]
 
 
 def llvm_assembled(lines, isa, path):

@@ -37,6 +37,17 @@ SWEEPS = {
     "intrinsics": Sweep(
         ("tests/target/test_intrinsics.py",), (*_INTRINSICS, "tools/generate_intrinsics.py")
     ),
+    "isa": Sweep(
+        ("tests/isa/test_table.py::test_the_generator_agrees",),
+        (
+            *_CHIPS,
+            "src/drylane/isa/generated/*.txt",
+            "src/drylane/isa/table.py",
+            "tools/generate_isa.py",
+            "tools/generating/isa/*.py",
+            "tools/generating/isa/*.cpp",
+        ),
+    ),
     "builtins": Sweep(
         ("tests/target/test_builtins.py",),
         (

@@ -13,16 +13,21 @@ import argparse
 import contextlib
 import sys
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from drylane.cli.usage import UsageError
 from drylane.isa import listing
 from drylane.isa.architecture import Architecture, architecture
+from drylane.isa.expressions import Unresolved
 from drylane.support import files
 from drylane.support.diagnostics import Diagnostic, nearest, printable
 from drylane.target import FEATURES, Target
 from drylane.target.chips import WAVE_FEATURES
 from drylane.target.corrections import LLVM_MC_DEFAULTS
 from drylane.target.target_id import SETTINGS
+
+if TYPE_CHECKING:
+    from drylane.isa.program import Program
 
 _DEFAULT_CHIP = LLVM_MC_DEFAULTS["generic"]
 
@@ -89,13 +94,26 @@ def _assembly(
         include_dirs=args.include_dirs, defines=parse_defines(args.defsym), listing=True,
     )  # fmt: skip
     if args.filetype == "asm":
-        first = [_target_directive(triple, program.target)] * (triple[2:3] == ["amdhsa"])
+        first = [_target_directive(triple, program.target)] if triple[2:3] == ["amdhsa"] else []
         lines = [*first, *program.listing]
         yield listing.assembled(program.encoder, lines, args.show_encoding).encode()
-    if _report(program.diagnostics):
+    if _report(program.diagnostics if args.filetype == "obj" else _but_unknown_labels(program)):
         raise _Failed
     if args.filetype == "obj":
         yield program.object_file()
+
+
+def _but_unknown_labels(program: Program) -> list[Diagnostic]:
+    """A listing shows a fixup as such, so a part of a file may name labels that it lacks."""
+    if not program.diagnostics:
+        return []
+    places = (placed.place for placed in program.instructions if placed.encoded.fixups)
+    waiting = {(place.frame.source.name, place.line) for place in places}
+    return [
+        found
+        for found, cause in zip(program.diagnostics, program.refusals, strict=True)
+        if not (isinstance(cause, Unresolved) and (found.file, found.line) in waiting)
+    ]
 
 
 def _disassembly(args: argparse.Namespace, isa: Architecture) -> Iterator[bytes]:

@@ -4,7 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 # Loaded when asked for, so that those who only decode do not wait for the assembler.
-_HOME = {"assemble": "api", "disassemble": "api", "Instruction": "instruction", "Register": "instruction"}
+_HOME = {
+    "assemble": "api",
+    "disassemble": "api",
+    "Instruction": "instruction",
+    "Register": "instruction",
+}
 
 __all__ = ["Instruction", "Register", "assemble", "disassemble"]
 

@@ -172,7 +172,9 @@ def why_invalid(isa: Architecture, data: bytes, start: int) -> tuple[str, list[s
         if not (word ^ row.bits) & row.shape.mask:
             return f"{message}: these are no operands of {row.name} on {chip}", []
     notes = [f"of {chip}, drylane knows only the buffer instructions"]
-    return f"{message}: unknown opcode or form on {chip}", notes * (isa.table.family in BUFFERS_ONLY)
+    return f"{message}: unknown opcode or form on {chip}", notes * (
+        isa.table.family in BUFFERS_ONLY
+    )
 
 
 def read_batches(path: str | os.PathLike[str]) -> Iterator[list[str]]:

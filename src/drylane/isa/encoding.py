@@ -10,7 +10,7 @@ from typing import NamedTuple
 from drylane.isa import constraints, mnemonics, placing
 from drylane.isa.architecture import Architecture, architecture
 from drylane.isa.decoding import RegisterOperand, decoder_for
-from drylane.isa.expressions import Expression, Symbols, no_symbols, text_of
+from drylane.isa.expressions import Expression, Symbol, Symbols, no_symbols, text_of
 from drylane.isa.lexer import Refusal, is_name
 from drylane.isa.memo import CAPACITY, Memo
 from drylane.isa.placing import BUS, LITERAL_WORDS, ONES, ZEROS, Place
@@ -20,7 +20,7 @@ from drylane.isa.syntax.modifiers import Given
 from drylane.isa.syntax.operands import Registers, Written
 from drylane.isa.syntax.reader import Reader
 from drylane.isa.table import NO_BIT, Operand, Row
-from drylane.support.diagnostics import nearest
+from drylane.support.diagnostics import listed, nearest
 
 _MISFIT = -1
 """As a piece it has every bit, so that the whole instruction is it too."""
@@ -61,6 +61,7 @@ class _Form:
         for modifier in shape.modifiers:
             self.base &= ~modifier.mask
         self.bus_limit = constraints.bus_limit(isa, row)
+        self.modifier_names = {modifier.name for modifier in shape.modifiers}
         self.rule = constraints.rule_for(row)
         self.tails = encoder.tails_of(row)
 
@@ -228,12 +229,15 @@ class Encoder:
         if not forms:
             raise mnemonics.refusal(self.isa, mnemonic, at)
         line = _read_line(reader, forms)
-        refusals = []
+        names, refusals = {each.name for each in line.modifiers}, []
         for form in forms:
-            found = self._fit(form, line, at)
-            if isinstance(found, Encoded):
-                return found
-            refusals.append(found)
+            if names <= form.modifier_names:
+                found = self._fit(form, line, at)
+                if isinstance(found, Encoded):
+                    return found
+                refusals.append(found)
+        if not refusals:
+            raise mnemonics.unwanted_modifier(self.isa, mnemonic, line.modifiers)
         raise max(refusals, key=lambda each: each[0])[1]
 
     def _fit(self, form: _Form, line: _Line, at: int) -> Encoded | tuple[tuple[int, ...], Refusal]:
@@ -254,24 +258,13 @@ class Encoder:
                 assert not isinstance(written.value, Registers | float)
                 fixups.append(Fixup(0 if fixup == "branch" else shape.size, fixup, written.value))
         if count != len(line.operands):
-            places = [offset for _, offset in line.operands[count:]] + [
-                m.at for m in line.modifiers
-            ]
-            offset = (places or [line.end])[0]
-            names = ", ".join(place.operand.name for place in form.places)
-            message = f"{form.row.name} takes {count} operands, not {len(line.operands)}"
-            return (offset - 1, *preference), Refusal(
-                message, offset, [f"they are {names}"] * (count > 0)
-            )
+            refusal = _miscount(form, line)
+            return (refusal.at - 1, *preference), refusal
         try:
             total |= placing.place_modifiers(self.isa, form.row, line.modifiers)
         except Refusal as refusal:
             refusal.at = line.end if refusal.at < 0 else refusal.at
-            is_known = any(
-                each.at == refusal.at and each.name in [m.name for m in shape.modifiers]
-                for each in line.modifiers
-            )
-            return (refusal.at + is_known, *preference), refusal
+            return (refusal.at, *preference), refusal
         if reason := self._objection(form, total, fixups):
             return (line.end + 2, *preference), Refusal(reason, at)
         return Encoded(_bytes(form, total), tuple(fixups), form.row, texts or None)
@@ -290,6 +283,18 @@ class Encoder:
         if form.rule and (decoded := decoder_for(self.isa).decode_as(form.row, total & ONES)):
             return form.rule(self.isa, form.row, decoded.operands)
         return None
+
+
+def _miscount(form: _Form, line: _Line) -> Refusal:
+    count = len(form.places)
+    for written, offset in line.operands[count : count + 1]:
+        if isinstance(written.value, Symbol):
+            name = written.value.name[:100]
+            return Refusal(f"unknown modifier '{name}'", offset, nearest(name, modifiers.WORDS))
+    offsets = [at for _, at in line.operands[count:]] + [each.at for each in line.modifiers]
+    notes = [f"they are {listed(place.operand.name for place in form.places)}"] * (count > 1)
+    message = f"{form.row.name} takes {count} operand{'s' * (count != 1)}, not {len(line.operands)}"
+    return Refusal(message, (*offsets, line.end)[0], notes)
 
 
 def _bytes(form: _Form, total: int) -> bytes:
@@ -341,6 +346,8 @@ def _read_line(reader: Reader, forms: Sequence[_Form]) -> _Line:
         elif reader.peek(1) == ":" or (given and (given[-1].name != "format" or len(found) != 3)):
             notes = nearest(reader.peek()[:100], modifiers.WORDS)
             raise Refusal(f"expected a modifier, found '{reader.peek()[:40]}'", at, notes)
+        elif given and given[-1].word == "format" and not reader.isa.has("gfx10-insts"):
+            raise Refusal(f"format must come after soffset on {reader.isa.chip}", given[-1].at)
         else:
             found.append((operands.read(reader, kind), at))
         reader.accept(",")

@@ -57,6 +57,10 @@ def _quotient(left: int, right: int) -> int:
     return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
 
 
+def _aligned(value: int, step: int) -> int:
+    return -(-value // step) * step
+
+
 def _comparison(test: Callable[[int, int], bool]) -> Callable[[int, int], int]:
     return lambda left, right: -test(left, right)
 
@@ -93,7 +97,7 @@ _UNARY: dict[str, Callable[[int], int]] = {
 FUNCTIONS: Functions = {
     "max": lambda *values: max(values),
     "or": lambda *values: reduce(operator.or_, values),
-    "alignto": lambda value, step: -(-value // step) * step,
+    "alignto": _aligned,
 }
 CHIP_FUNCTIONS = ("extrasgprs", "totalnumvgprs", "instprefsize", "occupancy")
 """These are parsed, but have a value only where the caller gives `functions` with them."""
@@ -173,10 +177,11 @@ def _applied(
         function = functions.get(name)
     else:
         function = _UNARY[name] if len(operands) == 1 else _BINARY[name][1]
-    if not function or not all(isinstance(operand, int) for operand in operands):
+    values = [operand for operand in operands if isinstance(operand, int)]
+    if not function or len(values) < len(operands):
         return Operation(name, operands, at)
     try:
-        return wrapped(function(*operands))
+        return wrapped(function(*values))
     except ZeroDivisionError:
         raise Refusal("division by zero", at) from None
     except TypeError:

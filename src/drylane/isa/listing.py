@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from drylane.isa.encoding import Encoded, Encoder
-from drylane.isa.expressions import text_of
+from drylane.isa.expressions import symbols_in, text_of
 from drylane.isa.printing import Printed
 from drylane.isa.table import Row
 
@@ -41,6 +41,8 @@ def _assembled(encoder: Encoder, encoded: Encoded, show_encoding: bool) -> str:
         return _with_bytes(text, encoded.data)
     [(offset, kind, expression)] = encoded.fixups
     size, name = _FIXUPS[kind]
+    if any("rel" in symbol.specifier for symbol in symbols_in(expression)):
+        name = name.replace("Data", "PCRel")
     shown = [f"{byte:#04x}" for byte in encoded.data]
     shown[offset : offset + size] = "A" * size
     return (

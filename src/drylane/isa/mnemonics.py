@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from drylane.isa.architecture import Architecture, architecture
 from drylane.isa.lexer import Refusal
+from drylane.isa.syntax.modifiers import Given, spelling
 from drylane.isa.table import BUFFERS_ONLY, FAMILIES, Row, Table, table
 from drylane.support.diagnostics import listed, nearest
 from drylane.target.chips import CHIPS, Chip
@@ -100,6 +101,35 @@ def refusal(isa: Architecture, mnemonic: str, at: int) -> Refusal:
     return Refusal(message, at, notes)
 
 
+def unwanted_modifier(isa: Architecture, mnemonic: str, given: Sequence[Given]) -> Refusal:
+    """For modifiers that no form of the instruction has all of."""
+    rows = rows_for(isa, mnemonic)
+    for index, each in enumerate(given):
+        having = [row for row in rows if _takes(row, each.name)]
+        if having:
+            rows = having
+        elif any(_takes(row, each.name) for row in rows_for(isa, mnemonic)):
+            earlier = listed(other.word for other in given[:index])
+            return Refusal(f"{each.word} does not go with {earlier}", each.at)
+        else:
+            break
+    words = dict.fromkeys(spelling(m) for row in rows if not row.form for m in row.shape.modifiers)
+    notes = [f"on {isa.chip} it takes {listed(words) or 'no modifier'}"]
+    others = chips_with(mnemonic).items()
+    if chips := [chip for chip, theirs in others if any(_takes(r, each.name) for r in theirs)]:
+        notes.append(f"{_have(chips)} it with {each.word}")
+    return Refusal(f"{mnemonic} takes no {each.word} on {isa.chip}", each.at, notes)
+
+
+def _takes(row: Row, name: str) -> bool:
+    return any(modifier.name == name for modifier in row.shape.modifiers)
+
+
+def _have(chips: Iterable[Chip]) -> str:
+    names = describe_chips(chips)
+    return f"{names} {'have' if ' and ' in names or ' to ' in names else 'has'}"
+
+
 @lru_cache(maxsize=1024)
 def _why_not(isa: Architecture, mnemonic: str) -> tuple[str, list[str]]:
     chip, (name, suffix) = isa.chip, split(mnemonic)
@@ -115,8 +145,7 @@ def _why_not(isa: Architecture, mnemonic: str) -> tuple[str, list[str]]:
     if isa.table.family in BUFFERS_ONLY and not name.startswith(("buffer_", "tbuffer_")):
         note = f"of {chip} it knows only the buffer instructions; llvm-mc reads them all"
         return f"drylane does not assemble {mnemonic} for {chip}", [note]
-    others = describe_chips(chips)
-    notes = [f"{others} {'have' if ' and ' in others or ' to ' in others else 'has'} it"]
+    notes = [f"{_have(chips)} it"]
     if chip in chips:
         waves = [w for w in chip.wave_sizes if rows_for(architecture(chip.name, w), mnemonic)]
         is_wave = isa.wave_size not in waves

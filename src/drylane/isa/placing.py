@@ -198,7 +198,7 @@ def _bus(place: Place, code: int, count: int) -> int:
 
 def _constant(isa: Architecture, place: Place, written: Written) -> Placed:
     operand, value = place.operand, written.value
-    accepts = operand.accepts.split() if operand.kind == "source" else ["literal"]
+    accepts = ["literal"] if operand.kind == "literal" else operand.accepts.split()
     if not isinstance(value, int | float):
         assert not isinstance(value, Registers)
         if "literal" not in accepts:
@@ -214,9 +214,10 @@ def _constant(isa: Architecture, place: Place, written: Written) -> Placed:
     if code is not None and not written.wrapper and group in accepts:
         text = inline_text(code, "b16") if (operand.type, group) == ("b16", "float") else None
         return Placed(_scalar(place, code), text)
+    if code is None or "literal" in accepts:
+        bits, words = _literal_bits(isa, place, written, bits)
     if "literal" not in accepts:
         raise _misfit(isa, operand, "a literal" if code is None or written.wrapper else str(value))
-    bits, words = _literal_bits(place, written, bits)
     text = f"{written.wrapper}({bits:#x})" if written.wrapper else None
     if not text and (operand.type, words) == ("b64", 2):
         text = hex(bits)
@@ -264,7 +265,7 @@ def _real_bits(value: float, real_format: str) -> int:
     return bits
 
 
-def _literal_bits(place: Place, written: Written, bits: int) -> tuple[int, int]:
+def _literal_bits(isa: Architecture, place: Place, written: Written, bits: int) -> tuple[int, int]:
     """The literal that gives the operand these bits, and its size in words."""
     name, wrapper, is_real = place.operand.type, written.wrapper, isinstance(written.value, float)
     if is_real and (name == "b64" or (name == "b16" and not wrapper)):
@@ -273,6 +274,9 @@ def _literal_bits(place: Place, written: Written, bits: int) -> tuple[int, int]:
         return bits, 1
     if wrapper == "lit64" and not place.literal64:
         raise Refusal("this encoding has no room for a literal of 64 bits")
+    if wrapper == "lit" and place.literal64 != "must" and isa.has("64-bit-literals"):
+        note = "leave lit out for the shortest literal, or write lit64"
+        raise Refusal("lit is ambiguous on a chip whose literals can have 64 bits", 0, [note])
     fits = not bits % 2**32 if name == "f64" else bits < 2**31
     if place.literal64 == "must" or (place.literal64 and (wrapper == "lit64" or not fits)):
         return bits, 2
@@ -303,7 +307,8 @@ def place_modifiers(isa: Architecture, row: Row, given: Sequence[Given]) -> int:
             scope = modifiers.named_value(known["scope"][1], each)
     for each in given:
         if each.name not in known:
-            raise _unwanted(isa, row, each, given)
+            is_known = any(each.name == modifier.name for modifier in shape.modifiers)
+            raise Refusal(f"{each.word} is {'given twice' if is_known else 'not taken'}", each.at)
         rank, modifier = known.pop(each.name)
         if rank < last[0] and not (each.name in modifiers.POLICY and last[1] in modifiers.POLICY):
             raise Refusal(f"{each.word} must come before {last[1]}", each.at)
@@ -316,12 +321,3 @@ def place_modifiers(isa: Architecture, row: Row, given: Sequence[Given]) -> int:
             raise Refusal(f"with these operands it needs {modifiers.spelling(modifier)}", -1)
         piece |= row.bits & modifier.mask
     return piece
-
-
-def _unwanted(isa: Architecture, row: Row, each: Given, given: Sequence[Given]) -> Refusal:
-    names = [modifier.name for modifier in row.shape.modifiers]
-    if each.name in names:
-        return Refusal(f"{each.word} is given twice", each.at)
-    taken = listed(map(modifiers.spelling, row.shape.modifiers)) or "no modifier"
-    message = f"{row.name} takes no {each.word} with these operands on {isa.chip}"
-    return Refusal(message, each.at, [f"it takes {taken}"])

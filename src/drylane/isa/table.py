@@ -133,7 +133,8 @@ class Shape:
     @cached_property
     def ignored(self) -> int:
         """The bits that mean nothing."""
-        used = reduce(or_, (each.mask for each in (*self.operands, *self.modifiers)), self.mask)
+        masks = [each.mask for each in self.operands] + [each.mask for each in self.modifiers]
+        used = reduce(or_, masks, self.mask)
         return 0 if "graphics" in self.flags else ~used & (1 << 8 * self.size) - 1
 
     def extra_size(self, word: int) -> int:

@@ -35,7 +35,12 @@ def _syntax(rows: list[Row]) -> str:
     plain = [row for row in rows if not row.form and row.name == rows[0].name] or rows
     fullest = max(plain, key=lambda row: len(row.shape.operands))
     operands = ", ".join(each.name for each in fullest.shape.operands)
-    words = dict.fromkeys(spelling(each) for row in plain for each in row.shape.modifiers)
+    words: list[str] = []
+    for row in plain:  # each keeps its place after the word that it follows
+        at = 0
+        for word in map(spelling, row.shape.modifiers):
+            words[at:at] = [word] * (word not in words)
+            at = words.index(word) + 1
     return " ".join(filter(None, [fullest.name, operands, *(f"[{word}]" for word in words)]))
 
 
@@ -58,7 +63,9 @@ def summary_of(name: str) -> str:
     if any("graphics" in row.flags for row in rows):
         parts.append("drylane knows its name and length, and does not assemble it.")
     if all(family_of(chip) not in BUFFERS_ONLY for chip in chips) and "buffer_" not in name[:8]:
-        parts.append("Chips before gfx900 are left out: drylane knows only their buffer instructions.")
+        parts.append(
+            "Chips before gfx900 are left out: drylane knows only their buffer instructions."
+        )
     return " ".join(parts)
 
 

@@ -94,6 +94,10 @@ def pseudo_of(opcode):
     return _pseudos().get(opcode, opcode)
 
 
+def has_pseudo(opcode):
+    return opcode in _pseudos()
+
+
 def canonical_name(opcode):
     name = opcode_name(pseudo_of(opcode))
     if name.startswith("V_DUAL_"):

@@ -67,6 +67,8 @@ def _probed(instance, default):
         if not variable >> bit & 1:
             other = wanted and chip.decode(word ^ 1 << bit, size)
             mask |= (not other or other._replace(word=word) != wanted) << bit
+    if instance.encoding == "VOP1" and not variable:
+        mask |= 0x80  # LLVM passes over its src0, but some codes with this bit mean DPP or SDWA
     for modifier in after:
         if modifier["name"] == "th" and {"atomic_return", "atomic_no_return"} & instance.flags:
             mask |= 1 << modifier["bits"][0]
@@ -104,6 +106,15 @@ class Family:
             for has_halves in (True, False):
                 if alike := [c for c in chips if ("real-true16" in c.features) == has_halves]:
                     self._add(opcode, entries, alike[0], "!" * (not has_halves) + "real-true16")
+        self._share_canonical_names()
+
+    def _share_canonical_names(self):
+        """Some forms, such as those with DPP8, have no pseudo-instruction of their own."""
+        own = [row for row in self.rows.values() if descriptions.has_pseudo(row["opcode"])]
+        names = {row["name"]: row["canonical"] for row in own}
+        for row in self.rows.values():
+            if not descriptions.has_pseudo(row["opcode"]):
+                row["canonical"] = names.get(row["name"], row["canonical"])
 
     def _machines_with(self, needs):
         return [each for each in self.machines if not needs & ~each.predicates]

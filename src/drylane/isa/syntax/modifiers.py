@@ -185,6 +185,8 @@ def _hint_value(shape: Shape, modifier: Modifier, given: Given, scope: int) -> i
     if _hint_kind(shape) == "ATOMIC":
         returns = "atomic_return" in shape.flags
         names = [each if value % 2 == returns else "" for value, each in enumerate(names)]
+        if scope == _SYSTEM:  # LLVM takes this value for a bypass, which an atomic cannot do
+            names[_BYPASS] = ""
     if name not in names:
         note = f"with this scope and these operands it can be {listed(filter(None, names), 'or')}"
         raise Refusal(f"th cannot be {given.value[:100]} here", given.at, [note])

@@ -182,7 +182,6 @@ buffer_load_dword v[y], off, s[4:7], y offset : y
     x = 0
   .endif
 .else
-
   buffer_gl0_inv
 .endif
 buffer_store_dword v[x], off, s[4:7], 0

@@ -69,7 +69,7 @@ def share_no_word(isa, first, second):
         for field in (*one.shape.operands, *one.shape.modifiers):
             free = field.mask & ~other.shape.mask
             theirs = [each for each in other.shape.modifiers if not each.mask & ~field.mask]
-            if free.bit_count() <= 4 and not any(
+            if free.bit_count() <= 6 and not any(
                 all(is_valid(isa, each, fixed | value) for each in (field, *theirs))
                 for value in values_of(free)
             ):

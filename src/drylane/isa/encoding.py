@@ -258,8 +258,8 @@ class Encoder:
                 assert not isinstance(written.value, Registers | float)
                 fixups.append(Fixup(0 if fixup == "branch" else shape.size, fixup, written.value))
         if count != len(line.operands):
-            refusal = _miscount(form, line)
-            return (refusal.at - 1, *preference), refusal
+            miscount = _miscount(form, line)
+            return (miscount.at - 1, *preference), miscount
         try:
             total |= placing.place_modifiers(self.isa, form.row, line.modifiers)
         except Refusal as refusal:

@@ -90,7 +90,7 @@ def test_a_workgroup_that_waits_for_a_later_one_gives_way():
     arrived, seen = np.zeros((2, 1), np.uint32)
     report = run_assembly(prologue("gfx942") + body.format(40), "gfx942", arrived, seen, grid=40)
     assert not report.findings and seen[0] == 40 * 40
-    with pytest.raises(drylane.DrylaneError, match="never to end"):
+    with pytest.raises(drylane.DrylaneError, match="still running"):
         arrived[0] = 0
         text = prologue("gfx942") + body.format(41)
         run_assembly(text, "gfx942", arrived, seen, grid=40, max_steps=100_000)

@@ -169,8 +169,8 @@ def test_the_chipset_picks_from_a_bundle_and_narrows_a_generic_target():
     ("body", "words"),
     [
         ("s_trap 2", "the kernel trapped"),
-        ("1: s_branch 1b", "never to end"),
-        ("s_getpc_b64 s[8:9]\ns_setpc_b64 s[8:9]", "never to end"),
+        ("1: s_branch 1b", "still running"),
+        ("s_getpc_b64 s[8:9]\ns_setpc_b64 s[8:9]", "still running"),
         ("ds_gws_init v0 gds", "does not model ds_gws_init"),
         (".long 0xffffffff", "no instruction of gfx90a"),
         ("s_setpc_b64 s[4:5]", "left the code"),

@@ -332,7 +332,9 @@ def test_division_by_zero_is_noted_only_in_a_lane_that_runs():
     body = "%on = arith.cmpi uge, %ti, %from : i32\nscf.if %on {\n%q = arith.divui %i8, %ti : i32\nmemref.store %q, %out[%t]\n}"
     text = kernel("%out: memref<64xi32>, %from: i32", body)
     assert not run_clean(text, ints(64), 1).notes
-    assert "divided by zero" in run_clean(text, ints(64), 0, sanitize=False).notes[0]
+    assert (
+        "divided by zero" in run_clean(text, ints(64), 0, sanitize=False, level="source").notes[0]
+    )
 
 
 def test_vectors_by_positions_that_differ_between_lanes():

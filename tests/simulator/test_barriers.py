@@ -50,7 +50,7 @@ def test_a_wait_without_a_signal_does_not_hang():
     text = kernel("", "rocdl.s.barrier.wait id = -1 // here")
     the_finding("divergent-barrier", text, chipset="gfx1201")
     with pytest.raises(DrylaneError, match="never returns"):
-        run(text, chipset="gfx1201", sanitize=False)
+        run(text, chipset="gfx1201", sanitize=False, block=128)
 
 
 def test_waves_that_call_at_different_times_keep_their_own_values():

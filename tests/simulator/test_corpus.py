@@ -46,8 +46,7 @@ def test_a_mistake_is_found_at_its_lines(entry):
     assert (finding.kind, finding.lines) == (entry["finding"], marked_lines(path.read_text()))
 
 
-# Whether unfenced lanes of one wave go wrong depends on the compiled code.
-@pytest.mark.parametrize("entry", entries("missed-bugs", keep=lambda n, _: "unfenced" not in n))
+@pytest.mark.parametrize("entry", entries("missed-bugs"))
 def test_a_broken_promise_is_found_at_a_marked_line(entry):
     path = corpus_path(f"{entry['stem']}.mlir")
     findings = drylane.run(path, *arrays(entry)[0], **launch(entry)).findings

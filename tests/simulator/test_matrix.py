@@ -290,4 +290,4 @@ def test_a_layout_that_is_not_modelled_is_refused_by_name():
         %c = llvm.mlir.zero : {c}
         %d = llvm.call_intrinsic "{row.intrinsic}"(%false, %a, %false, %b, %c, %i0, %false, %false) : (i1, {a}, i1, {b}, {c}, i32, i1, i1) -> {c}"""
     with pytest.raises(DrylaneError, match=r"does not model .*swmmac\.f32\.16x16x64\.f16"):
-        run(kernel("", body), chipset="gfx1250", block=32)
+        run(kernel("", body), chipset="gfx1250", block=32, level="source")

@@ -65,7 +65,8 @@ def test_a_race_does_not_hide_behind_equal_values():
 )
 def test_any_barrier_orders_the_waves(chip, barrier):
     out = ints(256)
-    run_clean(exchange(barrier), out, chipset=chip, grid=2, block=128)
+    level = "source" if "rocdl" in barrier else None  # a bare one does not wait for LDS
+    run_clean(exchange(barrier), out, chipset=chip, grid=2, block=128, level=level)
     assert out.tolist() == [*range(127, -1, -1)] * 2
 
 
@@ -276,7 +277,7 @@ def test_an_array_of_bytes_is_checked_in_a_small_multiple_of_its_size():
     def peak(size):
         array = np.zeros(size, np.int8)
         tracemalloc.start()
-        run_clean(text, array, size, grid=size // 256 + 1, block=256)
+        run_clean(text, array, size, grid=size // 256 + 1, block=256, level="source")
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

@@ -59,9 +59,9 @@ def run_clean(text, *arguments, **options):
 
 
 def refusal(*arguments, **options):
-    """The text of the error that the run ends in, which must say where."""
+    """The text of the error that the source's run ends in, which must say where."""
     with pytest.raises(drylane.DrylaneError) as caught:
-        run(*arguments, **options)
+        run(*arguments, **{"level": "source"} | options)
     assert caught.value.diagnostics[0].file == "<string>"
     return str(caught.value)
 

@@ -116,7 +116,10 @@ class BinarySimulation:
         lds = (options.dynamic_lds or 0) + bound.lds
         return Launch(geometry, bound.layout, bound.slots, lds), lambda: None
 
-    def execute(self, launch: Launch, options: LaunchOptions) -> tuple[Report, Outcome]:
+    def execute(
+        self, launch: Launch, options: LaunchOptions, with_notes: bool = True
+    ) -> tuple[Report, Outcome]:
+        """Notes name their lines, and those can take a compile to find."""
         journal = Journal()
         try:
             outcome = self.executable.run(
@@ -131,6 +134,8 @@ class BinarySimulation:
         finally:
             if options.echo and journal.output:
                 options.echo.write("".join(journal.output))
+        if with_notes:
+            outcome.note_approximations(journal)
         return journal.report(), outcome
 
     def observe(self, arguments: Sequence[Any], options: LaunchOptions) -> tuple[Report, Outcome]:

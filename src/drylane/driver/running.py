@@ -98,7 +98,7 @@ def prepare(
         if not isinstance(file, Code) and file.kind is Kind.MLIR:
             from drylane.driver.simulation import Simulation
 
-            return Simulation(file, kernel, level or "source", request)
+            return Simulation(file, kernel, level, request)
         if level == "source":
             raise DrylaneError("only MLIR runs at the level of its source")
         if isinstance(file, Code):

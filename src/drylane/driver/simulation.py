@@ -138,9 +138,10 @@ class _Run:
             raise DrylaneError(f"the machine code is not for workgroups of {threads} threads")
         return machine
 
-    def _machine(self, options: LaunchOptions) -> Report:
+    def _machine(self, options: LaunchOptions, with_notes: bool = True) -> Report:
         machine = self._require_machine()
-        return machine.execute(machine.launch(self._binding, self._geometry, options), options)[0]
+        launch = machine.launch(self._binding, self._geometry, options)
+        return machine.execute(launch, options, with_notes)[0]
 
     def _both(self) -> Report:
         before = Snapshot(self._binding.slots)
@@ -148,11 +149,15 @@ class _Run:
             report = self._source()
         except NotModelled as error:
             before.exchange()
-            return _alone(self._machine(self._options), "machine code", error)
+            try:
+                return _alone(self._machine(self._options), "machine code", error)
+            except NotModelled:
+                before.exchange()
+                raise error from None
         results = before.exchange()
         steps = self._options.max_steps * _INSTRUCTIONS_FOR_AN_OP
         try:
-            compiled = self._machine(self._options._replace(echo=None, max_steps=steps))
+            compiled = self._machine(self._options._replace(echo=None, max_steps=steps), False)
         except DrylaneError as error:
             if not report.findings and not isinstance(error, NotModelled):
                 error.diagnostics[0].notes += (

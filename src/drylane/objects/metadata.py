@@ -53,6 +53,7 @@ class KernelInfo(SimpleNamespace):
     wgp_mode: bool | None
     max_workgroup_size: int
     required_workgroup_size: tuple[int, ...] | None
+    cluster: tuple[int, ...]
     printf_formats: list[str]
 
 
@@ -122,6 +123,7 @@ def _kernel(entry: dict[object, object], printf_formats: list[str]) -> KernelInf
         wgp_mode=None if mode is None else bool(mode),
         max_workgroup_size=_field(entry, ".max_flat_workgroup_size", int),
         required_workgroup_size=required or None,
+        cluster=tuple(_items(entry, ".cluster_dims", int)),
         printf_formats=printf_formats,
     )
 

@@ -12,6 +12,7 @@ import numpy as np
 from drylane.objects.kernel_descriptor import KernelDescriptor
 from drylane.objects.loader import LoadedKernel
 from drylane.objects.metadata import Slot
+from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.host.arguments import Pointer
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry
@@ -42,6 +43,7 @@ _MOST_KERNARG_BYTES = 1 << 20
 _KERNARG_SLACK = 256
 """The runtime rounds the segment up, and compilers load whole blocks of it."""
 _PRELOAD_PROLOGUE = 256
+_KERNEL_DISPATCH = 2
 _DISPATCH_PACKET = struct.Struct("<2H4H3I2I4Q")
 _QUEUE_APERTURES, _QUEUE_BYTES = 0x40, 0x100
 
@@ -111,6 +113,8 @@ class Setup:
         if self.lds_bytes > descriptor.chip.lds_bytes:
             has = f"{descriptor.chip} has {descriptor.chip.lds_bytes}"
             raise DrylaneError(f"{kernel.name} needs {self.lds_bytes} bytes of LDS, and {has}")
+        if kernel.info and prod(kernel.info.cluster) > 1:
+            raise NotModelled("the simulator does not model clusters of several workgroups")
         self.scalars = np.zeros((launch.geometry.waves, FIRST_ROW), np.uint32)
         self.statuses = np.zeros(SLOTS, np.uint16)
         for first, count in ((0, ZERO), (VGPR, self.vgprs), (AGPR, self.agprs)):
@@ -199,7 +203,9 @@ class Setup:
                 ]
                 sizes = *geometry.block, 0, *threads, self.private_bytes, self.lds_bytes
                 own = IMAGE_BASE + self._kernel.descriptor_address
-                packet = _DISPATCH_PACKET.pack(2, self._dimensions(), *sizes, own, address, 0, 0)
+                packet = _DISPATCH_PACKET.pack(
+                    _KERNEL_DISPATCH, self._dimensions(), *sizes, own, address, 0, 0
+                )
                 value = self._map("the dispatch packet", packet)
             elif name == "queue_ptr":
                 value = self._queue()

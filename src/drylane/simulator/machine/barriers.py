@@ -8,7 +8,7 @@ from drylane.simulator.machine.jit.control import span, when
 from drylane.simulator.machine.jit.functions import here, subroutine
 from drylane.simulator.machine.jit.memory import fill
 from drylane.simulator.machine.jit.values import U32, U64
-from drylane.simulator.machine.requests import suspend
+from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.scheduler import wave_of
 from drylane.simulator.machine.state import QUEUES, SCC, Wave, handler
 
@@ -31,10 +31,14 @@ def signal(wave: Wave, site: U64, *, checked: bool, says_if_first: bool = False)
 
 
 @handler
-def wait(wave: Wave, *, checked: bool) -> None:
+def wait(wave: Wave, site: U64, *, checked: bool) -> None:
+    with when((wave.passed == wave.signalled) & (wave.worker.dispatch.waves > 1), rarely=True):
+        request(wave, Request.DEADLOCK, site)
+        suspend(wave, here())
     with when(wave.signalled > wave.group.phase):
         wave.blocked_until = wave.signalled
         suspend(wave, here())
+    wave.passed = wave.signalled
     if checked:
         with when(wave.signalled != 0):
             ordering.leave_barrier(wave)

@@ -26,7 +26,6 @@ from drylane.simulator.machine.sites import Locator, Sites, TrapFinder
 from drylane.simulator.machine.state import IMAGE_BASE
 from drylane.target import Target
 
-FUEL_IN_A_STEP = 16
 _PROGRAMS: WeakKeyDictionary[CodeObject, dict[object, dict[Instruments, Program]]] = (
     WeakKeyDictionary()
 )
@@ -37,6 +36,13 @@ class Outcome(NamedTuple):
     sites: Sites
     flow: Flow
     notebooks: list[Block]
+
+    def note_approximations(self, journal: Journal) -> None:
+        program = self.job.program
+        for site in program.noted:
+            if self.flow.counts[site] and (plan := program.instructions[site].plan):
+                for note in plan.notes:
+                    journal.note(self.sites[site], note)
 
 
 class Executable:
@@ -107,10 +113,10 @@ class Executable:
         setup = abi.Setup(self.kernel, launch, memory, host.addresses)
         self._load(memory)
         program = self._program(checked, observation.observer if observation else None)
-        entry, limit = program.enter(*self._start), max_steps * FUEL_IN_A_STEP
+        entry = program.enter(*self._start)
         mappings = memory.mappings()
         job = Job(
-            program, entry, setup, launch.geometry, mappings, limit, host.on_sleep, observation
+            program, entry, setup, launch.geometry, mappings, max_steps, host.on_sleep, observation
         )
         sites, runners = Sites(program, self.locate), list[Runner]()
         reporter = Reporter(job, self.target.chip, sites, journal)
@@ -128,8 +134,4 @@ class Executable:
         arrivals[program.sites[self._start]] += launch.geometry.groups * launch.geometry.waves
         flow = Flow(program, taken, arrivals)
         check_registers(job, flow, sites, journal)
-        for site in program.noted:
-            if flow.counts[site] and (plan := program.instructions[site].plan):
-                for note in plan.notes:
-                    journal.note(sites[site], note)
         return Outcome(job, sites, flow, [runner.notebook for runner in runners])

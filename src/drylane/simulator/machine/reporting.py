@@ -247,8 +247,12 @@ class Reporter:
         elif stop.reason is Request.TRAP:
             location, why = find_trap(site.address or 0) or (location, None)
             message = f"{why or complaint or 'the kernel trapped'}, in {who}"
+        elif stop.reason is Request.DEADLOCK:
+            message = f"this wait never returns: {who} did not signal the barrier"
         elif stop.reason is Request.STEP_LIMIT:
-            message = f"this loop seems never to end: {who} passed the step limit"
+            message = (
+                f"this loop is still running at the step limit of {self._job.max_steps:,}, in {who}"
+            )
             notes = ["if it is only long, raise max_steps or --max-steps"]
         elif stop.reason is Kind.READ_ONLY:
             message = f"{who} wrote to {self._job.mappings[stop.detail].label}, which is read-only"

@@ -22,6 +22,7 @@ class Request(IntEnum):
     SLEEP = auto()
     REFUSED = auto()
     TRAP = auto()
+    DEADLOCK = auto()
     STEP_LIMIT = auto()
 
 

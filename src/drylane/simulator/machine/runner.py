@@ -45,6 +45,7 @@ from drylane.support.diagnostics import DrylaneError
 
 BUDGET = 1 << 19
 """The fuel between returns to Python, which is some milliseconds."""
+FUEL_IN_A_STEP = 16
 _MOST_RESIDENT_LANES = 1 << 19
 _MOST_GROUP_BITS = 28
 _FATAL = (Kind.READ_ONLY, Kind.SWIZZLED, Kind.TIME_LIMIT)
@@ -85,12 +86,12 @@ class Job:
         setup: Setup,
         geometry: Geometry,
         mappings: list[Mapping],
-        step_limit: int,
+        max_steps: int,
         on_sleep: Callable[[], None] | None,
         observation: Observation | None = None,
     ) -> None:
         self.program, self.setup, self.geometry, self.mappings = program, setup, geometry, mappings
-        self.on_sleep, self.observation = on_sleep, observation
+        self.max_steps, self.on_sleep, self.observation = max_steps, on_sleep, observation
         self.checked = program.instruments.checked
         by_span = {id(each.span): each for each in mappings if each.is_checked}
         self.clusters = [
@@ -116,7 +117,10 @@ class Job:
         spare = [(0, ZERO - 1, 0)] * (scheduler.ID_PLACES - len(setup.id_places))
         record.id_places = tuple(number for place in setup.id_places + spare for number in place)
         record.vgprs, record.agprs = setup.vgprs, setup.agprs
-        record.statuses, record.step_limit = setup.statuses.ctypes.data, min(step_limit, 1 << 62)
+        record.statuses, record.step_limit = (
+            setup.statuses.ctypes.data,
+            min(max_steps * FUEL_IN_A_STEP, 1 << 62),
+        )
         record.serves_host_calls = on_sleep is not None
         record.tick = 1 << GROUP_SHIFT + min(geometry.groups.bit_length(), _MOST_GROUP_BITS)
         self.record = record

@@ -123,5 +123,5 @@ def _start_wave(wave: Wave, dispatch: Dispatch, ids: Span[U32]) -> None:
     copy(wave.row(VGPR).address, dispatch.thread_ids + wave.number * (3 * row_bytes), 3 * row_bytes)
     fill(wave.private.host, 0, wave.private.pitch * lanes())
     wave.resume, wave.fuel = dispatch.entry, FUEL
-    wave.spent = wave.signalled = wave.blocked_until = wave.clock = 0
+    wave.spent = wave.signalled = wave.passed = wave.blocked_until = wave.clock = 0
     wave.worker.budget -= dispatch.vgprs + wave.private.pitch

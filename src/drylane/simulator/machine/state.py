@@ -226,6 +226,7 @@ class Wave(Record):
     """What a timer reads. Each reading moves it on."""
     last_branch = Word()
     signalled = Word()
+    passed = Word()
     blocked_until = Word()
     """Phases of the workgroup's barrier."""
     private = Part(Region)

@@ -7,6 +7,8 @@ does uninitialised bits, through global memory too. Its findings only say that i
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -31,6 +33,7 @@ _COMMUTING = {
 """Atomics of one family leave the same value in any order. `bits` is a store of part of a byte."""
 _LOOSE = ("llvm.fmuladd", "llvm.ptrtoint")
 """One may or may not be fused, and the other gives an address."""
+_CONVERSION = "amdgcn.cvt."
 _FENCES = ("llvm.fence", "llvm.amdgcn.s.barrier.signal")
 
 
@@ -114,7 +117,8 @@ class Trace:
                 site, result, ALL if is_all else _loose_floats(name, result, values)
             )
 
-        return marking if is_fence or is_loose or site.is_float_arithmetic else step
+        makes_nans = site.is_float_arithmetic or _CONVERSION in name
+        return marking if is_fence or is_loose or makes_nans else step
 
 
 def _storing_unknown(site: OpSite, step: Step, stored: Value) -> Step:
@@ -130,6 +134,9 @@ def _storing_unknown(site: OpSite, step: Step, stored: Value) -> Step:
 def _loose_floats(name: str, result: Held, operands: Sequence[Held]) -> Array:
     """The bits of a NaN are the chip's choice, and so is the lesser of two zeros."""
     data = data_of(result)
+    if _CONVERSION in name:  # small floats are packed in integers
+        nans = [(x != x).any(-1, keepdims=True) for x in map(data_of, operands)]
+        return reduce(or_, nans, data != data)
     if name not in ("llvm.minnum", "llvm.maxnum"):
         return data != data
     a, b = map(data_of, operands)

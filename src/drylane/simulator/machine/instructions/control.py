@@ -129,7 +129,7 @@ def sleep(plan: Plan) -> None:
 @translates("s_barrier")
 def barrier(plan: Plan) -> None:
     plan.parts.append(Control(barriers.signal(Hole.SITE, checked=plan.checked)))
-    plan.parts.append(Control(barriers.wait(checked=plan.checked)))
+    plan.parts.append(Control(barriers.wait(Hole.SITE, checked=plan.checked)))
 
 
 @translates_matching(r"s_barrier_(signal|signal_isfirst|wait)")
@@ -137,7 +137,7 @@ def split_barrier(plan: Plan, half: str) -> None:
     if immediate(plan, "simm16" if half == "wait" else "src0") & 0xFFFF != _WORKGROUP_BARRIER:
         raise Unmodelled("of a named barrier or a cluster's")
     if half == "wait":
-        step = barriers.wait(checked=plan.checked)
+        step = barriers.wait(Hole.SITE, checked=plan.checked)
     else:
         step = barriers.signal(Hole.SITE, checked=plan.checked, says_if_first=half != "signal")
     plan.parts.append(Control(step))

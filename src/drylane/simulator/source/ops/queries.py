@@ -22,7 +22,9 @@ from drylane.simulator.source.values import Held, data_of, uniform
 _PREFIX = "llvm.amdgcn."
 _CLUSTER_DIMS = re.compile(r'"amdgpu-cluster-dims", "(\d{1,9}),(\d{1,9}),(\d{1,9})"')
 # The fields that a kernel reads. The others are zero.
-_DISPATCH_PACKET = struct.Struct("<2xH3H2x3I4xI32x")  # rank, block, threads in the grid, all LDS
+_DISPATCH_PACKET = struct.Struct(
+    "<2H3H2x3I4xI32x"
+)  # its type, rank, block, threads in the grid, all LDS
 _IMPLICIT_ARGUMENTS = struct.Struct("<3I3H46xH54xI132x")  # grid, block, rank, dynamic LDS
 
 # By their names in ockl.
@@ -119,7 +121,7 @@ def launch_record(site: OpSite) -> Step:
     if "dispatch" in site.name:
         lds = state.static_lds + state.dynamic_lds
         label = "the dispatch packet"
-        data = _DISPATCH_PACKET.pack(rank, *block, *threads, lds)
+        data = _DISPATCH_PACKET.pack(2, rank, *block, *threads, lds)
     else:
         label = "the implicit arguments"
         data = _IMPLICIT_ARGUMENTS.pack(*grid, *block, rank, state.dynamic_lds)

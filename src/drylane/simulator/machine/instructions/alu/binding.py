@@ -83,6 +83,7 @@ class Binding:
         """The result may go `elsewhere` than to the destination."""
         work, meaning, signature = self.work, self.meaning, self.signature
         names = [name for name, each in self.decoded.operands.items() if not each.written]
+        names = [name for name in names if name != "vdst"]  # to LLVM, v_movreld only reads it
         sources, words = [], []
         for parameter in signature.sources:
             source, its_words = self._source(parameter, names)
@@ -150,6 +151,8 @@ class Binding:
         operand = self.work.read(operand._replace(halves=selecting.halves_in(fields)), role)
         if name == "src0" and self.decoded.row.form.startswith("dpp"):
             operand = self._from_other_lanes(operand)
+        if name == "src1" and "scale_sel" in self.decoded.modifiers:
+            operand = self._from_one_row(operand)
         flushes = self._flushes(format, KEEPS_INPUT_SUBNORMALS)
         source = Source(format, operand.is_vector, fields, parameter.is_list, flushes)
         if operand.is_vector:
@@ -214,6 +217,17 @@ class Binding:
         self.work.crosses_lanes, self._enabled = True, ENABLED
         return operand._replace(slot=FETCHED)
 
+    def _from_one_row(self, scales: Operand) -> Operand:
+        selector = self.modifier("scale_sel")
+        if selector & 8 and FORMATS[self.signature.sources[0].format].bits == 8:
+            raise Unmodelled("with blocks of 16, for which the manual's table has gaps")
+        if not scales.is_vector:
+            return scales
+        numbers = [lane & 15 | (selector & 1) << 4 for lane in range(self.work.plan.lanes)]
+        self.work.steps.append(fetching.fetch(scales, numbers, inactive=True))
+        self.work.crosses_lanes = True
+        return scales._replace(slot=FETCHED)
+
     def _target(self) -> tuple[Target, Operand]:
         name, operand = self.format(self.signature.result), self.operand(self._destination)
         format, chip, mode = FORMATS[name], self.chip, self.mode
@@ -246,6 +260,8 @@ SETTINGS: dict[str, Callable[[Binding], Any]] = {
     "clamp": lambda binding: binding.modifier("clamp"),
     "bitop3": lambda binding: binding.modifier("bitop3"),
     "neg_lo": lambda binding: binding.modifier("neg_lo"),
+    "scale_sel": lambda binding: binding.modifier("scale_sel"),
+    "source": lambda binding: binding.signature.sources[0].format,
     "ieee": lambda binding: binding.mode.get("ieee") and not binding.chip.has("gfx12-insts"),
     "rounding": lambda binding: binding.rounding,
     "result": lambda binding: binding.format(binding.signature.result),

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 
+from drylane.simulator.machine.instructions.alu.formats import FORMATS
 from drylane.simulator.machine.instructions.alu.meanings import Lane
 from drylane.simulator.machine.instructions.alu.translating import instruction
 from drylane.simulator.machine.jit.values import (
@@ -243,6 +245,22 @@ def pick_bytes(high: U32, low: U32, selectors: U32) -> U32:
         filled = select(selector < 12, byte > 127, selector > 12)
         result |= select(selector < 8, byte, select(filled, U32(0xFF), 0)) << place
     return result
+
+
+@instruction("v_perm_pk16_b4_u4", types="b4 b4 b4 u4")
+@instruction("v_perm_pk16_b6_u4", types="b6 b6 b6 u4")
+@instruction("v_perm_pk16_b8_u4", types="b8 b8 b8 u4")
+def look_up(high: list[U32], low: list[U32], indices: list[Int], *, result: str) -> list[Int]:
+    """In a table of 16 entries."""
+    bits, words = FORMATS[result].bits, [*low, *high, U32(0)]
+    pairs = [a.to(U64) | b.to(U64) << 32 for a, b in pairwise(words)]
+    found: list[Int] = []
+    for index in indices:
+        place, pair = index * bits, pairs[0]
+        for number, each in enumerate(pairs[1:], 1):
+            pair = select(place >= 32 * number, each, pair)
+        found.append((pair >> (place & 31)).to(U32).field(0, bits))
+    return found
 
 
 @instruction("v_prng_b32")

@@ -14,6 +14,7 @@ from drylane.simulator.machine.instructions.alu.formats import (
     raw,
     with_sign,
 )
+from drylane.simulator.machine.instructions.alu.meanings import Lane
 from drylane.simulator.machine.instructions.alu.translating import instruction
 from drylane.simulator.machine.jit.values import (
     F16,
@@ -30,6 +31,7 @@ from drylane.simulator.machine.jit.values import (
 )
 
 _WIDE, _BYTE, _SMALL = "{f32,f16,bf16}", "{fp8,bf8}", "{fp8,bf8,fp6,bf6,fp4}"
+_SCALE_NOTE = "v_cvt_scale picked its scales by the manual's tables, from which MLIR 22 differs"
 _nearest = partial(instruction, rounds=False)
 _stochastic = partial(
     _nearest, note="stochastic rounding follows the manual's outline; bits may differ"
@@ -43,14 +45,17 @@ def convert(x: Number) -> Number:
     return x
 
 
-@instruction("s_cvt_hi_f32_f16", place=1)
-@instruction("v_cvt_f32_ubyte0", place=0, types="f32 u8")
-@instruction("v_cvt_f32_ubyte1", place=1, types="f32 u8")
-@instruction("v_cvt_f32_ubyte2", place=2, types="f32 u8")
-@instruction("v_cvt_f32_ubyte3", place=3, types="f32 u8")
-def convert_element(elements: list[Number], *, place: int) -> Number:
-    element = elements[place]
-    return element.view(I32) if isinstance(element, Int) else element
+@instruction("s_cvt_hi_f32_f16")
+def convert_high_half(halves: list[Float]) -> Float:
+    return halves[1]
+
+
+@instruction("v_cvt_f32_ubyte0", place=0)
+@instruction("v_cvt_f32_ubyte1", place=1)
+@instruction("v_cvt_f32_ubyte2", place=2)
+@instruction("v_cvt_f32_ubyte3", place=3)
+def convert_byte(word: U32, *, place: int) -> F32:
+    return word.field(8 * place, 8).view(I32).to(F32)
 
 
 @instruction("v_cvt_flr_i32_f32", offset=0)
@@ -123,6 +128,19 @@ def scale_up(x: Float, scale: F32) -> Float:
 def scale_each_up(elements: list[Float], scale: F32) -> list[Float]:
     factor = _factor(scale)
     return [each.to(F64) * factor for each in elements]
+
+
+@_nearest(f"v_cvt_scale_pk{{8,16}}_{_WIDE}_{_SMALL}", note=_SCALE_NOTE)
+def scale_block_up(
+    elements: list[Float], scales: U32, lane: Lane, *, scale_sel: int, source: str
+) -> list[Float]:
+    """`scale_sel` picks a byte of the scales, which for fp4 and fp6 differs between the rows."""
+    row, high, last = lane >> 4 & 1, scale_sel >> 1 & 1, scale_sel >> 2 & 1
+    if FORMATS[source].bits == 8:
+        byte = U32(2 * high + last)
+    else:
+        byte = 2 * row + high if last else row + 2 * high
+    return scale_each_up(elements, (scales >> 8 * byte << 23).view(F32))
 
 
 @_nearest(f"v_cvt_scalef32_pk{{8,16,32}}_{_SMALL}_{_WIDE} v_cvt_scalef32_pk_{_SMALL}_{{f16,bf16}}")

@@ -20,7 +20,7 @@ from drylane.simulator.machine.jit.values import I32, Bool, Float, select
 from drylane.simulator.machine.modes import KEEPS_INPUT_SUBNORMALS
 
 _FACTORS = {32: 2.0**64, 64: 2.0**128}
-_HUGE_QUOTIENTS = {32: 96, 64: 768}
+_WIDEST_GAPS = {32: 96, 64: 768}
 _TINY_NUMERATORS = {32: 23, 64: 53}
 
 
@@ -32,12 +32,12 @@ def _exponent_gap(numerator: Float, denominator: Float) -> I32:
 def prescale(x: Float, denominator: Float, numerator: Float) -> tuple[Float, Bool]:
     """Keeps `x`, which is one of the two, from subnormals. The flag: does the quotient change?"""
     up, least = _FACTORS[x.bits], 2.0 ** (1 - format_of(x).bias)
-    is_huge, is_tiny = abs(denominator) > 1 / least, abs(numerator / denominator) < least
+    gap, widest = _exponent_gap(numerator, denominator), _WIDEST_GAPS[x.bits]
+    is_huge, is_tiny = abs(denominator) > 1 / least, gap <= -widest
     one, never, always = x.of(1), Bool(False), Bool(True)
     cases = [
-        ((numerator == 0) | (denominator == 0), x.of(NAN), never),
-        (_exponent_gap(numerator, denominator) >= _HUGE_QUOTIENTS[x.bits],
-         select(x == denominator, up, one), always),
+        ((numerator == 0) | (denominator == 0), x.of(NAN), always),
+        (gap >= widest, select(x == denominator, up, one), always),
         (abs(denominator) < least, x.of(up), never),
         (is_huge & is_tiny, select(x == denominator, 1 / up, one), always),
         (is_huge, x.of(1 / up), never),

@@ -46,7 +46,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    **{f"{letter}{bits}": Format(bits, U32) for letter in "bu" for bits in (4, 8, 24, 32)},
+    **{f"{letter}{bits}": Format(bits, U32) for letter in "bu" for bits in (4, 6, 8, 24, 32)},
     **{f"i{bits}": Format(bits, I32) for bits in (4, 8, 24, 32)},
     "b16": Format(16, U16),
     "u16": Format(16, U16),

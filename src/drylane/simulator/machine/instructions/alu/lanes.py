@@ -21,6 +21,8 @@ from drylane.simulator.machine.operands import NOTHING, Operand, Unmodelled
 from drylane.simulator.machine.plan import Plan, translates, translates_matching
 from drylane.simulator.machine.state import Queue, Wave, chunks, handler, lanes
 
+_OUTLINE_NOTE = "the manual only outlines this permlane; it was taken to act as HIP's __shfl do"
+
 
 def _work(plan: Plan) -> Work:
     work = Work(plan)
@@ -122,10 +124,11 @@ def permute(plan: Plan, rule: str) -> None:
     given = [work.read(plan.operand(n)) if plan.has(n) else NOTHING for n in ("src1", "src2")]
     work.steps.append(_numbering(rule, *given))
     controls = plan.modifier("op_sel") if "16" in rule else 1
+    plan.notes += [_OUTLINE_NOTE] * (rule in ("_bcast", "_up", "_down"))
     _permute(work, "src0", [], inactive=controls & 1, zeroes=controls >> 1 & 1)
 
 
-@instruction("v_permlane_idx_gen_b32")
+@instruction("v_permlane_idx_gen_b32", note=_OUTLINE_NOTE)
 def address_in_group(place: U32, width: U32, lane: Lane) -> U32:
     return _SOURCE_LANES["_bcast"](lane, place, width) << 2
 

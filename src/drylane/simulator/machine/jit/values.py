@@ -407,6 +407,14 @@ def select(condition: Bool, chosen: V | float, other: V | float) -> V:
     return example.named(emit(text), width)
 
 
+def blended(condition: Bool, new: U32, old: U32) -> U32:
+    """A `select` for storing over `old`, which LLVM would make a masked store.
+
+    With AVX2 alone that takes AMD's processors eight times as long.
+    """
+    return select(condition, new, old).view(F32).intrinsic("arithmetic.fence").view(U32)
+
+
 def minimum(a: I, b: I | int) -> I:
     return a.intrinsic("smin" if a.signed else "umin", b)
 

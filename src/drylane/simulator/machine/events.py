@@ -28,7 +28,9 @@ class Kind(IntEnum):
     DISPUTED = auto()  # the topic
     PART_OF_WAVE = auto()
     MISSING_WAVE = auto()
+    MISUSE = auto()  # its `region` is a place in the plan's `complaints`
     # These end the run.
+    UNMODELLED = auto()  # the same
     READ_ONLY = auto()
     SWIZZLED = auto()
     TIME_LIMIT = auto()

@@ -106,6 +106,8 @@ class Plan:
         self.parts: list[Part] = []
         self.notes: list[str] = []
         """What it approximates, for the report."""
+        self.complaints: list[str] = []
+        """What only the run can show to be wrong or unmodelled. Each follows the mnemonic."""
         self.next_mode = mode
         self.falls_through = True
         self.branch: int | None = None
@@ -137,6 +139,11 @@ class Plan:
 
     def modifier(self, name: str) -> int:
         return self.decoded.modifiers.get(name, 0)
+
+    def complaint(self, text: str) -> int:
+        """The number by which an event names it."""
+        self.complaints.append(text)
+        return len(self.complaints) - 1
 
     def compute(
         self,

@@ -65,6 +65,7 @@ class Reporter:
         if job.checked:
             self._by_kind |= {
                 Kind.MISALIGNED: self._misaligned,
+                Kind.MISUSE: self._misuse,
                 Kind.RACE: self._race,
                 Kind.IN_FLIGHT: self._race,
                 Kind.UNWAITED: self._unwaited,
@@ -145,6 +146,15 @@ class Reporter:
         self._journal.add(
             "undefined-behavior", [self._sites[event.site]], message, who, label, offset
         )
+
+    def _complaint(self, site: int, number: int) -> str:
+        plan = self._sites.instructions[site].plan
+        return f"{plan.name} {plan.complaints[number]}" if plan else ""
+
+    def _misuse(self, event: Any) -> None:
+        who = self._who(event)
+        message = f"{self._complaint(event.site, event.region)}: {who}"
+        self._journal.add("undefined-behavior", [self._sites[event.site]], message, who)
 
     def _accessor(
         self, site: int, region: int, group: int, wave: int, lane: int | None
@@ -256,11 +266,13 @@ class Reporter:
             notes = ["if it is only long, raise max_steps or --max-steps"]
         elif stop.reason is Kind.READ_ONLY:
             message = f"{who} wrote to {self._job.mappings[stop.detail].label}, which is read-only"
+        elif stop.reason is Kind.UNMODELLED:
+            message = f"the simulator does not model {self._complaint(stop.site, stop.detail)}"
         elif stop.reason is Kind.SWIZZLED:
             message = "the simulator does not model a swizzled access of several elements"
         else:
             message = "the run is too long to check for races"
             notes = ["run fewer workgroups, or turn the checks off"]
         at = f"at address {site.address:#x}" + (f": {site.instruction}" if site.instruction else "")
-        is_absent = stop.reason is Request.REFUSED or stop.reason is Kind.SWIZZLED
+        is_absent = any(stop.reason is r for r in (Request.REFUSED, Kind.UNMODELLED, Kind.SWIZZLED))
         return (NotModelled if is_absent else DrylaneError)(message, location, [at, *notes])

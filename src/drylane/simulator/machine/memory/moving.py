@@ -25,7 +25,7 @@ def _element(size: int, signed: bool) -> type[Int]:
 
 
 @subroutine
-def _pad_partial(wave: Wave) -> None:
+def pad_partial(wave: Wave) -> None:
     """Let each partial lane read a copy of its bytes, with zeros after them."""
     access = wave.access
     for lane in set_bits(access.partial):
@@ -70,7 +70,7 @@ def load_rows(
     """`half` is `low` or `high` for a load into 16 bits. With `clears`, the other becomes 0."""
     access, active = wave.access, wave.exec
     with when(access.partial != 0, rarely=True):
-        _pad_partial(wave)
+        pad_partial(wave)
     kind = _element(size, signed)
     for chunk in chunks(wave):
         first, hosts = access.hosts[chunk.first], chunk.of(access.hosts)
@@ -101,7 +101,7 @@ def load_rows(
 def load_scalars(wave: Wave, slot: U64, *, size: int, signed: bool = False) -> None:
     access = wave.access
     with when(access.partial != 0, rarely=True):
-        _pad_partial(wave)
+        pad_partial(wave)
     loaded = load(_element(size, signed), access.hosts[0], size // 4 if size > 4 else 0)
     wave.set_scalar(slot, loaded.to(U32))
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from drylane.simulator.machine.events import Kind, record
 from drylane.simulator.machine.instructions.matrix.planes import Packing, pack, unpack
 from drylane.simulator.machine.instructions.matrix.tiles import Product, multiply
-from drylane.simulator.machine.jit.control import span
+from drylane.simulator.machine.jit.control import Variable, span, when
 from drylane.simulator.machine.jit.memory import buffer
 from drylane.simulator.machine.jit.values import U32, U64
 from drylane.simulator.machine.state import Wave, chunks, handler, lanes
+
+RDNA3_LANES = 16
+"""Those that hold all of A, or of B."""
 
 
 @handler
@@ -25,6 +29,19 @@ def product(wave: Wave, *slots: U64, job: Product, packings: tuple[Packing, ...]
     multiply(*planes, *[U64(0)] * (6 - len(planes)), job=job)
     if not packings[0].is_planes:
         pack(rows[0], planes[0], packing=packings[0])
+
+
+@handler
+def check_copies(wave: Wave, site: U64, complaint: U64, first: U64, count: U64) -> None:
+    """Each 16 lanes must repeat the first 16."""
+    differing = Variable(U64(0))
+    for slot in span(first, first + count):
+        row = wave.row(slot)
+        for lane in range(RDNA3_LANES, lanes(), RDNA3_LANES):
+            differs = row.vector(lane, RDNA3_LANES) != row.vector(0, RDNA3_LANES)
+            differing.value |= differs.mask() << lane
+    with when(differing.value != 0, rarely=True):
+        record(wave, Kind.MISUSE, site, differing.value, region=complaint)
 
 
 @handler

@@ -13,7 +13,7 @@ from drylane.simulator.machine.instructions.matrix.tiles import Product
 from drylane.simulator.machine.jit.functions import Step
 from drylane.simulator.machine.modes import KEEPS_INPUT_SUBNORMALS
 from drylane.simulator.machine.operands import HIGH_HALF, LOW_HALF, NOTHING, Operand, Unmodelled
-from drylane.simulator.machine.plan import Plan, translates_matching
+from drylane.simulator.machine.plan import Control, Hole, Plan, translates_matching
 from drylane.simulator.machine.state import TEMPORARY, ZERO
 from drylane.target import Chip
 from drylane.target.matrix import (
@@ -72,9 +72,17 @@ class _Translation:
             sources.append(self._indices())
         if self._job.is_scaled:
             sources += [self._scales("a", 0), self._scales("b", 1)]
+        if self._row.scheme == RDNA3 and plan.checked:
+            self._check_copies()
         slots, packings = zip((target.slot, result), *sources, strict=True)
         step = handlers.product(*slots, job=self._job, packings=packings)
         plan.compute(*self._steps, step, reads=self._reads, writes=[target], crosses_lanes=True)
+
+    def _check_copies(self) -> None:
+        plan = self._plan
+        for side, (slot, count, *_) in zip("AB", self._reads, strict=False):
+            complaint = plan.complaint(f"needs the same {side} in each 16 lanes, but these differ")
+            plan.parts.append(Control(handlers.check_copies(Hole.SITE, complaint, slot, count)))
 
     def _registers(self, name: str, packing: Packing) -> Operand:
         found = Operand(self._plan.operand(name).slot, packing.registers)
@@ -104,7 +112,7 @@ class _Translation:
         follows_mode = element == "f32" and row.scheme == CDNA
         keeps = plan.mode.get("denorm_32") & KEEPS_INPUT_SUBNORMALS
         flushes = not keeps if follows_mode else self._flushes
-        lanes = 16 if row.scheme == RDNA3 else plan.lanes
+        lanes = handlers.RDNA3_LANES if row.scheme == RDNA3 else plan.lanes
         packing = Packing(element, bits, count, lanes, bits, flipped=flipped, flushes=flushes)
         return self._read(f"src{number}", packing), packing
 

@@ -15,6 +15,7 @@ from drylane.simulator.machine import abi, threads
 from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.flow import Flow
+from drylane.simulator.machine.hazards.reporting import check_hazards
 from drylane.simulator.machine.instrumenting import Instruments, Observation, Observer
 from drylane.simulator.machine.modes import Mode
 from drylane.simulator.machine.program import Program
@@ -134,4 +135,6 @@ class Executable:
         arrivals[program.sites[self._start]] += launch.geometry.groups * launch.geometry.waves
         flow = Flow(program, taken, arrivals)
         check_registers(job, flow, sites, journal)
+        if checked:
+            check_hazards(job, flow, sites, journal)
         return Outcome(job, sites, flow, [runner.notebook for runner in runners])

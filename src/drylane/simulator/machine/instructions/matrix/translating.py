@@ -8,7 +8,7 @@ from functools import cache
 from drylane.isa.constants import inline_bits
 from drylane.isa.decoding import ConstantOperand
 from drylane.simulator.machine.instructions.matrix import handlers
-from drylane.simulator.machine.instructions.matrix.planes import SIGN, UNSIGNED_E5M3, Packing
+from drylane.simulator.machine.instructions.matrix.planes import SIGN, Packing
 from drylane.simulator.machine.instructions.matrix.tiles import Product
 from drylane.simulator.machine.jit.functions import Step
 from drylane.simulator.machine.modes import KEEPS_INPUT_SUBNORMALS
@@ -30,11 +30,7 @@ from drylane.target.matrix import (
 from drylane.target.matrix_layouts import layout, undefined_modifier
 
 _FLUSHES_16_BITS = "gfx90a-insts,!gfx940-insts"
-_ELEMENTS = {
-    "fp8": "f8E4M3FN", "bf8": "f8E5M2", "fp6": "f6E2M3FN", "bf6": "f6E3M2FN", "fp4": "f4E2M1FN",
-}  # fmt: skip
-_FNUZ = {"fp8": "f8E4M3FNUZ", "bf8": "f8E5M2FNUZ"}
-_SCALE_FORMATS = ("f8E8M0FNU", UNSIGNED_E5M3, "f8E4M3FN")
+_SCALE_FORMATS = ("e8m0", "e5m3", "fp8")
 _SCALE_OF_ONE = 0x7F
 _LOW_SIGN = 1 << 15
 _SPARE_ROWS = TEMPORARY + 28
@@ -102,13 +98,12 @@ class _Translation:
         bits, count = ELEMENT_BITS[element], row.elements_per_lane(side, plan.lanes)
         negated, flipped = self._negated >> number & 1, 0
         if row.d == "i32":
-            element = "signed" if negated or row.scheme == CDNA else "unsigned"
+            element = element if negated or row.scheme == CDNA else f"u{bits}"
         elif bits == 16:
             flipped = negated * _LOW_SIGN | (plan.modifier("neg_hi") >> number & 1) * SIGN
         else:
             flipped = negated * SIGN
-            names = _ELEMENTS | _FNUZ if plan.chip.has("fp8-fnuz") else _ELEMENTS
-            element = names.get(element, element)
+            element += "_fnuz" * (bits == 8 and plan.chip.has("fp8-fnuz"))
         follows_mode = element == "f32" and row.scheme == CDNA
         keeps = plan.mode.get("denorm_32") & KEEPS_INPUT_SUBNORMALS
         flushes = not keeps if follows_mode else self._flushes

@@ -1,0 +1,1 @@
+"""The `hazard` finding: too few wait states between two instructions that the chip lets overlap."""

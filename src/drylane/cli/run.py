@@ -15,15 +15,19 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import sys
+from typing import Any
 
-from drylane.cli import launch_flags, run_arguments
+from drylane.cli import launch_flags, question_flags, run_arguments
 from drylane.cli.progress import Progress
 from drylane.driver.running import LEVELS
 from drylane.simulator.checks.findings import Report
 from drylane.support.files import write_output
 
 _FINDING_KEYS = ("kind", "lines", "message", "workgroup", "lanes", "buffer", "offset")
+_WATCH_KEYS = ("file", "line", "name", "type", "workgroup", "lanes")
+_WRITER_KEYS = ("buffer", "index", "writes", "line", "workgroup", "lane")
 _MACHINE_KEYS = ("instruction", "address")
 
 
@@ -33,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--level", choices=LEVELS, help="run only that (default for MLIR: both, and compare them)")
     add("--no-sanitize", action="store_true", help="only compute, which is faster")
     add("-o", dest="output", metavar="OUT.npz", help="write the arguments as the kernel left them")
+    question_flags.add_to(parser)
 
 
 parse = launch_flags.parse
@@ -43,15 +48,15 @@ def run(args: argparse.Namespace) -> int:
     _, simulation, arguments = launch_flags.read(args, args.level)
     with Progress() as progress:
         options = launch_flags.options_of(args, not args.no_sanitize, progress)
-        report = simulation.run(arguments, options)
+        report = simulation.run(arguments, options._replace(questions=question_flags.read(args)))
     if args.json:
         print(
             json.dumps(_as_json(simulation.signature.name, simulation.target.id, report), indent=2)
         )
     else:
-        sys.stdout.flush()
+        print("".join(f"{answer}\n" for answer in report.answers), end="", flush=True)
         if report.findings or report.notes:
-            print(report, file=sys.stderr)
+            print(Report(report.findings, report.notes, ""), file=sys.stderr)
         print(_summary(report, checked=not args.no_sanitize), file=sys.stderr)
     if args.output:
         write_output(args.output, run_arguments.archive(arguments))
@@ -59,16 +64,32 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _as_json(kernel: str, chipset: str, report: Report) -> dict[str, object]:
+    answers = {
+        "watches": [
+            _fields(w, _WATCH_KEYS) | {"values": _plain(w.values.tolist())} for w in report.watches
+        ],
+        "writers": [_fields(each, _WRITER_KEYS) for each in report.writers],
+        "first_nan": report.first_nan and _fields(report.first_nan, _FINDING_KEYS),
+    }
     return {
         "kernel": kernel,
         "chipset": chipset,
-        "findings": [
-            {key: getattr(f, key) for key in _FINDING_KEYS + _MACHINE_KEYS * bool(f.instruction)}
-            for f in report.findings
-        ],
+        "findings": [_fields(each, _FINDING_KEYS) for each in report.findings],
         "notes": report.notes,
         "output": report.output,
+        **{name: answer for name, answer in answers.items() if answer},
     }
+
+
+def _fields(item: Any, keys: tuple[str, ...]) -> dict[str, object]:
+    return {key: getattr(item, key) for key in keys + _MACHINE_KEYS * bool(item.instruction)}
+
+
+def _plain(values: Any) -> Any:
+    """JSON has no NaN and no infinities, so they become strings."""
+    if isinstance(values, list):
+        return list(map(_plain, values))
+    return str(values) if isinstance(values, float) and not math.isfinite(values) else values
 
 
 def _summary(report: Report, checked: bool) -> str:

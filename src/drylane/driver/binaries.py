@@ -13,6 +13,7 @@ from drylane.objects.loader import CodeObject, LoadedKernel
 from drylane.objects.signature import Parameter, Signature
 from drylane.simulator.checks.findings import Report
 from drylane.simulator.checks.journal import Journal
+from drylane.simulator.debugging.inquiry import Inquiry
 from drylane.simulator.machine.abi import Launch
 from drylane.simulator.machine.arguments import BoundArguments, explicit_slots, spelled
 from drylane.simulator.machine.device import DeviceMemory
@@ -120,6 +121,15 @@ class BinarySimulation:
         self, launch: Launch, options: LaunchOptions, with_notes: bool = True
     ) -> tuple[Report, Outcome]:
         """Notes name their lines, and those can take a compile to find."""
+        if options.questions:
+            from drylane.simulator.machine.observers.debugging import Debugging
+
+            inquiry = Inquiry(options.questions, launch.slots, self.signature, launch.geometry)
+            debugging = Debugging(inquiry, self.executable)
+            observed = options._replace(questions=None, observation=debugging)
+            report, outcome = self.execute(launch, observed, with_notes)
+            debugging.answer(outcome)
+            return inquiry.answered(report), outcome
         journal = Journal()
         try:
             outcome = self.executable.run(

@@ -7,6 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
+from drylane.simulator.debugging.questions import Questions
 from drylane.simulator.host import sizes
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.host.sizes import Size
@@ -32,6 +33,7 @@ class LaunchOptions(NamedTuple):
     memory: DeviceMemory | None = None
     echo: TextIO | None = None
     progress: Callable[[int, int], None] | None = None
+    questions: Questions | None = None
     observation: Observation | None = None
 
     def checked(self, signature: Signature) -> LaunchOptions:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from functools import cache
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from drylane.driver.binaries import BinarySimulation
 from drylane.driver.code import Code
 from drylane.driver.launching import LaunchOptions
-from drylane.driver.running import prepare, run
+from drylane.driver.request import DEFAULT
+from drylane.driver.running import prepare
 from drylane.frontend.kinds import Input, Kind, Readable, as_input
 from drylane.profiler.layouts import Rows
 from drylane.profiler.measurement import Measurement
@@ -35,12 +35,12 @@ def profile(
 ) -> Profile:
     """Run a kernel's machine code, update its arrays in place, and count what it did.
 
-    It takes what `run` takes, but the checks are off unless `sanitize` is given.
+    It takes what `run` takes to launch a kernel. The checks are off unless `sanitize` is given.
     """
     if level not in (None, "machine"):
         raise DrylaneError(f"a profile is of the machine code, so level cannot be {level!r:.60}")
     launch = {name: options.pop(name) for name in _LAUNCH_OPTIONS if name in options}
-    if unknown := [name for name in options if name not in signature(run).parameters]:
+    if unknown := [name for name in options if name not in ("chipset", *vars(DEFAULT))]:
         raise TypeError(f"profile() got an unexpected keyword argument {unknown[0]!r}")
     file = source if isinstance(source, Code) else as_input(source)
     simulation = prepare(file, kernel, "machine", **options)

@@ -13,6 +13,7 @@ from drylane.driver.request import DEFAULT, Request
 from drylane.frontend import triton_cache
 from drylane.frontend.kinds import Kind, Readable, as_input
 from drylane.simulator.checks.findings import Report
+from drylane.simulator.debugging.questions import Questions
 from drylane.simulator.host.sizes import Size
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.support.diagnostics import DrylaneError
@@ -39,6 +40,11 @@ def run(
     dynamic_lds: int | None = None,
     max_steps: int = MAX_STEPS,
     memory: DeviceMemory | None = None,
+    watch: Iterable[int | str] | int | str = (),
+    watch_workgroup: Size | None = None,
+    watch_lanes: Iterable[int] | None = None,
+    who: Iterable[Any] | str = (),
+    first_nan: bool = False,
     opt_level: int = DEFAULT.opt_level,
     memref_abi: str = DEFAULT.memref_abi,
     index_bits: int = DEFAULT.index_bits,
@@ -61,6 +67,10 @@ def run(
     dynamic_lds  Bytes of dynamic shared memory.
     max_steps    Where a wave is said to hang.
     memory       The arrays that machine code may reach besides its arguments.
+    watch        Lines whose values go to the report's `watches`: those of `watch_workgroup`, by
+                 default the first, and of its `watch_lanes`, by default all.
+    who          Elements, as "2[5,3]" or (2, (5, 3)), whose last writes go to `writers`.
+    first_nan    Whether to name the first operation that made a NaN or an infinity.
 
     The other options are those of `compile`.
     """
@@ -80,7 +90,8 @@ def run(
         defines=defines,
     )
     options = grid, block, sanitize, workgroups, dynamic_lds, max_steps, memory, sys.stdout
-    return simulation.run(arguments, LaunchOptions(*options))
+    questions = Questions.of(watch, watch_workgroup, watch_lanes, who, first_nan)
+    return simulation.run(arguments, LaunchOptions(*options, questions=questions))
 
 
 def prepare(

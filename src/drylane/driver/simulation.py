@@ -14,11 +14,14 @@ from drylane.driver.stages import options_for
 from drylane.frontend import pipeline
 from drylane.frontend.kinds import Input
 from drylane.ir.core import Operation
+from drylane.lowering.probes import PROBE, lower_with_probes
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
 from drylane.simulator.checks.comparison import Difference, Snapshot, differences
 from drylane.simulator.checks.findings import Finding, Report
 from drylane.simulator.checks.journal import Journal, NotModelled
 from drylane.simulator.checks.sites import Site
+from drylane.simulator.debugging.inquiry import Inquiry
+from drylane.simulator.debugging.questions import Questions
 from drylane.simulator.host.arguments import Binding
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.source.labels import add_pointees, name_buffers
@@ -87,8 +90,14 @@ class _Run:
         self._simulation, self._binding = simulation, binding
         self._geometry, self._options = geometry, options
         self._module = simulation._program.module
+        self._inquiry: Inquiry | None = None
+        """Once the source has answered the questions."""
 
     def at(self, level: str | None) -> Report:
+        report = self._at(level)
+        return self._inquiry.answered(report) if self._inquiry else report
+
+    def _at(self, level: str | None) -> Report:
         if level is not None:
             return self._source() if level == "source" else self._machine(self._options)
         try:
@@ -97,6 +106,8 @@ class _Run:
             return _alone(self._source(), "source", error)
         if self._options.sanitize:
             return self._both()
+        if self._options.questions:  # the source has the names and the types
+            return self._source()
         before = (
             Snapshot(self._binding.slots)
             if self._simulation.machine.executable.may_refuse()
@@ -110,10 +121,10 @@ class _Run:
             before.exchange()
             return _alone(self._source(), "source", error)
 
-    def _launch(self, exchanges: Journal | None = None) -> Launch:
+    def _launch(self, exchanges: Journal | None = None, inquiry: Inquiry | None = None) -> Launch:
         simulation, options = self._simulation, self._options
         return Launch(
-            self._module,
+            _with_probes(simulation._program, inquiry.questions) if inquiry else self._module,
             simulation.signature.name,
             self._binding.slots,
             simulation.target,
@@ -122,15 +133,21 @@ class _Run:
             dynamic_lds=options.dynamic_lds or 0,
             max_steps=options.max_steps,
             exchanges=exchanges,
+            inquiry=inquiry,
         )
 
     def _source(self) -> Report:
-        launch = self._launch()
+        inquiry, signature = None, self._simulation.signature
+        if questions := self._options.questions:
+            inquiry = Inquiry(questions, self._binding.slots, signature, self._geometry)
+        launch = self._launch(inquiry=inquiry)
         try:
-            return launch.run(self._options.progress)
+            report = launch.run(self._options.progress)
         finally:
             if self._options.echo and launch.output:
                 self._options.echo.write(launch.output)
+        self._inquiry = inquiry
+        return report
 
     def _require_machine(self) -> CompiledSimulation:
         machine, threads = self._simulation.machine, prod(self._geometry.block)
@@ -157,7 +174,8 @@ class _Run:
         results = before.exchange()
         steps = self._options.max_steps * _INSTRUCTIONS_FOR_AN_OP
         try:
-            compiled = self._machine(self._options._replace(echo=None, max_steps=steps), False)
+            quiet = self._options._replace(echo=None, max_steps=steps, questions=None)
+            compiled = self._machine(quiet, False)
         except DrylaneError as error:
             if not report.findings and not isinstance(error, NotModelled):
                 error.diagnostics[0].notes += (
@@ -209,6 +227,26 @@ class _Run:
                 difference.report(journal, offset, written.site_at(offset), kernel)
         wrong = journal.report().findings
         return wrong and (exchanges.report().findings or wrong)
+
+
+def _with_probes(program: pipeline.Program, questions: Questions) -> Operation:
+    source = program.unit.module
+    main_file = next(iter(program.unit.kernels.values())).loc.file
+
+    def is_watched(op: Operation) -> bool:
+        return any(place.holds(op.loc, main_file) for place in questions.watch)
+
+    module = lower_with_probes(
+        source, program.target, program.options, is_watched, questions.first_nan
+    )
+    probed = [
+        op.loc for op in module.walk() if (probe := op.annotation(PROBE)) and not probe.checks
+    ]
+    for place in questions.watch:
+        if not any(place.holds(location, main_file) for location in probed):
+            note = "an op counts at the line where it starts; for an address, use level machine"
+            raise DrylaneError(f"no op at {place} gives or stores a number", notes=[note])
+    return module
 
 
 def _alone(report: Report, level: str, error: DrylaneError) -> Report:

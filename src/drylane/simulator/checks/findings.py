@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drylane.simulator.checks.answers import Watch, Writer
 from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry, Triple
@@ -70,14 +71,25 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """`notes` says what was approximated or is disputed, and `output` is what printf wrote."""
+    """`notes` says what was approximated or is disputed, and `output` is what printf wrote.
+
+    The rest answers the options `watch`, `who` and `first_nan`.
+    """
 
     findings: list[Finding]
     notes: list[str]
     output: str
+    watches: list[Watch] = field(default_factory=list)
+    writers: list[Writer] = field(default_factory=list)
+    first_nan: Finding | None = None
+
+    @property
+    def answers(self) -> list[Watch | Writer | Finding]:
+        return [*self.watches, *self.writers, *filter(None, [self.first_nan])]
 
     def __str__(self) -> str:
-        lines = [*map(str, self.findings), *(printable(f"note: {note}") for note in self.notes)]
+        lines = [*map(str, self.answers + self.findings)]
+        lines += [printable(f"note: {note}") for note in self.notes]
         return "\n".join(lines) or "no findings"
 
     __repr__ = __str__  # which is what pytest shows of a failed assertion's message

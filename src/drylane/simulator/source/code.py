@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from drylane.dialects.intrinsics import intrinsic_call
 from drylane.ir.core import Block, Operation, Value
+from drylane.lowering.probes import PROBE
 from drylane.simulator.checks.journal import NotModelled
+from drylane.simulator.source.debugging import Debugger
 from drylane.simulator.source.loops import Loop, block_order, enclosing
 from drylane.simulator.source.memory import Memory
 from drylane.simulator.source.ops.constants import CONSTANTS
@@ -19,8 +21,14 @@ from drylane.simulator.source.tracing import Trace
 class Code:
     """A kernel and the functions that it may call. What is not modelled is refused here."""
 
-    def __init__(self, memory: Memory, symbols: dict[str, Operation], trace: Trace | None) -> None:
-        self._trace = trace
+    def __init__(
+        self,
+        memory: Memory,
+        symbols: dict[str, Operation],
+        trace: Trace | None,
+        debugger: Debugger | None,
+    ) -> None:
+        self._trace, self._debugger = trace, debugger
         self._memory = memory
         self._symbols = symbols
         self.kernel = Function(memory.state.kernel)
@@ -54,6 +62,10 @@ class Code:
     def _add(self, segment: Segment, op: Operation) -> bool:
         """Returns whether the op ends the segment."""
         if op.name in CONSTANTS:
+            return False
+        if self._debugger and (probe := op.annotation(PROBE)):
+            site = OpSite(self._memory, op, op.name, op.operands)
+            segment.sites.append((site, self._debugger.step(site, probe)))
             return False
         name, operands = intrinsic_call(op) or (op.name, op.operands)
         if op.name == "llvm.call":

@@ -11,11 +11,13 @@ from drylane.dialects.llvm_types import GLOBAL, PointerType
 from drylane.ir.core import Operation, Value
 from drylane.simulator.checks.findings import Report
 from drylane.simulator.checks.journal import Journal
+from drylane.simulator.debugging.inquiry import Inquiry
 from drylane.simulator.host.arguments import Pointer
 from drylane.simulator.host.arrays import Span
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.source.code import Code
 from drylane.simulator.source.dataflow import Dataflow
+from drylane.simulator.source.debugging import Debugger
 from drylane.simulator.source.encoding import from_bytes
 from drylane.simulator.source.memory import Memory
 from drylane.simulator.source.observers import Pointee, observers
@@ -56,6 +58,7 @@ class Launch:
         dynamic_lds: int,
         max_steps: int,
         exchanges: Journal | None = None,
+        inquiry: Inquiry | None = None,
     ) -> None:
         """With `exchanges` and `sanitize`, the run leaves a `trace`."""
         self._max_steps = max_steps
@@ -76,7 +79,9 @@ class Launch:
         self._arguments = [self._held(parameter, argument) for parameter, argument in pairs]
         place_globals(memory, symbols)
         self.trace = Trace(memory, dict(self._arrays.values()), exchanges) if exchanges else None
-        self._code = Code(memory, symbols, self.trace)
+        debugger = Debugger(inquiry, state) if inquiry else None
+        memory.observers += [debugger] if debugger else []
+        self._code = Code(memory, symbols, self.trace, debugger)
         self._dataflow = Dataflow(self._code)
         if sanitize:
             memory.observers += observers(memory, self._dataflow, self._arguments, self._pointees)

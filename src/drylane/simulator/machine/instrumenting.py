@@ -73,7 +73,9 @@ def steps_of(plan: Plan, idiom: Idiom, instruments: Instruments) -> list[Step]:
     for part in plan.parts:
         match part:
             case Memory():
-                steps += _access(plan, part, idiom, instruments)
+                steps += _with_shortcut(
+                    part, [*_access(plan, part, idiom, instruments)], instruments
+                )
             case Compute():
                 steps += [*_guards(part), *part.steps] if instruments.checked else part.steps
             case Control():
@@ -105,6 +107,15 @@ def _guards(part: Compute) -> list[Step]:
     words += probes(READ | WRITE | MAYBE, part.indexed)
     size = sum(step.size for step in part.steps)
     return [guard_compute(Hole.SITE, size, *words)] if words else []
+
+
+def _with_shortcut(access: Memory, steps: list[Step], instruments: Instruments) -> list[Step]:
+    """It stands for all the steps, or with the checks on for the last two, which move the bytes."""
+    first = len(steps) - 2 if instruments.checked else 0
+    if not access.shortcut or len(steps) - first != 2:
+        return steps
+    words = sum(step.size for step in steps[first:]), *access.shortcut.words[1:]
+    return [*steps[:first], access.shortcut._replace(words=words), *steps[first:]]
 
 
 def _access(plan: Plan, access: Memory, idiom: Idiom, instruments: Instruments) -> Iterator[Step]:

@@ -63,6 +63,8 @@ class Memory(NamedTuple):
     is_coherent: bool = False
     """Whether its cache policy is that of an atomic load or store."""
     alignment: int = 1
+    shortcut: Step | None = None
+    """Does the usual case alone, and then skips as many bytes of steps as its first word says."""
     operation: str = ""
     """An atomic's key in `atomics.UPDATES`."""
 

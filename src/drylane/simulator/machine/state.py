@@ -9,7 +9,7 @@ from drylane.simulator.machine.jit.control import span
 from drylane.simulator.machine.jit.functions import handler_of
 from drylane.simulator.machine.jit.memory import Array, Link, Part, Record, Span, Word, load, store
 from drylane.simulator.machine.jit.text import current
-from drylane.simulator.machine.jit.values import U8, U16, U32, U64, Bool, V, Value, bits_of, select
+from drylane.simulator.machine.jit.values import U8, U16, U32, U64, Bool, V, Value, bits_of, blended
 
 # Every register has a slot. The scalar ones start with the hardware's own numbers.
 VCC, TTMP, M0, EXEC, SCC, FLAT_SCRATCH = 106, 108, 124, 126, 128, 130
@@ -310,7 +310,7 @@ class Chunk:
         return self.read(slot).to(U64) | self.read(slot + 1).to(U64) << 32
 
     def write(self, slot: U64 | int, value: U32, where: Bool | None = None) -> None:
-        value = value.splat(self.width) if where is None else select(where, value, self.read(slot))
+        value = value.splat(self.width) if where is None else blended(where, value, self.read(slot))
         self.wave.row(slot)[self.first] = value
 
 

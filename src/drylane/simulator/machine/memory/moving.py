@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from drylane.simulator.machine.jit.control import Variable, otherwise, set_bits, when
-from drylane.simulator.machine.jit.functions import subroutine
-from drylane.simulator.machine.jit.memory import copy, fill, load, store
+from drylane.simulator.machine.jit.control import Variable, finish, otherwise, set_bits, when
+from drylane.simulator.machine.jit.functions import following, subroutine
+from drylane.simulator.machine.jit.memory import Span, copy, fill, load, store
+from drylane.simulator.machine.jit.text import current
 from drylane.simulator.machine.jit.values import (
     I8,
     I16,
@@ -12,10 +13,19 @@ from drylane.simulator.machine.jit.values import (
     U64,
     UNSIGNED,
     Bool,
+    I,
     Int,
     concatenated,
 )
-from drylane.simulator.machine.state import MOST_LANE_BYTES, Chunk, Wave, chunks, handler
+from drylane.simulator.machine.state import (
+    MOST_LANE_BYTES,
+    Chunk,
+    Wave,
+    chunks,
+    every_lane,
+    handler,
+    lanes,
+)
 
 _SIGNED: dict[int, type[Int]] = {1: I8, 2: I16}
 
@@ -35,9 +45,35 @@ def pad_partial(wave: Wave) -> None:
         access.hosts[lane] = padded
 
 
-def _gathered(chunk: Chunk, size: int, signed: bool) -> list[U32]:
-    """A vector for each dword. The hosts' own gathers are no faster than this."""
-    places = [chunk.wave.access.hosts[chunk.first + lane] for lane in range(chunk.width)]
+def _loaded(chunk: Chunk, offsets: Span[I], base: U64, size: int, signed: bool) -> list[U32]:
+    """A vector for each dword, of what lies at each lane's offset from `base`."""
+    kind, first, each = _element(size, signed), offsets[chunk.first], chunk.of(offsets)
+    start = base + first.to(U64)
+    dwords = [Variable(U32(0).splat(chunk.width)) for _ in range(max(1, size // 4))]
+
+    def gather() -> None:
+        places = [base + offsets[chunk.first + lane].to(U64) for lane in range(chunk.width)]
+        for dword, value in zip(dwords, _gathered(chunk, places, size, signed), strict=True):
+            dword.value = value
+
+    with when((each == first).all()):
+        for number, dword in enumerate(dwords):
+            dword.value = load(kind, start + 4 * number).to(U32)
+    with otherwise():
+        if size > 4:
+            gather()
+        else:
+            with when(
+                (each == offsets.kind.vector(range(0, size * chunk.width, size)) + first).all()
+            ):
+                dwords[0].value = load(kind, start, chunk.width).to(U32)
+            with otherwise():
+                gather()
+    return [dword.value for dword in dwords]
+
+
+def _gathered(chunk: Chunk, places: list[U64], size: int, signed: bool) -> list[U32]:
+    """The hosts' own gathers are no faster than this."""
     if size <= 4:
         kind = _element(size, signed)
         values = kind(0).splat(chunk.width)
@@ -71,30 +107,44 @@ def load_rows(
     access, active = wave.access, wave.exec
     with when(access.partial != 0, rarely=True):
         pad_partial(wave)
-    kind = _element(size, signed)
     for chunk in chunks(wave):
-        first, hosts = access.hosts[chunk.first], chunk.of(access.hosts)
-        dwords = [Variable(U32(0).splat(chunk.width)) for _ in range(max(1, size // 4))]
-        with when((hosts == first).all()):
-            for number, dword in enumerate(dwords):
-                dword.value = load(kind, first + 4 * number).to(U32)
-        with otherwise():
-            if size > 4:
-                for dword, value in zip(dwords, _gathered(chunk, size, signed), strict=True):
-                    dword.value = value
-            else:
-                with when((hosts == U64.vector(range(0, size * chunk.width, size)) + first).all()):
-                    dwords[0].value = load(kind, first, chunk.width).to(U32)
-                with otherwise():
-                    dwords[0].value = _gathered(chunk, size, signed)[0]
-        for number, dword in enumerate(dwords):
-            value = dword.value
+        for number, value in enumerate(_loaded(chunk, access.hosts, U64(0), size, signed)):
             if half:
                 old = U32(0) if clears else chunk.read(row)
                 value = (
                     value << 16 | old & 0xFFFF if half == "high" else value & 0xFFFF | old & ~0xFFFF
                 )
             chunk.write(row + number, value, chunk.among(active))
+
+
+@handler
+def load_lds_quickly(
+    wave: Wave,
+    skipped: U64,
+    row: U64,
+    addresses: U64,
+    offset: U64,
+    *,
+    size: int,
+    signed: bool,
+    checked: bool,
+) -> None:
+    """The usual case, which skips the steps that follow: all lanes load defined bytes of LDS."""
+    lds, offsets = wave.group.lds, wave.row(addresses)
+    highest = offsets.vector(0, lanes()).reduced("umax").to(U64)
+    with when((wave.exec != every_lane()) | (highest + offset + size > lds.length), rarely=True):
+        finish()
+    base, differing = lds.host + offset, Variable(U32(0).splat(current().chunk))
+    for chunk in chunks(wave):
+        values = _loaded(chunk, offsets, base, size, signed)
+        twins = _loaded(chunk, offsets, base + lds.twin, size, signed) if checked else values
+        for number, (value, twin) in enumerate(zip(values, twins, strict=True)):
+            differing.value |= value ^ twin
+            chunk.write(row + number, value)
+    if checked:
+        with when((differing.value != 0).any() | (wave.access.is_doubtful != 0), rarely=True):
+            finish()
+    finish(following() + skipped)
 
 
 @handler

@@ -21,6 +21,8 @@ class Place(NamedTuple):
     space: str
     locate: Callable[[int, str], Step]
     registers: Sequence[Operand]
+    lds_offset: int | None = None
+    """If the address is in LDS, and is the first register plus this."""
 
 
 def _optional(plan: Plan, name: str) -> Operand:
@@ -39,7 +41,8 @@ def in_lds(
             *words, space="lds", size=size, scale=scale, masks_lanes=masks_lanes, **settings
         )
 
-    return Place("lds", locate, [row or NOTHING, scalar])
+    is_plain = row and scalar == NOTHING and not settings and offset >= 0
+    return Place("lds", locate, [row or NOTHING, scalar], offset if is_plain else None)
 
 
 def place_of(plan: Plan, masked_by: Operand | None = None) -> Place:
@@ -141,6 +144,10 @@ def load(
             result = result._replace(halves=HIGH_HALF if half == "high" else LOW_HALF)
     locate = [place.locate(size, "load")]
     access = Memory("load", place.space, size, queue, locate, place.registers, move, result=result)
+    if place.lds_offset is not None and not half:
+        words = result.slot, place.registers[0].slot, place.lds_offset
+        quick = moving.load_lds_quickly(0, *words, size=size, signed=signed, checked=plan.checked)
+        access = access._replace(shortcut=quick)
     plan.parts.append(access._replace(is_coherent=_is_coherent(plan), alignment=alignment))
     return result
 

@@ -34,7 +34,7 @@ INCLUDES = 20_000
 ASSEMBLY_DEPTH = 100
 """Macros, repeats and included files of assembly that are open at once."""
 ASSEMBLY_EXPANSIONS = 250_000
-ASSEMBLY_LINES = 2_000_000
+ASSEMBLY_LINES = 1_000_000
 ASSEMBLY_CHARACTERS = 128 << 20
 """How often those may be opened in one file, and the lines and characters that they may add."""
 ASSEMBLY_STEPS = 4_000_000

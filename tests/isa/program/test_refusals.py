@@ -29,7 +29,7 @@ CASES = [
     ("s_branch 1f", "1:10", "no label 1: follows"),
     ("s_branch far\n.zero 1 << 17\nfar:", "1:10", "a branch reaches 128 KiB"),
     ("a:\n.data\nb:\n.rodata\n.long a - b", "5:7", "labels of one section"),
-    ('.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"', "1:16", "for gfx90a, not gfx942"),
+    ('.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"', "1:16", "only for gfx90a"),
     (".hsa_code_object_version 2,1", "1:1", "code object version 2"),
     (kernel(settings=".amdhsa_accum_offset 12"), "13:24", "must be from 4 to 8"),
     (kernel(settings=".amdhsa_ieee_mode 0"), "9:1", "needs .amdhsa_accum_offset"),
@@ -41,7 +41,8 @@ CASES = [
     (kernel().replace(".p2align 8", ".long 0"), "9:1", "multiple of 256"),
     (kernel().replace(".symbol: k.kd", ".symbol: j.kd"), "15:1", "no .amdhsa_kernel defines"),
     (".macro m\nm\n.endm\nm", "2:1", "nested deeper than the limit of 100"),
-    (".rept 1 << 40\n.endr", "1:1", "limit of 2,000,000 lines"),
+    (".rept 1 << 40\n.endr", "1:1", "limit of 1,000,000 lines"),
+    (".rept 9000\n.rept 9000\n.endr\n.endr", "1:1", "1,000,000 lines"),
     (".macro m a\nm \\a\\a\\a\\a\n.endm\nm x", "2:1", "longer than the limit"),
     (".zero 1 << 40", "1:1", "limit of 256 MiB"),
 ]  # fmt: skip

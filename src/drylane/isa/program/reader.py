@@ -26,6 +26,8 @@ _BLOCKS = (
     ".amd_amdgpu_hsa_metadata",
     ".amd_kernel_code_t",
 )
+_TELLING_LINES = 20_000
+_INSTRUCTION = re.compile(r"[ \t]*+([a-z]\w*+)[ \t]++(?![:=])", re.ASCII)
 _PREPROCESSOR_ADVICE = "give what `clang -E -P -x assembler-with-cpp` makes of the file"
 
 
@@ -71,8 +73,13 @@ class Reader:
             try:
                 if row < len(frame.lines):
                     frame.next += 1
-                    place = Place(frame, row, frame.lines[row])
-                    self._statement(place)
+                    code = frame.lines[row]
+                    place = Place(frame, row, code)
+                    match = _INSTRUCTION.match(code) if len(code) < limits.STATEMENT_CHARACTERS else None
+                    if match and match[1] not in self._macros:  # most lines are
+                        self._listener.instruction(place, match.start(1))
+                    else:
+                        self._statement(place)
                 else:
                     place = frame.opened_at or Place(frame, 0, "")
                     self._finish_turn(frame)
@@ -208,7 +215,12 @@ class Reader:
         body = Body(place.frame.source, place.line + 1, lines, [parameter])
 
         def turns() -> Iterator[list[str]]:
+            before = self._lines
             for turn in range(count):
+                # Nested repeats would take long to reach the limit, so their first turns decide.
+                spent = self._lines - before
+                if spent > _TELLING_LINES and spent * count > turn * 4 * limits.ASSEMBLY_LINES:
+                    self._charge(limits.ASSEMBLY_LINES, 0)
                 values = {parameter: items[turn], "@": str(self._macro_uses)} if parameter else {}
                 yield self._filled(body, values)
 

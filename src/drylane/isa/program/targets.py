@@ -13,10 +13,6 @@ _TARGET = re.compile(r"""^[ \t]*+(?:\.amdgcn_target|amdhsa\.target:)\s*+["']?([\
 _WAVE = re.compile(r"\.(?:amdhsa_wavefront_size32[ \t]++([01])|wavefront_size:[ \t]*+(32|64))\b")
 
 
-class WrongTarget(Refusal):
-    """The file names another chip, or another setting, than the one that it is assembled for."""
-
-
 def stated_target(code: str) -> tuple[str, int] | None:
     """The first target that the text names, and its offset."""
     match = _TARGET.search(code) if "target" in code else None
@@ -53,4 +49,4 @@ def check_stated_target(text: str, target: Target, at: int) -> None:
     stated = parse_target(text, at)
     differs = (getattr(stated, name) not in (None, getattr(target, name)) for name in SETTINGS)
     if stated.chip is not target.chip or any(differs):
-        raise WrongTarget(f"this file is for {stated.id}, not {target.id}", at)
+        raise Refusal(f"this file is only for {stated.id}", at)

@@ -24,6 +24,7 @@ _LABELS = re.compile(rf"(?:\s*+(?:{NAME}|\d++)\s*+:)*+\s*+", re.ASCII)
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|(.))")
 _ESCAPED = {b"b": 8, b"f": 12, b"n": 10, b"r": 13, b"t": 9, b'"': 34, b"\\": 92}
 _USES_SHOWN = 6
+_MOST_REPEATS = 10_000  # of errors that are known already
 
 
 def code_lines(text: str) -> list[str]:
@@ -175,13 +176,17 @@ class Log:
         self.diagnostics: list[Diagnostic] = []
         self.refusals: list[Refusal | None] = []
         """For each diagnostic, its cause; None for a warning."""
-        self._room = most_errors
+        self._room, self._repeats = most_errors, 0
         self._seen: set[tuple[str, int]] = set()
 
     def refuse(self, refusal: Refusal, place: Place) -> None:
         if isinstance(refusal, Misplaced):
             place, refusal = refusal.place, refusal.refusal
-        if self._room == 0 or not (self._is_new(place) or isinstance(refusal, TooMuch)):
+        if self._room == 0:
+            return
+        if not (self._is_new(place) or isinstance(refusal, TooMuch)):
+            self._repeats += 1
+            self._room = 0 if self._repeats > _MOST_REPEATS else self._room
             return
         self.diagnostics.append(place.diagnostic(refusal.message, refusal.at, refusal.notes))
         self.refusals.append(refusal)

@@ -44,10 +44,19 @@ def test_bare_llvm_ir():
     assert CodeObject(drylane.compile(IR, "gfx90a", code_object_version=5).hsaco).version == 5
 
 
-@pytest.mark.parametrize("constant", ["f0x3DCCCCCD", "1.000000e-01"])
-def test_a_later_releases_triple_and_floats(constant):
+@pytest.mark.parametrize(
+    ("constant", "as_double"),
+    [
+        ("f0x3DCCCCCD", "0x3FB99999A0000000"),
+        ("1.000000e-01", "0x3FB99999A0000000"),
+        ("-inf", "0xFFF0000000000000"),
+        ("+nan(0x3F0000)", "0x7FFFE00000000000"),
+    ],
+)
+def test_a_later_releases_triple_and_floats(constant, as_double):
     text = 'target triple = "amdgpu9.0a-amd-amdhsa"\n' + IR.replace("0x3FB99999A0000000", constant)
-    assert drylane.compile(text).hsaco == drylane.compile(IR, "gfx90a").hsaco
+    older = IR.replace("0x3FB99999A0000000", as_double)
+    assert drylane.compile(text).hsaco == drylane.compile(older, "gfx90a").hsaco
 
 
 @pytest.mark.parametrize(

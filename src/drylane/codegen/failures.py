@@ -55,6 +55,8 @@ def death(status: int, printed: bytes) -> DrylaneError:
 def _cause_in(lines: list[str]) -> str:
     """Warnings may come before it, and a path on llvmlite's build machine before an assertion."""
     first = next((i for i, line in enumerate(lines) if line.startswith(_ERROR_PREFIXES)), 0)
+    if first and "Broken module" in lines[first]:  # the verifier has said why before it
+        return "the IR is not valid: " + "\n".join(lines[:first])
     words = _without((*_ERROR_PREFIXES, *_NO_PLACE), "\n".join(lines[first:]))
     return words[max(words.find("Assertion"), 0) :]
 

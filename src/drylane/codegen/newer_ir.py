@@ -9,13 +9,17 @@ import struct
 # The triple names the chip from release 23 on, as in amdgpu9.42-amd-amdhsa.
 TRIPLE = re.compile(r"amdgpu(?:(\d+)\.([0-9a-f]{2}))?[\w.]*")
 _SIGNS = re.compile(
-    r'^target triple = "amdgpu|[ (]f0x[0-9A-F]{4}|\bdenormal_fpenv\(|[ (][-+](?:inf|qnan)\b', re.M
+    r'^target triple = "amdgpu|[ (]f0x[0-9A-F]{4}|\bdenormal_fpenv\(|[ (][-+](?:inf|[qs]?nan)\b',
+    re.M,
 )
 _PRODUCER = re.compile(r"\b(?:clang|LLVM) version (\d+)")
 _TOKEN = re.compile(
     r'"[^"]*+"|;.*+|[%@!#$][-\w$.]*+|\b(half|bfloat|float|double)\b|'
-    r"(?<=[ (])(f0x[0-9A-Fa-f]++|[-+](?:inf|qnan)\b|-?\d++\.\d*+(?:e[-+]\d++)?)"
+    r"(?<=[ (])(f0x[0-9A-Fa-f]++|[-+](?:inf\b|qnan\b|s?nan\(0x[0-9A-Fa-f]{1,13}\))|"
+    r"-?\d++\.\d*+(?:e[-+]\d++)?)"
 )
+_FORMATS = {"half": (16, 10), "bfloat": (16, 7), "float": (32, 23), "double": (64, 52)}
+"""The bits of each type, and those of its fraction."""
 _RELEASE = 22
 
 
@@ -35,6 +39,7 @@ def respelt(text: str) -> str:
         return _constant(match[2], kind) if match[2] else match[0]
 
     text = re.sub(r'("uniform-work-group-size")(?!=)', r'\1="true"', text)
+    text = re.sub(r", target_mem\d*: \w+(?=[,)])", "", text)  # AMD's chips have no such memory
     return _TOKEN.sub(token, text)
 
 
@@ -43,8 +48,10 @@ def _constant(spelling: str, kind: str) -> str:
     try:
         if spelling.startswith("f0x"):
             bits = bytes.fromhex(spelling[3:])
+        elif "nan" in spelling:
+            bits = _nan(spelling, *_FORMATS[kind])
         else:
-            value = float(spelling.replace("qnan", "nan"))
+            value = float(spelling)
             bits = struct.pack({"half": ">e", "double": ">d"}.get(kind, ">f"), value)
             if kind == "bfloat":
                 word = int.from_bytes(bits)
@@ -54,6 +61,12 @@ def _constant(spelling: str, kind: str) -> str:
     except (ValueError, OverflowError, struct.error):
         return spelling
     return {"half": "0xH", "bfloat": "0xR"}.get(kind, "0x") + bits.hex().upper()
+
+
+def _nan(spelling: str, width: int, fraction: int) -> bytes:
+    payload = int(spelling.partition("(")[2].rstrip(")") or "0", 16)
+    exponent, quiet = (1 << width - 1) - (1 << fraction), ("snan" not in spelling) << fraction - 1
+    return ((spelling[0] == "-") << width - 1 | exponent | quiet | payload).to_bytes(width // 8)
 
 
 def _widened(single: bytes) -> bytes:

@@ -299,3 +299,9 @@ def test_descriptors(chip):
         text += f".text\n.globl k{number}\nk{number}: .long 0\n.rodata\n"
         text += f".amdhsa_kernel k{number}\n{settings}.end_amdhsa_kernel\n"
     assert summary(program(text, chip).object_file()) == summary(by_llvm(text, chip))
+
+
+def test_halves_of_registers_need_no_flag():
+    text = "v_mov_b16 v1.h, v27.l\n.long .amdgcn.next_free_vgpr"
+    wanted = by_llvm(text, "gfx1201", "-mattr=+real-true16")
+    assert summary(program(text, "gfx1201").object_file()) == summary(wanted)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ from drylane.isa.program.symbols import symbol_name
 from drylane.isa.program.text import Log, NotAssembled, Place, Undecided, code_lines
 from drylane.isa.program.unit import Fixup, Placed, Unit
 from drylane.isa.table import BUFFERS_ONLY
+from drylane.objects.elf import SHT_NOBITS
 from drylane.support import files
 from drylane.support.diagnostics import DrylaneError, Source, nearest
 from drylane.target import Target
@@ -33,6 +35,7 @@ _VERSION = tuple(f".amdgcn.gfx_generation_{part}" for part in ("number", "minor"
 # These have a value, but are not defined: files for HSA test for that before they set them.
 _OLD_VERSION = tuple(f".option.machine_version_{part}" for part in ("major", "minor", "stepping"))
 _NEXT_FREE = (".amdgcn.next_free_vgpr", ".amdgcn.next_free_sgpr")
+_HALVES = re.compile(r"[\d\]]\.[lh]\b")
 _BUGGY_BRANCH_WORDS = 0x3F
 
 
@@ -140,16 +143,29 @@ class _Assembler:
         try:
             encoded = self.encoder.encode(place.code, self._lookup, at)
         except Refusal as refusal:
-            if self._is_beyond_us(Tokens(place.code, at).peek().lower()):
-                raise NotAssembled(refusal.message, refusal.at, refusal.notes) from None
-            raise
-        section = unit.section
-        offset = unit.emit(encoded.data)
+            encoded = self._otherwise(refusal, place.code, at)
+        section, data = unit.section, encoded.data
+        offset = section.size
+        if section.type == SHT_NOBITS:
+            unit.emit(data)
+        else:  # the limits on lines bound these bytes
+            section.data += data
+            section.size += len(data)
         if encoded.fixups:
             encoded = self._note_fixups(encoded, offset, place)
-        unit.instructions.append(Placed(encoded, section, offset, place))
+        unit.instructions.append(tuple.__new__(Placed, (encoded, section, offset, place)))
         if self.listing:
             self.listing.lines.append(encoded)
+
+    def _otherwise(self, refusal: Refusal, code: str, at: int) -> Encoded:
+        """llvm-mc needs a flag for the halves of gfx12's registers, which later compilers emit."""
+        target = self.unit.target
+        if not self.listing and target.has("true16,!real-true16") and _HALVES.search(code):
+            with_halves = encoder(target.chip.name, target.wave, ("+real-true16",))
+            return with_halves.encode(code, self._lookup, at)
+        if self._is_beyond_us(Tokens(code, at).peek().lower()):
+            raise NotAssembled(refusal.message, refusal.at, refusal.notes) from None
+        raise refusal
 
     def _is_beyond_us(self, mnemonic: str) -> bool:
         isa = self.encoder.isa

@@ -158,6 +158,8 @@ def _argument(code: str, at: int, evaluate: Evaluate | None) -> tuple[str | None
             break
         else:
             pieces.append(operator or other or string[1:-1])
+        if other == '"':
+            raise Refusal("this string has no end", match.start(4))
         if other == "=":
             raise Refusal("an argument cannot hold '='", match.start(4))
         depth = max(depth + (other == "(") - (other == ")"), 0)

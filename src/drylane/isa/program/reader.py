@@ -11,7 +11,17 @@ from drylane.isa.program import conditions
 from drylane.isa.program.includes import Includes
 from drylane.isa.program.macros import Body, Evaluate, Macro, read_list, read_parameters
 from drylane.isa.program.symbols import SymbolTable
-from drylane.isa.program.text import NAME, Frame, Log, Place, Stop, TooMuch, Undecided, string_text
+from drylane.isa.program.text import (
+    NAME,
+    Frame,
+    Log,
+    Misplaced,
+    Place,
+    Stop,
+    TooMuch,
+    Undecided,
+    string_text,
+)
 from drylane.support import limits
 from drylane.support.diagnostics import Source
 
@@ -27,7 +37,7 @@ _BLOCKS = (
     ".amd_kernel_code_t",
 )
 _TELLING_LINES = 20_000
-_INSTRUCTION = re.compile(r"[ \t]*+([a-z]\w*+)[ \t]++(?![:=])", re.ASCII)
+_INSTRUCTION = re.compile(r"[ \t]*+([a-z]\w*+)(?:[ \t]++(?![:=])|$)", re.ASCII)
 _PREPROCESSOR_ADVICE = "give what `clang -E -P -x assembler-with-cpp` makes of the file"
 
 
@@ -50,6 +60,7 @@ class Reader:
         self._frames: list[Frame] = []
         self._macros: dict[str, Macro] = {}
         self._evaluate: Evaluate | None = None  # for `%` in arguments, after `.altmacro`
+        self._starts: dict[str, int] = {}  # the lines that were only an instruction, and where
         self._macro_uses = 0
         self._expansions = self._lines = self._characters = 0
         self._directives: dict[str, Callable[[str, Place, int], None]] = {
@@ -67,19 +78,15 @@ class Reader:
     def read(self, source: Source, lines: list[str]) -> bool:
         """Whether the file was read to its end, or to `.end`."""
         frames = self._frames = [Frame(source, source.first_line, lines)]
+        place = Place(frames[0], 0, "")
         while frames:
             frame = frames[-1]
-            row = frame.next
             try:
+                row = self._plain_instructions(frame)
                 if row < len(frame.lines):
                     frame.next += 1
-                    code = frame.lines[row]
-                    place = Place(frame, row, code)
-                    match = _INSTRUCTION.match(code) if len(code) < limits.STATEMENT_CHARACTERS else None
-                    if match and match[1] not in self._macros:  # most lines are
-                        self._listener.instruction(place, match.start(1))
-                    else:
-                        self._statement(place)
+                    place = Place(frame, row, frame.lines[row])
+                    self._statement(place)
                 else:
                     place = frame.opened_at or Place(frame, 0, "")
                     self._finish_turn(frame)
@@ -90,6 +97,26 @@ class Reader:
                 if self._log.is_full or isinstance(refusal, Undecided):
                     return False
         return True
+
+    def _plain_instructions(self, frame: Frame) -> int:
+        """Hand on the lines that are only an instruction, as most are. Give the row after them."""
+        lines, starts, instruction = frame.lines, self._starts, self._listener.instruction
+        for row in range(frame.next, len(lines)):
+            code = lines[row]
+            if (at := starts.get(code)) is None:
+                match = _INSTRUCTION.match(code)
+                if not match or match[1] in self._macros or len(code) > limits.STATEMENT_CHARACTERS:
+                    frame.next = row
+                    return row
+                at = starts[code] = match.start(1)
+            place = tuple.__new__(Place, (frame, row, code))
+            try:
+                instruction(place, at)
+            except Refusal as refusal:
+                frame.next = row + 1
+                raise Misplaced(refusal, place) from None
+        frame.next = len(lines)
+        return len(lines)
 
     def _statement(self, place: Place) -> None:
         code, start = place.code, 0
@@ -184,6 +211,7 @@ class Reader:
         parameters = read_parameters(place.code, tokens.at)
         body = Body(place.frame.source, place.line + 1, lines, list(parameters))
         self._macros[name] = Macro(name, parameters, body)
+        self._starts.clear()
 
     def _expand(self, macro: Macro, place: Place, start: int) -> None:
         values = macro.values(place.code, start, self._evaluate)

@@ -13,9 +13,10 @@ from drylane.support.diagnostics import Diagnostic, Source
 STRING = r'"(?:[^\\"\n]|\\.)*+"'
 NAME = rf"[A-Za-z_.$][\w$.?@]*+|{STRING}"
 
-_COMMENT = re.compile(
-    rf"""{STRING}|'(?:[^\\'\n]|\\.)'|//.*+|;.*+|\n[ \t]*+\#.*+|/\*(?s:.*?)(?:\*/|\Z)|[^\S \t\n]"""
-)
+_COMMENT = re.compile(rf"""{STRING}?|'(?:[^\\'\n]|\\.)'|//.*+|;.*+|/\*(?s:.*?)(?:\*/|\Z)""")
+_ANY_COMMENT = re.compile(rf"{_COMMENT.pattern}|\n[ \t]*+\#.*+")  # slower: it stops at each line
+_LINE_COMMENT = re.compile(r"//.*+|;.*+")
+_ODD_SPACE = re.compile(rf"{STRING}?|([^\S \t\n])")
 _PREPROCESSOR = re.compile(
     r"\s*+#(?:\s*+include\s*+[\"<]|define\s++\w|ifn?def\s++\w++\s*+(?:$|/[/*])|endif\b|"
     r"if\s++(?:defined|[!(\d]|[A-Z_]{2}))"
@@ -32,7 +33,17 @@ def code_lines(text: str) -> list[str]:
 
     What is not to be read as a comment stays: a `/*` with no end, and the C preprocessor's lines.
     """
-    return _COMMENT.sub(_blanked, "\n" + text.removesuffix("\n")).split("\n")[1:]
+    text = "\n" + text.removesuffix("\n")
+    if "#" in text:
+        text = _ANY_COMMENT.sub(_blanked, text)
+    elif any(mark in text for mark in ('"', "'", "/*")):
+        text = _COMMENT.sub(_blanked, text)
+    else:
+        text = _LINE_COMMENT.sub("", text)
+    if not text.isascii() or any(mark in text for mark in "\r\f\v\x1c\x1d\x1e\x1f"):
+        # Such as the no-break spaces of text that was copied from a manual.
+        text = _ODD_SPACE.sub(lambda match: " " if match[1] else match[0], text)
+    return text.split("\n")[1:]
 
 
 def _blanked(match: re.Match[str]) -> str:
@@ -42,7 +53,7 @@ def _blanked(match: re.Match[str]) -> str:
     if found[0] == "\n":
         return "\n" + found[1:].partition("/*")[0] * bool(_PREPROCESSOR.match(found))
     if not found.startswith("/*"):
-        return " " * found.isspace()  # such as the no-break spaces of text copied from a manual
+        return ""
     if len(found) < 4 or not found.endswith("*/"):
         return "/*"
     return "\n" * found.count("\n") + " " * len(found.rpartition("\n")[2])

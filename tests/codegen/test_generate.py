@@ -185,7 +185,7 @@ def test_the_bytes_do_not_depend_on_earlier_jobs():
 def test_our_signatures_are_those_of_llvmlite():
     from llvmlite.binding import ffi
 
-    from drylane.codegen.worker.llvm import SIGNATURES
+    from drylane.codegen.worker.llvmlite import SIGNATURES
 
     def shape(kind):
         is_pointer = kind in (ctypes.c_void_p, ctypes.c_char_p) or hasattr(kind, "contents")

@@ -16,7 +16,7 @@ from drylane.target import CHIPS
 
 from support import corpus_path
 from support.kernels import kernel
-from support.llvm_ir import build
+from support.llvm_ir import build, own_llvm
 
 SWITCH = "DRYLANE_WITHOUT_WORKAROUNDS"
 
@@ -180,6 +180,13 @@ def assembly(text, chip, level=2):
 
 def test_every_row_has_a_case():
     assert {row.name for row in WORKAROUNDS} == {case[0] for case in CASES.values()}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_fault_is_worked_around_in_the_users_own_llvm_too(name):
+    _, is_faulty, text, chip, levels = CASES[name]
+    made = build(text, chip, emit="asm", opt_level=int(levels[-1]), llvm=own_llvm()).decode()
+    assert "s_endpgm" in made and not is_faulty(made), made
 
 
 @pytest.mark.parametrize("name", CASES)

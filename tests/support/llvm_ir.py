@@ -1,7 +1,11 @@
 """Small LLVM IR modules, for the tests of what comes after LLVM IR."""
 
+from functools import cache
+
 from drylane.codegen.generate import generate
 from drylane.target import Target
+
+from support import run_oracle
 
 HEADER = """\
 target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32\
@@ -24,6 +28,12 @@ def kernel(body="store i32 %n, ptr addrspace(1) %out", name="k", attributes=""):
 def build(text=None, chip="gfx942", wave=None, version=6, **options):
     ir = module(kernel() if text is None else text, version)
     return generate(ir, Target.parse(chip, wave), code_object_version=version, **options).data
+
+
+@cache
+def own_llvm():
+    """The path of the system's libLLVM."""
+    return run_oracle("llvm-config-22", "--libfiles", "--link-shared").stdout.strip()
 
 
 def long_kernel(steps):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 CODE_OPTIONS = (
     "opt_level", "wave", "memref_abi", "index_bits", "code_object_version", "device_libs",
-    "unsafe_fp_atomics", "include_dirs", "defines",
+    "llvm", "unsafe_fp_atomics", "include_dirs", "defines",
 )  # fmt: skip
 
 
@@ -25,6 +25,9 @@ def add_code_flags(parser: ArgumentParser) -> None:
     add("--index-bits", **choice("index_bits", "the width of index"))
     add("--code-object-version", **choice("code_object_version", "5 for ROCm before 6.3"))
     add("--device-libs", metavar="PATH", help="ocml.bc, or its folder, for f64 and rare math")
+    add(
+        "--llvm", metavar="PATH", help="compile with this libLLVM (default: $DRYLANE_LLVM, or ours)"
+    )
     add(
         "--unsafe-fp-atomics",
         action="store_true",

@@ -37,11 +37,14 @@ def folder() -> str:
     return os.path.join(base, "drylane")
 
 
-def key(source: bytes, options: tuple[object, ...], device_libs: Place = None) -> str:
+def key(
+    source: bytes, options: tuple[object, ...], device_libs: Place = None, llvm: str = ""
+) -> str:
     """A name for all that shapes the output. The `repr` of `options` must say all about them."""
     global _installation
     _installation = _installation or _fingerprint_installation()
     tools = [_stamp(find(library, device_libs)) for library in LIBRARIES]
+    tools.append(_stamp(llvm))
     return _digest(
         _installation, ascii((options, tools, switched_off())).encode(), b"\n", source
     ).hex()

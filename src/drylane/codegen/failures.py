@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import signal
 
+from drylane.codegen.messages import REFUSAL
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
 
@@ -41,6 +42,8 @@ def death(status: int, printed: bytes) -> DrylaneError:
                 f"{limits.UNLIMITED_LLVM}=1 in the environment lifts the limit",
             ],
         )
+    if refusal := printed.decode(errors="replace").partition(REFUSAL)[2]:
+        return failure(refusal)
     if lines := lines_of(printed):
         return failure(f"LLVM failed: {_cause_in(lines)}")
     if status >= 0:

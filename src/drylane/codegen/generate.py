@@ -39,6 +39,7 @@ def generate(
     opt_level: int = 2,
     code_object_version: int = 6,
     device_libs: Place = None,
+    llvm: str = "",
 ) -> Generated:
     """Compile `llvm_ir`, whose module flag must hold the same `code_object_version`."""
     if emit not in ("hsaco", "obj", "asm", "bitcode"):
@@ -61,7 +62,7 @@ def generate(
         without=switched_off(),
         library_constants=constants_for(target, code_object_version) if libraries else b"",
     )
-    (data, is_object), printed = pool.run(job)
+    (data, is_object), printed = pool.run(job, llvm)
     warnings = warnings_in(printed)
     if not is_object and emit != "bitcode":
         from drylane.codegen import assembler

@@ -12,6 +12,11 @@ import marshal
 import os
 from typing import Any
 
+REFUSAL = "unusable library: "
+"""Starts the last words of a worker that cannot use its LLVM."""
+UNFIT = "unfit"
+"""The error with which a worker asks to be replaced, and the job to be given to the new one."""
+
 _LENGTH_BYTES = 8
 _PIPE_BYTES = 1 << 16
 

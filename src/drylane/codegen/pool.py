@@ -1,4 +1,7 @@
-"""The worker processes: started on demand, one for each core at most, and kept for the next job."""
+"""The worker processes: started on demand, and kept for the next job.
+
+Each LLVM in use has at most one for each core.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from threading import RLock, Semaphore
 from typing import Any
 
 from drylane.codegen.failures import death, failure, lines_of
-from drylane.codegen.messages import send
+from drylane.codegen.messages import UNFIT, send
 from drylane.codegen.process import WorkerProcess
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
@@ -45,15 +48,17 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def warm_up(target: Target | None = None, *, count: int = 1, fork: bool = False) -> None:
+def warm_up(
+    target: Target | None = None, *, count: int = 1, fork: bool = False, llvm: str = ""
+) -> None:
     """Have `count` workers load LLVM, and rehearse for `target`, while the caller does other work.
 
     `fork` spares them Python's start-up, but they keep a copy of this process's memory, so it suits
     a command and not a library. A failure here is left for `run` to meet and report.
     """
     with suppress(DrylaneError, OSError), _pool.lock:
-        while len(_pool.workers) < min(count, cores()):
-            worker = _pool.start(fork)
+        while sum(worker.llvm == llvm for worker in _pool.workers) < min(count, cores()):
+            worker = _pool.start(llvm, fork)
             _pool.idle.append(worker)
             if target is not None and target.chip.has_backend:
                 send(worker.requests, (b"", job_for(target, _REHEARSAL)))
@@ -67,13 +72,16 @@ def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]
     return {"text": text, **machine, "opt_level": 2, "as_object": True, "budget": budget, **options}
 
 
-def run(job: dict[str, object]) -> tuple[Any, list[str]]:
-    """The result of `job`, and the lines that LLVM printed on the way."""
+def run(job: dict[str, object], llvm: str = "") -> tuple[Any, list[str]]:
+    """The result of `job`, and the lines that LLVM printed on the way.
+
+    `llvm` is the path of the user's own library.
+    """
     with _pool.turns:
         while True:
             with _pool.lock:
-                was_idle = bool(_pool.idle)
-                worker = _pool.idle.pop() if was_idle else _pool.start()
+                idle = _pool.take_idle(llvm)
+                worker = idle or _pool.start(llvm)
             marker = os.urandom(16)
             taken = False
             try:
@@ -83,12 +91,15 @@ def run(job: dict[str, object]) -> tuple[Any, list[str]]:
                 error, result = worker.replies.message()
             except EOFError:
                 status = _pool.end(worker)
-                if was_idle and not taken:
+                if idle and not taken:
                     continue  # it died before this job, which is not to blame
                 raise death(status, bytes(worker.replies.unread)) from None
             except BaseException:  # Ctrl-C, most likely
                 _pool.end(worker)
                 raise
+            if error == UNFIT:
+                _pool.end(worker)
+                continue
             _pool.put_back(worker)
             if error:
                 raise failure(error)
@@ -117,9 +128,15 @@ class _Pool:
         self.idle: list[WorkerProcess] = []
         self.turns = Semaphore(cores())
 
-    def start(self, fork: bool = False) -> WorkerProcess:
+    def take_idle(self, llvm: str) -> WorkerProcess | None:
+        worker = next((worker for worker in reversed(self.idle) if worker.llvm == llvm), None)
+        if worker:
+            self.idle.remove(worker)
+        return worker
+
+    def start(self, llvm: str, fork: bool = False) -> WorkerProcess:
         try:
-            worker = WorkerProcess(fork)
+            worker = WorkerProcess(llvm, fork)
         except OSError as error:
             raise DrylaneError(f"cannot start the LLVM worker process: {error}") from None
         self.workers.add(worker)

@@ -28,17 +28,18 @@ _OWN_GROUP: dict[str, Any] = (
 )
 _BOOTSTRAP = (
     "import sys; sys.path.insert(0, sys.argv[1]); import drylane; del sys.path[0];"
-    "from drylane.codegen.worker.serving import serve; serve(sys.argv[2])"
+    "from drylane.codegen.worker.serving import serve; serve(*sys.argv[2:])"
 )
 
 
 class WorkerProcess:
     """A running worker, with a pipe for `requests` and a Receiver for its `replies`."""
 
-    __slots__ = ("_child", "_replies_pipe", "jobs", "pid", "replies", "requests")
+    __slots__ = ("_child", "_replies_pipe", "jobs", "llvm", "pid", "replies", "requests")
 
-    def __init__(self, fork: bool = False) -> None:
-        library = llvm_library()
+    def __init__(self, llvm: str = "", fork: bool = False) -> None:
+        library = ("own", llvm) if llvm else ("llvmlite", llvm_library())
+        self.llvm = llvm
         self.jobs = 0
         self._child: Popen[bytes] | None = None
         pipes: list[int] = []
@@ -89,7 +90,7 @@ def _can_fork() -> bool:
         return False
 
 
-def _fork(library: str, stdin: int, stdout: int) -> int:
+def _fork(library: tuple[str, str], stdin: int, stdout: int) -> int:
     parent = os.getpid()
     try:
         if pid := os.fork():
@@ -101,18 +102,18 @@ def _fork(library: str, stdin: int, stdout: int) -> int:
         os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
         from drylane.codegen.worker.serving import serve
 
-        serve(library)
+        serve(*library)
     finally:
         if os.getpid() != parent:
             os._exit(1)
 
 
-def _spawn(library: str, stdin: int, stdout: int) -> Popen[bytes]:
+def _spawn(library: tuple[str, str], stdin: int, stdout: int) -> Popen[bytes]:
     import subprocess
 
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     return subprocess.Popen(
-        [sys.executable or "", "-S", "-P", "-c", _BOOTSTRAP, root, library],
+        [sys.executable or "", "-S", "-P", "-c", _BOOTSTRAP, root, *library],
         stdin=stdin,
         stdout=stdout,
         stderr=stdout,

@@ -29,6 +29,7 @@ def compile(
     index_bits: int = DEFAULT.index_bits,
     code_object_version: int = DEFAULT.code_object_version,
     device_libs: str | os.PathLike[str] | None = None,
+    llvm: str | os.PathLike[str] | None = None,
     debug: bool = False,
     unsafe_fp_atomics: bool = False,
     include_dirs: Sequence[str | os.PathLike[str]] = (),
@@ -51,6 +52,7 @@ def compile(
             index_bits=index_bits,
             code_object_version=code_object_version,
             device_libs=device_libs,
+            llvm=llvm,
             debug=debug,
             unsafe_fp_atomics=unsafe_fp_atomics,
             include_dirs=include_dirs,
@@ -79,7 +81,9 @@ def _cached_or_new(source: Input, request: Request, use_cache: bool, may_fork: b
         # Line tables hold the file's path.
         path = (os.getcwd(), source.name, source.first_line) if request.debug else None
         data = source.text.encode("utf-8", "surrogatepass")
-        key = cache.key(data, (vars(request), source.kind.name, path), request.device_libs)
+        key = cache.key(
+            data, (vars(request), source.kind.name, path), request.device_libs, request.llvm
+        )
         if stored := cache.get(key):
             return _restore(stored, source)
     try:
@@ -112,7 +116,7 @@ def _start_llvm(request: Request, may_fork: bool) -> None:
 
     target = Target.parse(request.chipsets[0]) if request.chipsets else None
     count = min(max(len(request.chipsets), 1), pool.cores())
-    pool.warm_up(target if target and target.chip.has_backend else None, count=count, fork=may_fork)
+    pool.warm_up(target, count=count, fork=may_fork, llvm=request.llvm)
 
 
 def _store(code: Code) -> bytes:

@@ -77,6 +77,7 @@ def compile_llvm_ir(source: Source, request: Request) -> Code:
                 opt_level=request.opt_level,
                 code_object_version=version,
                 device_libs=request.device_libs,
+                llvm=request.llvm,
             )
         except DrylaneError as error:
             raise module.explained(error) from None

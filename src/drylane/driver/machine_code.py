@@ -61,6 +61,7 @@ def _generate(program: Program, text: str, request: Request) -> Generated:
         opt_level=request.opt_level,
         code_object_version=request.code_object_version,
         device_libs=request.device_libs,
+        llvm=request.llvm,
     )
 
 

@@ -35,6 +35,7 @@ class Request:
         index_bits: int = 64,
         code_object_version: int = 6,
         device_libs: str | os.PathLike[str] | None = None,
+        llvm: str | os.PathLike[str] | None = None,
         debug: bool = False,
         unsafe_fp_atomics: bool = False,
         include_dirs: Sequence[str | os.PathLike[str]] = (),
@@ -43,8 +44,9 @@ class Request:
         names = [chipset] if isinstance(chipset, str) else [] if chipset is None else chipset
         if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
             raise DrylaneError(f"the chipset must be a str or a list of them, not {chipset!r:.60}")
-        if not isinstance(device_libs, str | os.PathLike | None):
-            raise DrylaneError(f"device_libs must be a path, not {device_libs!r:.60}")
+        for name, path in (("device_libs", device_libs), ("llvm", llvm)):
+            if not isinstance(path, str | os.PathLike | None) or "\0" in str(path):
+                raise DrylaneError(f"{name} must be a path, not {path!r:.60}")
         self.chipsets = [name.strip() for given in names for name in given.split(",")]
         self.emit = emit
         self.opt_level = opt_level
@@ -53,6 +55,8 @@ class Request:
         self.index_bits = index_bits
         self.code_object_version = code_object_version
         self.device_libs = None if device_libs is None else os.fspath(device_libs)
+        library = os.environ.get("DRYLANE_LLVM", "") if llvm is None else os.fspath(llvm)
+        self.llvm = library and os.path.abspath(library)  # empty for llvmlite's
         self.debug = bool(debug)
         self.unsafe_fp_atomics = bool(unsafe_fp_atomics)
         self.include_dirs = _texts("include_dirs", include_dirs)

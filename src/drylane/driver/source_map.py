@@ -80,6 +80,7 @@ class SourceMap:
             opt_level=request.opt_level,
             code_object_version=version,
             device_libs=request.device_libs,
+            llvm=request.llvm,
         )
         return traps, self._if_same(CodeObject(generated.data))
 

@@ -96,7 +96,8 @@ def _binary(module: Operation, run: Run) -> Operation:
 
 
 def _bitcode(text: str, target: Target, request: Request) -> bytes:
-    options = {n: getattr(request, n) for n in ("opt_level", "code_object_version", "device_libs")}
+    names = "opt_level", "code_object_version", "device_libs", "llvm"
+    options = {name: getattr(request, name) for name in names}
     return generate(text, target, emit="bitcode", **options).data
 
 

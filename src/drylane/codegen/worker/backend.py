@@ -7,7 +7,7 @@ import re
 from drylane.codegen.workarounds.module import Module
 from drylane.codegen.workarounds.table import after_optimising, before_optimising
 from drylane.codegen.worker.llvm import Llvm, LlvmError
-from drylane.codegen.worker.optimize import optimize
+from drylane.codegen.worker.optimize import end_long_regions, optimize, passes_to_skip
 
 _UNEXPORTED = frozenset(
     b"private internal linkonce linkonce_odr available_externally hidden".split()
@@ -16,7 +16,6 @@ _UNEXPORTED = frozenset(
 
 def compile_module(
     llvm: Llvm,
-    context: int,
     *,
     text: bytes,
     chip: str,
@@ -30,8 +29,12 @@ def compile_module(
     without: tuple[str, ...] = (),
 ) -> tuple[bytes, bool]:
     """The output, and whether it is an object file, which inline assembly prevents."""
+    context = llvm.new_context()
     if as_text:  # only read and verify it
         return llvm.text_of(llvm.parse(context, text)), False
+    if not as_bitcode:  # the machine has these features too, and loses one with no second parse
+        cpu = f'"target-cpu"="{chip}"'
+        text = text.replace(f'{cpu} "target-features"="{features}"'.encode(), cpu.encode())
     before_optimising(source := Module(text, opt_level), without)
     module = llvm.parse(context, bytes(source))
     _refuse_unexported_kernels(text)
@@ -44,8 +47,10 @@ def compile_module(
     printed = llvm.text_of(module)
     after_optimising(edited := Module(printed, opt_level), without)
     _show_dynamic_lds(edited)
-    if bytes(edited) != printed:
-        module = llvm.parse(context, bytes(edited))
+    end_long_regions(edited)
+    llvm.skip_passes(*(skipped := passes_to_skip(edited)))
+    if skipped or bytes(edited) != printed:
+        module = llvm.parse(context := llvm.new_context(), bytes(edited))
     machine = llvm.machine(chip, features + edited.features_off, opt_level)
     direct = as_object
     if as_object and (libraries or b" asm " in text):
@@ -91,7 +96,7 @@ def _refuse_unexported_kernels(text: bytes) -> None:
 def _link_libraries(
     llvm: Llvm, context: int, module: int, paths: tuple[str, ...], constants: bytes
 ) -> None:
-    own = {name for name, _ in llvm.definitions(module, "Functions", "Globals")}
+    own = {name for name, _ in llvm.definitions(module, "Function", "Global")}
     for path in paths:
         try:
             with open(path, "rb") as file:
@@ -100,7 +105,7 @@ def _link_libraries(
             raise LlvmError(f"cannot read {path}: {error.strerror}") from None
         llvm.link(module, llvm.parse_bitcode(context, bitcode, path), path)
     llvm.link(module, llvm.parse(context, constants), "the device libraries' constants")
-    for name, value in llvm.definitions(module, "Functions", "Globals"):
+    for name, value in llvm.definitions(module, "Function", "Global"):
         if name not in own and not name.startswith(b"llvm."):
             llvm.internalize(value)
 

@@ -17,7 +17,7 @@ _STAND_IN = re.compile(rb"(?<![\w.$])([\w.$]*?)__drylane_name_(\d+)_([\w.$]*)")
 def swap_unusual_names(llvm: Llvm, module: int, exact: bool) -> list[bytes]:
     """Their spellings, for `restore_names`. If `exact`, one that needs escapes is an error."""
     spellings: list[bytes] = []
-    for name, value in llvm.definitions(module, "Functions", "Globals"):
+    for name, value in llvm.definitions(module, "Function", "Global"):
         if not _PLAIN.fullmatch(name):
             spelling = b"".join(map(_spell, name.decode(errors="surrogateescape")))
             if exact and spelling != name:

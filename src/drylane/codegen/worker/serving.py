@@ -10,20 +10,20 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, NoReturn
 
-from drylane.codegen.messages import Receiver, send
+from drylane.codegen.messages import REFUSAL, UNFIT, Receiver, send
 from drylane.codegen.worker import resources
 from drylane.codegen.worker.backend import compile_module
-from drylane.codegen.worker.llvm import Llvm, LlvmError
+from drylane.codegen.worker.llvm import Llvm, LlvmError, UnfitError
 
 
-def serve(library: str) -> NoReturn:
+def serve(kind: str, library: str) -> NoReturn:
     """Answer each (marker, job) with (error, result). A job with no marker is only a rehearsal."""
     resources.leave_no_core_file()
     resources.keep_freed_memory()
     try:
-        llvm = Llvm(library)
+        llvm = _load(kind, library)
     except LlvmError as error:
-        os.write(2, str(error).encode(errors="replace"))
+        os.write(2, (REFUSAL + str(error)).encode(errors="replace"))
         os._exit(1)
     requests: SimpleQueue[tuple[bytes, dict[str, Any]]] = SimpleQueue()
     # Not sooner: on Windows a pending read can stall a load.
@@ -34,15 +34,26 @@ def serve(library: str) -> NoReturn:
             continue  # real work is already waiting
         resources.limit(*job.pop("budget"))
         os.write(1, marker)
-        context = llvm.ContextCreate()  # a new one, so that no job shapes the next
         reply: tuple[str, object]
         try:
-            reply = "", compile_module(llvm, context, **job)
+            reply = "", compile_module(llvm, **job)
+        except UnfitError:
+            reply = UNFIT, None
         except LlvmError as error:
             reply = str(error), None
         if marker:
             send(1, reply, prefix=marker)
-        llvm.ContextDispose(context)
+        llvm.end_job()
+
+
+def _load(kind: str, library: str) -> Llvm:
+    if kind == "llvmlite":
+        from drylane.codegen.worker.llvmlite import Llvmlite
+
+        return Llvmlite(library)
+    from drylane.codegen.worker.c_api import CApi
+
+    return CApi(library)
 
 
 def _listen(requests: SimpleQueue[Any]) -> None:

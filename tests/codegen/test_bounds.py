@@ -1,0 +1,64 @@
+"""The bounds on the passes whose time would grow faster than the kernel."""
+
+import pytest
+
+from drylane.codegen import pool
+from drylane.codegen.worker.optimize import REGION_ACCESSES
+from drylane.codegen.worker.searches import search_steps
+
+from support.llvm_ir import build, kernel, module, own_llvm
+
+
+def stores(index, count):
+    lines = (
+        f"{index.format(i=i)}\n%p{i} = getelementptr i32, ptr addrspace(1) %out, i32 %i{i}\n"
+        f"store i32 %n, ptr addrspace(1) %p{i}"
+        for i in range(count)
+    )
+    return "\n".join(lines)
+
+
+def steps(index, count):
+    return search_steps(module(kernel(stores(index, count)).replace("\n", "\n  ")))
+
+
+ROWS = "%r{i} = add nsw i32 %n, {i}\n%i{i} = shl i32 %r{i}, 6"
+SCATTERED = "%i{i} = xor i32 %n, {i}"
+# Strength reduction makes the second and third sum from the first.
+PRODUCTS = kernel(
+    "%x = load i32, ptr addrspace(1) %out\n"
+    + "\n".join(
+        f"%a{i} = mul i32 %n, {i}\n%m{i} = add i32 %a{i}, %x\n"
+        f"store volatile i32 %m{i}, ptr addrspace(1) %out"
+        for i in (11, 13, 15)
+    )
+)
+
+
+def test_addresses_a_constant_apart_take_a_step_each_and_others_a_step_a_pair():
+    assert steps(ROWS, 100) == 2 * 99
+    assert steps(SCATTERED, 100) == 100 * 99 // 2
+
+
+@pytest.mark.parametrize("is_own", [False, True])
+def test_a_skipped_pass_is_skipped_for_no_other_job(is_own):
+    options = {"emit": "asm", "llvm": own_llvm() if is_own else ""}
+    long_search = PRODUCTS + kernel(stores(SCATTERED, 80), "scatter")
+    pool._pool.end_all()
+    products, workers = [], []
+    for text, level in ((PRODUCTS, 2), (long_search, 2), (PRODUCTS, 2), (long_search, 3)):
+        products.append(build(text, opt_level=level, **options).count(b"\ts_mul_i32"))
+        workers += [worker.pid for worker in pool._pool.workers]
+    assert products == [1, 3, 1, 1]
+    assert workers[0] == workers[1] != workers[2] == workers[3]
+
+
+def test_a_long_block_is_scheduled_in_parts():
+    def parts(*counts):
+        store = "store volatile i32 %n, ptr addrspace(1) %out\n"
+        branch = "%c = icmp eq i32 %n, 0\nbr i1 %c, label %a, label %b\na:\nret void\nb:\n"
+        text = kernel(branch.join(store * count for count in counts))
+        return build(text, emit="asm").count(b"; sched_barrier") + 1
+
+    assert parts(REGION_ACCESSES, 2) == 1
+    assert parts(REGION_ACCESSES + 1) == 2

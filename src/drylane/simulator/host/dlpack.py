@@ -5,8 +5,9 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
-import ml_dtypes
 import numpy as np
+
+from drylane.simulator.host.elements import small_type
 
 _HOST_DEVICES = (1, 3, 11)  # the CPU, and CUDA's and ROCm's pinned memory
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
@@ -82,7 +83,7 @@ def from_dlpack(source: Any) -> Any:
     tensor, read_only = tensor_in(capsule)
     size = tensor.bits * tensor.lanes // 8
     if tensor.lanes == 1 and tensor.code in _SMALL_FLOATS:
-        dtype = np.dtype(getattr(ml_dtypes, _SMALL_FLOATS[tensor.code]))
+        dtype = np.dtype(small_type(_SMALL_FLOATS[tensor.code]))
     elif tensor.lanes == 1 and tensor.code in _KINDS and size:
         dtype = np.dtype(f"{_KINDS[tensor.code]}{size}")
     elif size == 1:  # a pair of 4-bit numbers

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from drylane.objects.signature import Parameter
 
 _NUMPY_FLOATS = ("f16", "f32", "f64")
+
+
+def small_type(name: str) -> Any:
+    """One of ml_dtypes, or None. Its import can take half a second, so it waits until now."""
+    import ml_dtypes
+
+    return getattr(ml_dtypes, name, None)
 
 
 def dtypes_for(parameter: Parameter) -> list[np.dtype[Any]]:
@@ -26,11 +32,11 @@ def element_dtypes(element: str, bits: int) -> list[np.dtype[Any]]:
         choices = [f"f{size}"]
     elif element.startswith(("f", "bf", "tf")):
         name = "bfloat16" if element == "bf16" else f"float{element[1]}_{element[2:].lower()}"
-        choices = [getattr(ml_dtypes, name, None), f"u{size}" if bits >= 8 else None]
+        choices = [small_type(name), f"u{size}" if bits >= 8 else None]
     elif bits == 1:
         choices = ["bool", "u1", "i1"]
     elif bits < 8:
-        choices = [getattr(ml_dtypes, f"{sign}int{bits}", None) for sign in ("", "u")]
+        choices = [small_type(f"{sign}int{bits}") for sign in ("", "u")]
     else:
         choices = [f"{sign}{size}" for sign in ("ui" if element.startswith("u") else "iu")]
     return [np.dtype(choice) for choice in choices if choice] or [np.dtype(f"V{size}")]

@@ -7,13 +7,12 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from drylane.ir.floats import FORMATS, FloatFormat
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import SIGNED, as_bits
-from drylane.simulator.source.values import BF16
+from drylane.simulator.host.elements import small_type
 from drylane.target import Target
 
 _SMALL_FORMATS = {
@@ -26,16 +25,20 @@ _SMALL_FORMATS = {
 E8M0 = FORMATS["f8E8M0FNU"]
 
 
+_BF16 = "V"
+"""NumPy's kind for a type that it does not know."""
+
+
 def as_f64(x: Array) -> Array:
     return x.astype(np.float64, copy=False)
 
 
 def rounded(x: Array, dtype: np.dtype[Any]) -> Array:
     """To nearest even, in one rounding."""
-    if dtype == BF16 and x.dtype == np.float64:  # ml_dtypes would round twice
+    if dtype.kind == _BF16 and x.dtype == np.float64:  # ml_dtypes would round twice
         single = x.astype(np.float32)
         x = _to_odd(single, x - single)
-    elif BF16 in (dtype, x.dtype) and dtype != x.dtype:
+    elif _BF16 in (dtype.kind, x.dtype.kind) and dtype != x.dtype:
         x = x.astype(np.float32, copy=False)
     return x.astype(dtype, copy=False)
 
@@ -165,6 +168,6 @@ def may_round(a: Array, b: Array, c: Array, dtype: np.dtype[Any]) -> Array:
 
     step = lowest_bit(a).min(-1, keepdims=True) * lowest_bit(b).min(-2, keepdims=True)
     step = np.minimum(step, lowest_bit(c))
-    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+    limits = (small_type("finfo") if dtype.kind == _BF16 else np.finfo)(dtype)
     bound = np.minimum(step / float(limits.eps), float(limits.max))
     return ~((abs(a) @ abs(b) + abs(c) < bound) & (step >= float(limits.smallest_normal)))

@@ -22,12 +22,12 @@ from drylane.simulator.source.barriers import Barriers
 from drylane.simulator.source.regions import Region
 from drylane.simulator.source.storage import Contents
 from drylane.simulator.source.values import (
-    FLOAT_DTYPES,
     Held,
     Origin,
     Partial,
     Poison,
     data_of,
+    float_dtype,
     unknown_at,
     unknown_bits,
     with_unknown,
@@ -191,4 +191,4 @@ def _flushed_dtypes(kernel: Operation) -> list[Any]:
     wide = kernel.props.get("denormal_fp_math") or passed.get("denormal-fp-math", "")
     single = kernel.props.get("denormal_fp_math_f32") or passed.get("denormal-fp-math-f32", wide)
     modes = {"f16": wide, "f64": wide, "f32": single}
-    return [FLOAT_DTYPES[type] for type, mode in modes.items() if mode.startswith("preserve-sign")]
+    return [float_dtype(type) for type, mode in modes.items() if mode.startswith("preserve-sign")]

@@ -9,10 +9,9 @@ buffer pointer is a tuple of such values. No array is changed once it is in a re
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from drylane.dialects.llvm_types import PointerType
@@ -21,6 +20,7 @@ from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import as_bits, integer_dtype
+from drylane.simulator.host.elements import element_dtypes
 from drylane.simulator.host.masks import ALL
 
 Held: TypeAlias = Any
@@ -29,13 +29,12 @@ Held: TypeAlias = Any
 Origins: TypeAlias = "Mapping[Site, Origin | Poison | None]"
 """The loads that read unwritten memory, the ops that made poison, and with None any undef."""
 
-BF16 = np.dtype(ml_dtypes.bfloat16)
-FLOAT_DTYPES: dict[str, np.dtype[Any]] = {
-    "f16": np.dtype("f2"),
-    "bf16": BF16,
-    "f32": np.dtype("f4"),
-    "f64": np.dtype("f8"),
-}
+FLOATS = ("f16", "bf16", "f32", "f64")
+
+
+@cache
+def float_dtype(name: str) -> np.dtype[Any]:
+    return element_dtypes(name, int(name[-2:]))[0]
 
 
 class Origin(NamedTuple):
@@ -66,8 +65,8 @@ class Partial:
 
 def dtype_of(type: Type) -> np.dtype[Any]:
     element = type.element
-    if element.text in FLOAT_DTYPES:
-        return FLOAT_DTYPES[element.text]
+    if element.text in FLOATS:
+        return float_dtype(element.text)
     if element.is_integer or isinstance(element, PointerType):
         return integer_dtype(element.width)
     raise NotModelled(f"the simulator does not model values of type {type}")

@@ -16,7 +16,7 @@ from drylane.simulator.host.bits import as_bits, signed, wrapped
 from drylane.simulator.source.floats import as_f64, flushed, fma, rounded
 from drylane.simulator.source.ops.modes import DOT_FLUSHES, flushing, in_float_mode
 from drylane.simulator.source.sites import OpSite, Step, models, models_matching
-from drylane.simulator.source.values import FLOAT_DTYPES, compute, dtype_of
+from drylane.simulator.source.values import compute, dtype_of
 
 Elementwise = Callable[..., Array]
 
@@ -207,7 +207,9 @@ def dot_product(site: OpSite) -> Step:
 
     text = "a dot product was rounded once; the chip's last bit may differ"
     flushes = site.state.target.has(DOT_FLUSHES) or site.name.endswith("bf16.bf16")
-    dtypes = FLOAT_DTYPES.values() if flushes else ()
+    dtypes = [
+        dtype_of(value.type) for value in site.operands if flushes and value.type.element.is_float
+    ]
     return site.noting(text, partial(compute, flushing(function, dtypes)))
 
 

@@ -27,13 +27,14 @@ from drylane.simulator.source.floats import (
 from drylane.simulator.source.ops.modes import MFMA_FLUSHES
 from drylane.simulator.source.sites import OpSite, Step, models_matching
 from drylane.simulator.source.values import (
-    FLOAT_DTYPES,
+    FLOATS,
     Held,
     Partial,
     Poison,
     choose,
     data_of,
     dtype_of,
+    float_dtype,
     unknown_at,
     unknown_bits,
     viewed,
@@ -151,13 +152,13 @@ class _Product:
             total = total.clip(-(2**31), 2**31 - 1) if self._flags.get("clamp") else total
             result = wrapped(total.astype(np.int64), 32)
         else:
-            result = as_bits(self._flush(rounded(total, FLOAT_DTYPES[row.d])))
+            result = as_bits(self._flush(rounded(total, float_dtype(row.d))))
         data = self._scatter(result, data_of(registers["c"]))
         if any(type(value) is Partial for value in values):
             tainted = unknown_at(result, np.broadcast_to(self._tainted(registers), result.shape))
             data = with_unknown(data, self._scatter(tainted, unknown_bits(registers["c"])), values)
         if self._state.is_traced and row.d != "i32":
-            rounds = may_round(a, b, c, FLOAT_DTYPES[row.d])
+            rounds = may_round(a, b, c, float_dtype(row.d))
             data = self._state.unknown_where(
                 site, data, self._scatter(rounds, data_of(registers["c"])) != 0
             )
@@ -203,8 +204,8 @@ class _Product:
         element = getattr(self._row, role)
         if element == "xf32":
             return as_f64((raw & _XF32_BITS).view(np.float32))
-        if element in FLOAT_DTYPES:
-            return as_f64(self._flush(raw.view(FLOAT_DTYPES[element])))
+        if element in FLOATS:
+            return as_f64(self._flush(raw.view(float_dtype(element))))
         if element[0] == "i":
             is_signed = self._flags.get(f"{role}_sign", 1)
             return as_f64(signed(raw, int(element[1:])) if is_signed else raw)

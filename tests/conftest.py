@@ -8,6 +8,7 @@ from drylane.cli import main
 from generating.verified import SWEEPS, is_verified
 
 pytest.register_assert_rewrite("support")
+collect_ignore = ["with_triton"]  # unless it is named
 
 settings.register_profile(
     "seeded",

@@ -306,3 +306,12 @@ def test_the_f32_add_to_global_memory_flushes_before_gfx12(chip, total):
     subnormal = np.array([1], np.uint32)
     run("s_mov_b32 exec_lo, 4\ns_mov_b32 exec_hi, 0\nglobal_atomic_add_f32 v1, v0, s[4:5] offset:-8", chip, subnormal, None)  # fmt: skip
     assert subnormal[0] == total
+
+
+@pytest.mark.parametrize(("addend", "kinds"), [(2, []), (2 << 16, ["out-of-bounds"])])
+def test_an_atomic_reaches_the_last_half_through_its_dword(addend, kinds):
+    halves = np.array([1, 7], np.uint16)
+    body = f"v_mov_b32 v2, {addend}\nglobal_atomic_add v1, v2, s[4:5]"
+    report = run_assembly(prologue("gfx942") + body, "gfx942", halves[:1], None, block=1)
+    assert [finding.kind for finding in report.findings] == kinds
+    assert halves.tolist() == [1 + addend % (1 << 16), 7]

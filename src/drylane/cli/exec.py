@@ -52,9 +52,10 @@ def run(args: argparse.Namespace) -> int:
         ),
     ):
         status = _run_script(path)
-    faults = [error for error in session.errors if error.diagnostics[0].severity != "error"]
-    if faults and not status:  # the script caught them
-        raise DrylaneError.of(each for error in faults for each in error.diagnostics)
+    if session.faults and not status:  # the script caught them
+        raise DrylaneError.of(each for error in session.faults for each in error.diagnostics)
+    for finding in dict.fromkeys(map(str, session.findings)):
+        print(finding, file=sys.stderr)
     return status
 
 

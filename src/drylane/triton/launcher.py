@@ -52,7 +52,7 @@ class LoadedBinary:
         code = self.code
         by_line = locator([lambda: code.lines])
         self.executable = Executable(
-            code, kernel, target, lambda at: by_line(at) or self.definition
+            code, kernel, target, lambda at: by_line(at) or self.definition, has_spare_waves=True
         )
 
 
@@ -96,7 +96,8 @@ class Launcher:
                 arguments = [*flattened(self._signature, values, self._metadata)]
                 self._run(session, binary, grid, arguments + self._scratch(prod(grid), stream))
         except DrylaneError as error:
-            session.errors.append(error.located(self._definition) if self._definition else error)
+            if self._definition:
+                error.located(self._definition)
             raise error.with_traceback(None) from None
         if exit_hook is not None:
             exit_hook(launch_metadata)
@@ -144,7 +145,8 @@ class Launcher:
         if session.profile:
             session.profiles.append(Profile(Measurement(executable, outcome), report))
         if findings := [each for each in report.findings if each.kind not in session.allow]:
-            raise error_of(findings)
+            session.faults.append(error := error_of(findings))
+            raise error
 
 
 def _pointee(argument: Argument) -> Any:

@@ -54,8 +54,8 @@ class Session:
         self.profile = bool(profile)
         self.profiles: list[Profile] = []
         """With `profile`, one for each launch that ended."""
-        self.errors: list[DrylaneError] = []
-        """What launches have raised, whether or not it was caught."""
+        self.faults: list[DrylaneError] = []
+        """What launches have raised for their findings, whether or not it was caught."""
         self.tuned: dict[Any, dict[Any, Any]] = {}
         """Each autotuner's choices."""
 

@@ -48,11 +48,11 @@ def simulate(
 
 def _install(stack: ExitStack) -> None:
     from drylane.triton import autotuning, driver
-    from drylane.triton.cuda import api, tensors
+    from drylane.triton.cuda import api, operators, tensors
     from drylane.triton.patches import Patches
 
     patches = Patches(stack)
-    for part in (api, tensors, driver, autotuning):
+    for part in (api, operators, tensors, driver, autotuning):
         part.install(patches)
 
 

@@ -35,7 +35,8 @@ def wait(wave: Wave, site: U64, *, checked: bool) -> None:
     with when((wave.passed == wave.signalled) & (wave.worker.dispatch.waves > 1), rarely=True):
         request(wave, Request.DEADLOCK, site)
         suspend(wave, here())
-    with when(wave.signalled > wave.group.phase):
+    gives_way = (wave.worker.dispatch.keeps_order != 0) & (wave.blocked_until != wave.signalled)
+    with when((wave.signalled > wave.group.phase) | gives_way):
         wave.blocked_until = wave.signalled
         suspend(wave, here())
     wave.passed = wave.signalled

@@ -18,10 +18,11 @@ _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 class Kind(IntEnum):
     """The comments give `other`, and then the details."""
 
-    STRAY = auto()  # -; the offset, the size
+    STRAY = auto()  # whether it only widens an element to its dword; the offset, the size
     MISALIGNED = auto()  # -; the address, the alignment
     RACE = auto()  # the other site; the offset, its stamp
     IN_FLIGHT = auto()  # the same, and how many operations followed it, if it is our own
+    RACE_IF_USED = auto()  # as for RACE
     UNWAITED = auto()  # the operation's site; the slot, the queue, how many followed it
     UNDEFINED = auto()  # the origin; the use
     DESCRIPTOR = auto()  # -; its words, two by two

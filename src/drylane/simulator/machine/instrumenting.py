@@ -53,11 +53,15 @@ class Observation(Protocol):
 
 
 class Instruments(NamedTuple):
-    """With `barrier_drains_global`, a workgroup's waves share a cache that keeps their order."""
+    """With `barrier_drains_global`, a workgroup's waves share a cache that keeps their order.
+
+    Triton `has_spare_waves`: of a small tensor, several waves load a copy and the lowest stores it.
+    """
 
     checked: bool
     barrier_drains_global: bool = True
     observer: Observer | None = None
+    has_spare_waves: bool = False
 
 
 def cost_of(plan: Plan) -> int:
@@ -155,7 +159,9 @@ def _race_check(plan: Plan, access: Memory, idiom: Idiom, instruments: Instrumen
     is_atomic = access.kind == "atomic" or access.is_coherent or idiom == Idiom.SEED
     queue = access.queue
     in_lds = queue if access.space == "lds" else Queue.LDS
-    in_global = Queue.NONE if instruments.barrier_drains_global or queue in COPYING else queue
+    # LLVM never waits for a scalar load at a barrier, though the source may count on it.
+    is_drained = instruments.barrier_drains_global or queue in (*COPYING, Queue.SCALAR)
+    in_global = Queue.NONE if is_drained else queue
     kind = {"load": races.READ, "store": races.WRITE, "atomic": races.UPDATE}[access.kind]
     acquires = races.FROM_ATOMICS * (
         is_atomic and access.result is not None and idiom != Idiom.SEED
@@ -167,6 +173,8 @@ def _race_check(plan: Plan, access: Memory, idiom: Idiom, instruments: Instrumen
             acquires = races.FROM_ANY_WRITE
     if idiom == Idiom.SPIN and kind == races.READ:
         kind = races.POLL
+    if instruments.has_spare_waves and kind == races.READ and access.space != "lds":
+        kind = races.READ if access.is_coherent or queue in COPYING else races.SPARE_READ
     flags = ATOMIC * is_atomic
     return races.check(in_lds | flags, in_global | flags, acquires, kind=kind)
 

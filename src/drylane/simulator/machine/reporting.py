@@ -55,6 +55,29 @@ _OPERATIONS = {
 }
 
 
+def _needed(events: list[Any]) -> list[Any]:
+    """A race that counts only if its value is used takes the place of that use."""
+    if not any(event.kind == Kind.RACE_IF_USED for event in events):
+        return events
+    uses = [event for event in events if event.kind == Kind.UNDEFINED]
+    # A value that has passed through LDS or scratch no longer says which load it came from.
+    hidden = [
+        use for use in uses if use.other & -definedness.FROM_REGISTER != definedness.FROM_REGISTER
+    ]
+    sites = {use.other ^ definedness.FROM_RACE for use in hidden}
+    is_any = any(site >= definedness.FROM_REGISTER for site in sites)
+    dropped = set(map(id, hidden))
+    return [
+        event
+        for event in events
+        if (
+            is_any or event.site in sites
+            if event.kind == Kind.RACE_IF_USED
+            else id(event) not in dropped
+        )
+    ]
+
+
 class Reporter:
     def __init__(self, job: Job, chip: Chip, sites: Sites, journal: Journal) -> None:
         self._job, self._chip, self._sites, self._journal = job, chip, sites, journal
@@ -67,6 +90,7 @@ class Reporter:
                 Kind.MISALIGNED: self._misaligned,
                 Kind.MISUSE: self._misuse,
                 Kind.RACE: self._race,
+                Kind.RACE_IF_USED: self._race,
                 Kind.IN_FLIGHT: self._race,
                 Kind.UNWAITED: self._unwaited,
                 Kind.UNDEFINED: self._undefined,
@@ -76,7 +100,7 @@ class Reporter:
             }
 
     def report(self, runners: list[Runner]) -> None:
-        events = [event for runner in runners for event in runner.events()]
+        events = _needed([event for runner in runners for event in runner.events()])
         for event in sorted(events, key=lambda event: event.group) if runners[1:] else events:
             if report := self._by_kind.get(event.kind):
                 report(event)
@@ -112,6 +136,8 @@ class Reporter:
 
     def _stray(self, event: Any) -> None:
         site, (offset, size, *_) = self._sites[event.site], event.details
+        if event.other and self._may_widen(event):
+            return
         if not self._job.checked:
             self._journal.note(site, STRAY_NOTE)
             return
@@ -122,6 +148,14 @@ class Reporter:
             offset, buffer = offset + buffer.base, None
         kind = self._access(event.site, event.region).kind
         report_stray(self._journal, site, self._who(event), kind, size, buffer, offset)
+
+    def _may_widen(self, event: Any) -> bool:
+        """Compilers reach a byte or a half through its dword, where no instruction is narrower."""
+        access = self._access(event.site, event.region)
+        is_seed = event.site in self._job.program.seeds
+        return access.kind == "atomic" or (
+            access.kind == "load" and (access.space == "scalar" or is_seed)
+        )
 
     def _disputed(self, event: Any) -> None:
         if note := RangeCheck(layout_of(self._chip), [0] * 4)._disputes.get(DISPUTES[event.other]):
@@ -175,7 +209,7 @@ class Reporter:
         other = self._accessor(event.other, event.region, group, wave, None)
         offset = (offset + (1 << 63)) % (1 << 64) - (1 << 63) - buffer.origin
         details = self._journal, this, other, who.lanes, buffer.label, offset
-        if event.kind == Kind.RACE:
+        if event.kind != Kind.IN_FLIGHT:
             report_race(*details)
         else:
             report_in_flight(*details, wait_for(self._chip, Queue(stamp % QUEUES), later))

@@ -22,6 +22,7 @@ from drylane.simulator.machine.state import (
 
 FUEL = 1 << 14
 """For one turn. An instruction takes 1, and an access more."""
+_LONGEST_TURN = 1 << 22
 ID_PLACES = 6
 _POLLS = 16
 """As many of one address, with no change by any atomic, and other workgroups get their turn."""
@@ -42,9 +43,10 @@ def run(worker: Worker, group: Group, *, checked: bool) -> None:
                 finish()
             _start_group(worker, group, checked=checked)
         wave = wave_of(group, dispatch, group.turn)
-        with when(wave.blocked_until <= group.phase):
+        phase, spent = group.phase, wave.spent
+        with when(wave.blocked_until <= phase):
             _take_turn(wave)
-        turn = group.turn + 1
+        turn = select(dispatch.keeps_order != 0, _turn_in_order(wave, phase, spent), group.turn + 1)
         group.turn = select(turn == dispatch.waves, 0, turn)
         with when((turn == dispatch.waves) & (group.polls >= _POLLS) & (group.live != 0)):
             group.polls, worker.request = 0, Request.STALLED
@@ -52,6 +54,16 @@ def run(worker: Worker, group: Group, *, checked: bool) -> None:
         with when(worker.budget.view(I64) <= 0):
             worker.request = Request.PAUSE
             finish()
+
+
+def _turn_in_order(wave: Wave, phase: U64, spent: U64) -> U64:
+    """A wave goes on unless it waits, or seems to. After a barrier, the lowest begins again."""
+    group = wave.group
+    is_busy = (
+        (group.polls < _POLLS) & ((wave.spent ^ spent) < _LONGEST_TURN) & (wave.spent != spent)
+    )
+    turn = select((wave.blocked_until <= phase) & is_busy, group.turn, group.turn + 1)
+    return select(group.phase == phase, turn, wave.worker.dispatch.waves)
 
 
 def _take_turn(wave: Wave) -> None:

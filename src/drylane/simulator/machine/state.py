@@ -102,6 +102,8 @@ class Access(Record):
     """That of all lanes, or else 0 and each has its entry in `regions`."""
     is_doubtful = Word()
     """Whether a register that it stores or loads has undefined bits."""
+    is_racing = Word()
+    """Whether it loads what another wave may or may not have stored yet."""
 
 
 class Pending(Record):
@@ -156,6 +158,8 @@ class Dispatch(Record):
     statuses = Word()
     step_limit = Word()
     serves_host_calls = Word()
+    keeps_order = Word()
+    """Whether each wave runs up to its next barrier before a higher one has a turn."""
     tick = Word()
     """The unit of time in a stamp."""
 

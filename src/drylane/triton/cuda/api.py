@@ -95,19 +95,23 @@ def _uncompiled(original: Any, model: Any = None, **options: Any) -> Any:
     return (lambda function: function) if model is None else model
 
 
-def install(patches: Patches) -> None:
-    stream = Stream()
-    shared = {
+def _of_any_accelerator(stream: Stream) -> dict[str, Any]:
+    """Each function is a new one, since torch's compiler tells them apart by their identity."""
+    return {
         "is_available": _giving(True),
         "device_count": _giving(1),
         "current_stream": _giving(stream),
-        **dict.fromkeys(_DO_NOTHING.split(), _nothing),
-        **dict.fromkeys(_COUNT_NO_BYTES.split(), _giving(0)),
+        **{name: _giving(None) for name in _DO_NOTHING.split()},
+        **{name: _giving(0) for name in _COUNT_NO_BYTES.split()},
         "memory_stats": lambda device=None: defaultdict(int),
     }
+
+
+def install(patches: Patches) -> None:
+    stream = Stream()
     patches.set(
         torch.cuda,
-        **shared,
+        **_of_any_accelerator(stream),
         current_device=_giving(0),
         default_stream=_giving(stream),
         is_bf16_supported=_giving(True),
@@ -118,29 +122,29 @@ def install(patches: Patches) -> None:
         get_arch_list=lambda: [current().target.chip.name],
         mem_get_info=lambda device=None: (_properties().total_memory,) * 2,
         manual_seed=_seed,
-        manual_seed_all=_seed,
-        initial_seed=torch.initial_seed,
+        manual_seed_all=lambda seed: _seed(seed),
+        initial_seed=lambda: torch.initial_seed(),
         default_generators=(torch.default_generator,),
         get_rng_state=lambda device=None: torch.get_rng_state(),
         get_rng_state_all=lambda: [torch.get_rng_state()],
         set_rng_state=lambda state, device=None: torch.set_rng_state(state),
         set_rng_state_all=lambda states: torch.set_rng_state(states[0]),
         device=Device,
-        device_of=Device,
-        stream=Device,
+        device_of=lambda tensor: Device(),
+        stream=lambda stream: Device(),
         Event=Event,
         Stream=Stream,
-        ExternalStream=Stream,
+        ExternalStream=_giving(stream),
         CUDAGraph=Graph,
     )
-    patches.set(torch.cuda.nvtx, range_push=_nothing, range_pop=_nothing, mark=_nothing)
+    patches.set(torch.cuda.nvtx, **{n: _giving(None) for n in ("range_push", "range_pop", "mark")})
     patches.set(
         torch.accelerator,
-        **{name: value for name, value in shared.items() if hasattr(torch.accelerator, name)},
+        **_of_any_accelerator(stream),
         current_accelerator=_giving(torch.device("cuda")),
         current_device_index=_giving(0),
-        set_device_index=_nothing,
-        device_index=Device,
+        set_device_index=_giving(None),
+        device_index=lambda device: Device(),
     )
     patches.set(torch.version, hip=_HIP_VERSION, cuda=None)
     patches.set(torch, Generator=Generator)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
+from weakref import WeakSet
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode, redispatch_function
-from torch.utils import _device
+from torch.utils import _device, checkpoint
 
 from drylane.triton.cuda.places import (
     CPU,
@@ -24,6 +26,8 @@ from drylane.triton.memory import ADDRESSES, View
 from drylane.triton.patches import Patches
 
 Function = Callable[..., Any]
+OVERRIDERS: WeakSet[Any] = WeakSet()
+"""The libraries that give torch's own operators other kernels on "cuda"."""
 _real_data_ptr = Tensor.data_ptr
 _parse_to = torch._C._nn._parse_to
 
@@ -123,7 +127,11 @@ class DeviceMode(TorchFunctionMode):
             options = {**options, "device": CPU}
         if options.get("pin_memory"):
             options = {**options, "pin_memory": False}
-        result = function(*arguments, **options)
+        if OVERRIDERS:  # the operation may reach a library's kernels
+            with _running_on(is_gpu(device) or any_on_device(arguments, options)):
+                result = function(*arguments, **options)
+        else:
+            result = function(*arguments, **options)
         if isinstance(result, Tensor | tuple | list) and (outputs := _tensors([result])):
             with torch._C.DisableTorchFunction():
                 inputs = _tensors([*arguments, *options.values()])
@@ -138,19 +146,27 @@ class DeviceMode(TorchFunctionMode):
     def _call_back(self, function: Function, types: Any, arguments: Any, options: Any) -> Any:
         """It runs the program's own Python, for which the mode must be on again."""
         __tracebackhide__ = True
-        with torch._C.DisableTorchFunction():
-            inputs = _tensors([*arguments, *options.values()])
-            on_device = any(map(is_on_device, inputs))
-        token = unmarked_is_on_device.set(on_device)
-        try:
+        with _running_on(any_on_device(arguments, options) or is_gpu(options.get("device"))):
             with self:
                 result = redispatch_function(function, types, arguments, options)
             with torch._C.DisableTorchFunction():
                 for output in _tensors([result]):
                     place(output, is_on_device(output))
-            return result
-        finally:
-            unmarked_is_on_device.reset(token)
+        return result
+
+
+@contextmanager
+def _running_on(on_device: bool) -> Iterator[None]:
+    token = unmarked_is_on_device.set(on_device)
+    try:
+        yield
+    finally:
+        unmarked_is_on_device.reset(token)
+
+
+def any_on_device(arguments: Any, options: Any) -> bool:
+    with torch._C.DisableTorchFunction():
+        return any(map(is_on_device, _tensors([*arguments, *options.values()])))
 
 
 def _is_custom(function: Function) -> bool:
@@ -178,6 +194,13 @@ def _data_ptr(tensor: Any) -> int:
         return address - int(storage.data_ptr()) + ADDRESSES.start(storage, on_device)
 
 
+def _described(tensor: Any) -> dict[str, Any]:
+    """Checkpointing compares what it saw inside an operation, with the mode off, and outside."""
+    return {"shape": tensor.shape, "dtype": tensor.dtype}
+
+
 def install(patches: Patches) -> None:
+    checks = {"default": _described, "none": lambda tensor: None}
+    patches.set(checkpoint, _allowed_determinism_checks_to_fns=checks)
     patches.set(Tensor, data_ptr=_data_ptr)
     patches.stack.enter_context(DeviceMode())

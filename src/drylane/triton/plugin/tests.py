@@ -5,12 +5,15 @@ from __future__ import annotations
 import argparse
 from collections.abc import Generator, Iterable
 from contextlib import AbstractContextManager, ExitStack
+from typing import Any
 
 import pytest
 
 from drylane.support.diagnostics import DrylaneError
 from drylane.triton.session import KINDS, SESSIONS, Session
 from drylane.triton.simulation import simulate
+
+_MACHINERY = {"_pytest", "drylane", "pluggy", "torch", "triton"}
 
 
 class Simulation:
@@ -61,20 +64,23 @@ class Simulation:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         """A test that catches the error, or skips on it, has the fault all the same."""
-        errors, self._session.errors = self._session.errors, []
-        raised = call.excinfo.value if call.excinfo else None
+        faults, self._session.faults = self._session.faults, []
         report = yield
-        if call.when == "call":
-            last = {each.kernel: each for each in self._session.profiles}
-            vars(report)["drylane_profiles"] = list(map(str, last.values()))
-        faults = [error for error in errors if error.diagnostics[0].severity != "error"]
-        if faults and raised not in faults:
-            text = str(DrylaneError.of(each for error in faults for each in error.diagnostics))
-            if report.failed:
-                report.sections.append(("drylane", text))
-            else:
-                report.outcome = "failed"
-                report.longrepr = (
-                    f"{text}\nnote: the test caught this; drylane_allow would allow it"
-                )
+        if not faults:
+            return report
+        text = str(DrylaneError.of(each for error in faults for each in error.diagnostics))
+        raised = call.excinfo.value if call.excinfo else None
+        if call.excinfo and raised in faults:
+            frames = (entry for entry in call.excinfo.traceback if _is_the_users(entry.frame))
+            notes = [f"\nnote: launched from {each.path}:{each.lineno + 1}" for each in frames]
+            report.longrepr = text + "".join(reversed(notes)) if report.failed else report.longrepr
+        elif report.failed:
+            report.sections.append(("drylane", text))
+        else:
+            report.outcome = "failed"
+            report.longrepr = f"{text}\nnote: the test caught this, but drylane_allow is missing"
         return report
+
+
+def _is_the_users(frame: Any) -> bool:
+    return frame.f_globals.get("__name__", "").partition(".")[0] not in _MACHINERY

@@ -32,7 +32,7 @@ from drylane.simulator.machine.state import (
 )
 
 UNDEFINED = 1
-FROM_REGISTER, FROM_LDS, FROM_PRIVATE = (n << 20 for n in (1, 2, 3))
+FROM_REGISTER, FROM_LDS, FROM_PRIVATE, FROM_RACE = (n << 20 for n in (1, 2, 3, 4))
 """An origin is one of these, plus the register's slot or the site of the load."""
 HALVES = (0, 0x0000FFFF, 0xFFFF0000, 0xFFFFFFFF)
 
@@ -182,7 +182,7 @@ def mirror_load(wave: Wave, result: U64, count: U64, bits: U64, *operands: U64) 
     """Runs the step that loads, or the atomic, which has the `operands` as (slot, count)."""
     access, twin = wave.access, wave.twin
     is_global = _is_all_global(wave)
-    with when(is_global & (access.is_doubtful == 0)):
+    with when(is_global & (access.is_doubtful | access.is_racing == 0)):
         finish()
     local = _twin_hosts(wave)
     for first, number in zip(operands[::2], operands[1::2], strict=True):
@@ -209,5 +209,26 @@ def mirror_load(wave: Wave, result: U64, count: U64, bits: U64, *operands: U64) 
                 defined = select(chunk.among(active & ~local), bits.to(U32), 0)
                 old = chunk.of(twin.row(slot))
                 twin.row(slot)[chunk.first] = old & ~defined | chunk.read(slot) & defined
+        with when(access.is_racing != 0, rarely=True):
+            _differ(wave, slot, bits.to(U32))
+            origin.value = access.site | FROM_RACE
         settle(wave, slot, origin.value)
     return after
+
+
+def _differ(wave: Wave, slot: U64, bits: U32) -> None:
+    """Give the twin other values than were loaded: by turns their complement, and 0."""
+
+    def other(value: U32, turn: U32) -> U32:
+        return value ^ select(turn & 1 != 0, bits, value & bits)
+
+    number = wave.number.to(U32)
+    with when(slot < FIRST_ROW):
+        wave.twin.scalars[slot] = other(wave.scalars[slot], number)
+    with otherwise():
+        for chunk in chunks(wave):
+            old, new = (
+                chunk.of(wave.twin.row(slot)),
+                other(chunk.read(slot), chunk.numbers + number),
+            )
+            wave.twin.row(slot)[chunk.first] = select(chunk.among(wave.access.lanes), new, old)

@@ -106,7 +106,7 @@ def guard_compute(wave: Wave, site: U64, body_bytes: U64, *words: U64) -> None:
 @handler
 def guard(wave: Wave, site: U64, queue: U64, use: U64, *words: U64) -> None:
     """Before an access or a branch. A load may overwrite what its own queue has in flight."""
-    wave.access.is_doubtful = 0
+    wave.access.is_doubtful = wave.access.is_racing = 0
     with when(_statuses(wave, words) != 0, rarely=True):
         first = following() - WORD_BYTES * len(words)
         wave.access.is_doubtful = _examine(wave, site, first, following(), queue, use)

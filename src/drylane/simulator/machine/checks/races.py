@@ -21,6 +21,8 @@ from drylane.simulator.machine.state import LDS_NUMBER, QUEUES, Queue, Wave, han
 
 READ, WRITE, UPDATE, POLL = "read", "write", "update", "poll"
 """To poll is to read in a way that may be an atomic load, though the instruction cannot say so."""
+SPARE_READ = "spare read"
+"""It may be one that nothing needs. If it races within its workgroup, its value is undefined."""
 FROM_ATOMICS, FROM_ANY_WRITE = 1, 2
 """What an access acquires from. In LDS, and on some chips, an atomic store looks like any other."""
 _CELL_BYTES = 16
@@ -79,9 +81,9 @@ class _Cell:
         is_known = ordering.is_known(self.wave, earlier)
         return (earlier != 0) & ~((is_ours & is_known) | (~is_ours & self.in_lds))
 
-    def judge(self, earlier: U64) -> None:
+    def judge(self, earlier: U64, is_spare: bool = False) -> None:
         with when(self.is_suspect(earlier) & (earlier & self.stamp & ATOMIC == 0), rarely=True):
-            _judge(self.wave, earlier, self.stamp, self.run.first, self.offset)
+            _judge(self.wave, earlier, self.stamp, self.run.first, self.offset, is_spare=is_spare)
 
     def keep(self, stamps: Span[U64], flags: U64 | int = 0) -> None:
         latest, second = stamps[0], stamps[1]
@@ -96,7 +98,10 @@ class _Cell:
             latest = writers[0]
             with when(self.is_suspect(latest) | (latest & ATOMIC != 0), rarely=True):
                 self._read_written(latest, writers[1], kind, acquires)
-        if kind != POLL:
+        if kind == SPARE_READ:
+            with when(self.wave.access.is_racing == 0):
+                self.keep(readers)
+        elif kind != POLL:
             self.keep(readers)
 
     def _read_written(self, latest: U64, second: U64, kind: str, acquires: U64) -> None:
@@ -107,7 +112,7 @@ class _Cell:
         # A wave may read back a value that it and others wrote.
         is_excused = (latest & REPEAT != 0) & (second != 0) & ~self.is_suspect(second)
         with when(~is_excused):
-            self.judge(latest)
+            self.judge(latest, kind == SPARE_READ)
         with when(latest & second & ATOMIC != 0):
             self.judge(second)
 
@@ -157,7 +162,7 @@ def _is_same(a: U64, b: U64, length: U64) -> Bool:
 
 
 @subroutine
-def _judge(wave: Wave, earlier: U64, ours: U64, first: U64, offset: U64) -> None:
+def _judge(wave: Wave, earlier: U64, ours: U64, first: U64, offset: U64, *, is_spare: bool) -> None:
     """Report the earlier access, unless something orders it before ours."""
     access, region = wave.access, region_of(wave, first)
     with when(ordering.is_ordered(wave, earlier, region.number == LDS_NUMBER)):
@@ -176,6 +181,11 @@ def _judge(wave: Wave, earlier: U64, ours: U64, first: U64, offset: U64) -> None
         event.details[2] = select(is_own, count_after(wave, ring, earlier), 0)
         found.value = event.details.address
     with otherwise():
-        found.value = record(wave, Kind.RACE, site, lane, other, region.number).details.address
+        with when(is_near & (region.number != LDS_NUMBER) & is_spare):
+            access.is_racing = 1
+            event = record(wave, Kind.RACE_IF_USED, site, lane, other, region.number)
+            found.value = event.details.address
+        with otherwise():
+            found.value = record(wave, Kind.RACE, site, lane, other, region.number).details.address
     details = Span(U64, found.value)
     details[0], details[1] = access.hosts[first] + offset - region.host, earlier

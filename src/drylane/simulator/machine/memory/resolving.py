@@ -112,7 +112,8 @@ def resolve_each(wave: Wave, *, writes: bool, is_flat: bool, masks_lanes: bool =
         reached = Variable(reach(region, offset, wanted))
         with when(reached.value < wanted, rarely=True):
             with when(~(is_masked(offset.to(U32)) & masks_lanes)):
-                report_stray(wave, region, offset, bit, wanted)
+                widens = (reached.value != 0) & (wanted == 4) & (address & 3 == 0)
+                report_stray(wave, region, offset, bit, wanted, widens.to(U64))
         if writes:
             with when((reached.value != 0) & (region.is_writable == 0), rarely=True):
                 record(wave, Kind.READ_ONLY, access.site, bit, region=region.number)
@@ -140,8 +141,10 @@ def reach(region: Region, offset: U64, wanted: U64) -> U64:
     return count.value
 
 
-def report_stray(wave: Wave, region: Region, offset: U64, lanes: U64, size: U64) -> None:
-    event = record(wave, Kind.STRAY, wave.access.site, lanes, region=region.number)
+def report_stray(
+    wave: Wave, region: Region, offset: U64, lanes: U64, size: U64, widens: U64 | int = 0
+) -> None:
+    event = record(wave, Kind.STRAY, wave.access.site, lanes, widens, region.number)
     event.details[0], event.details[1] = offset, size
 
 

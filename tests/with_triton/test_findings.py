@@ -1,0 +1,109 @@
+"""What fails a launch, and what it says."""
+
+import linecache
+
+import pytest
+import torch
+import triton
+import triton.language as tl
+
+from drylane import DrylaneError
+from drylane.triton import simulate
+
+
+@triton.jit
+def copy(x, y, N: tl.constexpr):
+    i = tl.arange(0, N)
+    tl.store(y + i, tl.load(x + i))
+
+
+def test_a_finding_names_the_line_the_parameter_and_the_element(session):
+    with pytest.raises(DrylaneError) as caught:
+        copy[(1,)](torch.ones(256).cuda(), torch.ones(300).cuda()[:250], 256)
+    [finding] = session.findings
+    assert linecache.getline(__file__, finding.lines[0]).startswith("    tl.store(y + i")
+    first, source, *_ = str(caught.value).splitlines()
+    assert first.startswith(f"{__file__}:{finding.lines[0]}:5: out-of-bounds: store of 4 bytes")
+    assert "at element 250 of y, which has 250 elements" in first
+    assert source == "    tl.store(y + i, tl.load(x + i))"
+
+
+def test_views_of_one_storage_keep_their_own_bounds(session):
+    left, right = torch.ones(256, 2, device="cuda").unbind(1)
+    with pytest.raises(DrylaneError, match="at element 1 of x, between its elements"):
+        copy[(1,)](left, right, 256)
+    assert [finding.buffer for finding in session.findings] == ["x", "y"]
+
+
+@pytest.mark.parametrize("options", [{"sanitize": False}, {"allow": ["out-of-bounds"]}])
+def test_checks_can_be_turned_off(options):
+    y = torch.zeros(256)
+    with simulate("gfx942", **options) as session:
+        copy[(1,)](torch.ones(256), y[:250], 256)
+    assert y.sum() == 250 and len(session.findings) == ("allow" in options)
+
+
+@triton.jit
+def count(counter, out, BARRIER: tl.constexpr, USE: tl.constexpr):
+    """Every wave loads the counter, and only the first stores it."""
+    tl.debug_barrier()
+    old = tl.load(counter)
+    if BARRIER:
+        tl.debug_barrier()
+    tl.store(counter, old + 1)
+    if USE:
+        tl.store(out + tl.arange(0, 256), old != 0)
+
+
+@pytest.mark.parametrize("session", ["gfx942", "gfx1201"], indirect=True)
+def test_a_spare_wave_races_only_if_it_uses_what_it_read(session):
+    counter, out = torch.tensor([5]).cuda(), torch.zeros(256).cuda()
+    count[(1,)](counter, out, False, False)
+    count[(1,)](counter, out, True, True)
+    assert counter.item() == 7
+    with pytest.raises(DrylaneError, match=r"race: this read of counter .* no barrier lies"):
+        count[(1,)](counter, out, False, True)
+    assert len(session.findings) == 1
+
+
+@triton.jit
+def add_rows(x, rows):
+    for row in range(rows):
+        i = row * 32 + tl.arange(0, 32)
+        tl.store(x + i, tl.load(x + i) + 1)
+
+
+def test_spare_waves_do_not_overtake_in_a_long_loop(session):
+    add_rows[(1,)](x := torch.zeros(5000, 32).cuda(), 5000)
+    assert x.eq(1).all()
+
+
+@triton.jit
+def shift(x):
+    i = tl.arange(0, 256)
+    tl.store(x + i, tl.load(x + i + 1))
+
+
+def test_waves_that_shift_a_tensor_in_place_race(session):
+    with pytest.raises(DrylaneError, match="race: this write of x at element 64"):
+        shift[(1,)](torch.arange(257.0).cuda())
+
+
+@pytest.mark.parametrize(
+    ("chip", "options", "message"),
+    [
+        ("gfx9-generic", {}, "Triton compiles for one chip"),
+        ("gfx900", {}, "Triton does not compile for gfx900"),
+        ("gfx942", {"allow": "races"}, "did you mean race"),
+        ("gfx942", {"autotune": True}, "autotune must be"),
+    ],
+)
+def test_bad_options(chip, options, message):
+    with pytest.raises(DrylaneError, match=message), simulate(chip, **options):
+        pass
+
+
+def test_an_unknown_release_is_refused(monkeypatch):
+    monkeypatch.setattr(triton, "__version__", "3.90.0")
+    with pytest.raises(DrylaneError, match=r"this is Triton 3\.90\.0"), simulate("gfx942"):
+        pass

@@ -1,0 +1,136 @@
+"""torch, with "cuda" tensors on the CPU."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+import triton
+from triton.runtime.jit import JITFunction
+
+from drylane.triton import simulate
+
+GPU = torch.device("cuda", 0)
+MAKERS = {
+    "factory": lambda: torch.ones(2, device="cuda"),
+    "index": lambda: torch.ones(2, device=0),
+    "cuda": lambda: torch.ones(2).cuda(),
+    "to": lambda: torch.ones(2).to("cuda:0", torch.half, non_blocking=True),
+    "to an index": lambda: torch.ones(2).to(0),
+    "to a tensor": lambda: torch.ones(2).to(torch.ones(2, device=GPU)),
+    "to a type": lambda: torch.ones(2, device=GPU).to(torch.half),
+    "type_as": lambda: torch.ones(2).type_as(torch.ones(2, device=GPU)),
+    "as_tensor": lambda: torch.as_tensor(np.ones(2), device="cuda"),
+    "pinned": lambda: torch.ones(2, pin_memory=True).pin_memory().cuda(),
+    "like": lambda: torch.ones_like(torch.zeros(2, device=GPU)),
+    "list": lambda: torch.cat([torch.ones(1, device=GPU)] * 2).sort().values,
+    "parameter": lambda: copy.deepcopy(torch.nn.LayerNorm(2).cuda()).weight,
+    "module": lambda: torch.nn.LayerNorm(2).to("cuda", torch.bfloat16).weight,
+    "in place": lambda: torch.zeros(2, device=GPU).copy_(torch.ones(2)),
+}
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_tensor_knows_where_it_is(session, name):
+    tensor = MAKERS[name]()
+    assert (tensor.device, tensor.is_cuda, tensor.is_cpu) == (GPU, True, False)
+    assert tensor.cuda() is tensor and tensor.tolist() == [1, 1]
+    for host in (tensor.cpu(), torch.zeros(2).copy_(tensor), torch.ones_like(tensor, device="cpu")):
+        assert (host.device.type, host.is_cuda) == ("cpu", False)
+
+
+def test_a_move_is_a_copy(session):
+    array = np.zeros(2)
+    for moved in (torch.from_numpy(array).cuda(), torch.as_tensor(array, device="cuda")):
+        moved += 1
+        moved.cpu().zero_()
+        assert not array.any() and moved.all()
+
+
+def test_the_default_device(session):
+    with torch.device("cuda"):
+        assert torch.nn.Linear(2, 2).weight.is_cuda and not torch.ones(1, device="cpu").is_cuda
+    assert not torch.ones(1).is_cuda and torch.ones(1, device="meta").to(torch.half).is_meta
+
+
+class Double(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        return x * 2
+
+    @staticmethod
+    def backward(context, gradient):
+        assert gradient.is_cuda
+        return gradient * torch.full((1,), 2, device="cuda")
+
+
+def test_backward_passes(session):
+    host = torch.ones(2, requires_grad=True)
+    x = host.cuda()
+    x.retain_grad()
+    Double.apply(x).sum().backward(retain_graph=True)
+    assert host.grad.tolist() == [2, 2] and (host.grad.is_cuda, x.grad.is_cuda) == (False, True)
+    assert torch.autograd.grad(Double.apply(x).sum(), x)[0].is_cuda
+
+
+def test_a_module_trains(session):
+    model = torch.compile(torch.nn.Linear(2, 2).cuda())
+    optimizer, before = torch.optim.Adam(model.parameters()), model.weight.clone()
+    with torch.autocast("cuda"):
+        y = torch.utils.checkpoint.checkpoint(model, torch.ones(2).cuda(), use_reentrant=False)
+    y.sum().backward()
+    optimizer.step()
+    assert y.dtype == torch.half and not model.weight.equal(before)
+
+
+def test_random_numbers_repeat(session):
+    def draws():
+        torch.cuda.manual_seed(3)
+        generator = torch.Generator(device="cuda").manual_seed(4)
+        assert isinstance(generator, torch.Generator)
+        return torch.rand(4, device="cuda") + torch.rand(4, device="cuda", generator=generator)
+
+    assert draws().equal(draws())
+
+
+def test_kernels_that_are_registered_for_cuda_run(session):
+    @torch.library.custom_op("drylane_test::where", mutates_args=(), device_types="cuda")
+    def where(x: torch.Tensor) -> torch.Tensor:
+        return torch.ones(1, device="cuda") * x.is_cuda
+
+    assert where(torch.ones(1).cuda()).is_cuda
+    where.register_kernel("cpu")(lambda x: x * 5)
+    assert [where(x).item() for x in (torch.ones(1).cuda(), torch.ones(1))] == [1, 5]
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl("sin", lambda x: torch.full((1,), 7, device=x.device), "CUDA")
+        assert [x.sin().item() for x in (torch.zeros(1).cuda(), torch.zeros(1))] == [7, 0]
+
+
+@pytest.mark.parametrize(
+    ("session", "wave", "lds", "capability"),
+    [("gfx950", 64, 160 << 10, (9, 5)), ("gfx1100", 32, 64 << 10, (11, 0))],
+    indirect=["session"],
+)
+def test_the_device_describes_the_chip(session, wave, lds, capability):
+    assert torch.cuda.is_available() and torch.version.hip
+    with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream()):
+        properties = torch.cuda.get_device_properties(torch.cuda.current_device())
+    assert (properties.warp_size, properties.shared_memory_per_block) == (wave, lds)
+    assert torch.cuda.get_device_capability() == capability
+    target = triton.runtime.driver.active.get_current_target()
+    assert (target.backend, target.arch, target.warp_size) == ("hip", properties.gcnArchName, wave)
+
+
+def test_everything_is_put_back():
+    owners = torch.cuda, torch.version, torch.Tensor, JITFunction, triton.runtime.driver
+
+    def state():
+        return [dict(vars(owner)) for owner in owners], torch.Generator, triton.testing.do_bench
+
+    with simulate("gfx942"):  # which imports what it needs
+        pass
+    before = state()
+    with pytest.raises(KeyError), simulate("gfx942"):
+        tensor = torch.ones(1, device="cuda")
+        raise KeyError
+    assert state() == before and tensor.is_cpu and not torch._C._len_torch_function_stack()

@@ -146,7 +146,8 @@ def test_llvm_waits_just_long_enough_for_each_product(chip, row, form):
         ret {types["c"]} %d }}"""
     command = [oracle("llc-22"), "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}"]
     text = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
-    lines = re.findall(r"^\t((?:v_|s_nop).*)", text, re.M)
+    lines = re.findall(r"^\t([a-z].*)", text, re.M)
+    lines = [line if line.startswith(("v_", "s_nop")) else "v_nop" for line in lines]
     assert not hazards("\n".join(lines), chip)
     product = next(n for n, line in enumerate(lines) if "mfma" in line)
     nop = next(n for n in range(product, len(lines)) if lines[n].startswith("s_nop"))

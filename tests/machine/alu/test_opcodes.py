@@ -48,6 +48,7 @@ def test_the_8_bit_floats_of_gfx942_have_no_negative_zero():
         ("gfx950", "v_add_u32 v_sub_u32 v_subrev_u16 v_add_i32 v_sub_i16 v_add_co_u32 v_subb_u32"),
         ("gfx950", "v_mad_i32_i24 v_mad_u16 v_mul_u32_u24 v_mad_u64_u32 v_mad_i64_i32 v_sad_u32"),
         ("gfx950", "v_pk_add_i16 v_pk_sub_u16 v_pk_mad_i16 v_dot4_u32_u8 v_qsad_pk_u16_u8"),
+        ("gfx1250", "v_add_u64 v_sub_u64"),
     ],
 )
 def test_clamp_makes_an_integer_saturate(chip, names):

@@ -110,8 +110,8 @@ OWN = {
 # fmt: on
 
 
-@pytest.mark.parametrize("chip", OWN)
-def test_operands(chip):
-    suffix = "_lo" * (chip != "gfx950")
+@pytest.mark.parametrize(("chip", "wave"), [*zip(OWN, (64, 64, 32, 32), strict=True)])
+def test_operands(chip, wave):
+    suffix = "_lo" * (wave == 32)
     snippets = [each._replace(text=each.text.format(lo=suffix)) for each in COMMON + OWN[chip]]
-    check_snippets(snippets, chip)
+    check_snippets(snippets, chip, wave)

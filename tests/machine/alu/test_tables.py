@@ -80,7 +80,10 @@ def test_every_form_lists_the_registers_that_it_uses(chip):
                 if isinstance(each, RegisterOperand):
                     slots = operand_of(half, name, Mode(0)).slots
                     needed += [
-                        (each.written, n) for n in slots[: 1 if "pk_mov" in row.name else 99]
+                        (each.written, n)
+                        for n in slots[
+                            : 1 if re.match("v_pk_.*32", row.name) and not each.written else 99
+                        ]
                     ]
         wrong.update(row.mnemonic for written, slot in needed if slot not in used[written])
     assert not wrong

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Self
 
+from drylane.isa.table import Row
 from drylane.target.bitfields import BitFields
 
 FIELDS = BitFields(
@@ -15,6 +16,7 @@ FIELDS = BitFields(
     ieee=9,
     vgpr_msb=(12, 19),  # gfx1250: two bits each for the destination and sources 0, 1 and 2
     fp16_overflow=23,
+    vskip=28,
     loads_clear_halves=31,  # not the chip's own bit: with ECC, a 16-bit load writes all 32
     gpr_index=(32, 35),  # of sources 0, 1, 2 and the destination; the chip keeps these in M0
 )
@@ -27,6 +29,10 @@ KEEPS_INPUT_SUBNORMALS, KEEPS_OUTPUT_SUBNORMALS = 1, 2
 class Mode(int):
     def get(self, field: str) -> int:
         return self >> FIELDS.spans[field][0] & FIELDS.largest(field)
+
+    def skips(self, row: Row) -> bool:
+        """Under `s_setvskip`, vector instructions are not issued, and enter no counter."""
+        return bool(self.get("vskip")) and not row.name.startswith("s_")
 
     def changed(self, **fields: int) -> Self:
         return type(self)(self & ~FIELDS.mask(*fields) | FIELDS.pack(**fields))

@@ -47,6 +47,12 @@ class Operand(NamedTuple):
     def slots(self) -> range:
         return range(self.slot, self.slot + self.count)
 
+    def word(self, number: int) -> Operand:
+        """One of its registers, or 32 bits of a constant."""
+        if self.slot == ZERO:
+            return Operand(ZERO, constant=self.constant >> 32 * number & 0xFFFFFFFF)
+        return Operand(self.slot + number)
+
 
 NOTHING = Operand(ZERO)
 _FILES = {"s": 0, "ttmp": TTMP, "v": VGPR, "a": AGPR}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from drylane.isa.constants import inline_bits
@@ -30,6 +30,10 @@ from drylane.simulator.machine.state import DISCARD, EXEC, M0, SCC, VCC
 
 _MODE_SUFFIXES = {"f16": "16_64", "f32": "32", "f64": "16_64"}
 _NO_ROLE = 4
+_HIGH_WORD_NOTE = "the high word of a constant for two f32 was taken as 0; the manual does not say"
+_CLAMP_NOTE = (
+    "clamp was ignored on an integer instruction for which the manual does not describe it"
+)
 _STALE_INDEX_NOTE = "M0 was written while VGPRs were indexed; the indexed operands stayed the same"
 
 
@@ -117,9 +121,18 @@ class Binding:
                 forms.set_rounding(mode=ROUND_NEAREST),
             ]
         work.steps += steps
-        work.plan.notes += [meaning.note] * bool(meaning.note)
+        work.plan.notes += self._notes(slot)
+
+    def _notes(self, slot: int) -> Iterator[str]:
+        meaning, signature = self.meaning, self.signature
+        if meaning.note:
+            yield meaning.note
         if slot == M0 and self.mode.get("gpr_index"):
-            work.plan.notes.append(_STALE_INDEX_NOTE)
+            yield _STALE_INDEX_NOTE
+        if self.modifier("clamp") and not meaning.saturates and "clamp" not in signature.settings:
+            formats = signature.result, signature.sources[0].format
+            if all(each in FORMATS and not FORMATS[each].is_float for each in formats):
+                yield _CLAMP_NOTE
 
     def _flags(self) -> list[Operand]:
         """Where the flag goes."""
@@ -147,6 +160,9 @@ class Binding:
         if self.meaning.mixes and self.modifier("op_sel_hi") >> number & 1:
             format = self.meaning.mixes
         fields = self._fields(operand, number, format, parameter.is_list)
+        operand = operand._replace(constant=self._constant(name, operand.constant, format))
+        if self._is_packed and fields[0].width == 32:
+            operand, fields = self._of_pair(operand, fields)
         role = "src2" if name == "src1" and "mk_" in self.meaning.name else name
         operand = self.work.read(operand._replace(halves=selecting.halves_in(fields)), role)
         if name == "src0" and self.decoded.row.form.startswith("dpp"):
@@ -157,7 +173,7 @@ class Binding:
         source = Source(format, operand.is_vector, fields, parameter.is_list, flushes)
         if operand.is_vector:
             return source, [operand.slot]
-        return source, [operand.slot, self._constant(name, operand.constant, format)]
+        return source, [operand.slot, operand.constant]
 
     def _fields(
         self, operand: Operand, number: int, format: str, is_list: bool
@@ -169,10 +185,20 @@ class Binding:
         fields = selecting.source_fields(self.decoded, operand, number, bits, count)
         if count == 1 and FORMATS[format].is_float and self.modifier("neg_lo") >> number & 1:
             return (fields[0]._replace(neg=1),)
-        is_scalar_pair = self._is_packed and bits == 32 and not operand.is_vector
-        if is_scalar_pair and self.chip.has("gfx12-insts"):  # which reads one SGPR for both halves
-            return tuple(field._replace(low=0) for field in fields)
         return fields
+
+    def _of_pair(
+        self, operand: Operand, fields: tuple[Field, ...]
+    ) -> tuple[Operand, tuple[Field, ...]]:
+        """A packed f32 may use one of its two registers, and then need not wait for the other."""
+        words = {field.low // 32 for field in fields}
+        if not operand.is_vector and self.chip.has("gfx12-insts"):  # which repeats the first SGPR
+            words = {0}
+        if operand.constant and 1 in words:
+            self.work.plan.notes.append(_HIGH_WORD_NOTE)
+        if len(words) > 1:
+            return operand, fields
+        return operand.word(*words), tuple(field._replace(low=0) for field in fields)
 
     def _registers(self, number: int) -> int:
         """How many a source stands for, even if it is a constant."""
@@ -231,19 +257,18 @@ class Binding:
     def _target(self) -> tuple[Target, Operand]:
         name, operand = self.format(self.signature.result), self.operand(self._destination)
         format, chip, mode = FORMATS[name], self.chip, self.mode
-        target = Target(name)
+        target, count = Target(name), 1
+        if self._is_packed or self.signature.gives_list:
+            count = selecting.element_count(self.meaning.name, 32 * operand.count // format.bits)
         if operand.is_vector:
-            count = (
-                selecting.element_count(self.meaning.name, 32) if "pk" in self.meaning.name else 1
-            )
-            bits = 32 if "pack" in self.meaning.name else format.bits * count
-            target = Target(name, *selecting.target_field(self.decoded, chip, operand, bits))
+            place = selecting.target_field(self.decoded, chip, operand, format.bits * count)
+            target = Target(name, *place)
             if target.rest == KEPT:
                 operand = operand._replace(halves=selecting.halves_in((Field(*target[1:3]),)))
         if not format.is_float:
             return target, operand
         flushes, is_new = self._flushes(name, KEEPS_OUTPUT_SUBNORMALS), chip.has("gfx12-insts")
-        scales = is_new or (flushes and not mode.get("ieee"))
+        scales = count == 1 and (is_new or (flushes and not mode.get("ieee")))
         omod = self.modifier("omod") * scales
         clamps = bool(self.modifier("clamp"))
         can_saturate = format.bits < 32 and (name != "bf16" or is_new)

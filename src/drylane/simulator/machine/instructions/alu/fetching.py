@@ -14,6 +14,7 @@ from drylane.simulator.machine.state import (
     M0,
     SCALAR_TEMPORARY,
     TEMPORARY,
+    Chunk,
     Wave,
     chunks,
     handler,
@@ -34,6 +35,18 @@ def gathered(values: Span[V], indices: Int) -> V:
     for lane in range(indices.width):
         result = result.with_lane(lane, values[indices.lane(lane)])
     return result
+
+
+def words_of(*operands: Operand) -> list[int]:
+    return [word for each in operands for word in (each.slot, each.constant)]
+
+
+def read_each(chunk: Chunk, words: Sequence[U64], rows: Sequence[bool]) -> list[U32]:
+    """From the words of `words_of`. `rows` says which of the operands are vector registers."""
+    return [
+        chunk.read(slot) if is_row else chunk.wave.scalars[slot] | constant.to(U32)
+        for is_row, slot, constant in zip(rows, words[::2], words[1::2], strict=True)
+    ]
 
 
 def _is_among(mask: U64, lane: U32) -> Bool:

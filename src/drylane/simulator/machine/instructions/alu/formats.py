@@ -153,9 +153,10 @@ def encoded(value: Number, format: Format, saturates: bool = False) -> Int:
 
 
 def _real(value: Number, format: Format) -> Float:
-    """Some hosts make -0 of an unsigned 0 when they round down."""
+    """Some hosts make -0 of an unsigned 0 when they round down, which LLVM does not expect."""
     real = value.to(F64) if format.bits == 64 else value.to(F32)
-    return real if isinstance(value, Int) and value.signed else abs(real)
+    is_signed = isinstance(value, Int) and value.signed
+    return real if is_signed else abs(real.intrinsic("arithmetic.fence"))
 
 
 def _integer(value: Number, format: Format) -> Int:

@@ -10,6 +10,8 @@ from drylane.simulator.machine.instructions.alu.fetching import (
     FETCHED,
     LANE_NUMBERS,
     fetch,
+    read_each,
+    words_of,
 )
 from drylane.simulator.machine.instructions.alu.meanings import Lane
 from drylane.simulator.machine.instructions.alu.translating import instruction
@@ -63,8 +65,7 @@ def write_lane(plan: Plan) -> None:
     target = work.write(plan.operand("vdst"))
     if any(each.is_vector for each in sources) or not target.is_vector:
         raise Unmodelled("with these kinds of register")
-    words = [word for each in sources for word in (each.slot, each.constant)]
-    work.steps.append(_write_lane(target.slot, *words))
+    work.steps.append(_write_lane(target.slot, *words_of(*sources)))
     work.finish()
 
 
@@ -106,16 +107,13 @@ _SOURCE_LANES: dict[str, Callable[[U32, U32, U32], U32]] = {
 @handler
 def _number_lanes(wave: Wave, *words: U64, rule: str, rows: tuple[bool, ...]) -> None:
     for chunk in chunks(wave):
-        given = [
-            chunk.read(slot) if is_row else wave.scalars[slot] | constant.to(U32)
-            for is_row, slot, constant in zip(rows, words[::2], words[1::2], strict=True)
-        ]
+        given = read_each(chunk, words, rows)
         chunk.write(LANE_NUMBERS, _SOURCE_LANES[rule](chunk.numbers, *given))
 
 
 def _numbering(rule: str, *operands: Operand) -> Step:
-    words = [word for each in operands for word in (each.slot, each.constant)]
-    return _number_lanes(*words, rule=rule, rows=tuple(each.is_vector for each in operands))
+    rows = tuple(each.is_vector for each in operands)
+    return _number_lanes(*words_of(*operands), rule=rule, rows=rows)
 
 
 @translates_matching(r"v_permlane(x?16(?:_var)?|_bcast|_up|_down|_xor)_b32")

@@ -64,6 +64,7 @@ class Signature(NamedTuple):
     sources: tuple[Parameter, ...]
     result: str
     """Empty if there is only a flag."""
+    gives_list: bool
     has_flag: bool
     settings: tuple[str, ...]
 
@@ -87,10 +88,10 @@ def signature_of(name: str, function: str, types: str) -> Signature:
         for n, each in enumerate(positional)
     )
     results = annotations["return"].removeprefix("tuple[").split(",")
-    result = parameter(results[0], named[0]).format
+    result, gives_list = parameter(results[0], named[0])
     settings = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
     has_flag = result == MASK or len(results) > 1
-    return Signature(sources, "" if result == MASK else result, has_flag, settings)
+    return Signature(sources, "" if result == MASK else result, gives_list, has_flag, settings)
 
 
 def expanded(names: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from drylane.simulator.machine.instructions.alu.bits import LOGIC
+from drylane.simulator.machine.instructions.alu.fetching import read_each, words_of
 from drylane.simulator.machine.instructions.alu.work import Work
 from drylane.simulator.machine.instructions.control import immediate
 from drylane.simulator.machine.jit.values import U32, U64, UNSIGNED, select
@@ -14,7 +15,6 @@ from drylane.simulator.machine.state import (
     M0,
     SCC,
     VCC,
-    ZERO,
     Wave,
     chunks,
     handler,
@@ -115,8 +115,8 @@ def _swap(wave: Wave, first: U64, second: U64, first_low: U64, second_low: U64, 
 @translates("v_swap_b16 v_swap_b32 v_swaprel_b32")
 def swap(plan: Plan) -> None:
     work = Work(plan, (("src0", 0, 10), ("vdst", 16, 10)) if "rel" in plan.name else ())
-    operands = _operands(plan)
-    pairs = list(zip(operands, ("vdst", "src0"), strict=True))
+    pairs = [(plan.operand(role), role) for role in ("vdst", "src0")]
+    operands = [operand for operand, _ in pairs]
     for pair in pairs:
         work.read(*pair)
     slots = [work.write(*pair).slot for pair in pairs]
@@ -131,11 +131,7 @@ def swap(plan: Plan) -> None:
 def _move_two(wave: Wave, target: U64, *words: U64, rows: tuple[bool, ...]) -> None:
     active = wave.exec
     for chunk in chunks(wave):
-        values = [
-            chunk.read(slot) if is_row else wave.scalars[slot] | constant.to(U32)
-            for is_row, slot, constant in zip(rows, words[::2], words[1::2], strict=True)
-        ]
-        for number, value in enumerate(values):
+        for number, value in enumerate(read_each(chunk, words, rows)):
             chunk.write(target + number, value, chunk.among(active))
 
 
@@ -143,14 +139,10 @@ def _move_two(wave: Wave, target: U64, *words: U64, rows: tuple[bool, ...]) -> N
 def move_two(plan: Plan) -> None:
     """Each source gives the one word that its bit of `op_sel` picks."""
     work, (target, *pairs) = Work(plan), _operands(plan)
-    sources = []
-    for number, pair in enumerate(pairs):
-        high = plan.modifier("op_sel") >> number & 1
-        word = Operand(
-            ZERO if pair.slot == ZERO else pair.slot + high, 1, pair.constant >> 32 * high
-        )
-        sources.append(work.read(word, f"src{number}"))
-    words = [word for each in sources for word in (each.slot, each.constant)]
+    sources = [
+        work.read(pair.word(plan.modifier("op_sel") >> number & 1), f"src{number}")
+        for number, pair in enumerate(pairs)
+    ]
     rows = tuple(each.is_vector for each in sources)
-    work.steps.append(_move_two(work.write(target).slot, *words, rows=rows))
+    work.steps.append(_move_two(work.write(target).slot, *words_of(*sources), rows=rows))
     work.finish()

@@ -1,14 +1,19 @@
 """`drylane.isa`, its messages, and what no input may do to it."""
 
 import random
+import re
+from contextlib import suppress
 
 import pytest
 
 from drylane import DrylaneError
 from drylane.isa import Register, assemble, disassemble
+from drylane.isa.encoding import Encoder
+from drylane.isa.lexer import Refusal
 from drylane.isa.printing import printer_for
+from drylane.isa.syntax.reader import Reader
 
-from support.mc import compute_rows, configured, word_for
+from support.mc import compute_rows, configured, spoilt, word_for
 
 LOAD = "buffer_load_dword v1, off, s[4:7], s0"
 
@@ -88,7 +93,7 @@ def test_a_path_is_read_and_named(tmp_path):
         ("gfx1100", "v_dual_and_b32 v0, v1, v2 :: v_dual_mov_b32 v3, v6", 1, ["cannot be issued"]),
         ("gfx900", f"\x1b[1m{LOAD}", 1, ["found '\\x1b'", "colour codes"]),
         ("gfx900", f"{LOAD} offset:1/0", 47, ["division by zero"]),
-        ("gfx900", f"{LOAD} offset:{'(' * 5000}", 247, ["nested deeper than the limit"]),
+        ("gfx900", f"{LOAD} offset:{'(' * 5000}", 246, ["nested deeper than the limit"]),
         ("gfx900", f"{LOAD} offset:{'9' * 5000}", 46, ["does not fit 64 bits"]),
     ],
     ids=lambda value: str(value)[:40],
@@ -158,6 +163,24 @@ def test_vector_instructions_branches_and_the_wave_size():
     assert compare.modifiers == {"op_sel": (1, 0, 0), "neg": ("src0",)}
     assert (str(branch), branch.operands) == ("s_cbranch_execz top", {"simm16": -4})
     assert disassemble(bytes(compare), "gfx1100", wave=64) == [compare]
+
+
+@pytest.mark.parametrize("chip", ["gfx950", "gfx1100", "gfx1250"])
+def test_the_shortcut_agrees_with_reading_every_token(chip):
+    rng, isa = random.Random(chip), configured(chip)
+    encoder, symbols, taken = Encoder(isa), {"two": 2, "offset": 8, "v": 1, "off": 3}.get, 0
+    words = [word_for(rng, row) for row in rng.sample(compute_rows(isa), 500)]
+    for line, _ in filter(None, map(printer_for(isa).text_at, words)):
+        named = re.sub(r"\bv(\d+)\b", r"v[\1+two-2]", line).replace("offset:", "offset:offset*0+")
+        for text in (line, spoilt(rng, line), named):
+            with suppress(Refusal):
+                found = encoder.encode(text, symbols)
+                taken += 1
+                try:
+                    assert encoder.encode_tokens(Reader(text, 0, isa, symbols)) == found
+                except Refusal as refusal:
+                    pytest.fail(f"{text}: {refusal.message}")
+    assert taken > 500
 
 
 @pytest.mark.parametrize("chip", ["gfx700", "gfx940", "gfx1030", "gfx1250"])

@@ -119,7 +119,9 @@ def _operand_bits(rng, operand):
     flags = sum(1 << bit for bit in (operand.vector, operand.scalar) if bit != NO_BIT)
     is_vector = bool({"v", "a"} & {*groups}) and (len(groups) < 3 or rng.random() < 0.6)
     if is_vector:
-        code = rng.randrange(0, operand.limit - operand.count, 1 + operand.aligned)
+        code = rng.randrange(
+            0, operand.limit - operand.count * (rng.random() < 0.9), 1 + operand.aligned
+        )
         bits = bits & ~flags | (operand.vector != NO_BIT) << max(0, operand.vector)
     else:
         code = rng.choice(_CODES) if rng.random() < 0.5 else rng.randrange(0, 80, 4)

@@ -91,7 +91,8 @@ def _assembly(
 
     program = assemble_program(
         files.read_source(args.file), target, wave=wave, changes=changes,
-        include_dirs=args.include_dirs, defines=parse_defines(args.defsym), listing=True,
+        include_dirs=args.include_dirs,
+        defines=parse_defines(args.defsym), listing=args.filetype != "obj",
     )  # fmt: skip
     if args.filetype == "asm":
         first = [_target_directive(triple, program.target)] if triple[2:3] == ["amdhsa"] else []

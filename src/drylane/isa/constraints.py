@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cache, reduce
+from operator import or_
+from typing import NamedTuple
 
 from drylane.isa.architecture import Architecture
-from drylane.isa.decoding import RegisterOperand, Value
+from drylane.isa.decoding import RegisterOperand, Value, operand_in
 from drylane.isa.placing import bus_bit
-from drylane.isa.table import Row
+from drylane.isa.table import Row, Shape
 
-Rule = Callable[[Architecture, Row, Mapping[str, Value]], "str | None"]
-"""Gives the reason why the operands do not go together."""
+Operands = Mapping[str, "Value | None"]
+
+
+class Rule(NamedTuple):
+    check: Callable[[Architecture, Row, Operands, int], str | None]
+    """Gives the reason why the operands do not go together."""
+    mask: int
+    """The bits of the operands that it is about."""
+
 
 _SHIFTS = ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
 _LARGEST_OVERLAPPING_RESULT = 4
@@ -31,11 +41,28 @@ def implicit_bus_use(isa: Architecture, row: Row) -> int:
     return bus_bit(isa.scalars.by_name["m0"].code, 1) if "m0" in row.uses else 0
 
 
-def rule_for(row: Row) -> Rule | None:
-    if row.encoding == "VOPD":
-        return _dual_issue
-    results = [operand.count for operand in row.shape.operands if operand.name == "vdst"]
-    return _accumulator if "mai" in row.flags and results[0] > _LARGEST_OVERLAPPING_RESULT else None
+@cache
+def rule_for(isa: Architecture, shape: Shape) -> Rule | None:
+    masks = {operand.name: operand.mask for operand in shape.operands}
+    if shape.encoding == "VOPD":
+        return Rule(_dual_issue, reduce(or_, masks.values()))
+    if isa.has("gfx12-insts") and any(operand.type == "v2f32" for operand in shape.operands):
+        return Rule(_packed_scalars, (1 << 8 * shape.size) - 1)
+    is_large = "mai" in shape.flags and shape.operands[0].count > _LARGEST_OVERLAPPING_RESULT
+    return (
+        Rule(_accumulator, masks["vdst"] | masks["src2"]) if is_large and "src2" in masks else None
+    )
+
+
+def breach(isa: Architecture, row: Row, word: int) -> str | None:
+    """Why the operands in the word break the row's rule, if they do."""
+    rule = rule_for(isa, row.shape)
+    values = {
+        name: operand_in(isa, operand, word)
+        for operand in row.shape.operands
+        for name in (operand.name, *operand.ties.split())
+    }
+    return rule.check(isa, row, values, word) if rule else None
 
 
 def _vgprs(value: Value | None) -> range:
@@ -45,14 +72,26 @@ def _vgprs(value: Value | None) -> range:
     return range(0)
 
 
-def _accumulator(isa: Architecture, row: Row, operands: Mapping[str, Value]) -> str | None:
+def _accumulator(isa: Architecture, row: Row, operands: Operands, word: int) -> str | None:
     result, source = _vgprs(operands["vdst"]), _vgprs(operands.get("src2"))
     if source != result and not set(result).isdisjoint(source):
         return "src2 must be the result's registers or lie apart from them"
     return None
 
 
-def _dual_issue(isa: Architecture, row: Row, operands: Mapping[str, Value]) -> str | None:
+def _packed_scalars(isa: Architecture, row: Row, operands: Operands, word: int) -> str | None:
+    selections = [each for each in row.shape.modifiers if each.name in ("op_sel", "op_sel_hi")]
+    for index in range(3) if row.encoding == "VOP3P" else ():
+        source = operands.get(f"src{index}")
+        is_scalar = isinstance(source, RegisterOperand) and source.file not in ("v", "null")
+        if is_scalar and any(each.value_in(word) >> index & 1 for each in selections):
+            return (
+                f"only the first SGPR of src{index} is read, so its op_sel and op_sel_hi must be 0"
+            )
+    return None
+
+
+def _dual_issue(isa: Architecture, row: Row, operands: Operands, word: int) -> str | None:
     """The two halves read each source at once, so they need different banks of registers."""
     if not set(_vgprs(operands["vdstX"])).isdisjoint(_vgprs(operands["vdstY"])):
         return "the two results must be different registers"

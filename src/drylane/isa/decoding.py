@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from drylane.isa import constants
 from drylane.isa.architecture import Architecture, architecture
 from drylane.isa.memo import Memo
+from drylane.isa.registers import fits_file
 from drylane.isa.table import NO_BIT, Modifier, Operand, Row, Shape
 
 LONGEST = 20
@@ -83,11 +84,13 @@ def operand_in(isa: Architecture, operand: Operand, word: int) -> Value | None:
     else:
         is_vector = "v" in groups or "a" in groups
     if is_vector:
-        return _vector(operand, field << operand.shift, word, groups)
+        return _vector(isa, operand, field << operand.shift, word, groups)
     return _scalar(isa, operand, field << operand.shift, count)
 
 
-def _vector(operand: Operand, first: int, word: int, groups: list[str]) -> Value | None:
+def _vector(
+    isa: Architecture, operand: Operand, first: int, word: int, groups: list[str]
+) -> Value | None:
     half = None
     if operand.half != NO_BIT:
         half = word >> operand.half & 1
@@ -96,7 +99,8 @@ def _vector(operand: Operand, first: int, word: int, groups: list[str]) -> Value
         first |= ~word >> operand.parity & 1
     is_acc = word >> operand.acc & 1 if operand.acc != NO_BIT else "v" not in groups
     file = "a" if is_acc else "v"
-    if file not in groups or first + operand.count > operand.limit or first & operand.aligned:
+    is_odd = first & operand.aligned and "odd" not in groups
+    if file not in groups or is_odd or not fits_file(isa.has, first, operand.count, operand.limit):
         return None
     return RegisterOperand(file, first, operand.count, half, operand.type, operand.written)
 

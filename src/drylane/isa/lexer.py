@@ -22,6 +22,10 @@ _TOKEN = re.compile(
 _REAL = re.compile(
     r"0[xX][0-9a-fA-F.]+[pP][-+]?\d+|(?=.*[.eE])(\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?", re.ASCII
 )
+_STRAY = {
+    "\x1b": ["the file holds a terminal's colour codes; save it without colour"],
+    "\0": ["the file is binary, or UTF-16 without a byte order mark"],
+}
 _NAME_STARTS = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_$")
 
 
@@ -94,4 +98,4 @@ class Tokens:
     def unexpected(self, wanted: str) -> Refusal:
         token = self.peek()
         found = f"'{token[:40]}'" if token else "the end of the line"
-        return Refusal(f"expected {wanted}, found {found}", self.at)
+        return Refusal(f"expected {wanted}, found {found}", self.at, _STRAY.get(token, ()))

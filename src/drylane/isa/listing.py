@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from drylane.isa.encoding import Encoded, Encoder
 from drylane.isa.expressions import symbols_in, text_of
@@ -19,18 +19,15 @@ _FIXUPS = {
 }
 
 
-def assembled(encoder: Encoder, lines: Iterable[str | Encoded], show_encoding: bool) -> str:
+def assembled(encoder: Encoder, lines: Sequence[str | Encoded], show_encoding: bool) -> str:
     """A str among the `lines` is finished already."""
     # The encoder gives one object for equal lines.
-    texts: dict[int, str] = {}
-    parts = []
-    for line in lines:
-        if isinstance(line, str):
-            text = f"{line}\n"
-        elif not (text := texts.get(id(line), "")):
-            text = texts[id(line)] = _assembled(encoder, line, show_encoding)
-        parts.append(text)
-    return "".join(parts)
+    keys = list(map(id, lines))
+    texts = {
+        key: f"{line}\n" if isinstance(line, str) else _assembled(encoder, line, show_encoding)
+        for key, line in dict(zip(keys, lines, strict=True)).items()
+    }
+    return "".join(map(texts.__getitem__, keys))
 
 
 def _assembled(encoder: Encoder, encoded: Encoded, show_encoding: bool) -> str:

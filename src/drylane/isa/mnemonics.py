@@ -17,10 +17,6 @@ from drylane.target.wording import describe_chips
 _SUFFIXED = re.compile(r"(.*?)(_e64_dpp|_e32|_e64|_sdwa|_dpp|)", re.DOTALL)
 _ORDER = ("_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
 """A mnemonic without a suffix means the first of these forms that its operands fit."""
-_STRAY_CHARACTERS = {
-    "\x1b": ["the file holds a terminal's colour codes; save it without colour"],
-    "\0": ["the file is binary, or UTF-16 without a byte order mark"],
-}
 _CACHE_CONTROL = re.compile(r"(buffer|global)_(wb|inv|gl\d)")
 
 
@@ -87,12 +83,6 @@ def names_on(isa: Architecture, mnemonic: str) -> list[str]:
     """What the chip calls the operation that other chips call `mnemonic`."""
     known = equivalents(mnemonic)
     return sorted({row.name for row in isa.rows if row.name in known or row.canonical in known})
-
-
-def stray(token: str, at: int) -> Refusal:
-    return Refusal(
-        f"expected an instruction, found '{token[:40]}'", at, _STRAY_CHARACTERS.get(token, ())
-    )
 
 
 def refusal(isa: Architecture, mnemonic: str, at: int) -> Refusal:

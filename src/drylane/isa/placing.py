@@ -16,7 +16,7 @@ from drylane.isa.architecture import Architecture
 from drylane.isa.decoding import LONGEST
 from drylane.isa.lexer import Refusal
 from drylane.isa.printing import inline_text
-from drylane.isa.registers import alignment, register_text
+from drylane.isa.registers import alignment, fits_file, register_text
 from drylane.isa.syntax import modifiers
 from drylane.isa.syntax.modifiers import Given
 from drylane.isa.syntax.operands import OFF, Registers, Written
@@ -79,20 +79,23 @@ def place_operand(isa: Architecture, place: Place, written: Written) -> Placed:
         return _fixed(isa, operand, written)
     if operand.kind not in ("source", "sdwa_result", "literal"):
         return _number(operand, written)
-    accepts, signs = operand.accepts.split(), 0
-    for name, bit in (("neg", operand.neg), ("abs", operand.abs), ("sext", operand.sext)):
-        if getattr(written, name) and name in accepts:
-            signs |= 1 << bit
-            written = written._replace(**{name: False})  # type: ignore[arg-type]
-        elif getattr(written, name) and (
-            name == "sext" or not place.folds_signs or isinstance(value, Registers)
-        ):
-            raise Refusal(f"{operand.name} takes no {name} modifier here")
-    if isinstance(value, Registers):
-        found = _special(isa, place, value) if value.first is None else _numbered(isa, place, value)
-    else:
-        found = _constant(isa, place, written)
-    return found._replace(piece=found.piece | signs)
+    if written.neg or written.abs or written.sext:
+        return _with_signs(isa, place, written)
+    if not isinstance(value, Registers):
+        return _constant(isa, place, written)
+    return _special(isa, place, value) if value.first is None else _numbered(isa, place, value)
+
+
+def _with_signs(isa: Architecture, place: Place, written: Written) -> Placed:
+    operand = place.operand
+    names = [name for name in ("neg", "abs", "sext") if getattr(written, name)]
+    missing = [name for name in names if name not in operand.accepts.split()]
+    if not missing:
+        found = place_operand(isa, place, Written(written.value, wrapper=written.wrapper))
+        return found._replace(piece=found.piece | sum(1 << getattr(operand, n) for n in names))
+    if written.sext or not place.folds_signs or isinstance(written.value, Registers):
+        raise Refusal(f"{operand.name} takes no {missing[0]} modifier here")
+    return _constant(isa, place, written)
 
 
 def _fixed(isa: Architecture, operand: Operand, written: Written) -> Placed:
@@ -161,7 +164,6 @@ def _numbered(isa: Architecture, place: Place, value: Registers) -> Placed:
     operand, (file, first, size, half) = place.operand, value
     assert first is not None
     count, accepts = _count(isa, operand), operand.accepts.split()
-    text = register_text(file, first, size, half)
     is_vector = file in "va"
     has_half = is_vector and operand.half != NO_BIT
     if (
@@ -169,14 +171,15 @@ def _numbered(isa: Architecture, place: Place, value: Registers) -> Placed:
         or size != count
         or has_half != (half is not None)
     ):
-        raise _misfit(isa, operand, text)
+        raise _misfit(isa, operand, register_text(file, first, size, half))
     step = 1 + operand.aligned if is_vector else alignment(size)
     if first % step:
+        text = register_text(file, first, size)
         raise Refusal(f"{text} must start at a multiple of {step} on {isa.chip}")
     if not is_vector:
         code = isa.scalars.files[file][first]
         return Placed(_scalar(place, code) | _bus(place, code, count))
-    if first + size > operand.limit:
+    if not fits_file(isa.has, first, size, operand.limit):
         raise Refusal(f"{operand.name} reaches only {file}{operand.limit - 1} in this encoding")
     piece = first >> operand.shift << operand.at | _bit(operand.vector, 1)
     if operand.name == "vdstX":  # which vdstY's `parity` must agree with

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
+from operator import getitem
 from typing import NamedTuple
 
 from drylane.isa import constants
@@ -102,15 +103,18 @@ class _Layout(NamedTuple):
     """How to print one row. Each memo goes from some of its bits to their text."""
 
     template: str
-    fields: Sequence[tuple[int, Memo[int, str]]]
-    """The operands, then all the modifiers as one."""
+    masks: Sequence[int]
+    memos: Sequence[Memo[int, str]]
+    """For the operands, then for all the modifiers as one."""
+    row: Row
+    """It is kept, so that no other row gets its id."""
 
 
 class Printer:
     def __init__(self, isa: Architecture) -> None:
         self.isa = isa
         self._known: dict[bytes, Printed] = {}
-        self._layouts: dict[int, tuple[Row, _Layout]] = {}
+        self._layouts: dict[int, _Layout] = {}
         self._operand_memo = cache(lambda each: Memo(partial(_operand_text, isa, each)))
         self._modifiers_field = cache(self._new_modifiers_field)
 
@@ -155,11 +159,12 @@ class Printer:
         self, row: Row, word: int, written: Mapping[int, str] | None = None
     ) -> tuple[str, int] | None:
         """`written` has the text of the operands, by their place, that are not to be decoded."""
-        _, (template, fields) = self._layouts.get(id(row)) or self._layout(row)
-        texts = [memo[word & mask] for mask, memo in fields]
-        text, shape = template.format(*texts), row.shape
-        if text.isprintable() and not written and not shape.more:
+        template, masks, memos, _ = self._layouts.get(id(row)) or self._layout(row)
+        found = tuple(map(getitem, memos, map(word.__and__, masks)))
+        text, shape = template % found, row.shape
+        if not (_LITERAL in text or _INVALID in text or written or shape.more):
             return text.rstrip(), shape.size
+        texts = list(found)
         extra = shape.extra_size(word) if shape.more else 0
         for place, operand in enumerate(shape.operands):
             given = written.get(place) if written else None
@@ -171,10 +176,10 @@ class Printer:
                     bits = word >> 8 * shape.size & (1 << 8 * size) - 1
                     given = _literal_text(self.isa, operand, value[0], bits)
                 texts[place] = _with_source_modifiers(operand, word, given or "", False)
-        text = template.format(*texts)
+        text = template % tuple(texts)
         return None if _INVALID in text else (text.rstrip(), shape.size + extra)
 
-    def _layout(self, row: Row) -> tuple[Row, _Layout]:
+    def _layout(self, row: Row) -> _Layout:
         operands = row.shape.operands
         fields = [(each.mask, self._operand_memo(each)) for each in operands]
         fields.append(self._modifiers_field(row.shape, row.bits & ~row.shape.mask))
@@ -182,10 +187,10 @@ class Printer:
         template = first
         for place, operand in enumerate(operands):
             template += (
-                f" :: {second} {{}}" if operand.name == "vdstY" else ", {}" if place else " {}"
+                f" :: {second} %s" if operand.name == "vdstY" else ", %s" if place else " %s"
             )
-        # The row is kept, so that its id is not used again.
-        found = self._layouts[id(row)] = row, _Layout(template + "{}", fields)
+        masks, memos = zip(*fields, strict=True)
+        found = self._layouts[id(row)] = _Layout(template + "%s", masks, memos, row)
         return found
 
     def _new_modifiers_field(self, shape: Shape, defaults: int) -> tuple[int, Memo[int, str]]:

@@ -68,6 +68,12 @@ SPECIAL_NAMES = {
 """Every spelling of a special register, with its usual one."""
 
 
+def fits_file(has: Callable[[str], bool], first: int, count: int, limit: int) -> bool:
+    """For vector registers. With more than 256 of them, a tuple may run on into the next 256."""
+    runs_on = limit == VECTOR_REGISTERS and has("1024-addressable-vgprs")
+    return first >= 0 and first + (1 if runs_on else count) <= limit
+
+
 class Scalars:
     """One chip's scalar registers."""
 

@@ -64,7 +64,7 @@ class Operand(NamedTuple):
     accepts: str = ""
     """The files, the groups of `registers.py` and the source modifiers that a line may give."""
     decodes: str = ""
-    """The same for machine code, in which more is tolerated."""
+    """The same for machine code, which may do more. With `odd` it need not be `aligned`."""
     limit: int = 256
     aligned: bool = False
     text: str = ""

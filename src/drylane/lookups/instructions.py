@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from drylane.isa import mnemonics
+from drylane.isa.syntax.lines import DUAL
 from drylane.isa.syntax.modifiers import spelling
 from drylane.isa.table import BUFFERS_ONLY, Row, family_of, table
 from drylane.support.diagnostics import listed
 from drylane.target import CHIPS, Chip
 
-_DUAL = "v_dual_"
 _ENCODINGS_OF_FORMS = {"dpp16": "DPP", "dpp8": "DPP8", "sdwa": "SDWA"}
 
 
@@ -21,10 +21,10 @@ def without_suffix(mnemonic: str) -> str:
 
 
 def _rows(name: str) -> dict[Chip, list[Row]]:
-    if not name.startswith(_DUAL):
+    if not name.startswith(DUAL):
         return mnemonics.chips_with(name)
     found: dict[Chip, list[Row]] = {}
-    for partner in (f"{_DUAL}mov_b32", f"{_DUAL}add_f32"):
+    for partner in (f"{DUAL}mov_b32", f"{DUAL}add_f32"):
         for pair in (f"{name} :: {partner}", f"{partner} :: {name}"):
             found = mnemonics.chips_with(pair) | found
     return {chip: found[chip] for chip in CHIPS.values() if chip in found}
@@ -48,7 +48,7 @@ def forms_of(name: str) -> dict[str, list[Chip]]:
     """The chips on which it is written in each way."""
     found: dict[str, list[Chip]] = {}
     for chip, rows in _rows(name).items():
-        found.setdefault("" if name.startswith(_DUAL) else _syntax(rows), []).append(chip)
+        found.setdefault("" if name.startswith(DUAL) else _syntax(rows), []).append(chip)
     return found
 
 

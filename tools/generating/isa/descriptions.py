@@ -55,7 +55,7 @@ _FLAGS = {
     "atomic_return": 58, "wmma": 59, "gws": 62, "swmmac": 63,
 }  # fmt: skip
 _SDWA, _DPP = 14, 15
-_ADDRESSING = "OFFEN OFFSET IDXEN BOTHEN ADDR64 RTN SADDR IMM SGPR TFE VBUFFER ST SVS M0 D2"
+_ADDRESSING = "OFFEN OFFSET IDXEN BOTHEN ADDR64 RTN SADDR IMM SGPR TFE VBUFFER ST SVS M0 D2 OP_SEL"
 
 
 @cache
@@ -94,10 +94,6 @@ def pseudo_of(opcode):
     return _pseudos().get(opcode, opcode)
 
 
-def has_pseudo(opcode):
-    return opcode in _pseudos()
-
-
 def canonical_name(opcode):
     name = opcode_name(pseudo_of(opcode))
     if name.startswith("V_DUAL_"):
@@ -106,7 +102,7 @@ def canonical_name(opcode):
 
 
 def _plain(name):
-    name = re.sub(r"^(V_\w+)\1", r"\1", re.match("[A-Z0-9_]+", name)[0]).rstrip("_")
+    name = re.sub(r"^V_\w+\dV_", "V_", re.match("[A-Z0-9_]+", name)[0]).rstrip("_")
     if name.startswith("BUFFER_LOAD"):
         name = name.replace("_LDS_", "_")
     return re.sub(f"(_({'|'.join(_ADDRESSING.split())}))+$", "", name).lower()

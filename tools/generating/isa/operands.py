@@ -172,10 +172,16 @@ class OperandProbe:
                 accepts.append(group)
         if vectors and operand["count"] > 1 and "vgpr-align2" in self.chip.features:
             odd = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), self.line.operands[place])
-            operand["aligned"] |= not instance.assemble(self.line.with_operand(place, odd))
+            if not operand["aligned"] and not instance.assemble(self.line.with_operand(place, odd)):
+                operand["aligned"] = True
+                decodes.append("odd")
         if "gws" in instance.flags:  # where it must be even, LLVM describes it as a pair
             operand |= {"type": "b32", "count": 1}
             operand["aligned"] = not self.instance.assemble(self.line.with_operand(place, "v1"))
+        if operand["type"] == "barrier":  # a barrier's number; the form with m0 is another row
+            accepts = decodes = ["integer"]
+        if instance.encoding == "TENSOR":  # null is the row without the operand
+            decodes = accepts
         if operand["type"] == "mask":
             del operand["count"]
         return operand | {"accepts": " ".join(accepts), "decodes": " ".join(decodes)}
@@ -258,7 +264,11 @@ class OperandProbe:
                 yield group, text, cleared | code >> shift << at
 
     def _assembles(self, place, text, word, has_literal=False):
-        found = self.instance.assemble(self.line.with_operand(place, text))
+        line = self.line.with_operand(place, text)
+        found = self.instance.assemble(line)
+        if not found and "op_sel_hi" in self.instance.names and "gfx12" in self.chip.features:
+            # A packed f32 instruction reads only the first of two SGPRs, and must say so.
+            return bool(self.instance.assemble(f"{line} op_sel_hi:[0,0,0]")) and "_f32" in line[0]
         size = max(self.default.size, self.size + 4 * has_literal)
         return bool(found) and found.size == size and not (found.word ^ word) % 256**self.size
 

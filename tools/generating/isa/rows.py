@@ -91,6 +91,7 @@ class Family:
         self.machines, self._predicates = machines, predicates
         self._shapes = {}
         self._having = cache(self._machines_with)
+        self._graphics = set()
         self.skipped = []
         self.rows = {}
         ways = {}
@@ -109,11 +110,11 @@ class Family:
         self._share_canonical_names()
 
     def _share_canonical_names(self):
-        """Some forms, such as those with DPP8, have no pseudo-instruction of their own."""
-        own = [row for row in self.rows.values() if descriptions.has_pseudo(row["opcode"])]
-        names = {row["name"]: row["canonical"] for row in own}
-        for row in self.rows.values():
-            if not descriptions.has_pseudo(row["opcode"]):
+        """Many forms with DPP have no pseudo-instruction of their own."""
+        rows = self.rows.values()
+        names = {row["name"]: row["canonical"] for row in rows if not row["shape"]["form"]}
+        for row in rows:
+            if row["shape"]["form"]:
                 row["canonical"] = names.get(row["name"], row["canonical"])
 
     def _machines_with(self, needs):
@@ -122,8 +123,9 @@ class Family:
     def _add(self, opcode, entries, chip, mode):
         mnemonic, needs, _ = entries[0]
         is_graphics = bool(_GRAPHICS.match(mnemonic))
-        if is_graphics and (mnemonic, needs, mode) in self.rows:
-            return
+        if is_graphics and (mnemonic, needs, mode) in self._graphics:
+            return  # another opcode for other sizes of its operands
+        self._graphics.add((mnemonic, needs, mode))
         for suffix in dict.fromkeys(SUFFIXES[variant] for _, _, variant in entries):
             instance = Instance(chip, opcode, suffix)
             if default := instance.encode() if is_graphics else instance.assembled():
@@ -148,7 +150,7 @@ class Family:
             "chip": chip,
         }  # fmt: skip
         text = default.text.replace("vcc_lo", "vcc")
-        self._merge((mnemonic, needs, mode) if is_graphics else (row["bits"], text, mode), row)
+        self._merge((row["bits"], row["name"]) if is_graphics else (row["bits"], text, mode), row)
 
     def _merge(self, key, row):
         """LLVM has further opcodes for some rows, which only its assembler uses."""

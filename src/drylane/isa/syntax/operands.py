@@ -8,7 +8,7 @@ from typing import NamedTuple
 from drylane.isa import expressions
 from drylane.isa.expressions import Expression
 from drylane.isa.lexer import Refusal, is_real, real_value
-from drylane.isa.registers import SPECIAL_NAMES, SPECIALS, VECTOR_REGISTERS
+from drylane.isa.registers import SPECIAL_NAMES, SPECIALS, VECTOR_REGISTERS, fits_file
 from drylane.isa.syntax.reader import Reader
 from drylane.isa.syntax.symbolic import NUMBERS, VERSION_SYMBOLS
 from drylane.target.requirements import all_of, any_of
@@ -109,7 +109,7 @@ def _read_registers(reader: Reader) -> Registers:
             raise Refusal(f"{found.file} is not available on {reader.isa.chip}", at, [note])
         return found
     count = len(reader.isa.scalars.files.get(found.file, range(VECTOR_REGISTERS)))
-    if found.first < 0 or found.first + found.size > count:
+    if not fits_file(reader.isa.has, found.first, found.size, count):
         note = f"{reader.isa.chip} has {found.file}0 to {found.file}{count - 1}"
         raise Refusal("the register is out of range", at, [note])
     return found

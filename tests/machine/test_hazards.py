@@ -97,6 +97,7 @@ def test_a_finding_names_both_instructions_and_its_cure_works():
 def test_only_valu_instructions_count_beside_a_wmma():
     (finding,) = hazards(f"{WMMA}\ns_nop 15\nv_nop\nv_mov_b32 v3, v8", "gfx1250")
     assert "put 3 v_nop before it" in str(finding)
+    assert not hazards("v_rcp_f32 v3, v1\ns_nop 0\nv_mov_b32 v4, v3", "gfx1250")
 
 
 @pytest.mark.parametrize("skips", [0, 1])

@@ -13,8 +13,9 @@ from drylane.simulator.checks.journal import Journal
 from drylane.simulator.machine.flow import Flow
 from drylane.simulator.machine.hazards.rules import COUNTS_ONLY_VALU
 from drylane.simulator.machine.hazards.search import Node, Shortfall, shortfalls
-from drylane.simulator.machine.hazards.uses import FIRST_HARDWARE_REGISTER
+from drylane.simulator.machine.hazards.uses import FIRST_HARDWARE_REGISTER, kinds_of
 from drylane.simulator.machine.operands import register_name
+from drylane.simulator.machine.plan import Plan
 from drylane.simulator.machine.program import Program
 from drylane.simulator.machine.runner import Job
 from drylane.simulator.machine.sites import Sites
@@ -85,7 +86,7 @@ def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
             f" after {first.name} on {sites[found.first]} {found.hazard.first.verb} it,"
             f" but {then.chip} needs {found.needed}"
         )
-        notes = [_cure(found.needed - found.present, then.chip)]
+        notes = [_cure(found.needed - found.present, first)]
         if met[found.hazard] == 1 and (more := totals[found.hazard] - _MOST_OF_ONE_RULE) > 0:
             notes.append(f"{more} more of this kind are not shown")
         journal.add("hazard", [sites[site], sites[found.first]], message, who, notes=notes)
@@ -105,8 +106,8 @@ def _spelled(registers: int, chip: Chip) -> str:
     return f"{file}[{number}:{number + count - 1}]"
 
 
-def _cure(missing: int, chip: Chip) -> str:
-    if chip.has(COUNTS_ONLY_VALU):
+def _cure(missing: int, first: Plan) -> str:
+    if COUNTS_ONLY_VALU in kinds_of(first.decoded.row):
         return f"put {missing} v_nop before it, or as many VALU instructions that are independent"
     nops = [f"s_nop {min(left, _LONGEST_NOP) - 1}" for left in range(missing, 0, -_LONGEST_NOP)]
     return f"put {' and '.join(nops)} before it"

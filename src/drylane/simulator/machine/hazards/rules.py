@@ -23,8 +23,8 @@ from drylane.simulator.machine.hazards.uses import (
     wide_store_data,
 )
 
-COUNTS_ONLY_VALU = "gfx11-insts"
-"""Where only a VALU instruction is a wait state, and so `v_nop` is one and `s_nop` is not."""
+COUNTS_ONLY_VALU = "wmma"
+"""After this kind only a VALU instruction is a wait state, so `v_nop` is one and `s_nop` is not."""
 _GFX9, _CDNA1 = "gfx9-insts,!gfx10-insts", "mai-insts,!gfx90a-insts"
 _CDNA2, _CDNA3, _CDNA4 = "gfx90a-insts", "gfx940-insts", "gfx950-insts"
 """Each with those that follow it."""
@@ -190,9 +190,10 @@ HAZARDS = (
     Hazard(adds("mfma,!dgemm"), writes(_OTHER), _passes(-1), f"{_CDNA2},!{_CDNA3}"),
     Hazard(adds("mfma,xdl"), writes(_OTHER), _passes(-1), _CDNA3),
 
+    # The manual asks for "1 independent op". LLVM puts a v_nop, and AMD's kernels an s_nop.
     Hazard(writes("trans"), reads(_BESIDE), 1, _GFX1250),
     Hazard(reads("trans"), writes(_BESIDE), 1, _GFX1250),
-    Hazard(writes("wmma"), multiplies("wmma"), 1, COUNTS_ONLY_VALU),
+    Hazard(writes("wmma"), multiplies("wmma"), 1, "gfx11-insts"),
     Hazard(writes("wmma,xdl"), multiplies("wmma,xdl"), _coexecuting, _GFX1250),
     Hazard(writes("wmma,xdl"), reads(_BESIDE), _coexecuting, _GFX1250),
     Hazard(writes("wmma,xdl"), writes(_BESIDE), _coexecuting, _GFX1250),

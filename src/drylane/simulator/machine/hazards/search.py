@@ -40,7 +40,7 @@ class _Profile:
         self.starts = [each for each in hazards if _fits(kinds, each.first.kinds)]
         self.ends = [each for each in hazards if _fits(kinds, each.then.kinds)]
         self.reach = max(map(_reach, self.starts), default=0)
-        self.is_wait_state = "valu" in kinds or not chip.has(COUNTS_ONLY_VALU)
+        self.is_valu, self.counts_only_valu = "valu" in kinds, COUNTS_ONLY_VALU in kinds
 
 
 def _fits(kinds: frozenset[str], wanted: str) -> bool:
@@ -68,9 +68,9 @@ class Node:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self.profile = _profile(kinds_of(plan.decoded.row), plan.chip)
-        self.wait_states = int(self.profile.is_wait_state)
+        self.wait_states = 1
         if plan.name == "s_nop":
-            self.wait_states *= (plan.operand("simm16").constant & 15) + 1
+            self.wait_states += plan.operand("simm16").constant & 15
 
     @cached_property
     def uses(self) -> Uses:
@@ -102,7 +102,7 @@ def shortfalls(
                     if present < needed:
                         yield Shortfall(site, place, hazard, met, present, needed)
             exposed &= ~then.writes
-        present += node.wait_states
+        present += node.profile.is_valu if start.profile.counts_only_valu else node.wait_states
         if exposed and present < reach:
             for each in successors(place):
                 pending.append((each, present, exposed))

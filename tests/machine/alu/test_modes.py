@@ -41,6 +41,7 @@ def test_rounding(mode):
         ("v_sub_f32 v4, v2, v1", ONE, TINY, MINUS + ONE - (up or to_zero)),
         ("v_cvt_f32_u32 v4, v1", 2**24 + 1, 0, 0x4B800000 + up),
         ("v_cvt_f32_u32 v4, v1", 0, 0, 0),
+        ("v_cvt_f64_u32 v[4:5], v1\nv_mov_b32 v4, v5", 0, 0, 0),
         ("v_cvt_f16_f32 v4, v1", MINUS + ONE + 1, 0, 0xBC00 + down),
         ("v_fma_f16 v4, v1, v1, v2", 1, 0x3C00, 0x3C00 + up),
         ("v_cvt_f16_f32 v4, v1", HUGE, 0, 0x7C00 - (down or to_zero)),

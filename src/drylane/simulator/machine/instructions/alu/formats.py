@@ -153,10 +153,10 @@ def encoded(value: Number, format: Format, saturates: bool = False) -> Int:
 
 
 def _real(value: Number, format: Format) -> Float:
-    """Some hosts make -0 of an unsigned 0 when they round down, which LLVM does not expect."""
-    real = value.to(F64) if format.bits == 64 else value.to(F32)
-    is_signed = isinstance(value, Int) and value.signed
-    return real if is_signed else abs(real.intrinsic("arithmetic.fence"))
+    kind: type[Float] = F64 if format.bits == 64 else F32
+    if isinstance(value, U32):  # with AVX2, LLVM's own way makes -0 of 0 when it rounds down
+        return (value >> 16).to(kind) * 65536 + (value & 0xFFFF).to(kind)
+    return value.to(kind)
 
 
 def _integer(value: Number, format: Format) -> Int:

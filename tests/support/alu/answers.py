@@ -390,7 +390,7 @@ ROWS = [
     (r"v_dot4_f32_(...)_(...)", r"f32 \1*4 \2*4 f32", _dot),
     # Conversions
     (rf"[sv]_cvt_{INT}_{FLOAT}", r"\1 \2", lambda x, *, g: saturated(x, g[0])),
-    (rf"[sv]_cvt_{FLOAT}_([iuf]\d+|bf16|fp8|bf8)(?:_op_sel)?", r"\1 \2", lambda x: x),
+    (rf"[sv]_cvt_{FLOAT}_([iuf]\d+|bf16|fp8|bf8)", r"\1 \2", lambda x: x),
     (r"s_cvt_hi_f32_f16", "f32 f16*2", lambda x: x[1]),
     (r"v_cvt_f32_ubyte(\d)", "f32 u8*4", lambda x, *, g: x[int(g[0])]),
     (r"v_cvt_(flr|rpi)_i32_f32", "i32 f32", lambda x, *, g: saturated(np.floor(x + (g[0] == "rpi") / 2), "i32")),

@@ -26,7 +26,6 @@ from drylane.simulator.machine.jit.values import (
     Int,
     Number,
     Value,
-    blended,
     call,
     select,
 )
@@ -209,9 +208,8 @@ def vector(wave: Wave, slot: U64, enabled: U64, flag_slot: U64, *words: U64, for
         if target:
             where = chunk.among(active)
             for number, word in enumerate(_words(codes, FORMATS[target.format].bits)):
-                old = chunk.read(slot + number)
-                new = _placed(word, old, target) if target.width else word
-                chunk.write(slot + number, blended(where, new, old))
+                placed = _placed(word, chunk.read(slot), target) if target.width else word
+                chunk.write(slot + number, placed, where)
         if form.sets_flag and flag is not None:
             flags.value |= chunk.placed(flag)
     if form.sets_flag:

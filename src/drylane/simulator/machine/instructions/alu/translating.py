@@ -15,17 +15,6 @@ from drylane.simulator.machine.plan import Plan, translates, translates_matching
 
 F = TypeVar("F", bound=Callable[..., Any])
 _MEANINGS: dict[str, Meaning] = {}
-_RENAMED = {
-    "v_add_nc_u32": "v_add_u32", "v_sub_nc_u32": "v_sub_u32", "v_subrev_nc_u32": "v_subrev_u32",
-    "v_add_nc_i32": "v_add_i32", "v_sub_nc_i32": "v_sub_i32", "v_add_nc_i16": "v_add_i16",
-    "v_sub_nc_i16": "v_sub_i16", "v_add_co_ci_u32": "v_addc_u32", "v_sub_co_ci_u32": "v_subb_u32",
-    "v_subrev_co_ci_u32": "v_subbrev_u32", "v_cls_i32": "v_ffbh_i32", "v_clz_i32_u32": "v_ffbh_u32",
-    "v_ctz_i32_b32": "v_ffbl_b32", "v_cvt_floor_i32_f32": "v_cvt_flr_i32_f32",
-    "v_cvt_nearest_i32_f32": "v_cvt_rpi_i32_f32", "v_cvt_pk_rtz_f16_f32": "v_cvt_pkrtz_f16_f32",
-    "v_dot2acc_f32_f16": "v_dot2c_f32_f16", "v_mul_dx9_zero_f32": "v_mul_legacy_f32",
-    **{name.replace("pk", "pk_"): name for name in expanded("v_cvt_pknorm_{i16,u16}_{f16,f32}")},
-}  # fmt: skip
-"""The instruction table lacks the old names of their DPP forms."""
 
 
 def instruction(names: str, **options: Any) -> Callable[[F], F]:
@@ -53,9 +42,8 @@ def _meaning(*names: str) -> Meaning:
     raise Unmodelled
 
 
-@translates(" ".join(_RENAMED))
 def _translate(plan: Plan) -> None:
-    meaning = _meaning(_RENAMED.get(plan.name, plan.name), plan.decoded.row.canonical)
+    meaning = _meaning(plan.name, plan.decoded.row.canonical)
     work = Work(plan, meaning.indexes)
     Binding(work, plan.decoded, meaning).add_steps()
     work.finish()

@@ -84,9 +84,9 @@ class Debugger:
                 made = made & ~reaches(is_bad(each))
             if how not in inquiry.nans and made.any():
                 who = self._state.culprits(made)
-                source = listed(str(item_at(x, who.first)) for x in inputs * is_elementwise)
+                source = listed(_number(x, who.first) for x in inputs * is_elementwise)
                 source = source or ("finite inputs" if how == FROM_FINITE else "an infinity")
-                what = f"{name} makes {item_at(result, who.first)} from {source}"
+                what = f"{name} makes {_number(result, who.first)} from {source}"
                 inquiry.add_nan(how, site, what, who)
 
     def __call__(self, access: Access) -> None:
@@ -105,6 +105,11 @@ class Debugger:
                 group, lane = lanes[-1]
                 writer = access.site, state.batch.first + group, lane
                 self._inquiry.add_writes(number, len(lanes), *writer)
+
+
+def _number(x: Array, index: tuple[int, ...]) -> str:
+    """With no more digits than its type has."""
+    return str(x.dtype.type(item_at(x, index)))
 
 
 def _values(probe: Probe, rows: Sequence[Held]) -> Iterator[tuple[Value, Array, Array]]:

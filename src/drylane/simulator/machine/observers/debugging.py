@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from drylane.isa.printing import text
 from drylane.simulator.checks.findings import Culprits
-from drylane.simulator.checks.sites import Site
 from drylane.simulator.debugging.inquiry import FROM_FINITE, Inquiry, Series
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.machine.allocation import Block
@@ -44,27 +42,21 @@ class Debugging:
         inquiry, notebook = self._inquiry, Notebook.at(outcome.notebooks[0].address)
         for number, seen in enumerate(notebook.writes):
             if seen.count:
-                site = self._site(outcome, seen.site)
+                site = outcome.sites[seen.site]
                 inquiry.add_writes(number, seen.count, site, seen.group, self._lanes(seen)[0])
         for how, seen in enumerate(notebook.nans):
             if seen.count:
                 made = "nan" if seen.detail else "an infinity"
                 source = "finite inputs" if how == FROM_FINITE else "an infinity"
-                what = f"{outcome.sites[seen.site].instruction} makes {made} from {source}"
+                what = f"{str(outcome.sites[seen.site].instruction).split()[0]} makes {made} from {source}"
                 who = Culprits(inquiry.geometry.group_id(seen.group), self._lanes(seen))
-                inquiry.add_nan(how, self._site(outcome, seen.site), what, who)
+                inquiry.add_nan(how, outcome.sites[seen.site], what, who)
         inquiry.is_cut_short |= bool(notebook.is_full)
         self._read_log(outcome, np.frombuffer(notebook.log, np.uint32, notebook.log_end))
 
     def _lanes(self, seen: Any) -> list[int]:
         wave = self._target.wave
         return [seen.wave * wave + lane for lane in range(wave) if seen.lanes >> lane & 1]
-
-    def _site(self, outcome: Outcome, number: int) -> Site:
-        """With the instruction's operands."""
-        site, plan = outcome.sites[number], outcome.flow.instructions[number].plan
-        assert plan
-        return Site(site.location, text(plan.decoded, plan.chip.name, plan.lanes), site.address)
 
     def _read_log(self, outcome: Outcome, log: Array) -> None:
         inquiry, wave = self._inquiry, self._target.wave
@@ -76,7 +68,7 @@ class Debugging:
             address, _, plan, _ = outcome.flow.instructions[seen.site]
             assert plan
             if (address, seen.detail) not in known:
-                typed, site = shown_registers(plan)[seen.detail], self._site(outcome, seen.site)
+                typed, site = shown_registers(plan)[seen.detail], outcome.sites[seen.site]
                 known[address, seen.detail] = (
                     typed,
                     inquiry.new_series(site, typed.name(plan), typed.element),

@@ -23,6 +23,7 @@ from support import ROOT
 
 _BLOCK = re.compile(r"(?ms)^```(\w*) ?(\S*)\n(.*?)^```")
 _COMMAND = re.compile(r"(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)")
+_PROGRESS = re.compile(r"(?m)^\d+ of \d+ workgroups done after .*\n")  # on a slow machine
 
 
 def blocks_of(page):
@@ -45,7 +46,7 @@ def _run_console(text, _):
     commands = _COMMAND.findall(text)
     assert commands, text
     for command, shown in commands:
-        printed = _output_of(command.replace("\\\n", ""))
+        printed = _PROGRESS.sub("", _output_of(command.replace("\\\n", "")))
         matches = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
         assert matches, f"$ {command}\n{printed}"
 

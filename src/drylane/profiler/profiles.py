@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from drylane.isa.printing import text
 from drylane.profiler.causes import RowFinder, add_causes
 from drylane.profiler.layouts import lanes_of
 from drylane.profiler.measurement import Measurement
@@ -64,10 +63,9 @@ class Profile:
             if address in found:  # it ran under several modes
                 found[address].counts = _summed([found[address].counts, counts])
             elif plan:
-                at = measured.sites[site].location
+                at, text = measured.sites[site].location, measured.sites[site].instruction or ""
                 file, line = (at.file, at.line) if at else (None, None)
-                spelled = text(plan.decoded, self.chipset, plan.lanes)
-                found[address] = Instruction(file, line, spelled, counts, address)
+                found[address] = Instruction(file, line, text, counts, address)
         sampled = [each for each in measured.traffic("lds_accesses") if each.recorded]
         for each in sorted(sampled, key=lambda each: each.recorded[0].cost):
             banking = banking_of(each.plan, each.access)

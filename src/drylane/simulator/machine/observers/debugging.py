@@ -48,7 +48,8 @@ class Debugging:
             if seen.count:
                 made = "nan" if seen.detail else "an infinity"
                 source = "finite inputs" if how == FROM_FINITE else "an infinity"
-                what = f"{str(outcome.sites[seen.site].instruction).split()[0]} makes {made} from {source}"
+                mnemonic = str(outcome.sites[seen.site].instruction).split()[0]
+                what = f"{mnemonic} makes {made} from {source}"
                 who = Culprits(inquiry.geometry.group_id(seen.group), self._lanes(seen))
                 inquiry.add_nan(how, outcome.sites[seen.site], what, who)
         inquiry.is_cut_short |= bool(notebook.is_full)

@@ -54,10 +54,16 @@ def permutes(span):
     ]
 
 
-def swapped(v, size):
-    first, second = (each.reshape(-1, 2, size).copy() for each in (v.d, v.c))
-    first[:, 1], second[:, 0] = second[:, 0].copy(), first[:, 1].copy()
-    return first.ravel(), second.ravel()
+def swapped(v, size, inactive=False, zeroes=False):
+    results = [v.d.copy(), v.c.copy()]
+    for lane in v.lane[v.active]:
+        is_even = lane // size % 2 == 0
+        partner = lane + size if is_even else lane - size
+        if v.active[partner] or inactive:
+            results[int(is_even)][lane] = (v.d if is_even else v.c)[partner]
+        elif zeroes:
+            results[int(is_even)][lane] = 0
+    return tuple(results)
 
 
 def exec_changes(bits, old=0x0FF00FF0_33CC33CC, given=0x00FF00FF_0F0F0F0F):
@@ -145,7 +151,9 @@ SNIPPETS = {
         dpp("row_newbcast:6", in_rows([6] * 16)),
         moved("v_add_u32_dpp v4, v1, v2 row_shr:1 bound_ctrl:1", in_rows([-1, *_ROW[:-1]]), zeroes=True, plus=1),
         Snippet(f"{_FILL}v_mov_b64_dpp v[12:13], v[10:11] row_newbcast:1\nv_mov_b32 v4, v13", lambda v: v.b[v.lane // 16 * 16 + 1]),
-        Snippet("v_permlane16_swap_b32 v4, v3", lambda v: swapped(v, 16)),
+        Snippet("v_permlane16_swap_b32 v4, v3", lambda v: swapped(v, 16), ACTIVE),
+        Snippet("v_permlane16_swap_b32 v4, v3 bound_ctrl:1", lambda v: swapped(v, 16, zeroes=True), ACTIVE),
+        Snippet("v_permlane32_swap_b32 v4, v3 fi:1", lambda v: swapped(v, 32, inactive=True), ACTIVE),
         Snippet("v_permlane32_swap_b32 v4, v3\nv_clrexcp", lambda v: swapped(v, 32)),
         Snippet(f"{_FILL}v_pk_mov_b32 v[10:11], v[10:11], v[10:11] op_sel:[1,0]\nv_mov_b32 v4, v10\nv_mov_b32 v3, v11", lambda v: (v.b, v.a)),
         Snippet(f"{_SCALARS}v_pk_mov_b32 v[10:11], 5, s[20:21] op_sel:[0,1]\nv_mov_b32 v4, v10\nv_mov_b32 v3, v11", lambda v: (5, 8)),
@@ -188,7 +196,7 @@ SNIPPETS = {
         Snippet(f"{_SCALARS}s_mov_b32 m0, 0x30001\ns_movrelsd_2_b32 s20, s20\nv_mov_b32 v4, s23", lambda v: 8),
     ],
     ("gfx1250", 32): [
-        Snippet("v_permlane16_swap_b32 v4, v3", lambda v: swapped(v, 16)),
+        Snippet("v_permlane16_swap_b32 v4, v3", lambda v: swapped(v, 16, inactive=True), ACTIVE),
         moved("v_permlane_bcast_b32 v4, v1, 3, 8", in_rows([3] * 8), inactive=True),
         moved("v_permlane_up_b32 v4, v1, 3, 8", in_rows([0, 1, 2, 0, 1, 2, 3, 4]), inactive=True),
         moved("v_permlane_down_b32 v4, v1, 3, 8", in_rows([3, 4, 5, 6, 7, 5, 6, 7]), inactive=True),

@@ -138,17 +138,20 @@ def swap_halves(plan: Plan) -> None:
 
 
 @handler
-def _swap_rows(wave: Wave, first: U64, second: U64, *, size: int) -> None:
+def _swap_rows(
+    wave: Wave, first: U64, second: U64, inactive: U64, zeroed: U64, *, size: int
+) -> None:
+    """`inactive` and `zeroed` are masks of all lanes or none, and act as in `fetch`."""
     active, count = wave.exec, lanes()
-    a, b = (wave.row(slot).vector(0, count) for slot in (first, second))
-    wave.row(FETCHED)[0] = a.shuffle([count + n - size if n & size else n for n in range(count)], b)
-    wave.row(FETCHED + 1)[0] = a.shuffle(
-        [count + n if n & size else n + size for n in range(count)], b
-    )
+    odd = sum(1 << lane for lane in range(count) if lane & size)
+    found = (active & odd) >> size | (active & ~odd) << size | inactive
+    partners = [lane ^ size for lane in range(count)]
+    for number, slot in enumerate((second, first)):
+        wave.row(FETCHED + number)[0] = wave.row(slot).vector(0, count).shuffle(partners)
     for chunk in chunks(wave):
-        for number, slot in enumerate((first, second)):
-            is_changed = chunk.among(active) & ((chunk.numbers & size == 0) ^ (number == 0))
-            chunk.write(slot, chunk.read(FETCHED + number), is_changed)
+        for number, (slot, receiving) in enumerate(((first, odd), (second, ~odd))):
+            value = select(chunk.among(found), chunk.read(FETCHED + number), 0)
+            chunk.write(slot, value, chunk.among(active & receiving & (found | zeroed)))
 
 
 @translates_matching(r"v_permlane(16|32)_swap_b32")
@@ -157,7 +160,9 @@ def swap_rows(plan: Plan, size: str) -> None:
     operands = [plan.operand(name) for name in ("vdst", "src0")]
     if not all(each.is_vector for each in operands):
         raise Unmodelled("of a scalar")
-    step = _swap_rows(*(each.slot for each in operands), size=int(size))
+    inactive = plan.modifier("fi") or plan.chip.has("gfx1250-insts")
+    masks = -inactive, -plan.modifier("bound_ctrl")
+    step = _swap_rows(*(each.slot for each in operands), *masks, size=int(size))
     plan.compute(step, reads=operands, writes=operands, crosses_lanes=True)
 
 

@@ -16,6 +16,7 @@ class Includes:
 
     def __init__(self, folders: Sequence[str | os.PathLike[str]] | None) -> None:
         self._folders = folders
+        self._binaries: dict[str, bytes] = {}
         self._sources: dict[str, tuple[Source, list[str]]] = {}
 
     def read(self, name: str, inside: Source, at: int) -> tuple[Source, list[str], bool]:
@@ -27,8 +28,11 @@ class Includes:
             self._sources[key] = source, code_lines(source.text)
         return *self._sources[key], is_new
 
-    def read_bytes(self, name: str, inside: Source, at: int) -> bytes:
-        return _contents(self._find(name, inside, at), at)
+    def read_bytes(self, name: str, inside: Source, at: int) -> memoryview:
+        path = os.path.realpath(self._find(name, inside, at))
+        if path not in self._binaries:
+            self._binaries[path] = _contents(path, at)
+        return memoryview(self._binaries[path])
 
     def _find(self, name: str, inside: Source, at: int) -> str:
         if self._folders is None:

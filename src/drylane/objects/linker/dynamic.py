@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_RELA, _DT_RELASZ, _DT_RELAENT = 4, 5, 6, 7, 8, 9
 _DT_STRSZ, _DT_SYMENT, _DT_GNU_HASH, _DT_RELACOUNT = 10, 11, 0x6FFFFEF5, 0x6FFFFFF9
+_SIGN = 1 << 63
 _BLOOM_BITS_PER_SYMBOL, _BLOOM_SHIFT = 12, 26
 
 
@@ -74,7 +75,7 @@ class DynamicTables:
         )
         if relocations:
             sections[b".rela.dyn"].data[:] = b"".join(
-                elf.RELOCATION.pack(address, kind, number, addend)
+                elf.RELOCATION.pack(address, kind, number, (addend + _SIGN) % (2 * _SIGN) - _SIGN)
                 for number, address, kind, addend in relocations
             )
 

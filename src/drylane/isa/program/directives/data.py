@@ -140,7 +140,7 @@ def _incbin(unit: Unit, tokens: Tokens) -> None:
     data = unit.includes.read_bytes(string_text(tokens), unit.place.frame.source, at)
     if tokens.accept(",") and tokens.peek() != ",":
         data = data[number_in(unit, tokens, range(len(data) + 1), "the offset") :]
-    unit.emit(data[: _count(unit, tokens)] if tokens.accept(",") else data)
+    unit.emit(bytes(data[: _count(unit, tokens)] if tokens.accept(",") else data))
 
 
 DIRECTIVES: Directives = {

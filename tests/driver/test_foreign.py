@@ -37,7 +37,7 @@ def test_llvm_ir_gives_the_code_of_the_mlir_that_it_came_from():
 
 
 def test_bare_llvm_ir():
-    code = drylane.compile(IR, "gfx90a,gfx1201", code_object_version=5)
+    code = drylane.compile(IR.replace("  ", "\xa0"), "gfx90a,gfx1201", code_object_version=5)
     assert code.chipsets == ["gfx90a", "gfx1201"]
     packed = code.kernels["k"].pack(16, 3, -1, bytes(range(16)))
     assert packed == struct.pack("<Qfhxx", 16, 3, -1) + bytes(range(16))

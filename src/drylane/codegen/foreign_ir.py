@@ -41,6 +41,8 @@ class ForeignIr:
         if (nul := source.text.find("\0")) >= 0:
             raise DrylaneError("LLVM IR cannot hold a zero byte", Location(source, nul))
         body = _HEADER.sub(lambda match: re.sub(".", " ", match[0]), source.text)
+        if not body.isascii():  # the no-break spaces of text that was copied from a page
+            body = re.sub(r'("[^"\n]*+")|\xa0', lambda match: match[1] or " ", body)
         body = newer_ir.respelt(body) if self._is_newer else body
         header = f'target datalayout = "{data_layout}" target triple = "amdgcn-amd-amdhsa"\n'
         self.text = self._printed(header + body)

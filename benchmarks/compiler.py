@@ -27,7 +27,8 @@ from drylane.objects import metadata
 from workloads import corpus, upstream
 from workloads.corpus import CORPUS
 
-ROWS = ("version", "llvm", "large", "command", "library", "hit", "batch", "code")
+SHARED_ROWS = ("command", "library", "own", "hit")
+ROWS = ("version", "llvm", "large", *SHARED_ROWS, "batch", "code")
 LARGE_OPS = 50_000
 BATCH = 200
 
@@ -77,6 +78,9 @@ class Benchmark:
     def report(self, case, theirs, ours, names=()):
         ratios = [peer / own for peer, own in zip(theirs, ours, strict=True)]
         self.row(case, span(theirs), span(ours), f"{geometric_mean(ratios):.2f}x")
+        if names:
+            least, name = min(zip(ratios, names, strict=True))
+            self.row(f"- the worst, {name.stem}", "", "", f"{least:.2f}x")
         for name, peer, own in zip(names, theirs, ours, strict=False) if self.each else ():
             self.row(f"- {name.stem}", span([peer]), span([own]), f"{peer / own:.2f}x")
 
@@ -158,8 +162,8 @@ class Benchmark:
         self.row("- ops a second", *(f"{ops / seconds:,.0f}" for seconds in times), "")
 
     def to_code_objects(self, rows):
-        """The rows command, library and hit, which share upstream's runs."""
-        made = {}
+        """The SHARED_ROWS, which share upstream's runs."""
+        made, own_llvm = {}, upstream.shared_library()
 
         def by_command(path, chip, *flags):
             output = self.folder / "ours.hsaco"
@@ -167,8 +171,8 @@ class Benchmark:
             made[output.read_bytes()] = path, chip
             return seconds
 
-        def by_library(path, chip):
-            seconds, code = timed(drylane.compile, path, chip, cache=False)
+        def by_library(path, chip, llvm=""):
+            seconds, code = timed(drylane.compile, path, chip, cache=False, llvm=llvm)
             made[code.hsaco] = path, chip
             return seconds
 
@@ -178,6 +182,7 @@ class Benchmark:
                 lambda *job: by_command(*job, "--no-cache"),
             ),
             "library": ("`drylane.compile` in a running process", by_library),
+            "own": ("The same with Debian's LLVM named", partial(by_library, llvm=own_llvm)),
             "hit": ("The command, cache hit", by_command),
         }
         contestants = [self.build_upstream, *(cases[row][1] for row in rows)]
@@ -185,8 +190,8 @@ class Benchmark:
         for number, job in enumerate(self.corpus.items()):
             if "hit" in rows:
                 by_command(*job)
-            if "library" in rows and not number:
-                by_library(*job)
+            for row in {"library", "own"}.intersection(rows) if not number else ():
+                cases[row][1](*job)
             times.append(self.best(*(partial(contestant, *job) for contestant in contestants)))
         require(len(made) == len(self.corpus), "one kernel gave two different code objects")
         for code, job in made.items():
@@ -241,7 +246,7 @@ class Benchmark:
     def measure(self, rows):
         self.row("Case", "Upstream", "drylane", "Upstream / drylane")
         self.row(*["---"] * 4)
-        shared = [row for row in ("command", "library", "hit") if row in rows]
+        shared = [row for row in SHARED_ROWS if row in rows]
         for row in (row for row in ROWS if row in rows):
             if row not in shared:
                 getattr(self, row)()
@@ -265,6 +270,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         install(folder / "env")
+        os.environ.pop("DRYLANE_LLVM", None)
         os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
         benchmark = Benchmark(folder, args.runs, args.only, args.each)
         if not benchmark.corpus:

@@ -36,6 +36,12 @@ def corpus_kernels():
     return chips | {CORPUS / "wave" / f"{name}.mlir": index[name]["chipset"] for name in index}
 
 
+def shared_library():
+    """The libLLVM that upstream's programs use."""
+    command = ["llvm-config-22", "--libfiles", "--link-shared"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+
 def lay_out_toolkit(folder):
     """Make `folder` look like the part of ROCm that gpu-module-to-binary uses."""
     ocml = find("ocml") or sys.exit("this needs rocm-device-libs")

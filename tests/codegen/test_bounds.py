@@ -62,3 +62,28 @@ def test_a_long_block_is_scheduled_in_parts():
 
     assert parts(REGION_ACCESSES, 2) == 1
     assert parts(REGION_ACCESSES + 1) == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "made"),
+    [
+        ("%r = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %n)", "readfirstlane"),
+        ("%r = atomicrmw add ptr addrspace(1) %out, i32 %n monotonic", "v_mbcnt_lo"),
+        (
+            "%h = getelementptr i16, ptr addrspace(1) %out, i32 1\n"
+            "%a = load i16, ptr addrspace(1) %out, align 4\n%b = load i16, ptr addrspace(1) %h\n"
+            "%c = mul i16 %a, %a\n%d = mul i16 %b, %b\n%r = add i32 %n, 0\n"
+            "store i16 %c, ptr addrspace(1) %out, align 4\nstore i16 %d, ptr addrspace(1) %h",
+            "v_pk_mul",
+        ),
+    ],
+    ids=["lanes", "atomics", "packing"],
+)
+def test_a_special_pass_runs_where_it_has_work_as_at_level_3(body, made):
+    build()  # which switches them all off
+    end = (
+        "\n%e = getelementptr i32, ptr addrspace(1) %out, i32 9\nstore i32 %r, ptr addrspace(1) %e"
+    )
+    usual, full = (build(kernel(body + end), emit="asm", opt_level=level) for level in (2, 3))
+    assert usual == full
+    assert (made.encode() in usual) == (made != "readfirstlane")

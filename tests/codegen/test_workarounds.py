@@ -250,7 +250,8 @@ def test_switching_features_off_changes_nothing_else(chip, monkeypatch):
 
 
 @pytest.mark.parametrize("element", ["f16", "f32"])
-def test_the_vectorisers_leave_a_halo_alone(element):
+@pytest.mark.parametrize("is_own", [False, True])
+def test_the_vectorisers_leave_a_halo_alone(element, is_own):
     buffer = f"memref<64x{element}, #amdgpu.address_space<fat_raw_buffer>>"
     body = f"%b = amdgpu.fat_raw_buffer_cast %x : memref<64x{element}> to {buffer}\n%i0 = arith.addi %t, %n : index\n%c1 = arith.constant 1 : index"
     for i in range(4):
@@ -259,5 +260,6 @@ def test_the_vectorisers_leave_a_halo_alone(element):
         )
     source = kernel(f"%x: memref<64x{element}>, %n: index, %v: {element}", body)
     for level in (2, 3):
-        text = drylane.compile(source, "gfx942", emit="asm", opt_level=level).text
+        llvm = own_llvm() if is_own else ""
+        text = drylane.compile(source, "gfx942", emit="asm", opt_level=level, llvm=llvm).text
         assert text.count("buffer_store") == 4

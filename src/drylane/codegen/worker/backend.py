@@ -41,7 +41,7 @@ def compile_module(
     if libraries:
         _link_libraries(llvm, context, module, libraries, library_constants)
     machine = llvm.machine(chip, features, opt_level)
-    optimize(llvm, machine, module, opt_level, source.may_vectorize)
+    optimize(llvm, machine, module, source, is_whole=not libraries)
     if as_bitcode:
         return llvm.bitcode_of(module), False
     printed = llvm.text_of(module)

@@ -46,8 +46,6 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "SetTargetMachineAsmVerbosity": (None, _REF, c_int),
     "TargetMachineEmitToMemoryBuffer": (c_int, _REF, _REF, c_int, _TEXT_OUT, _REF_OUT),
     "CreatePassBuilderOptions": (_REF,),
-    "PassBuilderOptionsSetLoopVectorization": (None, _REF, c_int),
-    "PassBuilderOptionsSetSLPVectorization": (None, _REF, c_int),
     "DisposePassBuilderOptions": (None, _REF),
     "RunPasses": (_REF, _REF, _TEXT, _REF, _REF),
 }
@@ -92,10 +90,8 @@ class CApi(Llvm):
         if self.LinkModules2(module, library):
             raise LlvmError(f"LLVM cannot link {name}")
 
-    def optimize(self, machine: int, module: int, opt_level: int, vectorize: bool) -> None:
+    def optimize(self, machine: int, module: int, opt_level: int) -> None:
         options = self.CreatePassBuilderOptions()
-        self.PassBuilderOptionsSetLoopVectorization(options, vectorize)
-        self.PassBuilderOptionsSetSLPVectorization(options, vectorize)
         passes = f"default<O{opt_level}>" + ("" if opt_level else ",globaldce")
         error = self.RunPasses(module, passes.encode(), machine, options)
         self.DisposePassBuilderOptions(options)

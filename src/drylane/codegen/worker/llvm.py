@@ -101,9 +101,10 @@ class Llvm(ABC):
         """Move into `module` what it needs of `library`, which may be from an older LLVM."""
 
     @abstractmethod
-    def optimize(self, machine: int, module: int, opt_level: int, vectorize: bool) -> None:
-        """Do what `opt -O<opt_level>` does. Unused functions go even at level 0: what a device
-        library brought and nothing calls may not suit the chip.
+    def optimize(self, machine: int, module: int, opt_level: int) -> None:
+        """Do what `opt -O<opt_level>` does.
+
+        Unused functions go even at level 0: what a device library brought may not suit the chip.
         """
 
     @abstractmethod

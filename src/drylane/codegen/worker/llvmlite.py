@@ -100,10 +100,10 @@ class Llvmlite(Llvm):
         self.SetTarget(library, TRIPLE)
         self._checked(f"LLVM cannot link {name}", self.LinkModules, module, library)
 
-    def optimize(self, machine: int, module: int, opt_level: int, vectorize: bool) -> None:
+    def optimize(self, machine: int, module: int, opt_level: int) -> None:
         tuning = self.CreatePipelineTuningOptions()
-        self.PTOSetLoopVectorization(tuning, vectorize)
-        self.PTOSetSLPVectorization(tuning, vectorize)
+        self.PTOSetLoopVectorization(tuning, opt_level >= 2)
+        self.PTOSetSLPVectorization(tuning, opt_level >= 2)
         builder = self.CreatePassBuilder(machine, tuning)  # good for one run only
         passes = self.buildPerModuleDefaultPipeline(builder, opt_level)
         if opt_level == 0:

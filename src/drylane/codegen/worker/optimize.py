@@ -14,8 +14,18 @@ SEARCH_LIMITS = {
     "slp-vectorize-hor": (0, 1),
     "dse-memoryssa-walklimit": (12, 90),
     "dse-memoryssa-scanlimit": (24, 150),
+    "memdep-block-scan-limit": (32, 100),
     "dag-maps-huge-region": (256, 1000),
     "fast-cluster-threshold": (100, 1000),
+}
+# Off, on, and what the pass works on. Each analyses the whole function before it looks for that.
+SPECIAL_PASSES = {
+    "amdgpu-enable-uniform-intrinsic-combine": (
+        0,
+        1,
+        re.compile(r"@llvm\.amdgcn\.(?:read|ballot|permlane|[if]cmp|ds\.b?permute|wave\.)"),
+    ),
+    "amdgpu-atomic-optimizer-strategy": ("None", "Iterative", re.compile("atomic")),
 }
 # Strength reduction may take a step for each instruction, and these: about what it costs to
 # replace the worker, which is what skipping a pass comes to.
@@ -23,14 +33,28 @@ SPARE_STEPS = 1000
 REGION_ACCESSES = 1024
 """The most loads and stores that are scheduled together. The cost is at least their square."""
 
+# The SLP vectoriser gains only where there are packed instructions: on scalars of these types.
+_PACKABLE = re.compile(
+    r" = (?!getelementptr|bitcast|select|phi|\w+element|shuffle|load (?:<1 x )?float)[a-z ]+ "
+    r"(?:(?:<1 x \w+>|\w+) \S+ to )?(?:<1 x )?(?:half|bfloat|float|i16|i8)\b"
+)
 _ACCESS_OR_LABEL = re.compile(r"\n(?:  (?:%\S+ = load|store) |(?=\S))")
 
 
-def optimize(llvm: Llvm, machine: int, module: int, opt_level: int, vectorize: bool) -> None:
-    """Do what `opt -O<opt_level>` does, within SEARCH_LIMITS."""
+def optimize(llvm: Llvm, machine: int, module: int, source: Module, is_whole: bool) -> None:
+    """Do what `opt` does at that level. `is_whole` says that the module has only `source` in it."""
+    level = source.opt_level
     for name, (short, usual) in SEARCH_LIMITS.items():
-        llvm.set_option(name, usual if opt_level == 3 else short)
-    llvm.optimize(machine, module, opt_level, vectorize and opt_level >= 2)
+        llvm.set_option(name, usual if level == 3 else short)
+
+    def may_have(pattern: re.Pattern[str]) -> bool:
+        return level == 3 or not is_whole or bool(pattern.search(source.text))
+
+    for name, (off, on, subject) in SPECIAL_PASSES.items():
+        llvm.set_option(name, on if may_have(subject) else off)
+    llvm.set_option("vectorize-loops", int(source.may_vectorize))
+    llvm.set_option("vectorize-slp", int(source.may_vectorize and may_have(_PACKABLE)))
+    llvm.optimize(machine, module, level)
 
 
 def passes_to_skip(module: Module) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from drylane.simulator.machine.program import load_translators
 from drylane.target.chips import find_chip
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "coverage.md"
-CHIPS = "gfx900 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1151 gfx1201 gfx1250".split()
+CHIPS = ["gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"]
 KINDS = {
     "Scalar": ("SOP", "SMEM"),
     "Vector": ("VOP",),
@@ -42,7 +42,7 @@ def families(absent):
     """Names that start alike and are absent on the same chips share a row."""
     groups = defaultdict(list)
     for name, chips in sorted(absent.items()):
-        start = re.match(r".*_(format|gws|bvh)|[a-z]+_[a-z0-9]+", name)[0]
+        start = re.match(r".*_(format|gws|bvh)|cluster|s_scratch|.*", name)[0]
         groups[tuple(chips), start].append(name)
     rows = defaultdict(list)
     for (chips, _), names in groups.items():
@@ -58,10 +58,10 @@ def page():
         found = instructions(chip)
         counts = [[has for kind, has in found.values() if kind == each] for each in KINDS]
         lines.append(f"| {chip} | {' | '.join(f'{sum(each)} of {len(each)}' for each in counts)} |")
-        for name, (_, has) in found.items():
-            absent[name] += [chip] * (not has)
+        for name in {re.sub(r"ds_.*_src2_.*", "ds_*_src2_*", n) for n in found if not found[n][1]}:
+            absent[name].append(chip)
     lines += ["", "## Absent", "", "| Chips | Instructions |", "|---|---|"]
-    rows = families({name: chips for name, chips in absent.items() if chips})
+    rows = families(absent)
     for chips, names in sorted(rows.items(), key=lambda row: [*map(CHIPS.index, row[0])]):
         lines.append(f"| {', '.join(chips)} | {', '.join(f'`{name}`' for name in names)} |")
     return "\n".join(lines) + "\n"

@@ -95,7 +95,8 @@ class _Translator:
             translator = translator_for((decoded.name, decoded.row.canonical), self._chip)
             if translator is None:
                 raise Unmodelled
-            translator(plan)
+            if not mode.skips(decoded.row):
+                translator(plan)
         except Unmodelled as error:
             refusal = f"the simulator does not model {decoded.name} {error}".strip()
         if len(self._plans) > _REMEMBERED:

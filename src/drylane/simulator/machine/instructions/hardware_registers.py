@@ -6,9 +6,9 @@ from drylane.simulator.machine import branches
 from drylane.simulator.machine.counters import issue
 from drylane.simulator.machine.instructions.control import immediate
 from drylane.simulator.machine.jit.values import U32, U64
-from drylane.simulator.machine.modes import KEPT_BITS, Mode
+from drylane.simulator.machine.modes import FIELDS, KEPT_BITS, Mode
 from drylane.simulator.machine.moves import move, move_scalars
-from drylane.simulator.machine.operands import Operand
+from drylane.simulator.machine.operands import NOTHING, Operand
 from drylane.simulator.machine.plan import Control, Hole, Plan, translates
 from drylane.simulator.machine.state import (
     LDS_APERTURE,
@@ -84,8 +84,9 @@ def read_register(plan: Plan) -> None:
 
 
 @handler
-def _place_field(wave: Wave, target: U64, source: U64, low: U64, mask: U64) -> None:
-    wave.scalars[target] = wave.scalars[source] << low & mask.to(U32)
+def _place_field(wave: Wave, target: U64, low: U64, mask: U64, *operands: U64) -> None:
+    source, shift = (wave.scalars[operands[n]] | operands[n + 1].to(U32) for n in (0, 2))
+    wave.scalars[target] = source >> shift << low & mask.to(U32)
 
 
 @translates("s_setreg_b32 s_setreg_imm32_b32")
@@ -98,11 +99,23 @@ def write_register(plan: Plan) -> None:
     if plan.has("imm"):
         plan.next_mode = Mode(plan.mode & ~mask | immediate(plan, "imm") << low & mask)
         return
-    source, address, bits = plan.operand("sdst"), SCALAR_TEMPORARY, Operand(SCALAR_TEMPORARY + 2)
+    _write_mode(plan, plan.operand("sdst"), NOTHING, low, mask)
+
+
+@translates("s_setvskip")
+def skip_vectors(plan: Plan) -> None:
+    low, _ = FIELDS.spans["vskip"]
+    _write_mode(plan, plan.operand("src0"), plan.operand("src1"), low, 1 << low)
+
+
+def _write_mode(plan: Plan, source: Operand, shift: Operand, low: int, mask: int) -> None:
+    """Go on in the translation for the mode that has the source's bits from `shift` on."""
+    address, bits = SCALAR_TEMPORARY, Operand(SCALAR_TEMPORARY + 2)
+    words = source.slot, source.constant, shift.slot, shift.constant
     plan.compute(
-        _place_field(bits.slot, source.slot, low, mask),
+        _place_field(bits.slot, low, mask, *words),
         move_scalars(address, ZERO, Hole.NEXT_ADDRESS, count=2),
-        reads=[source],
+        reads=[source, shift],
         writes=[bits, Operand(address, 2)],
     )
     plan.falls_through = False

@@ -80,7 +80,13 @@ def update_memory(plan: Plan, name: str) -> None:
     issue(plan, queue, result, place.space == "flat")
 
 
-@translates_matching(r"global_load_async_to_lds_b(\d+)")
+@translates_matching(r"(?:cluster_load|(?:flat|global)_load_monitor)_b(\d+)")
+def load_plainly(plan: Plan, bits: str) -> None:
+    """A workgroup is a cluster of its own, and no wave sleeps until memory changes."""
+    load_registers(plan, {"32": "dword", "64": "dwordx2", "128": "dwordx4"}[bits], None)
+
+
+@translates_matching(r"(?:global|cluster)_load_async_to_lds_b(\d+)")
 def copy_to_lds(plan: Plan, bits: str) -> None:
     size, addresses = int(bits) // 8, plan.operand("vdst")
     rows = Operand(TEMPORARY, -(-size // 4))

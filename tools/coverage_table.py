@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 
 from drylane.isa.architecture import architecture
@@ -11,7 +11,19 @@ from drylane.simulator.machine.program import load_translators
 from drylane.target.chips import find_chip
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "coverage.md"
-CHIPS = ["gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"]
+CHIPS = [
+    "gfx900",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1010",
+    "gfx1030",
+    "gfx1100",
+    "gfx1151",
+    "gfx1201",
+    "gfx1250",
+]
 KINDS = {
     "Scalar": ("SOP", "SMEM"),
     "Vector": ("VOP",),
@@ -46,7 +58,8 @@ def families(absent):
         groups[tuple(chips), start].append(name)
     rows = defaultdict(list)
     for (chips, _), names in groups.items():
-        rows[chips] += [f"{commonprefix(names)}*"] if len(names) > 3 else names
+        same = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+        rows[chips] += ["".join(each[0] for each in same) + "*"] if len(names) > 3 else names
     return rows
 
 

@@ -222,3 +222,41 @@ def test_a_register_that_the_descriptor_does_not_give():
     assert not findings_of("v_mov_b32 v7, 0", directives=sizes)
     (finding,) = findings_of("v_mov_b32 v8, 0", directives=sizes)
     assert finding.kind == "undefined-behavior" and "v8" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("view", "use", "kinds"),
+    [
+        (slice(0, 6), "global_store_short v1, v3, s[6:7]", []),
+        (slice(0, 6), "global_store_dword v1, v3, s[6:7]", ["out-of-bounds"]),
+        (slice(0, 8, 2), "v_and_b32 v3, 0xff00ff, v3\nglobal_store_dword v1, v3, s[6:7]", []),
+        (slice(0, 8, 2), "global_store_short v1, v3, s[6:7]", ["out-of-bounds"]),
+    ],
+)
+def test_a_widened_load_strays_only_if_the_stray_bytes_are_used(view, use, kinds):
+    data, out = np.arange(8, dtype=np.uint8), np.zeros(4, np.uint8)
+    body = prologue("gfx942") + "global_load_dwordx2 v[2:3], v1, s[4:5]\ns_waitcnt vmcnt(0)\n" + use
+    report = run_assembly(body, "gfx942", data[view], out, block=1)
+    assert [finding.kind for finding in report.findings] == kinds
+    assert out.tolist() == [n * (n in data[view]) * (n < 6 or "dword" in use) for n in range(4, 8)]
+
+
+@pytest.mark.parametrize(("addend", "kinds"), [(0x100, []), (0x1, ["out-of-bounds"])])
+def test_an_atomic_on_the_dword_around_a_byte(addend, kinds):
+    data = np.full(4, 7, np.uint8)
+    body = f"v_mov_b32 v2, {addend}\nglobal_atomic_add v1, v2, s[4:5] offset:-1"
+    report = run_assembly(prologue("gfx942") + body, "gfx942", data[1:2], None, block=1)
+    assert [finding.kind for finding in report.findings] == kinds
+    assert data.tolist() == [7, 7 + (addend >> 8), 7, 7]
+
+
+def test_a_race_with_reads_from_before_the_first_write():
+    body = """global_load_dword v2, v1, s[4:5]
+        global_atomic_add v1, v0, s[6:7]
+        s_cmp_eq_u32 s2, 2
+        s_cbranch_scc0 1f
+        global_store_dword v1, v1, s[4:5]
+    1:"""
+    data, counts = np.zeros((2, 64), np.uint32)
+    (finding,) = run_assembly(prologue("gfx942") + body, "gfx942", data, counts, grid=3).findings
+    assert finding.kind == "race" and (counts == 3 * np.arange(64)).all()

@@ -18,7 +18,7 @@ _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 class Kind(IntEnum):
     """The comments give `other`, and then the details."""
 
-    STRAY = auto()  # whether it only widens an element to its dword; the offset, the size
+    STRAY = auto()  # whether it may only have been widened; the offset, the size
     MISALIGNED = auto()  # -; the address, the alignment
     RACE = auto()  # the other site; the offset, its stamp
     IN_FLIGHT = auto()  # the same, and how many operations followed it, if it is our own

@@ -151,7 +151,11 @@ def _access(plan: Plan, access: Memory, idiom: Idiom, instruments: Instruments) 
         else:
             operands = [number for each in access.data for number in (each.slot, each.count)]
             bits = definedness.HALVES[result.halves]
-            yield definedness.mirror_load(result.slot, result.count, bits, *operands)
+            # A compare-and-swap of a byte carries its neighbours along, whatever they are.
+            minds = access.kind == "load" and idiom != Idiom.SEED
+            yield definedness.mirror_load(
+                result.slot, result.count, bits, *operands, minds_strays=minds
+            )
     yield access.move
 
 
@@ -176,7 +180,8 @@ def _race_check(plan: Plan, access: Memory, idiom: Idiom, instruments: Instrumen
     if instruments.has_spare_waves and kind == races.READ and access.space != "lds":
         kind = races.READ if access.is_coherent or queue in COPYING else races.SPARE_READ
     flags = ATOMIC * is_atomic
-    return races.check(in_lds | flags, in_global | flags, acquires, kind=kind)
+    memory = access.space if access.space in ("lds", "flat") else "global"
+    return races.check(in_lds | flags, in_global | flags, acquires, kind=kind, memory=memory)
 
 
 def hides_atomic_stores(plan: Plan, access: Memory) -> bool:

@@ -121,6 +121,7 @@ class Executable:
         job = Job(
             program, entry, setup, launch.geometry, mappings, max_steps, host.on_sleep, observation
         )
+        job.may_restart &= not host.addresses
         sites, runners = Sites(program, self.locate), list[Runner]()
         reporter = Reporter(job, self.target.chip, sites, journal)
         try:

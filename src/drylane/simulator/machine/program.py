@@ -136,11 +136,12 @@ class Program:
         self.instruments = instruments
         self.instructions: list[Instruction] = []
         self.sites: dict[Place, int] = {}
-        self.seeds: set[int] = set()
         self.noted: list[int] = []
         """The sites whose plans have notes."""
         self.slots = 0
         """With the checks on, a bit for each slot that an instruction names."""
+        self.written: set[str] = set()
+        """The labels of the arrays that a launch has read and then written."""
         self.jumps = Block(JUMP_ENTRIES * Jump.size)
         self._code, self._executable = code, executable
         self._translator = _translator(chip, lanes, instruments)
@@ -228,7 +229,6 @@ class Program:
             array[offset] = self._steps[site]
         for plan in set(plans) if self.instruments.checked else ():
             self.slots |= plan.slots if plan else 0
-        self.seeds.update(first + n for n, idiom in idioms.items() if idiom == Idiom.SEED)
         self.noted += [site for site, plan in enumerate(plans, first) if plan and plan.notes]
 
     def _publish(self, place: Place, site: int) -> None:

@@ -55,27 +55,27 @@ _OPERATIONS = {
 }
 
 
-def _needed(events: list[Any]) -> list[Any]:
-    """A race that counts only if its value is used takes the place of that use."""
-    if not any(event.kind == Kind.RACE_IF_USED for event in events):
+def _is_suspicion(event: Any) -> bool:
+    """Whether it counts only if the value that was loaded is used."""
+    return bool(event.kind == Kind.RACE_IF_USED or (event.kind == Kind.STRAY and event.other))
+
+
+def _confirmed(events: list[Any]) -> list[Any]:
+    """A suspicion takes the place of the use that confirms it."""
+    suspicions = [event for event in events if _is_suspicion(event)]
+    if not suspicions:
         return events
-    uses = [event for event in events if event.kind == Kind.UNDEFINED]
-    # A value that has passed through LDS or scratch no longer says which load it came from.
-    hidden = [
-        use for use in uses if use.other & -definedness.FROM_REGISTER != definedness.FROM_REGISTER
-    ]
-    sites = {use.other ^ definedness.FROM_RACE for use in hidden}
-    is_any = any(site >= definedness.FROM_REGISTER for site in sites)
-    dropped = set(map(id, hidden))
-    return [
-        event
-        for event in events
-        if (
-            is_any or event.site in sites
-            if event.kind == Kind.RACE_IF_USED
-            else id(event) not in dropped
-        )
-    ]
+    rest, sites = [], set()
+    for event in events:
+        memory = event.other & -definedness.FROM_REGISTER if event.kind == Kind.UNDEFINED else 0
+        if memory == definedness.FROM_SUSPECT:
+            sites.add(event.other - memory)
+        elif memory in (definedness.FROM_LDS, definedness.FROM_PRIVATE):
+            # A value that has passed through there no longer says which load it came from.
+            sites.update(each.site for each in suspicions)
+        elif not _is_suspicion(event):
+            rest.append(event)
+    return [event for event in suspicions if event.site in sites] + rest
 
 
 class Reporter:
@@ -100,7 +100,7 @@ class Reporter:
             }
 
     def report(self, runners: list[Runner]) -> None:
-        events = _needed([event for runner in runners for event in runner.events()])
+        events = _confirmed([event for runner in runners for event in runner.events()])
         for event in sorted(events, key=lambda event: event.group) if runners[1:] else events:
             if report := self._by_kind.get(event.kind):
                 report(event)
@@ -136,8 +136,6 @@ class Reporter:
 
     def _stray(self, event: Any) -> None:
         site, (offset, size, *_) = self._sites[event.site], event.details
-        if event.other and self._may_widen(event):
-            return
         if not self._job.checked:
             self._journal.note(site, STRAY_NOTE)
             return
@@ -146,16 +144,9 @@ class Reporter:
         offset = (offset + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
         if buffer and not -_NEAR <= offset <= buffer.size + _NEAR:
             offset, buffer = offset + buffer.base, None
-        kind = self._access(event.site, event.region).kind
-        report_stray(self._journal, site, self._who(event), kind, size, buffer, offset)
-
-    def _may_widen(self, event: Any) -> bool:
-        """Compilers reach a byte or a half through its dword, where no instruction is narrower."""
         access = self._access(event.site, event.region)
-        is_seed = event.site in self._job.program.seeds
-        return access.kind == "atomic" or (
-            access.kind == "load" and (access.space == "scalar" or is_seed)
-        )
+        event.lanes *= access.space != "scalar"  # it is the whole wave's
+        report_stray(self._journal, site, self._who(event), access.kind, size, buffer, offset)
 
     def _disputed(self, event: Any) -> None:
         if note := RangeCheck(layout_of(self._chip), [0] * 4)._disputes.get(DISPUTES[event.other]):

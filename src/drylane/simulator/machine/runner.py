@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections import deque
 from collections.abc import Callable, Iterator
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,6 +77,30 @@ class Cluster(NamedTuple):
     mappings: list[Mapping]
 
 
+class LostReads(Exception):
+    """A cluster is about to be written, and the reads of it so far were not remembered."""
+
+
+class Originals:
+    """The arrays as they were before they were first written."""
+
+    def __init__(self) -> None:
+        self._copies: dict[int, list[tuple[Array, Array]]] = {}
+        self._lock = Lock()
+
+    def keep(self, cluster: Cluster) -> None:
+        with self._lock:
+            if cluster.host not in self._copies:
+                spans = (mapping.span for mapping in cluster.mappings)
+                arrays = [span.array if span.axes else span.data for span in spans]
+                self._copies[cluster.host] = [(a, a.copy()) for a in arrays if a.flags.writeable]
+
+    def restore(self) -> None:
+        for arrays in self._copies.values():
+            for array, copy in arrays:
+                array[...] = copy
+
+
 class Job:
     """What the runners of a launch share."""
 
@@ -93,6 +118,7 @@ class Job:
         self.program, self.setup, self.geometry, self.mappings = program, setup, geometry, mappings
         self.max_steps, self.on_sleep, self.observation = max_steps, on_sleep, observation
         self.checked = program.instruments.checked
+        self.may_restart = self.checked and not observation
         by_span = {id(each.span): each for each in mappings if each.is_checked}
         self.clusters = [
             Cluster(
@@ -128,6 +154,11 @@ class Job:
         function = Function(scheduler.run, (Worker, Group), (("checked", self.checked),))
         self.run = _ENTRY(library_for(geometry.wave).addresses([function])[function])
 
+    def watches(self, cluster: Cluster) -> bool:
+        """Whether its reads are remembered from the start. Most arrays are only read or written."""
+        labels = (mapping.label for mapping in cluster.mappings)
+        return not self.may_restart or not self.program.written.isdisjoint(labels)
+
 
 class _Slot:
     """The memory of one workgroup under way."""
@@ -140,7 +171,7 @@ class _Slot:
         self._lds = Block(setup.lds_bytes * copies)
         private_bytes = setup.private_bytes * job.geometry.wave
         self._private = Block(dispatch.waves * private_bytes * copies)
-        self.shadow = HostShadow(LDS_NUMBER, setup.lds_bytes, lds_shift)
+        self.shadow = HostShadow(LDS_NUMBER, setup.lds_bytes, True, lds_shift)
         group.waves = self._waves.address
         _describe(group.lds, LDS_NUMBER, LDS_APERTURE, setup.lds_bytes, self._lds.address)
         group.lds.twin, group.lds.shadow = setup.lds_bytes, self.shadow.address
@@ -169,9 +200,9 @@ def _describe(
 
 
 class Runner:
-    """`like` is a runner whose shadows have found the size of their cells."""
+    """One that works beside others has `like`, whose shadows have found the size of their cells."""
 
-    def __init__(self, job: Job, like: Runner | None = None) -> None:
+    def __init__(self, job: Job, originals: Originals | None, like: Runner | None = None) -> None:
         self.job = job
         self._blocks = blocks = {
             "regions": Block((len(job.mappings) + 1) * Region.size),
@@ -190,15 +221,17 @@ class Runner:
         self.notebook = job.observation.new_notebook() if job.observation else Block(0)
         worker.notebook = self.notebook.address
         worker.dispatch, worker.region_count = job.dispatch.address, len(job.mappings) + 1
-        self.shadows = [HostShadow(n, cluster.length) for n, cluster in enumerate(job.clusters)]
+        self.shadows = [
+            HostShadow(n, cluster.length, job.watches(cluster))
+            for n, cluster in enumerate(job.clusters)
+        ]
         for ours, theirs in zip(self.shadows, like.shadows if like else (), strict=False):
             ours.record.shift = theirs.record.shift
         self._describe_regions()
         self._by_address = {shadow.address: shadow for shadow in self.shadows}
         self._slots: list[_Slot] = []
         self._judged = 0
-        self.before_first_write: Callable[[int], None] | None = None
-        """If set, the workgroups keep footprints, and it is told the number of the cluster."""
+        self.originals, self.worker.keeps_footprints = originals, like is not None
 
     def _describe_regions(self) -> None:
         job, first = self.job, self.worker.regions
@@ -232,7 +265,6 @@ class Runner:
         """It yields now and then. Meanwhile the caller may lower `worker.end_group`."""
         job, worker = self.job, self.worker
         worker.next_group, worker.end_group = first, end
-        worker.keeps_footprints = self.before_first_write is not None
         ready = deque([self._slots[0] if self._slots else self._new_slot()])
         progress, idle, visits = (0, 0, 0), 0, 0
         while ready:
@@ -264,11 +296,14 @@ class Runner:
     def _answer(self, request: Request, wave: Any) -> None:
         job, (_, first, second, third) = self.job, self.worker.details
         if request == Request.CELLS:
-            self._by_address[first].provide_cells(second, bool(third))
+            shadow = self._by_address[first]
+            if third and shadow.record.number != LDS_NUMBER and "writers" not in shadow.parts:
+                self._first_write(shadow)
+            shadow.provide_cells(second, bool(third))
         elif request == Request.FOOTPRINT:
             shadow = self._by_address[first]
-            if second and self.before_first_write:
-                self.before_first_write(shadow.record.number)
+            if second:
+                self._first_write(shadow)
             shadow.provide_footprint(bool(second))
         elif request == Request.TRANSLATE:
             wave.resume = self._jump(wave, first, Mode(second & KEPT_BITS))
@@ -276,6 +311,13 @@ class Runner:
             job.on_sleep()
         else:
             raise self._stop(request, wave, self.worker.details[0])
+
+    def _first_write(self, shadow: HostShadow) -> None:
+        cluster = self.job.clusters[shadow.record.number]
+        if shadow.has_lost_reads:
+            raise LostReads(cluster)
+        if self.originals:
+            self.originals.keep(cluster)
 
     def _jump(self, wave: Any, address: int, mode: Mode) -> int:
         """The jump is tried again, unless what it reaches stops the run."""

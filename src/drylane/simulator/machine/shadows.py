@@ -14,11 +14,14 @@ _LARGEST_SHIFT = 8
 class HostShadow:
     """For `length` bytes. `number` is that of the launch's cluster of overlapping arrays."""
 
-    def __init__(self, number: int, length: int, shift: int = _LARGEST_SHIFT) -> None:
+    def __init__(
+        self, number: int, length: int, is_watched: bool, shift: int = _LARGEST_SHIFT
+    ) -> None:
         self._block = Block(Shadow.size)
         self.address = self._block.address
         self.record = Shadow.at(self.address)
         self.record.number, self.record.length, self.record.shift = number, length, shift
+        self.record.is_watched = is_watched
         self.parts: dict[str, Array] = {}
 
     def _keep(self, name: str, array: Array) -> None:
@@ -29,6 +32,7 @@ class HostShadow:
         """Cells at whose edges an access starts and ends, whose offsets are OR-ed in `edges`."""
         record = self.record
         edges |= 1 << record.shift
+        record.is_watched = True
         shift = (edges & -edges).bit_length() - 1
         if shift < record.shift:
             for name in self.parts.keys() & {"readers", "writers"}:
@@ -36,6 +40,11 @@ class HostShadow:
             record.shift = shift
         if (name := "writers" if writes else "readers") not in self.parts:
             self._keep(name, np.zeros(((record.length >> shift) + 1, 2), np.uint64))
+
+    @property
+    def has_lost_reads(self) -> bool:
+        """Whether a write now could race with a read that left no stamp."""
+        return bool(self.record.was_read)
 
     def provide_footprint(self, writes: bool) -> None:
         self._keep("bytes_written" if writes else "bytes_read", np.zeros(self._words(), np.uint64))

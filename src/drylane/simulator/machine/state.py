@@ -56,6 +56,9 @@ class Shadow(Record):
     length = Word()
     shift = Word()
     """A cell is 2^shift bytes. It has two stamps in `readers`, and two in `writers`."""
+    is_watched = Word()
+    was_read = Word()
+    """Until it is watched, its reads leave only this mark."""
     readers = Word()
     writers = Word()
     bytes_read = Word()
@@ -91,6 +94,7 @@ class Access(Record):
     regions = Array(U64, MOST_LANES)
     staged = Array(U8, MOST_LANES * MOST_LANE_BYTES)
     """What a store writes, lane after lane."""
+    present = Array(U64, MOST_LANES)
     lengths = Array(U32, MOST_LANES)
     zeros = Array(U8, 64)
     site = Word()
@@ -98,6 +102,8 @@ class Access(Record):
     lanes = Word()
     partial = Word()
     """The lanes that reach only their `lengths` of `lane_bytes`."""
+    widened = Word()
+    """Those of them that reach only the bytes with a bit in `present`: see `resolving.widen`."""
     region = Link(Region)
     """That of all lanes, or else 0 and each has its entry in `regions`."""
     is_doubtful = Word()

@@ -14,16 +14,34 @@ from threading import Event, Lock
 import numpy as np
 
 from drylane.codegen.pool import cores
-from drylane.simulator.host.arrays import Array
-from drylane.simulator.machine.runner import BUDGET, Job, Runner, Stop
+from drylane.simulator.machine.runner import BUDGET, Job, LostReads, Originals, Runner, Stop
 
 _WORTHWHILE = 8 * BUDGET
 """The fuel that must be left to spend, since threads take a few milliseconds to set up."""
 
 
 def run(job: Job, runners: list[Runner], progress: Callable[[int, int], None] | None) -> None:
-    """Adds to `runners` those whose work counts."""
-    first, groups = Runner(job), job.geometry.groups
+    """Leaves in `runners` those whose work counts."""
+    for is_last_guess in (False, True, True):
+        originals = Originals() if job.may_restart else None
+        runners.clear()
+        try:
+            _run(job, runners, originals, progress)
+            return
+        except LostReads as lost:
+            job.program.written.update(mapping.label for mapping in lost.args[0].mappings)
+            job.may_restart = not is_last_guess
+            if originals:
+                originals.restore()
+
+
+def _run(
+    job: Job,
+    runners: list[Runner],
+    originals: Originals | None,
+    progress: Callable[[int, int], None] | None,
+) -> None:
+    first, groups = Runner(job, originals), job.geometry.groups
     runners.append(first)
     worker, may_spread, spent = first.worker, cores() > 1 and _may_be_independent(job), 0
     for _ in first.run(0, groups):
@@ -62,13 +80,12 @@ class _Spread:
         self._job, self._first, self._batch, self._progress = job, first, batch, progress
         self._next = first.worker.next_group
         self._lock, self._given_up = Lock(), Event()
-        self._before: dict[int, list[tuple[Array, Array]]] = {}
-        """By cluster: each array that may be written, and a copy of it."""
+        self._originals = Originals()
 
     def run(self) -> list[Runner]:
         """Empty if it failed, and then the arrays are as they were."""
         count = min(cores(), -(-(self._job.geometry.groups - self._next) // self._batch))
-        runners = [Runner(self._job, self._first) for _ in range(count)]
+        runners = [Runner(self._job, self._originals, self._first) for _ in range(count)]
         with ThreadPoolExecutor(count) as pool:
             try:
                 others = [pool.submit(self._work, runner) for runner in runners[1:]]
@@ -80,13 +97,11 @@ class _Spread:
                 raise
         if not self._given_up.is_set() and not _have_met([self._first, *runners]):
             return runners
-        for arrays in self._before.values():
-            for array, copy in arrays:
-                array[...] = copy
+        self._originals.restore()
         return []
 
     def _work(self, runner: Runner, progress: Callable[[int, int], None] | None = None) -> None:
-        groups, runner.before_first_write = self._job.geometry.groups, self._save
+        groups = self._job.geometry.groups
         while True:
             with self._lock:
                 first, self._next = self._next, min(self._next + self._batch, groups)
@@ -100,16 +115,9 @@ class _Spread:
                         self._given_up.set()
                     if self._given_up.is_set():
                         return
-            except Stop:
+            except (Stop, LostReads):
                 self._given_up.set()
                 return
-
-    def _save(self, cluster: int) -> None:
-        with self._lock:
-            if cluster not in self._before:
-                spans = (mapping.span for mapping in self._job.clusters[cluster].mappings)
-                arrays = [span.array if span.axes else span.data for span in spans]
-                self._before[cluster] = [(a, a.copy()) for a in arrays if a.flags.writeable]
 
 
 def _have_met(runners: list[Runner]) -> bool:
@@ -117,6 +125,8 @@ def _have_met(runners: list[Runner]) -> bool:
         written = [shadow.footprint(True) for shadow in shadows]
         if (some := next((each for each in written if each is not None), None)) is None:
             continue
+        if shadows[0].has_lost_reads:  # the first kept no footprints either
+            return True
         all_written, all_touched = np.zeros_like(some), np.zeros_like(some)
         for shadow, writes in zip(shadows, written, strict=True):
             for bits, clashing in ((shadow.footprint(False), all_written), (writes, all_touched)):

@@ -128,7 +128,7 @@ class OpSite(AccessSite):
         name = f"'{self.op.name}'"
         if is_unverified(self.op):
             name = f"the call of '{self.name}'"
-        note = "docs/simulator.md lists what is exact, approximate and absent"
+        note = "docs/two-simulators.md lists what is exact, approximate and absent"
         message = f"the simulator does not model {name}{what and ' ' + what}"
         return NotModelled(message, self.op.loc, [note])
 

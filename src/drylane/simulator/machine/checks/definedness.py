@@ -13,8 +13,9 @@ from enum import IntEnum
 from drylane.simulator.machine.events import Kind, record
 from drylane.simulator.machine.jit.control import Variable, finish, otherwise, set_bits, span, when
 from drylane.simulator.machine.jit.functions import following, run_step, subroutine
-from drylane.simulator.machine.jit.memory import copy, fill, load
+from drylane.simulator.machine.jit.memory import copy, fill, load, store
 from drylane.simulator.machine.jit.values import U8, U16, U32, U64, Bool, select
+from drylane.simulator.machine.memory.resolving import byte_mask
 from drylane.simulator.machine.memory.runs import region_of
 from drylane.simulator.machine.state import (
     AGPR,
@@ -32,8 +33,11 @@ from drylane.simulator.machine.state import (
 )
 
 UNDEFINED = 1
-FROM_REGISTER, FROM_LDS, FROM_PRIVATE, FROM_RACE = (n << 20 for n in (1, 2, 3, 4))
-"""An origin is one of these, plus the register's slot or the site of the load."""
+FROM_REGISTER, FROM_LDS, FROM_PRIVATE, FROM_SUSPECT = (n << 20 for n in (1, 2, 3, 4))
+"""An origin is one of these, plus the register's slot or the site of the load.
+
+A load is suspect if it has a fault that counts only once its value is used.
+"""
 HALVES = (0, 0x0000FFFF, 0xFFFF0000, 0xFFFFFFFF)
 
 
@@ -132,8 +136,10 @@ def _twin_hosts(wave: Wave) -> U64:
                 local.value |= U64(1) << lane
     theirs.lanes, theirs.lane_bytes = local.value, access.lane_bytes
     theirs.partial = access.partial & local.value
+    theirs.widened, theirs.site = access.widened & local.value, access.site
+    theirs.region = wave.worker.regions
     for lane in set_bits(theirs.partial):
-        theirs.lengths[lane] = access.lengths[lane]
+        theirs.lengths[lane], theirs.present[lane] = access.lengths[lane], access.present[lane]
     wave.twin.set_mask(EXEC, local.value)
     return local.value
 
@@ -178,11 +184,14 @@ def _report_stored(wave: Wave, data: U64, count: U64, where: U64) -> None:
 
 
 @handler
-def mirror_load(wave: Wave, result: U64, count: U64, bits: U64, *operands: U64) -> U64:
+def mirror_load(
+    wave: Wave, result: U64, count: U64, bits: U64, *operands: U64, minds_strays: bool
+) -> U64:
     """Runs the step that loads, or the atomic, which has the `operands` as (slot, count)."""
     access, twin = wave.access, wave.twin
     is_global = _is_all_global(wave)
-    with when(is_global & (access.is_doubtful | access.is_racing == 0)):
+    widened = access.widened if minds_strays else U64(0)
+    with when(is_global & (access.is_doubtful | access.is_racing | widened == 0)):
         finish()
     local = _twin_hosts(wave)
     for first, number in zip(operands[::2], operands[1::2], strict=True):
@@ -211,7 +220,12 @@ def mirror_load(wave: Wave, result: U64, count: U64, bits: U64, *operands: U64) 
                 twin.row(slot)[chunk.first] = old & ~defined | chunk.read(slot) & defined
         with when(access.is_racing != 0, rarely=True):
             _differ(wave, slot, bits.to(U32))
-            origin.value = access.site | FROM_RACE
+            origin.value = access.site | FROM_SUSPECT
+        for lane in set_bits(widened):
+            absent = ~byte_mask(access.present[lane] >> 4 * (slot - result))
+            place = select(slot < FIRST_ROW, twin.scalars.place(slot), twin.row(slot).place(lane))
+            store(place, load(U32, place) | absent.to(U32))
+            origin.value = access.site | FROM_SUSPECT
         settle(wave, slot, origin.value)
     return after
 

@@ -15,9 +15,9 @@ from drylane.simulator.machine.jit.control import Variable, finish, otherwise, s
 from drylane.simulator.machine.jit.functions import here, subroutine
 from drylane.simulator.machine.jit.memory import Span, load
 from drylane.simulator.machine.jit.values import U8, U64, Bool, minimum, select
-from drylane.simulator.machine.memory.runs import Run, region_of, runs
+from drylane.simulator.machine.memory.runs import Run, region_of, regions, runs
 from drylane.simulator.machine.requests import Request, request, suspend
-from drylane.simulator.machine.state import LDS_NUMBER, QUEUES, Queue, Wave, handler
+from drylane.simulator.machine.state import LDS_NUMBER, QUEUES, Queue, Region, Wave, handler
 
 READ, WRITE, UPDATE, POLL = "read", "write", "update", "poll"
 """To poll is to read in a way that may be an atomic load, though the instruction cannot say so."""
@@ -29,41 +29,54 @@ _CELL_BYTES = 16
 
 
 @handler
-def check(wave: Wave, lds_bits: U64, global_bits: U64, acquires: U64, *, kind: str) -> None:
+def check(
+    wave: Wave, lds_bits: U64, global_bits: U64, acquires: U64, *, kind: str, memory: str
+) -> None:
     """The bits are the queue and the flags of the stamp, for the lanes that reach each memory."""
-    access = wave.access
-    stamp = wave.stamp | access.site << SITE_SHIFT
-    groups, waves = ordering.group_bits(wave), ordering.wave_bits(wave)
-    writes = kind in (WRITE, UPDATE)
-    previous_host, previous_length = Variable(U64(0)), Variable(U64(0))
-    for run in runs(wave):
-        shadow = run.region.shadow
-        is_new = (run.host != previous_host.value) | (run.length != previous_length.value)
-        previous_host.value, previous_length.value = run.host, run.length
-        with when((shadow.address != 0) & is_new):
-            start, shift = run.shadow_offset, shadow.shift
-            end = start + run.length
-            edges = start | select(end == shadow.length, 0, end)
-            is_ready = (shadow.writers if writes else shadow.readers) != 0
-            with when((edges & (U64(1) << shift) - 1 != 0) | ~is_ready, rarely=True):
-                request(wave, Request.CELLS, access.site, shadow.address, edges, int(writes))
-                suspend(wave, here())
-            in_lds = run.region.number == LDS_NUMBER
-            ours = stamp | select(in_lds, lds_bits, global_bits)
-            readers, writers = shadow.readers, shadow.writers
-            for number in span(start >> shift, (end - 1 >> shift) + 1):
-                offset = (number << shift) - start
-                cell = _Cell(wave, run, offset, ours, in_lds, groups, waves)
-                reads, written = (
-                    Span(U64, each + number * _CELL_BYTES) for each in (readers, writers)
-                )
-                if writes:
-                    cell.write(reads, written, readers != 0, U64(1) << shift, kind, acquires)
-                else:
-                    cell.read(reads, written, writers != 0, kind, acquires)
+    access, writes = wave.access, kind in (WRITE, UPDATE)
+    for region, lanes in regions(wave):
+        shadow = region.shadow
+        in_lds = region.number == LDS_NUMBER if memory == "flat" else Bool(memory == "lds")
+        stamp = wave.stamp | access.site << SITE_SHIFT | select(in_lds, lds_bits, global_bits)
+        with when(shadow.address != 0):
+            with when((shadow.is_watched != 0) | writes):
+                _check_region(wave, region, lanes, stamp, in_lds, kind, acquires)
+            with otherwise():
+                shadow.was_read = 1
     if writes:
         with when((global_bits & ATOMIC != 0) & (access.lanes != 0)):
             ordering.release(wave)
+
+
+def _check_region(
+    wave: Wave, region: Region, lanes: U64, stamp: U64, in_lds: Bool, kind: str, acquires: U64
+) -> None:
+    shadow, writes = region.shadow, kind in (WRITE, UPDATE)
+    readers, writers, shift, length = shadow.readers, shadow.writers, shadow.shift, shadow.length
+    origin, groups, waves = (
+        region.host - region.shadow_offset,
+        ordering.group_bits(wave),
+        ordering.wave_bits(wave),
+    )
+    unready = select((writers if writes else readers) == 0, U64(-1), 0)
+    previous_host, previous_length, harmless = (Variable(U64(0)) for _ in range(3))
+    for run in runs(wave, lanes):
+        is_new = (run.host != previous_host.value) | (run.length != previous_length.value)
+        previous_host.value, previous_length.value = run.host, run.length
+        with when(is_new):
+            start = run.host - origin
+            end = start + run.length
+            edges = start | select(end == length, 0, end)
+            with when(edges & (U64(1) << shift) - 1 | unready != 0, rarely=True):
+                request(wave, Request.CELLS, wave.access.site, shadow.address, edges, int(writes))
+                suspend(wave, here())
+            for number in span(start >> shift, (end - 1 >> shift) + 1):
+                cell = _Cell(wave, run, (number << shift) - start, stamp, in_lds, groups, waves)
+                reads, written = (Span(U64, at + number * _CELL_BYTES) for at in (readers, writers))
+                if writes:
+                    cell.write(reads, written, readers != 0, U64(1) << shift, kind, acquires)
+                else:
+                    cell.read(reads, written, writers != 0, kind, acquires, harmless)
 
 
 class _Cell:
@@ -92,12 +105,22 @@ class _Cell:
         stamps[0] = self.stamp | flags
 
     def read(
-        self, readers: Span[U64], writers: Span[U64], is_written: Bool, kind: str, acquires: U64
+        self,
+        readers: Span[U64],
+        writers: Span[U64],
+        is_written: Bool,
+        kind: str,
+        acquires: U64,
+        harmless: Variable[U64],
     ) -> None:
+        """`harmless` is the last writer that needed no closer look, since neighbours share it."""
         with when(is_written):
             latest = writers[0]
-            with when(self.is_suspect(latest) | (latest & ATOMIC != 0), rarely=True):
-                self._read_written(latest, writers[1], kind, acquires)
+            with when(latest != harmless.value):
+                needs_look = self.is_suspect(latest) | (latest & ATOMIC != 0)
+                harmless.value = select(needs_look, 0, latest)
+                with when(needs_look, rarely=True):
+                    self._read_written(latest, writers[1], kind, acquires)
         if kind == SPARE_READ:
             with when(self.wave.access.is_racing == 0):
                 self.keep(readers)

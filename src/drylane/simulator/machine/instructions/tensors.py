@@ -150,7 +150,7 @@ def locate_pieces(wave: Wave, site: U64, first: U64, *, in_lds: bool, writes: bo
         access.addresses[chunk.first], access.lengths[chunk.first] = chunk.read_pair(first), lengths
         access.lanes |= chunk.placed(lengths != 0)
         access.partial |= chunk.placed((lengths != 0) & (lengths < MOST_LANE_BYTES))
-    resolve(wave, writes=writes, is_flat=in_lds)
+    resolve(wave, kind="store" if writes else "load", is_flat=in_lds)
 
 
 @handler

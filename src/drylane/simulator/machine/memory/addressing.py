@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from drylane.simulator.machine.events import Kind, record
-from drylane.simulator.machine.jit.control import when
+from drylane.simulator.machine.jit.control import finish, when
 from drylane.simulator.machine.jit.values import I32, U32, U64, minimum, select
 from drylane.simulator.machine.memory.resolving import (
     begin,
     is_masked,
     reach,
     region_at,
-    report_stray,
     resolve,
+    resolve_each,
     resolve_local,
 )
 from drylane.simulator.machine.state import Chunk, Wave, chunks, handler
@@ -28,10 +28,10 @@ def local(
     *,
     space: str,
     size: int,
+    kind: str,
     scale: int = 1,
     pitch: int = 0,
     scalar_bits: int = 32,
-    masks_lanes: bool = False,
 ) -> None:
     """In LDS or private memory: the row times `scale`, the lane times `pitch`, and the rest."""
     begin(wave, site, size, wave.exec)
@@ -41,7 +41,7 @@ def local(
         places = chunk.read(row) * scale + uniform if scale else uniform
         return places + chunk.numbers * pitch if pitch else places
 
-    resolve_local(wave, space, offsets, size, masks_lanes)
+    resolve_local(wave, space, offsets, size, kind)
 
 
 @handler
@@ -53,7 +53,7 @@ def anywhere(
     offset: U64,
     *lds_row: U64,
     size: int,
-    writes: bool,
+    kind: str,
     is_flat: bool,
     form: str,
     scale: int = 1,
@@ -71,7 +71,7 @@ def anywhere(
         wave.access.addresses[chunk.first] = own * scale + uniform
         for each in lds_row:  # of a copy to LDS
             wave.access.lanes &= ~chunk.placed(is_masked(chunk.read(each) + offset.to(U32)))
-    resolve(wave, writes=writes, is_flat=is_flat)
+    resolve(wave, kind=kind, is_flat=is_flat)
 
 
 @handler
@@ -85,7 +85,7 @@ def scalar(
     size: int,
     layout: str,
     scale: int,
-    writes: bool,
+    kind: str,
 ) -> None:
     """As lane 0. With the name of a `layout`, `base` holds a buffer descriptor."""
     access, unit = wave.access, min(size, 4)
@@ -107,19 +107,11 @@ def scalar(
         event.details[0], event.details[1] = address, unit
     address &= -unit
     access.addresses[0] = address
-    if writes:
-        access.lanes = (wanted != 0).to(U64)
-        resolve(wave, writes=True, is_flat=False)
-        return
-    region = region_at(wave, address, False)
-    place = address - region.start
-    reached = reach(region, place, wanted)
-    with when(reached < wanted, rarely=True):
-        # Compilers widen a load to the aligned block that it lies in, which cannot fault.
-        is_widened = (reached != 0) & (address & (1 << (size - 1).bit_length()) - 1 == 0)
-        with when(~is_widened):
-            report_stray(wave, region, place, wave.exec, wanted)
-    access.lanes = (reached != 0).to(U64)
-    access.partial = ((reached != 0) & (reached < size)).to(U64)
-    access.hosts[0] = select(reached != 0, region.host + place, access.zeros.address)
-    access.region, access.lengths[0] = region, reached.to(U32)
+    access.lanes, access.lengths[0] = (wanted != 0).to(U64), wanted.to(U32)
+    access.partial = access.lanes & (wanted < size).to(U64)
+    if kind == "load":
+        region = region_at(wave, address, False)
+        with when(reach(region, address - region.start, wanted) == size):
+            access.region, access.hosts[0] = region, region.host + (address - region.start)
+            finish()
+    resolve_each(wave, kind=kind, is_flat=False)

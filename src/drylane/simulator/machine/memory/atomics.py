@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from drylane.simulator.machine.jit.control import Variable, set_bits, when
-from drylane.simulator.machine.jit.memory import copy, load, store
+from drylane.simulator.machine.jit.memory import load, store
 from drylane.simulator.machine.jit.values import (
     F16,
     F32,
@@ -24,7 +24,7 @@ from drylane.simulator.machine.jit.values import (
     minimum,
     select,
 )
-from drylane.simulator.machine.memory.resolving import report_stray
+from drylane.simulator.machine.memory.resolving import byte_mask, copy_present, report_stray
 from drylane.simulator.machine.memory.runs import region_of
 from drylane.simulator.machine.state import Wave, handler
 
@@ -115,18 +115,20 @@ def update(
         spare = access.staged.address
         store(spare, kind(0))
         host = select(whole.bit(lane), access.hosts[lane], spare)
-        is_narrow = access.partial.bit(lane) & access.lanes.bit(lane) & (size == 4)
-        with when(is_narrow, rarely=True):  # the array ends within the dword
-            copy(spare, access.hosts[lane], access.lengths[lane].to(U64))
+        is_narrow = access.widened.bit(lane)
+        with when(is_narrow, rarely=True):
+            copy_present(wave, lane, spare, access.hosts[lane])
         old = load(kind, host)
         new = UPDATES[operation](old, operand(first, lane), operand(second, lane))
         store(host, new)
         with when(is_narrow, rarely=True):
-            own, region = access.lengths[lane].to(U64), region_of(wave, lane)
-            copy(access.hosts[lane], spare, own)
-            with when(new.to(U64) >> own * 8 != 0):
-                offset = access.hosts[lane] + own - region.host
-                report_stray(wave, region, offset, U64(1) << lane, 4 - own)
+            region = region_of(wave, lane)
+            copy_present(wave, lane, access.hosts[lane], spare)
+            has_strayed = new.to(U64) & ~byte_mask(access.present[lane]) != 0
+            with when(has_strayed):
+                report_stray(
+                    wave, region, access.hosts[lane] - region.host, U64(1) << lane, U64(size)
+                )
         has_changed.value |= (new != old) & (whole.bit(lane) | is_narrow)
         for dword in range(size // 4):
             store(place(result + dword, lane), (old >> 32 * dword).to(U32))

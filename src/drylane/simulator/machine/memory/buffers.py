@@ -93,14 +93,14 @@ def buffer(
     # Scratch interleaves the lanes, so an offset for the wave is that of a lane times their number.
     with when(descriptor["base"] >> 32 == SCRATCH_BASE >> 32):
         frame = (base.to(U32) // lanes()).to(U64)
-        resolve_local(wave, "private", lambda chunk: (offsets(chunk) + frame).to(U32), size)
+        resolve_local(wave, "private", lambda chunk: (offsets(chunk) + frame).to(U32), size, kind)
         finish()
     if checked:
         _show(wave, site, descriptor, idxen)
     for chunk in chunks(wave):
         wave.access.addresses[chunk.first] = offsets(chunk)
     _check_range(wave, resource, row, soffset, layout=layout, idxen=idxen, atomic=kind == "atomic")
-    resolve(wave, writes=kind != "load", is_flat=False)
+    resolve(wave, kind=kind, is_flat=False)
 
 
 def _show(wave: Wave, site: U64, descriptor: _Descriptor, indexed: bool) -> None:

@@ -17,6 +17,7 @@ from drylane.simulator.machine.jit.values import (
     Int,
     concatenated,
 )
+from drylane.simulator.machine.memory.resolving import copy_present
 from drylane.simulator.machine.state import (
     MOST_LANE_BYTES,
     Chunk,
@@ -41,7 +42,7 @@ def pad_partial(wave: Wave) -> None:
     for lane in set_bits(access.partial):
         padded = access.staged.place(lane * MOST_LANE_BYTES)
         fill(padded, 0, access.lane_bytes)
-        copy(padded, access.hosts[lane], access.lengths[lane].to(U64))
+        copy_present(wave, lane, padded, access.hosts[lane])
         access.hosts[lane] = padded
 
 

@@ -36,9 +36,8 @@ def in_lds(
     words = Hole.SITE, row.slot if row else TEMPORARY, scalar.slot, offset
 
     def locate(size: int, kind: str) -> Step:
-        scale, masks_lanes = int(bool(row)), kind == "store"
         return addressing.local(
-            *words, space="lds", size=size, scale=scale, masks_lanes=masks_lanes, **settings
+            *words, space="lds", size=size, kind=kind, scale=int(bool(row)), **settings
         )
 
     is_plain = row and scalar == NOTHING and not settings and offset >= 0
@@ -65,12 +64,14 @@ def place_of(plan: Plan, masked_by: Operand | None = None) -> Place:
     def locate(size: int, kind: str) -> Step:
         scale = size if plan.modifier("scale_offset") or form == "lane" else 1
         if encoding == "SCRATCH":
-            return addressing.local(*words, space="private", size=size, scale=scale * row.is_vector)
+            return addressing.local(
+                *words, space="private", size=size, kind=kind, scale=scale * row.is_vector
+            )
         return addressing.anywhere(
             *words,
             *([masked_by.slot] if masked_by else []),
             size=size,
-            writes=kind != "load",
+            kind=kind,
             is_flat=encoding == "FLAT",
             form=form,
             scale=scale,
@@ -113,9 +114,7 @@ def _scalar(plan: Plan) -> Place:
 
     def locate(size: int, kind: str) -> Step:
         scale = size if plan.modifier("scale_offset") else 1
-        return addressing.scalar(
-            *words, size=size, layout=layout, scale=scale, writes=kind != "load"
-        )
+        return addressing.scalar(*words, size=size, layout=layout, scale=scale, kind=kind)
 
     return Place("scalar", locate, [base, register])
 

@@ -15,8 +15,8 @@ from drylane.simulator.machine.jit.control import (
     when,
 )
 from drylane.simulator.machine.jit.functions import subroutine
-from drylane.simulator.machine.jit.memory import load
-from drylane.simulator.machine.jit.values import U8, U32, U64, Bool, minimum, select
+from drylane.simulator.machine.jit.memory import load, store
+from drylane.simulator.machine.jit.values import U8, U32, U64, Bool, bits_of, minimum, select
 from drylane.simulator.machine.state import (
     APERTURE_SHIFT,
     LDS_APERTURE,
@@ -37,7 +37,8 @@ def is_masked(lds_offset: U32) -> Bool:
 
 def begin(wave: Wave, site: U64, size: U64 | int, lanes: U64) -> None:
     access = wave.access
-    access.site, access.lane_bytes, access.lanes, access.partial = site, size, lanes, 0
+    access.site, access.lane_bytes, access.lanes = site, size, lanes
+    access.partial = access.widened = 0
 
 
 @subroutine
@@ -75,13 +76,13 @@ def region_at(wave: Wave, address: U64, is_flat: bool) -> Region:
 
 
 @subroutine
-def resolve(wave: Wave, *, writes: bool, is_flat: bool) -> None:
+def resolve(wave: Wave, *, kind: str, is_flat: bool) -> None:
     """Set `hosts` from `addresses`. Nearly always, all lanes are within one dense array."""
     access = wave.access
     lanes, size = access.lanes, access.lane_bytes
     region = region_at(wave, access.addresses[(lanes | 1 << 63).trailing_zeros()], is_flat)
     is_plain = (region.owned | region.pitch | access.partial == 0) & (region.length >= size)
-    with when(is_plain & (region.is_writable != 0) if writes else is_plain):
+    with when(is_plain if kind == "load" else is_plain & (region.is_writable != 0)):
         start, last, host = region.start, region.length - size, region.host
         outside = Variable(U64(0))
         for chunk in chunks(wave):
@@ -92,11 +93,11 @@ def resolve(wave: Wave, *, writes: bool, is_flat: bool) -> None:
         with when(outside.value & lanes == 0):
             access.region = region
             finish()
-    resolve_each(wave, writes=writes, is_flat=is_flat)
+    resolve_each(wave, kind=kind, is_flat=is_flat)
 
 
 @subroutine
-def resolve_each(wave: Wave, *, writes: bool, is_flat: bool, masks_lanes: bool = False) -> None:
+def resolve_each(wave: Wave, *, kind: str, is_flat: bool, masks_lanes: bool = False) -> None:
     """Lane by lane. A lane keeps those of its first bytes that lie in its array."""
     access = wave.access
     for chunk in chunks(wave):
@@ -111,20 +112,22 @@ def resolve_each(wave: Wave, *, writes: bool, is_flat: bool, masks_lanes: bool =
         offset = select(region.start == PRIVATE_APERTURE, offset.to(U32).to(U64), offset)
         reached = Variable(reach(region, offset, wanted))
         with when(reached.value < wanted, rarely=True):
+            if kind != "store":
+                reached.value = widen(wave, region, lane, offset, wanted, reached.value)
             with when(~(is_masked(offset.to(U32)) & masks_lanes)):
-                widens = (reached.value != 0) & (wanted == 4) & (address & 3 == 0)
-                report_stray(wave, region, offset, bit, wanted, widens.to(U64))
-        if writes:
+                report_stray(wave, region, offset, bit, wanted, access.widened.bit(lane).to(U64))
+        if kind != "load":
             with when((reached.value != 0) & (region.is_writable == 0), rarely=True):
                 record(wave, Kind.READ_ONLY, access.site, bit, region=region.number)
                 reached.value = 0
         with when(reached.value == 0):
             access.lanes &= ~bit
             access.partial &= ~bit
+            access.widened &= ~bit
         with otherwise():
             access.hosts[lane] = region.host + region.pitch * lane + offset
             access.regions[lane], access.lengths[lane] = region.address, reached.value.to(U32)
-            access.partial |= select(reached.value < access.lane_bytes, bit, 0)
+            access.partial |= select(reached.value < access.lane_bytes, bit, access.widened & bit)
             is_alike = (is_first.value != 0) | (shared.value == region.address)
             shared.value, is_first.value = select(is_alike, region.address, 0), 0
     access.region = Region(shared.value)
@@ -141,6 +144,39 @@ def reach(region: Region, offset: U64, wanted: U64) -> U64:
     return count.value
 
 
+def widen(wave: Wave, region: Region, lane: U64, offset: U64, wanted: U64, reached: U64) -> U64:
+    """For a lane that is partly outside its array: how far it reaches, if a compiler may mean it.
+
+    Compilers widen an access to the aligned block that it lies in, which cannot fault. The lane
+    then gets the bytes that the array has, and the others are a fault only if they are used.
+    """
+    access, present, dwords = wave.access, Variable(U64(0)), Variable(U64(0))
+    for byte in span(0, wanted):
+        has = reach(region, offset + byte, U64(1))
+        present.value, dwords.value = present.value | has << byte, dwords.value | has << (byte >> 2)
+    address, block = region.start + offset, U64(1) << 64 - (wanted - 1).leading_zeros()
+    has_each_dword = (address & 3 == 0) & (dwords.value.count_ones() * 4 == wanted)
+    is_widened = (
+        (present.value != 0) & (wanted >= 4) & ((address & block - 1 == 0) | has_each_dword)
+    )
+    access.widened |= is_widened.to(U64) << lane
+    access.present[lane] = present.value
+    return select(is_widened, 64 - present.value.leading_zeros(), reached)
+
+
+def byte_mask(bits: U64) -> U64:
+    """The lowest eight bits, each as a byte."""
+    return select(bits_of(bits, 8), U8(0xFF), 0).view(U64).lane(0)
+
+
+def copy_present(wave: Wave, lane: U64, target: U64, source: U64) -> None:
+    """The bytes that a partial lane reaches."""
+    access = wave.access
+    prefix = U64(-1) >> 64 - access.lengths[lane].to(U64)
+    for byte in set_bits(select(access.widened.bit(lane), access.present[lane], prefix)):
+        store(target + byte, load(U8, source + byte))
+
+
 def report_stray(
     wave: Wave, region: Region, offset: U64, lanes: U64, size: U64, widens: U64 | int = 0
 ) -> None:
@@ -149,7 +185,7 @@ def report_stray(
 
 
 def resolve_local(
-    wave: Wave, space: str, offsets: Callable[[Chunk], U32], size: int, masks_lanes: bool = False
+    wave: Wave, space: str, offsets: Callable[[Chunk], U32], size: int, kind: str
 ) -> None:
     """`resolve` for an instruction that reaches only LDS, or only private memory."""
     access, region = wave.access, wave.private if space == "private" else wave.group.lds
@@ -167,4 +203,4 @@ def resolve_local(
     with when(outside.value & lanes != 0, rarely=True):
         for chunk in chunks(wave):
             access.addresses[chunk.first] = offsets(chunk).splat(chunk.width).to(U64) + region.start
-        resolve_each(wave, writes=False, is_flat=True, masks_lanes=masks_lanes)
+        resolve_each(wave, kind=kind, is_flat=True, masks_lanes=(space, kind) == ("lds", "store"))

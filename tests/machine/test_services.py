@@ -31,6 +31,13 @@ kernel void k(float x) {
   printf("%s: %d %5.2f %lx|%.1v3hlf|%v4hhd\n", "a string", -thread, x, 1L << 40, (float3)(x, 2, 3), (char4)(-1));
 }
 """
+ALLOCATOR = """
+__attribute__((used)) GLOBAL char *__printf_alloc(unsigned size) {
+  GLOBAL unsigned *buffer = (GLOBAL unsigned *)((CONSTANT long *)__builtin_amdgcn_implicitarg_ptr())[9];
+  return (GLOBAL char *)buffer + 8 + __atomic_fetch_add(buffer, size, __ATOMIC_RELAXED);
+}
+"""
+"""AMD's has a `printf` beside it, which would take the place of LLVM's."""
 NAME = "a name that takes more than the seven words of one packet of the host's calls"
 
 
@@ -52,7 +59,8 @@ def compiled(source, *flags):
 
 def hip(chip, *flags):
     device = "--offload-device-only", f"--offload-arch={chip}", "--no-gpu-bundle-output"
-    return compiled(HIP, "-xhip", *device, "-nogpuinc", "-c", *flags)
+    source = HIP + 'extern "C" __device__' + ALLOCATOR
+    return compiled(source, "-DGLOBAL=", "-DCONSTANT=", "-xhip", *device, "-nogpuinc", "-c", *flags)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +79,15 @@ def test_a_trap_says_what_the_assertion_printed():
 
 
 def test_opencl_prints():
-    code = compiled(OPENCL, "-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a")
+    spaces = "-DGLOBAL=global", "-DCONSTANT=constant"
+    code = compiled(
+        OPENCL + ALLOCATOR,
+        *spaces,
+        "-nogpulib",
+        "-xcl",
+        "--target=amdgcn-amd-amdhsa",
+        "-mcpu=gfx90a",
+    )
     report = drylane.run(code, 1.5, block=2)
     lines = [f"a string: {n}  1.50 10000000000|1.5,2.0,3.0|-1,-1,-1,-1" for n in (0, -1)]
     assert report.output.splitlines() == lines and not report.findings

@@ -28,7 +28,7 @@ extern "C" __attribute__((global)) void k(const char *name, int limit) {
 OPENCL = r"""
 kernel void k(float x) {
   int thread = __builtin_amdgcn_workitem_id_x();
-  printf("%s: %d %5.2f %lx|%.1v3hlf|%v4hhd\n", "a string", -thread, x, 1L << 40, (float3)(x, 2, 3), (char4)(-1));
+  printf("%s: %d %5.2f %lx|%.1v3hlf|%v4hhd\n", "a word", -thread, x, 1L << 40, (float3)(x, 2, 3), (char4)(-1));
 }
 """
 ALLOCATOR = """
@@ -89,5 +89,5 @@ def test_opencl_prints():
         "-mcpu=gfx90a",
     )
     report = drylane.run(code, 1.5, block=2)
-    lines = [f"a string: {n}  1.50 10000000000|1.5,2.0,3.0|-1,-1,-1,-1" for n in (0, -1)]
+    lines = [f"a word: {n}  1.50 10000000000|1.5,2.0,3.0|-1,-1,-1,-1" for n in (0, -1)]
     assert report.output.splitlines() == lines and not report.findings

@@ -14,7 +14,7 @@ from triton.runtime.jit import TensorWrapper
 from drylane.support.diagnostics import DrylaneError
 from drylane.triton.descriptors import encoded
 
-_FLOATS = {"fp16": "<f2", "fp32": "<f4", "f32": "<f4", "fp64": "<f8"}
+_FLOATS = {"fp16": "<f2", "bf16": "<f4", "fp32": "<f4", "f32": "<f4", "fp64": "<f8"}
 
 
 class Argument(NamedTuple):
@@ -71,12 +71,10 @@ class HardwareDescriptor(NamedTuple):
 
 def scalar_bytes(kind: str, value: Any) -> bytes:
     """As Triton's launcher converts: bf16 is cut short, and an integer keeps its low bytes."""
+    if kind not in _FLOATS:
+        return (operator.index(value) % (1 << 64)).to_bytes(8, "little")
     with np.errstate(over="ignore"):
-        if kind == "bf16":
-            return np.float32(value).tobytes()[2:]
-        if kind in _FLOATS:
-            return np.array(value, _FLOATS[kind]).tobytes()
-    return (operator.index(value) % (1 << 64)).to_bytes(8, "little")
+        return np.array(float(value), _FLOATS[kind]).tobytes()[2 * (kind == "bf16") :]
 
 
 def unwrapped(value: Any) -> Any:

@@ -125,7 +125,7 @@ class Launcher:
             raise DrylaneError("the simulator does not model clusters: num_ctas must be 1")
         block = metadata.num_warps * target.wave, 1, 1
         check_threads(grid, block)
-        arguments = [each._replace(value=_pointee(each)) for each in arguments]
+        arguments = [Argument(each.name, each.type, _pointee(each)) for each in arguments]
         memory, journal = LaunchMemory(), TensorJournal()
         with torch._C.DisableTorchFunction():
             slots = [_slot(argument, memory, journal) for argument in arguments]

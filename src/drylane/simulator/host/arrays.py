@@ -55,6 +55,14 @@ class Span:
 
     def __init__(self, array: Array) -> None:
         self.array = array
+        self.axes: list[tuple[int, int]] = []
+        self.origin: int = 0
+        """The offset of element 0, which is not the lowest byte under a negative stride."""
+        if array.flags.c_contiguous and array.size:  # as most are, and a launch has many
+            self.data = array.reshape(-1).view(np.uint8)
+            self.address: int = array.ctypes.data
+            self.run = self.size = array.nbytes
+            return
         array = np.atleast_1d(array)
         rising = array[tuple(slice(None, None, -1 if step < 0 else 1) for step in array.strides)]
         pairs = zip(rising.strides, rising.shape, strict=True)
@@ -63,9 +71,8 @@ class Span:
         self.size = self.run + sum(step * (count - 1) for step, count in self.axes)
         lowest = rising[(slice(1),) * array.ndim].reshape(-1).view(np.uint8)
         self.data = as_strided(lowest, (self.size,), (1,))
-        self.address: int = rising.ctypes.data
-        self.origin: int = array.ctypes.data - self.address if array.size else 0
-        """The offset of element 0, which is not the lowest byte under a negative stride."""
+        self.address = rising.ctypes.data
+        self.origin = array.ctypes.data - self.address if array.size else 0
         while self.axes and self.axes[0][0] <= self.run:
             step, count = self.axes.pop(0)
             self.run += step * (count - 1)

@@ -78,7 +78,7 @@ class Executable:
             self._programs[instruments] = program
         return self._programs[instruments]
 
-    @property
+    @cached_property
     def _start(self) -> tuple[int, Mode]:
         return abi.entry_of(self.kernel), abi.first_mode(self.kernel.descriptor, self.target)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from drylane.simulator.checks.accesses import Buffer
@@ -40,6 +41,7 @@ from drylane.target.descriptor import layout_of
 from drylane.target.descriptor_problems import descriptor_problems
 from drylane.target.range_check import RangeCheck
 
+_problems = lru_cache(256)(descriptor_problems)
 _NEAR = 1 << 32
 """A stray access is said to have missed an array if it is this close."""
 _USES = {
@@ -253,7 +255,7 @@ class Reporter:
     def _descriptor(self, event: Any) -> None:
         words = [half >> shift & 0xFFFFFFFF for half in event.details[:2] for shift in (0, 32)]
         layout = layout_of(self._chip)
-        if problems := descriptor_problems(layout, words, bool(event.other)):
+        if problems := _problems(layout, tuple(words), bool(event.other)):
             who, spelled = self._who(event), " ".join(f"{word:08x}" for word in words)
             message = (
                 f"the buffer descriptor [{spelled}] of {who} is wrong for {self._chip}:"

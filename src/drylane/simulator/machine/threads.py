@@ -43,7 +43,7 @@ def _run(
 ) -> None:
     first, groups = Runner(job, originals), job.geometry.groups
     runners.append(first)
-    worker, may_spread, spent = first.worker, cores() > 1 and _may_be_independent(job), 0
+    worker, may_spread, spent = first.worker, cores() > 1, 0
     for _ in first.run(0, groups):
         spent += BUDGET
         started = worker.next_group
@@ -51,7 +51,8 @@ def _run(
             progress(max(0, started - 1), groups)
         if may_spread and not first.is_interleaving and groups - started > 1:
             if spent * (groups - started) >= _WORTHWHILE * started:
-                worker.end_group = started
+                may_spread = worker.end_group < groups or _may_be_independent(job)
+                worker.end_group = started if may_spread else groups
         elif may_spread:
             worker.end_group, may_spread = groups, False
     if worker.next_group == groups:

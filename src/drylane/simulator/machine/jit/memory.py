@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -11,6 +12,7 @@ from drylane.simulator.machine.jit.values import U8, U64, Int, V, Value, call
 
 R = TypeVar("R", bound="Record")
 _LINE_BYTES = 64
+_TABLE_NUMBERS = itertools.count()
 
 
 def pointer(address: U64) -> str:
@@ -66,7 +68,7 @@ def buffer(kind: type[V], count: int) -> Span[V]:
 
 def table(kind: type[V], constants: Sequence[float]) -> Span[V]:
     body = current()
-    name = f"@table.{id(body):x}.{body.fresh()}"
+    name = f"@table.{next(_TABLE_NUMBERS)}"
     contents = f"[{len(constants)} x {kind.element}] [{kind.vector(constants).ref[1:-1]}]"
     body.constants.append(f"{name} = private constant {contents}, align {_LINE_BYTES}")
     return Span(kind, U64.named(emit(f"ptrtoint ptr {name} to i64")))

@@ -20,7 +20,7 @@ CHIPS = ("gfx900", "gfx90a", "gfx950", "gfx1010", "gfx1030", "gfx1151", "gfx1201
 TESTED_THROUGH_LLVM = "v_div_(scale|fmas|fixup)_.*"
 ABSENT = {
     "s_alloc_vgpr", "s_cbranch_g_fork", "s_cbranch_i_fork", "s_cbranch_join", "s_rfe_b64",
-    "s_rfe_restore_b64", "s_setvskip", "s_subvector_loop_begin", "s_subvector_loop_end",
+    "s_rfe_restore_b64", "s_subvector_loop_begin", "s_subvector_loop_end",
     "v_illegal", "v_screen_partition_4se_b32",
 }  # fmt: skip
 IMPLICIT = {"scc": SCC, "vcc": VCC, "m0": M0, "exec": EXEC}
@@ -33,7 +33,7 @@ def translator_of(row, chip):
 
 def is_of_alu(row):
     return not re.search(
-        "barrier|pc_|call|etreg|sendmsg|waitcnt|sleep|version|cycles", row.canonical
+        "barrier|pc_|call|etreg|sendmsg|waitcnt|sleep|version|cycles|vskip", row.canonical
     )
 
 

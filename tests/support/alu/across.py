@@ -157,6 +157,8 @@ SNIPPETS = {
         Snippet("v_permlane32_swap_b32 v4, v3\nv_clrexcp", lambda v: swapped(v, 32)),
         Snippet(f"{_FILL}v_pk_mov_b32 v[10:11], v[10:11], v[10:11] op_sel:[1,0]\nv_mov_b32 v4, v10\nv_mov_b32 v3, v11", lambda v: (v.b, v.a)),
         Snippet(f"{_SCALARS}v_pk_mov_b32 v[10:11], 5, s[20:21] op_sel:[0,1]\nv_mov_b32 v4, v10\nv_mov_b32 v3, v11", lambda v: (5, 8)),
+        Snippet("s_setvskip 1, 0\nv_mov_b32 v4, 1\nglobal_load_dword v4, v[0:1], off\ns_setvskip 0, 0\nv_mov_b32 v3, 2", lambda v: (v.d, 2)),
+        Snippet("s_mov_b32 s10, 4\ns_setvskip s10, 2\nv_mov_b32 v4, 1\ns_setvskip s10, 3\nv_mov_b32 v3, 2", lambda v: (v.d, 2)),
         Snippet("s_set_gpr_idx_on 2, gpr_idx(SRC0)\nv_sub_u32 v4, v1, v1\ns_set_gpr_idx_off", lambda v: v.c - v.a),
         Snippet("s_set_gpr_idx_on 0, gpr_idx(SRC1,DST)\ns_set_gpr_idx_idx 1\nv_sub_u32 v3, v1, v1\ns_set_gpr_idx_off", lambda v: (np.where(v.active, v.a - v.b, v.d), v.c), ACTIVE),
         Snippet("s_set_gpr_idx_on 1, gpr_idx(DST)\ns_set_gpr_idx_mode gpr_idx(SRC2)\nv_add3_u32 v4, v1, 0, v2\ns_set_gpr_idx_off", lambda v: v.a + v.c),

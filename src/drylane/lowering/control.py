@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from drylane.ir.attributes import DialectAttr
 from drylane.ir.core import Block, Value, types_of
 from drylane.lowering.annotations import LABEL
 from drylane.lowering.builder import Builder
 from drylane.lowering.folding import constant_of
-
-_NO_UNROLLING = DialectAttr("llvm.loop_annotation", "unroll = <disable = true>")
 
 
 def if_else(
@@ -63,7 +60,6 @@ def for_range(
     count: Value,
     body: Callable[[Value, Sequence[Value]], Sequence[Value] | None],
     initial: Sequence[Value] = (),
-    may_unroll: bool = True,
 ) -> Sequence[Value]:
     """`body` takes each number from 0 up to `count` and the carried values, and returns those."""
     header, inside, done = Block([count.type, *types_of(initial)]), Block(), Block()
@@ -75,8 +71,6 @@ def for_range(
         b.enter(inside)
         values = body(number, carried) or ()
         b.branch(header, [b.add(number, 1), *values])
-        if not may_unroll:
-            b.ops[-1]["loop_annotation"] = _NO_UNROLLING
     b.enter(done)
     return carried
 

@@ -37,7 +37,9 @@ def subgroup_reduce(op: Operation, b: Builder) -> Value:
 
 @lowers("gpu.all_reduce")
 def all_reduce(op: Operation, b: Builder) -> Value:
-    """Each wave leaves its total in LDS, and every thread combines those in the same order."""
+    """Each wave leaves its total in LDS. Every thread combines those in the same order; or if their
+    number is not known, which would take a loop of loads, the first wave does it for all.
+    """
     if not _is_uniform(op, b):
         note = "mark it `uniform` if all threads of the workgroup reach it together"
         raise op.error("has a barrier, so it cannot be in divergent control flow", [note])
@@ -47,25 +49,39 @@ def all_reduce(op: Operation, b: Builder) -> Value:
     waves = b.udiv(b.add(ids.block_threads(b), b.sub(wave_size, 1)), wave_size)
     if constant_of(waves) == 1:
         return total
-    type = total.type
+    type, is_known = total.type, constant_of(waves) is not None
     slots = constant_of(waves) or b.ask(_largest_workgroup) // (constant_of(wave_size) or HALF)
-    totals = workgroup_buffer(b, llvm.array(slots, type), f"the {op.name} at line {op.loc.line}")
+    label = f"the {op.name} at line {op.loc.line}"
+    totals = workgroup_buffer(b, llvm.array(slots if is_known else slots + 1, type), label)
 
-    def publish() -> None:
-        wave = b.udiv(ids.linear_thread_id(b), wave_size)
-        b.effect("llvm.store", (total, memory.advance(b, totals, wave, type)))
+    def publish(value: Value, slot: Callable[[], Value]) -> None:
+        def store() -> None:
+            b.effect("llvm.store", (value, memory.advance(b, totals, slot(), type)))
+
+        control.if_else(b, b.icmp("eq", ids.lane_id(b), 0), store)
 
     def total_of(wave: Value) -> Value:
         return b.emit("llvm.load", (memory.advance(b, totals, wave, type),), type)
 
-    control.if_else(b, b.icmp("eq", ids.lane_id(b), 0), publish)
+    def fold_in_first_wave() -> None:
+        lane = ids.lane_id(b)
+        value = total_of(b.select(b.icmp("ult", lane, waves), lane, b.i32(0)))
+        for step in (1 << n for n in range((slots - 1).bit_length())):
+            joined = join(value, lanes.exchange(b, value, step, b.i32(2 * step)))
+            value = b.select(b.icmp("ult", b.add(lane, step), waves), joined, value)
+        publish(value, lambda: b.i32(slots))
+
+    publish(total, lambda: b.udiv(ids.linear_thread_id(b), wave_size))
     b.op("gpu.barrier")
+    if not is_known:
+        control.if_else(b, b.icmp("ult", ids.linear_thread_id(b), wave_size), fold_in_first_wave)
+        b.op("gpu.barrier")
+        return total_of(b.i32(slots))
     (result,) = control.for_range(
         b,
         b.sub(waves, 1),
         lambda i, so_far: [join(so_far[0], total_of(b.add(i, 1)))],
         [total_of(b.i32(0))],
-        may_unroll=constant_of(waves) is not None,  # else it would take a register for each slot
     )
     # In a loop, the next round would overwrite what a slower wave still reads.
     b.op("gpu.barrier")

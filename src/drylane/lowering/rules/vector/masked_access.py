@@ -2,27 +2,63 @@
 
 from __future__ import annotations
 
+from functools import partial, reduce
+
+from drylane.dialects.llvm_types import GLOBAL
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import MemRefType
-from drylane.lowering import memory
+from drylane.lowering import control, memory
 from drylane.lowering.builder import Builder
 from drylane.lowering.representation import BUFFERIZE_FIRST, Lowered, MemRef
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.access import row_starts
-from drylane.lowering.rules.vector.guarded import OPS_PER_ELEMENT, read_row, write_row
+from drylane.lowering.rules.vector.guarded import (
+    OPS_PER_ELEMENT,
+    one_condition,
+    read_row,
+    write_row,
+)
 
 
 @lowers("vector.maskedload")
 def masked_load(op: Operation, b: Builder) -> Lowered:
     memref, step, rows = masked_rows(op, b)
-    return [read_row(b, memref, at, step, mask, row, aligned) for at, mask, row, aligned in rows]
+
+    def read(at: Value, mask: Value, otherwise: Value, alignment: int | None) -> Value:
+        under = partial(read_row, b, memref, at, step, alignment=alignment)
+        if not (split := _split(b, memref, step, mask)):
+            return under(mask, otherwise)
+        whole, is_ragged = split
+        row = under(whole, otherwise)
+        return control.if_else(b, is_ragged, lambda: [under(mask, row)], [row])[0]
+
+    return [read(*row) for row in rows]
 
 
 @lowers("vector.maskedstore")
 def masked_store(op: Operation, b: Builder) -> None:
     memref, step, rows = masked_rows(op, b)
     for at, mask, row, alignment in rows:
-        write_row(b, memref, at, step, mask, row, alignment)
+        under = partial(write_row, b, memref, at, step, row=row, alignment=alignment)
+        if split := _split(b, memref, step, mask):
+            whole, is_ragged = split
+            under(whole)
+            control.if_else(b, is_ragged, partial(under, mask))
+        else:
+            under(mask)
+
+
+def _split(b: Builder, memref: MemRef, step: Value, mask: Value) -> tuple[Value, Value] | None:
+    """A mask for the lanes that have the whole row, which take one wide access; and whether a lane
+    has only a part, which it takes element by element. That folds away where LLVM sees it cannot.
+
+    It pays in global memory. A buffer would check the range of a wide access differently.
+    """
+    if b.is_partial or memref.space > GLOBAL or step is not b.index_one or one_condition(b, mask):
+        return None
+    bits = b.elements(mask)
+    has_all, has_any = reduce(b.and_, bits), reduce(b.or_, bits)
+    return b.splat(has_all, len(bits)), b.xor(has_any, has_all)
 
 
 def base_of(op: Operation, b: Builder) -> MemRef:

@@ -1,0 +1,150 @@
+"""MLIR runs as its source and as its machine code, and the two are held to each other."""
+
+import numpy as np
+import pytest
+
+import drylane
+from drylane.cli import main
+
+from support import corpus_path
+from support.corpus_entries import entries
+from support.simulator import ints, kernel, marked_lines, run, run_clean, the_finding
+from workloads.corpus import agree, arrays, launch
+
+FLOATS = "%a: memref<64xf32>, %out: memref<64xf32>"
+SELECT_ONE = kernel(
+    FLOATS,
+    """%x = memref.load %a[%t]
+    %y = memref.load %out[%t]
+    %other = arith.cmpf one, %x, %f1000 : f32
+    %r = arith.select %other, %y, %f1000 : f32
+    memref.store %r, %out[%t] // here""",
+)
+
+
+def with_a_nan():
+    a = np.ones(64, np.float32)
+    a[5] = np.nan
+    return a, np.zeros(64, np.float32)
+
+
+def test_a_miscompile_names_the_element_the_values_and_the_store(monkeypatch):
+    run_clean(SELECT_ONE, *with_a_nan())
+    monkeypatch.setenv("DRYLANE_WITHOUT_WORKAROUNDS", "all")
+    a, out = with_a_nan()
+    finding = the_finding("miscompile", SELECT_ONE, a, out)
+    assert "leaves nan" in finding.message and "element [5] of argument 1 (%out)" in finding.message
+    assert "gives 1000.0" in finding.message and finding.offset == 20
+    assert np.isnan(out[5])
+    for options, is_wrong in (
+        ({"level": "source"}, False),
+        ({"level": "machine"}, True),
+        ({"sanitize": False}, True),
+    ):
+        a, out = with_a_nan()
+        run_clean(SELECT_ONE, a, out, **options)
+        assert np.isnan(out[5]) == is_wrong
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "%p = arith.mulf %x, %x fastmath<contract> : f32\n%r = arith.subf %p, %x fastmath<contract> : f32\nmemref.store %r, %out[%t]",
+        "%r = arith.divf %f3, %x fastmath<fast> : f32\nmemref.store %r, %out[%t]",
+        "%zero = arith.subf %x, %x : f32\n%r = arith.divf %zero, %zero : f32\nmemref.store %r, %out[%t]",
+        "%old = memref.atomic_rmw addf %x, %out[%c0] : (f32, memref<64xf32>) -> f32",
+        "%old = memref.atomic_rmw addf %x, %a[%c0] : (f32, memref<64xf32>) -> f32\n%p = arith.cmpi eq, %g, %c1 : index\nscf.if %p { memref.store %old, %out[%t] }",
+        "%u = llvm.mlir.undef : f32\n%r = llvm.freeze %u : f32\nmemref.store %r, %out[%t]",
+    ],
+)  # fmt: skip
+def test_what_the_source_leaves_open_is_no_miscompile(lines):
+    text = kernel(f"{FLOATS}, %in: memref<64xf32>", f"%x = memref.load %in[%t]\n{lines}")
+    given = 1 + np.random.default_rng(0).random((3, 64), np.float32) / 1000
+    report = run(text, *given, grid=1 + ("atomic" in lines))
+    assert not report.findings, report
+
+
+@pytest.mark.parametrize("entry", entries("wrong-code"))
+def test_the_faults_of_llvm_are_worked_around(entry):
+    arguments, wants = arrays(entry)
+    path, level = corpus_path(f"{entry['stem']}.mlir"), entry.get("opt_level", 2)
+    try:
+        report = drylane.run(path, *arguments, **launch(entry), opt_level=level)
+    except drylane.DrylaneError as error:
+        assert entry.get("may_refuse"), error
+    else:
+        assert not report.findings and agree(entry, arguments, wants), report
+
+
+def test_a_bare_barrier_does_not_wait_for_lds():
+    body = """%other = arith.xori %t, %c64 : index
+        memref.store %ti, %tile[%t] // here
+        rocdl.s.barrier.signal id = -1
+        rocdl.s.barrier.wait id = -1
+        %x = memref.load %tile[%other] // here
+        memref.store %x, %out[%t]"""
+    text = kernel("%out: memref<128xi32>", body, "%tile: memref<128xi32, LDS>")
+    finding = the_finding("missing-wait", text, ints(128), chipset="gfx1201", block=128)
+    assert "s_wait_dscnt 0" in str(finding) and finding.instruction.startswith("ds_load")
+
+
+COUNT = kernel("%out: memref<?xi32>", "memref.store %ti, %out[%t] // here")
+
+
+@pytest.mark.parametrize("sanitize", [True, False])
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [({"chipset": "gfx940"}, "no back end"), ({"chipset": "gfx803"}, "gfx9 and later"), ({"block": 512}, "512 threads")],
+)  # fmt: skip
+def test_without_machine_code_the_source_runs_alone(options, reason, sanitize):
+    out = ints(options.get("block", 64))
+    note = run_clean(COUNT, out, sanitize=sanitize, **options).notes[-1]
+    assert note.startswith("only the source ran") and reason in note
+    assert (out == np.arange(len(out))).all()
+    with pytest.raises(drylane.DrylaneError, match=reason):
+        run(COUNT, out, level="machine", **options)
+
+
+def test_inline_assembly_runs_as_machine_code_alone():
+    body = '%r = llvm.inline_asm "v_lshl_add_u32 $0, $1, 1, 5", "=v,v" %ti : (i32) -> i32\nmemref.store %r, %out[%t]'
+    out = ints(64)
+    report = run_clean(kernel("%out: memref<64xi32>", body), out)
+    assert report.notes[0].startswith("only the machine code ran")
+    assert (out == 2 * np.arange(64) + 5).all()
+
+
+def test_a_fault_that_both_levels_see_is_one_finding():
+    the_finding("out-of-bounds", COUNT, ints(60))
+
+
+def test_a_code_reports_at_the_lines_of_its_mlir():
+    code = drylane.compile(COUNT, "gfx1100")
+    (finding,) = drylane.run(code, ints(60), block=64).findings
+    assert (finding.lines, finding.buffer) == (marked_lines(COUNT), "argument 0 (%out)")
+    assert "memref.store" in str(finding) and finding.instruction.startswith("global_store")
+
+
+def test_a_trap_in_a_code_has_its_message():
+    text = kernel(
+        "%n: i32", '%ok = arith.cmpi ult, %ti, %n : i32\ncf.assert %ok, "too few" // here'
+    )
+    with pytest.raises(drylane.DrylaneError, match=r"too few.*lanes 9-63") as caught:
+        drylane.run(drylane.compile(text, "gfx942"), 9, block=64)
+    assert (caught.value.diagnostics[0].line,) == marked_lines(text)
+
+
+def test_the_command_takes_the_level_and_the_options_of_compile(tmp_path, capsys):
+    (path := tmp_path / "k.mlir").write_text(COUNT)
+    flags = [
+        "--chipset",
+        "gfx90a",
+        "--block",
+        "64",
+        "--level",
+        "machine",
+        "-O0",
+        "--index-bits",
+        "32",
+    ]
+    assert main(["run", str(path), "zeros:63", *flags]) == 1
+    assert "note: at address" in capsys.readouterr().err

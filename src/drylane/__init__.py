@@ -1,6 +1,6 @@
 """Compile, run, check and profile AMD GPU kernels, with no GPU."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that a command loads only what it runs.
 # __init__.pyi repeats them for type checkers.

@@ -4,8 +4,8 @@ import pytest
 
 import drylane
 from drylane.dialects.amdgpu.examples import EXAMPLES
+from drylane.ir.parsing.parser import Parser
 from drylane.ir.registry import find_spec, op_names
-from drylane.ir.text.parser import Parser
 from drylane.support.diagnostics import Source
 
 from support.amdgpu import (

@@ -7,7 +7,7 @@ import pytest
 
 import drylane
 from drylane import DrylaneError
-from drylane.ir.text.scanner import Scanner
+from drylane.ir.literals.scanner import Scanner
 from drylane.objects.metadata import read_code_object
 from drylane.support.diagnostics import Source
 

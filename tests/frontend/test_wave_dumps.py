@@ -7,8 +7,8 @@ import pytest
 
 import drylane
 from drylane import DrylaneError
+from drylane.ir.printer import print_ir
 from drylane.ir.reading import read_module
-from drylane.ir.text.printer import print_ir
 from drylane.support.files import source_of
 
 from support import corpus_files, run_drylane, run_oracle

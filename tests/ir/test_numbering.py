@@ -1,7 +1,7 @@
 """The names that the printer gives to values."""
 
 import drylane
-from drylane.ir.text.printer import print_ir
+from drylane.ir.printer import print_ir
 
 from support.mlir import upstream_reprint
 

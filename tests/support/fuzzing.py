@@ -6,10 +6,10 @@ from unittest import mock
 
 import drylane
 from drylane import DrylaneError
+from drylane.ir.parsing.repeats import Repeats
+from drylane.ir.printer import print_ir
 from drylane.ir.reading import read_module
 from drylane.ir.registry import op_names
-from drylane.ir.text.printer import print_ir
-from drylane.ir.text.repeats import Repeats
 from drylane.llvmir import translate
 from drylane.passes.manager import Manager
 from drylane.passes.pipelines import Nest, parse_step

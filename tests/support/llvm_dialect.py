@@ -5,8 +5,8 @@ import re
 
 from drylane.dialects.intrinsics import argument_names, intrinsic_name
 from drylane.dialects.signatures import signature_text
+from drylane.ir.literals.parser import parse_type
 from drylane.ir.registry import find_spec
-from drylane.ir.text.literals import parse_type
 
 OPEN = {"any": "", "int": "i", "float": "b?f", "pointer": "!", "vector": "i"}
 CANDIDATES = "!llvm.ptr<8> vector<8xi32> vector<8xf32> vector<8xf16> vector<8xbf16> f32 i64"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import drylane
-from drylane.ir.text.printer import print_ir
+from drylane.ir.printer import print_ir
 
 from support import lacking, run_oracle
 

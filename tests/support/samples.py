@@ -20,9 +20,9 @@ from drylane.dialects.llvm_types import pointer
 from drylane.ir import Block, Region, Value, build
 from drylane.ir.attributes import UNIT
 from drylane.ir.core import types_of
+from drylane.ir.printer import print_ir
 from drylane.ir.registry import op_names
 from drylane.ir.symbols import reachable, symbol_table
-from drylane.ir.text.printer import print_ir
 from drylane.ir.types import function, memref
 
 from support.llvm_dialect import function as llvm_function

@@ -9,8 +9,8 @@ from argparse import ArgumentParser, Namespace
 from drylane.cli import mlir_flags
 from drylane.cli.usage import UsageError
 from drylane.ir.core import Operation
+from drylane.ir.printer import print_ir
 from drylane.ir.reading import read_module
-from drylane.ir.text.printer import print_ir
 from drylane.passes.pipelines import OTHER_PASSES, Nest, Step, parse_pipeline, parse_step
 from drylane.passes.table import PASSES
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Source, nearest

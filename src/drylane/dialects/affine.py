@@ -14,13 +14,13 @@ from drylane.dialects.shared import (
 )
 from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.core import Operation
+from drylane.ir.literals.affine_parser import subscripts
+from drylane.ir.literals.parser import LiteralParser
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Int, Ints, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.affine_parser import subscripts
-from drylane.ir.text.literals import LiteralParser
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import DYNAMIC, INDEX, Type
 
 _MAP = Prop(AffineMap)

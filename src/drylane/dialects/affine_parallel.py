@@ -11,12 +11,12 @@ from drylane.dialects.shared import ATOMIC_KIND
 from drylane.ir.affine import AffineMap
 from drylane.ir.attributes import DenseAttr
 from drylane.ir.core import Operation, Value, types_of
+from drylane.ir.literals.affine_parser import bound_groups
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import ArrayOf, Int, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.affine_parser import bound_groups
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I32, I64, spell, tensor
 from drylane.ir.verifier import mismatch
 

@@ -7,12 +7,12 @@ from typing import Any
 from drylane.dialects.shared import FAST_MATH, FAST_MATH_FLAGS, INTEGER_PREDICATES, booleans_like
 from drylane.ir.attributes import Attribute, DenseAttr, FloatAttr, IntegerAttr
 from drylane.ir.core import Operation
+from drylane.ir.literals.parser import LiteralParser, parse_type
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Enum, Flags, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.literals import LiteralParser, parse_type
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I1, I32, I64, ShapedType, Type
 
 INTEGERS = "like(int|index)"

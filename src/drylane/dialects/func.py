@@ -4,11 +4,11 @@ from drylane.dialects import functions
 from drylane.dialects.shared import declare_terminator
 from drylane.ir import types
 from drylane.ir.core import Operation, types_of
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Symbol, TypeProp, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.verifier import Scope, mismatch
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from drylane.ir.attributes import DictAttr, spell_symbol
 from drylane.ir.core import Operation, Value, types_of
+from drylane.ir.parsing.parser import Argument, Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import ArrayOf, Prop, Str, SymbolName
-from drylane.ir.text.parser import Argument, Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import Type, spell_results
 from drylane.ir.verifier import Scope, mismatch
 

@@ -4,11 +4,11 @@ from drylane.dialects import structured
 from drylane.dialects.shared import mixed_problem
 from drylane.ir.attributes import ArrayAttr
 from drylane.ir.core import Operation, types_of
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Ints, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import spell_results
 from drylane.ir.verifier import first_problem, mismatch
 

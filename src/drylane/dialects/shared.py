@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from drylane.ir.core import Operation, Value
+from drylane.ir.parsing.names import Use
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Bool, Enum, Flags, Int
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.names import Use
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import DYNAMIC, I1, I64, Type
 
 INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"

@@ -17,7 +17,7 @@ from drylane.dialects.generated.signature_table import TABLE
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import VOID, ArrayType, PointerType, StructType
 from drylane.ir.core import Operation, Value
-from drylane.ir.text.literals import parse_type
+from drylane.ir.literals.parser import parse_type
 from drylane.ir.types import I1, Type, spell
 from drylane.support.diagnostics import DrylaneError, nearest
 

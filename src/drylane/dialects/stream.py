@@ -3,11 +3,11 @@
 from drylane.dialects import functions
 from drylane.dialects.shared import declare_terminator
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Int, Str, Symbol, SymbolName
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import DYNAMIC, INDEX, spell
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from drylane.ir.affine import AffineMap, spell_expr
 from drylane.ir.core import Operation, Value, types_of
+from drylane.ir.parsing.names import Use
+from drylane.ir.parsing.parser import Argument, Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.names import Use
-from drylane.ir.text.parser import Argument, Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import INDEX, Type, spell
 from drylane.ir.verifier import mismatch
 

@@ -99,7 +99,7 @@ def _lower_for_all(unit: Unit, targets: list[Target], options: Options) -> list[
 
 def _text_of(program: Program, request: Request) -> str:
     if request.emit == "mlir":
-        from drylane.ir.text.printer import print_ir
+        from drylane.ir.printer import print_ir
         from drylane.lowering.finishing import place_constants, remove_unused
 
         remove_unused(program.module)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from drylane.frontend.launches import Launch
 from drylane.ir.attributes import UNIT, DenseArrayAttr, IntegerAttr, StringAttr
-from drylane.ir.text.aliases import Origin
+from drylane.ir.literals.aliases import Origin
 from drylane.ir.types import I32
 from drylane.support.diagnostics import Location
 from drylane.support.files import place_in

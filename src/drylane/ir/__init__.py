@@ -1,8 +1,8 @@
 """Types, attributes and operations, their parser, printer and verifier. It knows no dialect."""
 
 from drylane.ir.core import Block, Operation, Region, Value
+from drylane.ir.literals.parser import parse_attribute, parse_type
 from drylane.ir.spec import build
-from drylane.ir.text.literals import parse_attribute, parse_type
 from drylane.ir.types import Type
 from drylane.ir.verifier import verify
 

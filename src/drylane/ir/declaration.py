@@ -8,15 +8,15 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from drylane.ir.constraints import constraint, split_outside_parentheses
+from drylane.ir.literals.parser import parse_type
 from drylane.ir.props import Ints
 from drylane.ir.syntax import SEGMENTS, Syntax
-from drylane.ir.text.literals import parse_type
 from drylane.ir.types import I32, Type
 
 if TYPE_CHECKING:
     from drylane.ir.core import Block, Operation, Value
+    from drylane.ir.parsing.repeats import Shortcut
     from drylane.ir.props import Prop
-    from drylane.ir.text.repeats import Shortcut
     from drylane.ir.verifier import Scope
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})

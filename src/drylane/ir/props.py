@@ -22,12 +22,12 @@ from drylane.ir.attributes import (
     spell_name,
     spell_symbol,
 )
-from drylane.ir.text.literals import parse_attribute
+from drylane.ir.literals.parser import parse_attribute
 from drylane.ir.types import I1, I32, I64, Type
 from drylane.support.diagnostics import listed
 
 if TYPE_CHECKING:
-    from drylane.ir.text.literals import LiteralParser
+    from drylane.ir.literals.parser import LiteralParser
 
 REQUIRED: Any = object()
 """The default of a property that must be given. An optional one has the default None."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from drylane.ir.parsing.parser import Parser
 from drylane.ir.runtime import building_ir
-from drylane.ir.text.parser import Parser
 
 if TYPE_CHECKING:
     from collections.abc import Container

@@ -24,8 +24,8 @@ from drylane.ir.types import spell, spell_results, types_of
 if TYPE_CHECKING:
     from drylane.ir.core import Operation
     from drylane.ir.declaration import OpSpec
-    from drylane.ir.text.parser import Draft, Parser
-    from drylane.ir.text.printer import Printer
+    from drylane.ir.parsing.parser import Draft, Parser
+    from drylane.ir.printer import Printer
     from drylane.ir.types import Type
 
 SEGMENTS = "operandSegmentSizes"

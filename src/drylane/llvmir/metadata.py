@@ -14,7 +14,7 @@ from drylane.ir.attributes import (
     split_outside_brackets,
 )
 from drylane.ir.core import Operation
-from drylane.ir.text.literals import parse_attribute
+from drylane.ir.literals.parser import parse_attribute
 from drylane.llvmir.writer import Writer
 from drylane.support.diagnostics import DrylaneError
 

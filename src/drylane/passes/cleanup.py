@@ -6,7 +6,7 @@ from typing import Any
 
 from drylane.ir.core import Operation, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
-from drylane.ir.text.aliases import Origin
+from drylane.ir.literals.aliases import Origin
 from drylane.lowering.finishing import remove_unused
 from drylane.lowering.partial import CAST
 from drylane.passes.manager import Run

@@ -8,6 +8,7 @@ from drylane.support.diagnostics import DrylaneError, listed
 from drylane.target.chips import NO_CHIP, WAVE_FEATURES, Chip, find_chip
 from drylane.target.generated.chip_table import CLANG_UNPRINTED
 from drylane.target.requirements import holds
+from drylane.target.wording import why_not
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -110,9 +111,7 @@ class Target:
 
     def why_not(self, expression: str) -> list[str]:
         """Notes on a requirement that this target fails: what is missing, and who has it."""
-        from drylane.target.wording import why_not
-
-        return why_not(self, expression)
+        return why_not(self.chip, self.wave, expression)
 
     def _settings(self) -> list[tuple[str, str]]:
         values = zip(SETTINGS, (self.sramecc, self.xnack), strict=True)

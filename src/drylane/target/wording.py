@@ -9,7 +9,6 @@ from itertools import groupby
 from drylane.support.diagnostics import listed
 from drylane.target.chips import CHIPS, WAVE_FEATURES, Chip, chips_with
 from drylane.target.requirements import holds, terms
-from drylane.target.target_id import Target
 
 # How the notes start that list other chips, and so read the same for every chip
 NEEDS, COMPILES_FOR = "it needs ", "it compiles for "
@@ -44,15 +43,14 @@ def describe_requirement(expression: str) -> str:
     return ", or ".join(map(_describe_term, ways))
 
 
-def why_not(target: Target, expression: str) -> list[str]:
+def why_not(chip: Chip, wave: int, expression: str) -> list[str]:
     """The first note starts with `NEEDS`."""
-    chip = target.chip
-    waves = [
-        wave
-        for wave in chip.wave_sizes
-        if wave != target.wave and holds(expression, chip.features_in(wave))
+    others = [
+        size
+        for size in chip.wave_sizes
+        if size != wave and holds(expression, chip.features_in(size))
     ]
-    return [needs_note(expression), *(other_wave_note(chip, wave) for wave in waves)]
+    return [needs_note(expression), *(other_wave_note(chip, size) for size in others)]
 
 
 @cache

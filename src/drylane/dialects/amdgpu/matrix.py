@@ -4,11 +4,11 @@ from typing import Any
 
 from drylane.dialects.amdgpu import FP4, FP6, FP8, OCP_FP8
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Enum, Int, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I8, I16, I32, Type, vector
 
 LANE_PATTERNS = Enum(

@@ -7,9 +7,9 @@ from drylane.dialects.llvm_types import LDS
 from drylane.dialects.shared import mixed_problem
 from drylane.ir.constraints import CLASSES, Constraint
 from drylane.ir.core import Operation
+from drylane.ir.literals.parser import TYPE_PARSERS, LiteralParser
 from drylane.ir.props import Ints
 from drylane.ir.spec import declare
-from drylane.ir.text.literals import TYPE_PARSERS, LiteralParser
 from drylane.ir.types import I16, I32, Type, opaque, spell, unique
 
 DESCRIPTOR = opaque("!amdgpu.tdm_descriptor")

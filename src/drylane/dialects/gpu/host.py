@@ -6,12 +6,12 @@ from drylane.dialects.gpu import kernels
 from drylane.dialects.shared import element_of
 from drylane.ir.attributes import DialectAttr, SymbolRefAttr, spell_symbol
 from drylane.ir.core import Operation, types_of
+from drylane.ir.parsing.names import Use
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import ArrayOf, Int, Prop, Symbol, SymbolName, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.names import Use
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I64, INDEX, opaque
 from drylane.ir.verifier import Scope, mismatch
 

@@ -7,11 +7,11 @@ from drylane.dialects.shared import declare_terminator
 from drylane.ir import types
 from drylane.ir.attributes import UNIT, DenseArrayAttr, DialectAttr, DictAttr
 from drylane.ir.core import Operation, Value
+from drylane.ir.parsing.parser import Argument, Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import ArrayOf, Int, Ints, Prop, SymbolName, TypeProp
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Argument, Draft, Parser
-from drylane.ir.text.printer import Printer
 
 ATTRIBUTION_COUNT = "workgroup_attributions"
 WORKGROUP = "#gpu.address_space<workgroup>"

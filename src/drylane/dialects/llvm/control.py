@@ -14,11 +14,11 @@ from drylane.dialects.llvm.props import (
 from drylane.dialects.llvm_types import VOID, LLVMFunctionType, PointerType
 from drylane.ir.attributes import ArrayAttr, DenseAttr, DictAttr, spell_symbol
 from drylane.ir.core import Operation, types_of
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import ArrayOf, Enum, Ints, Prop, Str, Symbol, TypeProp, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I32, I64, Type
 from drylane.ir.verifier import Scope, mismatch
 

@@ -12,11 +12,11 @@ from drylane.dialects.llvm_types import struct
 from drylane.dialects.shared import booleans_like, element_of
 from drylane.ir.attributes import DialectAttr, quoted
 from drylane.ir.core import Operation, Value
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import REQUIRED, Bool, Enum, Int, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I1, I32, I64, Type, integer
 
 _effectful = partial(declare_intrinsics, "llvm.intr.")

@@ -9,8 +9,8 @@ from typing import Any
 from drylane.dialects.llvm_types import PointerType, is_llvm_value_type
 from drylane.ir.attributes import Attribute, DialectAttr, IntegerAttr, quoted
 from drylane.ir.constraints import CLASSES, Constraint
+from drylane.ir.literals.parser import LiteralParser
 from drylane.ir.props import ArrayOf, Enum, Flags, Int, Prop
-from drylane.ir.text.literals import LiteralParser
 from drylane.ir.types import I32, I64, Type, integer
 
 

@@ -13,6 +13,8 @@ from drylane.dialects.llvm_types import (
 )
 from drylane.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr, string_bytes
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import (
     ArrayOf,
     Bool,
@@ -28,8 +30,6 @@ from drylane.ir.props import (
 )
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I8, I32, I64
 from drylane.ir.verifier import Scope
 

@@ -12,7 +12,7 @@ from drylane.dialects.llvm_types import (
     pointer,
     struct,
 )
-from drylane.ir.text.literals import TYPE_PARSERS, LiteralParser
+from drylane.ir.literals.parser import TYPE_PARSERS, LiteralParser
 from drylane.ir.types import Type, opaque, vector
 from drylane.support import limits
 

@@ -17,10 +17,10 @@ from drylane.ir.attributes import (
     string_bytes,
 )
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
 from drylane.ir.props import Ints, Prop, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
 from drylane.ir.types import I8, I32, Type, vector
 from drylane.ir.verifier import first_problem
 

@@ -4,10 +4,10 @@ from drylane.dialects.memref.views import ANY_MEMREF, declare_view, same_memory_
 from drylane.dialects.shared import may_equal, mixed_problem
 from drylane.ir.affine import AffineMap
 from drylane.ir.core import Operation
+from drylane.ir.literals.affine_parser import affine_map
+from drylane.ir.parsing.parser import Draft, Parser
 from drylane.ir.props import ArrayOf, Int, Ints, Prop
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.affine_parser import affine_map
-from drylane.ir.text.parser import Draft, Parser
 from drylane.ir.types import I64, MemRefType
 
 

@@ -4,11 +4,11 @@ from drylane.dialects.shared import ALIGNMENT, declare_terminator
 from drylane.dialects.structured import alternatives_problem
 from drylane.ir.attributes import UNIT, DenseAttr, OpaqueAttr
 from drylane.ir.core import Operation, types_of
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Prop, Str, Symbol, SymbolName, TypeProp, Unit
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import DYNAMIC, MemRefType, tensor
 from drylane.ir.verifier import Scope, mismatch
 

@@ -5,10 +5,10 @@ from functools import partial
 from drylane.dialects.intrinsics import declare_intrinsics
 from drylane.dialects.llvm.props import ALIAS_ANALYSIS
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Bool, Int
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I16, I32
 
 # An op whose result depends on other lanes is not `pure`: under another mask it gives another.

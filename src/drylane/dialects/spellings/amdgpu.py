@@ -6,9 +6,9 @@ from drylane.dialects.amdgpu.matrix import SHAPE
 from drylane.dialects.spellings.shared import respelled
 from drylane.ir.attributes import StridedLayout
 from drylane.ir.core import Operation
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.props import Bool, Int
 from drylane.ir.registry import find_spec, op_names
-from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I32, I64, memref
 
 # MLIR 15 had each raw buffer op say which descriptor to build.

@@ -2,7 +2,7 @@
 
 from drylane.dialects.shared import FAST_MATH
 from drylane.dialects.spellings.shared import renamed
-from drylane.ir.text.spellings import other_spelling
+from drylane.ir.parsing.spellings import other_spelling
 
 # Until MLIR 17. Both names give NaN if either operand is one.
 for _old, _new in (("arith.maxf", "arith.maximumf"), ("arith.minf", "arith.minimumf")):

@@ -2,9 +2,9 @@
 
 from drylane.dialects.spellings.shared import respelled
 from drylane.ir.core import Operation
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.props import Enum, Str, Unit
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import Fields, other_spelling
 
 # It had no comma after the format.
 other_spelling(

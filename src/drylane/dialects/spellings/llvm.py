@@ -9,12 +9,12 @@ from drylane.dialects.llvm_types import FLAT, pointer
 from drylane.dialects.spellings.shared import renamed, todays_op, with_immediates
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.props import Flags, Int, Str, Symbol, TypeProp, Unit
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I1, I64
 
 

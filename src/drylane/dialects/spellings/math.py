@@ -1,7 +1,7 @@
 """math ops that have been renamed."""
 
 from drylane.dialects.spellings.shared import renamed
-from drylane.ir.text.spellings import other_spelling
+from drylane.ir.parsing.spellings import other_spelling
 
 other_spelling(
     "math.abs", "operand -> result", "$operand attr-dict : type($result)", same="operand result"

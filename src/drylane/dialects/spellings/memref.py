@@ -5,9 +5,9 @@ from math import prod
 from drylane.dialects.memref.reshapes import REASSOCIATION
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.core import Operation
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.props import Enum
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import DYNAMIC, I64, INDEX
 
 

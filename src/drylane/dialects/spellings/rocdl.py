@@ -7,10 +7,10 @@ from drylane.dialects.llvm.props import RANGE
 from drylane.dialects.spellings.rocdl_23 import declare_later_form
 from drylane.dialects.spellings.shared import renamed, respelled, todays_op, with_immediates
 from drylane.ir.core import Operation
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.props import Int, Ints
 from drylane.ir.registry import find_spec, op_names
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I32, I64
 
 

@@ -15,11 +15,11 @@ from drylane.dialects.llvm.props import ALIAS_ANALYSIS, RANGE
 from drylane.dialects.spellings.shared import renamed, respelled, todays_op
 from drylane.ir.attributes import Attribute, DialectAttr, IntegerAttr
 from drylane.ir.core import Operation, Value, types_of
+from drylane.ir.literals.parser import LiteralParser
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import build
-from drylane.ir.text.literals import LiteralParser
-from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I16, I32, Type
 
 

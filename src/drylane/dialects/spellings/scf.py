@@ -1,8 +1,8 @@
 """Until MLIR 17, `scf.parallel` ended in `scf.yield`, and had an `scf.reduce` for each result."""
 
 from drylane.ir.core import Block, Operation
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.spec import build
-from drylane.ir.text.spellings import Fields, other_spelling
 
 
 @other_spelling(

@@ -6,9 +6,9 @@ from typing import Any
 from drylane.dialects.intrinsics import argument_names, integer_of
 from drylane.ir.attributes import IntegerAttr
 from drylane.ir.core import Operation, Value
+from drylane.ir.parsing.spellings import Fields, Upgrade
 from drylane.ir.props import Int
 from drylane.ir.registry import find_spec
-from drylane.ir.text.spellings import Fields, Upgrade
 from drylane.ir.types import I1
 
 

@@ -7,10 +7,10 @@ from drylane.dialects.spellings.shared import respelled, todays_op
 from drylane.dialects.vector.combining import KIND_PATTERN, KINDS
 from drylane.dialects.vector.shapes import interleaved, part_at
 from drylane.ir.core import Operation, Value
+from drylane.ir.parsing.spellings import Fields, other_spelling
 from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Int, Ints, Prop
 from drylane.ir.registry import find_spec
 from drylane.ir.spec import SEGMENTS, build
-from drylane.ir.text.spellings import Fields, other_spelling
 from drylane.ir.types import I32, I64, INDEX
 
 _RENAMED_KINDS = {"minf": "minnumf", "maxf": "maxnumf"}

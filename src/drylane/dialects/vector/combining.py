@@ -9,11 +9,11 @@ from drylane.dialects.vector.checks import element_problem, is_value, shaped, ty
 from drylane.ir.affine import AffineMap
 from drylane.ir.attributes import Attribute, DictAttr, StringAttr, spell_entries
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import ArrayOf, Bool, BracketedEnum, Enum, Int, Ints, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I64, Type, vector
 
 INTEGER_KINDS = "minui minsi maxui maxsi and or xor"

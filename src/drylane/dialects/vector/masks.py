@@ -8,11 +8,11 @@ from drylane.dialects.vector.combining import iteration_sizes
 from drylane.dialects.vector.memory import moved_type
 from drylane.dialects.vector.transfers import mask_type
 from drylane.ir.core import Block, Operation, types_of
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import Ints
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I1, spell_results, vector
 from drylane.ir.verifier import mismatch
 

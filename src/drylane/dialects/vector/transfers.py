@@ -5,11 +5,11 @@ from drylane.dialects.vector.checks import row_bits, type_problem
 from drylane.dialects.vector.memory import moved_type, tensor_result_problem
 from drylane.ir.affine import AffineMap
 from drylane.ir.core import Operation
+from drylane.ir.parsing.parser import Draft, Parser
+from drylane.ir.printer import Printer
 from drylane.ir.props import ArrayOf, Bool, Prop
 from drylane.ir.spec import declare
 from drylane.ir.syntax import DIRECTIVES, Directive
-from drylane.ir.text.parser import Draft, Parser
-from drylane.ir.text.printer import Printer
 from drylane.ir.types import I1, MemRefType, TensorType, Type, vector
 
 

@@ -16,8 +16,8 @@ from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.ir.affine import Expr
-    from drylane.ir.text.names import Use
-    from drylane.ir.text.scanner import Scanner
+    from drylane.ir.literals.scanner import Scanner
+    from drylane.ir.parsing.names import Use
 
     T = TypeVar("T")
 

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from drylane.ir.annotations import PARSE_ERROR, VERBATIM
 from drylane.ir.core import Block, Operation, Region
+from drylane.ir.literals.scanner import ANY_STRING
+from drylane.ir.parsing.names import ANY_TYPE
 from drylane.ir.registry import op_names, unknown_op
-from drylane.ir.text.names import ANY_TYPE
-from drylane.ir.text.scanner import ANY_STRING
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
-    from drylane.ir.text.parser import Argument, Draft, Head, Parser
+    from drylane.ir.parsing.parser import Argument, Draft, Head, Parser
     from drylane.ir.types import Type
 
 _FOR_A_GPU = r"gpu\.launch|(?:gpu|rocdl)\.kernel|amdgpu_kernelcc"

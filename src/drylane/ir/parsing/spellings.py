@@ -14,7 +14,7 @@ from drylane.ir.verifier import verify_op
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 
 if TYPE_CHECKING:
-    from drylane.ir.text.parser import Head, Parser
+    from drylane.ir.parsing.parser import Head, Parser
 
 Fields: TypeAlias = dict[str, Any]
 """An op's operands, results and properties, by the names that its other spelling gives them."""

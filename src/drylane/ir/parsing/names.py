@@ -11,7 +11,7 @@ from drylane.support.diagnostics import nearest
 
 if TYPE_CHECKING:
     from drylane.ir.core import Operation, Region
-    from drylane.ir.text.scanner import Scanner
+    from drylane.ir.literals.scanner import Scanner
     from drylane.ir.types import Type
 
 Use: TypeAlias = "tuple[str, int]"

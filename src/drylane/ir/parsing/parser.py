@@ -11,18 +11,18 @@ from drylane.ir.annotations import GENERIC, RESOURCES
 from drylane.ir.core import EMPTY, Block, Operation, Region, Value
 from drylane.ir.declaration import UNDECLARED, slot_sizes
 from drylane.ir.dominance import shrink
+from drylane.ir.literals.aliases import Origin
+from drylane.ir.literals.parser import LiteralParser
+from drylane.ir.parsing.names import Names
+from drylane.ir.parsing.repeats import Repeats, starts_op
 from drylane.ir.registry import find_spec
 from drylane.ir.syntax import SEGMENTS
-from drylane.ir.text.aliases import Origin
-from drylane.ir.text.literals import LiteralParser
-from drylane.ir.text.names import Names
-from drylane.ir.text.repeats import Repeats, starts_op
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Location, Source
 
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
     from drylane.ir.declaration import OpSpec
-    from drylane.ir.text.names import Use
+    from drylane.ir.parsing.names import Use
     from drylane.ir.types import Type
 
 Argument: TypeAlias = "tuple[Use, Type]"
@@ -213,7 +213,7 @@ class Parser(LiteralParser):
                 raise
             self.depth = depth
             self.names.abandon_regions(frames)
-            from drylane.ir.text.undeclared import unread_body
+            from drylane.ir.parsing.undeclared import unread_body
 
             return unread_body(self, draft, opened, arguments, error)
         finally:
@@ -297,7 +297,7 @@ class Parser(LiteralParser):
                 error = caught
         upgraded = None
         if op is None or (not spec.regions and self._has_left_over(op)):
-            from drylane.ir.text.spellings import upgrade
+            from drylane.ir.parsing.spellings import upgrade
 
             op, upgraded = upgrade(self, head, op)
         if op:
@@ -310,7 +310,7 @@ class Parser(LiteralParser):
         elif error:
             raise error
         else:
-            from drylane.ir.text.undeclared import undeclared_op
+            from drylane.ir.parsing.undeclared import undeclared_op
 
             draft = Draft(spec, head.position)
             read = [undeclared_op(self, head, draft, sum(count for _, count in results))]

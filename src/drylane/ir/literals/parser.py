@@ -23,19 +23,19 @@ from drylane.ir.attributes import (
     TypeAttr,
     wrap,
 )
+from drylane.ir.literals import affine_parser
+from drylane.ir.literals.aliases import Aliases
+from drylane.ir.literals.scanner import Scanner
+from drylane.ir.literals.type_readers import TYPE_READERS
 from drylane.ir.loading import DIALECTS, import_family
 from drylane.ir.runtime import building_ir
-from drylane.ir.text import affine_parser
-from drylane.ir.text.aliases import Aliases
-from drylane.ir.text.scanner import Scanner
-from drylane.ir.text.type_readers import TYPE_READERS
 from drylane.ir.types import DYNAMIC, F64, I1, I64, INDEX_ATTRIBUTE_BITS, FloatType, Type
 from drylane.support import limits
 from drylane.support.diagnostics import Source, nearest
 
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
-    from drylane.ir.text.blobs import Resources
+    from drylane.ir.literals.blobs import Resources
 
     T = TypeVar("T")
 
@@ -217,7 +217,7 @@ class LiteralParser(Scanner):
         if not isinstance(type, (types.VectorType, types.TensorType)) or type.count < 0:
             raise self.error(f"a dense constant needs a type of static shape, not {type}", start)
         if blob is not None:
-            from drylane.ir.text.blobs import unpack
+            from drylane.ir.literals.blobs import unpack
 
             return DenseAttr(type, unpack(self, blob, type, start))
         fits = type.count == 0 if shape is None else shape in ((), type.shape)
@@ -236,7 +236,7 @@ class LiteralParser(Scanner):
             self.expect(":")
             type = self.type()
         if self._resources is None:
-            from drylane.ir.text.blobs import Resources
+            from drylane.ir.literals.blobs import Resources
 
             self._resources = Resources(self)
         return self._resources.constant(name, type)

@@ -10,7 +10,7 @@ from drylane.ir.types import I1, INDEX_ATTRIBUTE_BITS
 
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
-    from drylane.ir.text.scanner import Scanner
+    from drylane.ir.literals.scanner import Scanner
     from drylane.ir.types import Type
 
 # `name: "0x..."`. The first four bytes are the alignment, and no part of the data.

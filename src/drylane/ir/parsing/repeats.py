@@ -12,15 +12,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from drylane.ir.core import EMPTY, Operation
+from drylane.ir.literals.aliases import Origin
 from drylane.ir.registry import find_spec
-from drylane.ir.text.aliases import Origin
 from drylane.support.diagnostics import Location
 
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
     from drylane.ir.core import Value
-    from drylane.ir.text.literals import LiteralParser
-    from drylane.ir.text.names import Use
+    from drylane.ir.literals.parser import LiteralParser
+    from drylane.ir.parsing.names import Use
     from drylane.ir.types import Type
 
     Shortcut: TypeAlias = Callable[

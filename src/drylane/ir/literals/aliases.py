@@ -10,14 +10,14 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from drylane.ir.attributes import ArrayAttr, DialectAttr, DictAttr, TypeAttr
-from drylane.ir.text.scanner import ANY_STRING
+from drylane.ir.literals.scanner import ANY_STRING
 from drylane.ir.types import Type
 from drylane.support import limits
 from drylane.support.diagnostics import DrylaneError
 
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
-    from drylane.ir.text.scanner import Scanner
+    from drylane.ir.literals.scanner import Scanner
 
 _SHORT = 1000
 """An alias of at most this many characters is used without being counted."""

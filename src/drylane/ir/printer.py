@@ -9,8 +9,8 @@ from drylane.ir.affine import AffineMap, IntegerSet
 from drylane.ir.annotations import GENERIC, RESOURCES, VERBATIM
 from drylane.ir.attributes import quoted, spell_entries
 from drylane.ir.declaration import UNDECLARED
+from drylane.ir.numbering import Numbering
 from drylane.ir.runtime import building_ir
-from drylane.ir.text.numbering import Numbering
 from drylane.ir.types import function, spell, types_of
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from drylane.support import limits
 
 if TYPE_CHECKING:
     from drylane.ir.attributes import Attribute
-    from drylane.ir.text.literals import LiteralParser
+    from drylane.ir.literals.parser import LiteralParser
     from drylane.ir.types import Type
 
 _LAYOUTS = (AffineMap, StridedLayout)

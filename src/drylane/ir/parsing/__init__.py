@@ -1,0 +1,1 @@
+"""Reads ops, regions and whole files."""

@@ -1,1 +1,0 @@
-"""MLIR as text: the scanner, the parser and the printer."""

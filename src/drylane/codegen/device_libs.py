@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Iterator
@@ -105,6 +104,8 @@ def _folders(device_libs: Place) -> Iterator[str]:
 
 def _matches(root: str, pattern: str) -> list[str]:
     """Paths below `root`, the highest version first."""
+    import glob
+
     found = glob.glob(pattern, root_dir=root) if "*" in pattern else [pattern]
     found.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(9), path))
     return [os.path.join(root, path) for path in reversed(found)]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import NamedTuple
 
 from drylane.codegen import pool
 from drylane.codegen.device_libs import Place, constants_for, needed_by
 from drylane.codegen.failures import warnings_in
 from drylane.codegen.workarounds import switched_off
-from drylane.objects.linker import link, refuse_undefined, undefined_symbols
 from drylane.support.diagnostics import DrylaneError
 from drylane.target import Target
 
@@ -62,18 +62,22 @@ def generate(
         without=switched_off(),
         library_constants=constants_for(target, code_object_version) if libraries else b"",
     )
-    (data, is_object), printed = pool.run(job, llvm)
+    (data, is_object), printed = pool.run(
+        job, llvm, meanwhile=lambda: import_module("drylane.objects.linker")
+    )
+    from drylane.objects import linker
+
     warnings = warnings_in(printed)
     if not is_object and emit != "bitcode":
         from drylane.codegen import assembler
 
         if emit == "asm":
-            refuse_undefined(assembler.undefined_symbols(data))
+            linker.refuse_undefined(assembler.undefined_symbols(data))
         else:
             data, more = assembler.assemble(data, target)
             warnings += more
     if emit == "obj":
-        refuse_undefined(undefined_symbols(data))
+        linker.refuse_undefined(linker.undefined_symbols(data))
     elif emit == "hsaco":
-        data = link(data)
+        data = linker.link(data)
     return Generated(data, warnings)

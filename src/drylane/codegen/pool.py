@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import atexit
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from threading import RLock, Semaphore
 from typing import Any
@@ -72,10 +73,12 @@ def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]
     return {"text": text, **machine, "opt_level": 2, "as_object": True, "budget": budget, **options}
 
 
-def run(job: dict[str, object], llvm: str = "") -> tuple[Any, list[str]]:
+def run(
+    job: dict[str, object], llvm: str = "", meanwhile: Callable[[], object] | None = None
+) -> tuple[Any, list[str]]:
     """The result of `job`, and the lines that LLVM printed on the way.
 
-    `llvm` is the path of the user's own library.
+    `llvm` is the path of the user's own library. `meanwhile` is called while LLVM works.
     """
     with _pool.turns:
         while True:
@@ -87,6 +90,8 @@ def run(job: dict[str, object], llvm: str = "") -> tuple[Any, list[str]]:
             try:
                 _hand_over(worker, marker, job)
                 taken = True
+                if meanwhile:
+                    meanwhile()
                 printed = worker.replies.until(marker)
                 error, result = worker.replies.message()
             except EOFError:

@@ -20,6 +20,16 @@ def import_family(package: str, name: str) -> None:
 
 
 @cache
+def import_usual(package: str, name: str) -> list[str]:
+    """Import `name` and the modules that it lists as USUAL, which most kernels need. Name them."""
+    if name not in modules_of(package):
+        return []
+    outer = import_module(f"{package}.{name}")
+    inner = [import_module(f".{each}", outer.__name__) for each in getattr(outer, "USUAL", ())]
+    return [module.__name__ for module in (outer, *inner)]
+
+
+@cache
 def modules_of(package: str) -> list[str]:
     """Import a module, and list those inside it. `pkgutil` would import `inspect` for that."""
     folders = getattr(import_module(package), "__path__", ())

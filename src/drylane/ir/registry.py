@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from drylane.ir.declaration import UNDECLARED, OpSpec
-from drylane.ir.loading import DIALECTS, import_family, modules_of
+from drylane.ir.loading import DIALECTS, import_family, import_usual, modules_of
 from drylane.support.diagnostics import DrylaneError, Location, listed, nearest
 
 DECLARATIONS: dict[str, Callable[[], OpSpec]] = {}
@@ -14,7 +14,7 @@ DECLARATIONS: dict[str, Callable[[], OpSpec]] = {}
 SPECS: dict[str, OpSpec] = {}
 """The specs that `find_spec` has made. A hot loop may look here first."""
 ATTRIBUTE_OWNERS: dict[str, str] = {}
-"""The dialect attributes that only one op may carry, and that op."""
+"""The dialect attributes that only one op may carry, and that op. USUAL modules add them."""
 UNSUPPORTED_OPS: dict[str, str] = {}
 """Patterns of the names of ops that are left out on purpose, each with the reason."""
 
@@ -23,13 +23,14 @@ def find_spec(name: str) -> OpSpec:
     """The op's declaration, or `UNDECLARED`, which says nothing, if it has none."""
     if spec := SPECS.get(name):
         return spec
-    if name not in DECLARATIONS:
-        import_family(DIALECTS, name.partition(".")[0])
+    for load in (import_usual, import_family):
+        if name not in DECLARATIONS:
+            load(DIALECTS, name.partition(".")[0])
     return SPECS.setdefault(name, DECLARATIONS[name]()) if name in DECLARATIONS else UNDECLARED
 
 
 def owner_of(attribute: str) -> str | None:
-    import_family(DIALECTS, attribute.partition(".")[0])
+    import_usual(DIALECTS, attribute.partition(".")[0])
     return ATTRIBUTE_OWNERS.get(attribute)
 
 

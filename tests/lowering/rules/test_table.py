@@ -18,6 +18,27 @@ print(*[name for name, rule in zip(names, alone) if find_rule(name) is not rule]
 
 
 def test_no_rule_waits_for_another_dialect_to_be_imported():
-    for dialect in ("affine", "arith", "gpu", "llvm", "rocdl", "scf"):
+    for dialect in ("affine", "amdgpu", "arith", "gpu", "llvm", "memref", "rocdl", "scf", "vector"):
         command = [sys.executable, "-c", SCRIPT, dialect]
         assert subprocess.check_output(command, text=True).split() == []
+
+
+USUAL_SCRIPT = """
+import sys
+from drylane.ir.loading import DIALECTS, import_usual
+from drylane.ir.registry import ATTRIBUTE_OWNERS, DECLARATIONS, op_names
+
+def owners():
+    return {name for name in ATTRIBUTE_OWNERS if name.startswith(sys.argv[1])}
+
+import_usual(DIALECTS, sys.argv[1])
+usual, owned = dict(DECLARATIONS), owners()
+assert [declare().syntax for declare in usual.values()]
+assert len(op_names(sys.argv[1])) > sum(name.startswith(sys.argv[1]) for name in usual)
+assert usual.items() <= DECLARATIONS.items() and owned == owners()
+"""
+
+
+def test_the_usual_modules_of_a_dialect_need_none_of_the_others():
+    for dialect in ("amdgpu", "gpu", "memref", "rocdl", "vector"):
+        subprocess.run([sys.executable, "-c", USUAL_SCRIPT, dialect], check=True)

@@ -1,1 +1,3 @@
 """The gpu dialect."""
+
+USUAL = ("device", "kernels")

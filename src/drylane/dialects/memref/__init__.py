@@ -1,1 +1,3 @@
 """The memref dialect."""
+
+USUAL = ("access", "views")

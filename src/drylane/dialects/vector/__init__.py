@@ -1,1 +1,3 @@
 """The vector dialect, for vectors of fixed size."""
+
+USUAL = ("memory", "shapes")

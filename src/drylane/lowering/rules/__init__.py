@@ -1,5 +1,5 @@
-"""The table of rules. The module or the package that is named after a dialect is imported, whole,
-when one of its ops is first met.
+"""The table of rules. The module or the package that is named after a dialect is imported when one
+of its ops is first met: a package's USUAL modules, and the others for an op that those lack.
 
 A rule is a function of the op and the builder, of one of two kinds:
 
@@ -25,7 +25,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 from drylane.ir.core import Operation, Value
-from drylane.ir.loading import import_family
+from drylane.ir.loading import import_family, import_usual
 from drylane.lowering.builder import Builder, Rule
 
 Rewrite: TypeAlias = Callable[[Operation, Builder], Value | Sequence[Value] | None]
@@ -58,10 +58,13 @@ def as_rule(rewrite: Rewrite) -> Rule:
         if results is not None:
             b.alias(op.results, (results,) if isinstance(results, Value) else results)
 
+    rule.__module__ = rewrite.__module__
     return rule
 
 
 def find_rule(name: str) -> Rule | None:
     dialect = name.partition(".")[0]
-    import_family(__name__, dialect)
+    usual = import_usual(__name__, dialect)
+    if getattr(RULES.get(name), "__module__", "") not in usual:  # a thread may be importing it
+        import_family(__name__, dialect)
     return RULES.get(name) or RULES.get(f"{dialect}.*")

@@ -10,6 +10,8 @@ from drylane.lowering.builder import Builder
 from drylane.lowering.representation import Lowered, parts_of, row_count
 from drylane.lowering.rules import lowers
 
+USUAL = ("integers",)
+
 
 @lowers("arith.constant")
 def constant(op: Operation, b: Builder) -> Lowered:

@@ -7,6 +7,8 @@ from drylane.lowering.builder import Builder
 from drylane.lowering.rules import func as func
 from drylane.lowering.rules import rewrites
 
+USUAL = ("ids",)
+
 
 @rewrites("gpu.barrier")
 def barrier(op: Operation, b: Builder) -> None:

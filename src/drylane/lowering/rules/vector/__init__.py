@@ -1,1 +1,3 @@
 """The vector dialect, a module for each family of ops."""
+
+USUAL = ("access", "elements", "masked_access")

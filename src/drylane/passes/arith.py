@@ -10,9 +10,9 @@ from drylane.ir.attributes import DenseAttr, FloatAttr
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import BF16, F16, F32, FloatType, TensorType, Type, vector
 from drylane.lowering.builder import Builder
+from drylane.lowering.floats import instructions
+from drylane.lowering.floats.conversions import NEAREST
 from drylane.lowering.rules import as_rule
-from drylane.lowering.rules.arith import instructions
-from drylane.lowering.rules.arith.conversions import NEAREST
 from drylane.passes.manager import Run
 
 Pieces = Iterator[tuple[int, Value]]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from drylane.ir.core import Operation
 from drylane.ir.types import BF16, F16, F32, F64, TensorType
 from drylane.lowering.builder import Builder
-from drylane.lowering.representation import Lowered
-from drylane.lowering.rules.math import clamp, has_median
-from drylane.lowering.rules.math.functions import (
+from drylane.lowering.libm.functions import (
     FUNCTION_OF_OP,
     call_function,
     upstream_calls_library,
 )
+from drylane.lowering.representation import Lowered
+from drylane.lowering.rules.math import clamp, has_median
 from drylane.passes.manager import Run
 
 _FUNCTIONS = ("func.func", "gpu.func", "llvm.func")

@@ -16,6 +16,7 @@ from drylane.lowering.builder import Builder
 from drylane.lowering.emitter import NSW
 from drylane.lowering.rules import lowers, rewrites
 from drylane.lowering.rules.affine.remainders import with_remainders
+from drylane.lowering.rules.scf import index_constant
 
 _ARITH_NAMES = {
     "llvm.add": "arith.addi",
@@ -26,11 +27,6 @@ _ARITH_NAMES = {
     "llvm.sdiv": "arith.divsi",
     "llvm.srem": "arith.remsi",
 }
-
-
-def index_constant(b: Builder, number: int) -> Value:
-    """As a source value."""
-    return b.op("arith.constant", to=INDEX, value=IntegerAttr(number, INDEX)).result
 
 
 class _Arith:

@@ -6,7 +6,8 @@ from drylane.dialects.affine_parallel import bound_operands, in_groups
 from drylane.ir.core import Operation, Value
 from drylane.lowering.builder import Builder
 from drylane.lowering.rules import rewrites
-from drylane.lowering.rules.affine import apply_map, fold, index_constant
+from drylane.lowering.rules.affine import apply_map, fold
+from drylane.lowering.rules.scf import index_constant
 from drylane.lowering.rules.scf.parallel import parallel_loop
 
 

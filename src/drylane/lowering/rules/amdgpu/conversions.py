@@ -8,8 +8,9 @@ from drylane.ir.core import Operation, Value
 from drylane.ir.types import F32, I16, I32, Type, vector
 from drylane.lowering import bits
 from drylane.lowering.builder import Builder
+from drylane.lowering.floats.small import SMALL_FLOATS, own_types
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, bounded, own_types
+from drylane.lowering.rules.amdgpu.shared import bounded
 
 _SCALED_MATRICES = "gfx1250-insts"
 _ARITH_INSTEAD = "arith.extf and arith.truncf convert any float type on every chip"

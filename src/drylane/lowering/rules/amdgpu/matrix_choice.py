@@ -7,7 +7,7 @@ from functools import cache
 
 from drylane.ir.types import BF16, F16, F32, F64, I16, I32, I64, Type, vector
 from drylane.lowering.builder import Builder
-from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, own_types
+from drylane.lowering.floats.small import SMALL_FLOATS, own_types
 from drylane.support.diagnostics import listed
 from drylane.target import Target, matrix
 from drylane.target.chips import WAVE_FEATURES

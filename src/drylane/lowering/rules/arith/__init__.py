@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from drylane.ir.attributes import DenseAttr, FloatAttr, IntegerAttr
-from drylane.ir.core import Operation, Value
+from drylane.ir.core import Operation
 from drylane.lowering.builder import Builder
 from drylane.lowering.representation import Lowered, parts_of, row_count
 from drylane.lowering.rules import lowers
@@ -39,17 +37,3 @@ def select(op: Operation, b: Builder) -> Lowered:
         return b.select(b[condition], b[x], b[y])
     pairs = zip(parts_of(b.lowered(x)), parts_of(b.lowered(y)), strict=True)
     return b.types.from_parts(type, [b.select(b[condition], *pair) for pair in pairs])
-
-
-def fast_math(op: Operation) -> dict[str, Any]:
-    """The op's flags as properties of an llvm op, which lists `reassoc` last."""
-    flags = op.props.get("fastmath")
-    if not flags:
-        return {}
-    return {"fastmathFlags": (*flags[1:], flags[0]) if flags[0] == "reassoc" else flags}
-
-
-def check_row_unrolling(b: Builder, row: Value, *, per_row: int = 0, per_element: int = 0) -> None:
-    """Call before emitting so many ops for `row`: the op's other rows will take as many."""
-    rows = max([row_count(v.type) for v in b.current.results if v.type.is_vector], default=1)
-    b.check_unrolling(rows * (per_row + per_element * row.type.count))

@@ -12,17 +12,17 @@ from math import copysign, isnan, nan
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import F16, F32, F64, I1, I32, Type
 from drylane.lowering.builder import Builder
-from drylane.lowering.folding import constant_of
-from drylane.lowering.representation import Lowered
-from drylane.lowering.rules import lowers
-from drylane.lowering.rules.arith import fast_math
-from drylane.lowering.rules.arith.conversions import (
+from drylane.lowering.floats import fast_math
+from drylane.lowering.floats.conversions import (
     NEAREST,
     SCALE,
     convert,
     integer_to_float,
     is_small,
 )
+from drylane.lowering.folding import constant_of
+from drylane.lowering.representation import Lowered
+from drylane.lowering.rules import lowers
 
 _AS_LLVM = {
     "arith.addf": "llvm.fadd",
@@ -74,7 +74,7 @@ def _extreme(b: Builder, name: str, x: Value, y: Value) -> Value:
 
 @lowers("arith.remf")
 def remainder(op: Operation, b: Builder) -> Lowered:
-    from drylane.lowering.rules.math.functions import call_function
+    from drylane.lowering.libm.functions import call_function
 
     return call_function(op, b)
 

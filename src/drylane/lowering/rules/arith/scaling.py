@@ -6,10 +6,10 @@ from drylane.ir.core import Operation, Value
 from drylane.ir.types import BF16, F16, F32, F64, I32, Type
 from drylane.lowering.builder import Builder
 from drylane.lowering.expressions import Expr
+from drylane.lowering.floats import instructions
+from drylane.lowering.floats.conversions import NEAREST, SCALE, convert
 from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.arith import instructions
-from drylane.lowering.rules.arith.conversions import NEAREST, SCALE, convert
 
 
 @lowers("arith.scaling_extf")

@@ -12,11 +12,11 @@ from drylane.ir.spec import build
 from drylane.ir.types import integer
 from drylane.lowering.builder import Builder
 from drylane.lowering.calls import require_library
+from drylane.lowering.libm.functions import expand
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.llvm import full_names, keep, launch
+from drylane.lowering.rules.llvm.intrinsics import admit_written
 from drylane.lowering.rules.llvm.math import MATH, accurate
-from drylane.lowering.rules.math.functions import expand
-from drylane.lowering.rules.rocdl import admit_written
 from drylane.support.diagnostics import DrylaneError, nearest
 
 _HIGH_PRODUCTS = {f"__ockl_mul_hi_{sign}{width}": width for sign in "iu" for width in (32, 64)}

@@ -8,11 +8,11 @@ from drylane.dialects.llvm_types import struct
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import BF16, F32, F64, I64
 from drylane.lowering.builder import Builder
+from drylane.lowering.floats.conversions import convert
+from drylane.lowering.libm.functions import expand
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.arith.conversions import convert
 from drylane.lowering.rules.arith.floats import float_to_integer
 from drylane.lowering.rules.llvm import full_names
-from drylane.lowering.rules.math.functions import expand
 
 MATH = (
     "frem intr.acos intr.asin intr.atan intr.atan2 intr.cos intr.cosh intr.exp intr.exp2 "

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from drylane.ir.attributes import Attribute, DenseAttr
+from drylane.ir.attributes import Attribute, DenseAttr, IntegerAttr
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.spec import build
-from drylane.ir.types import I64, vector
+from drylane.ir.types import I64, INDEX, vector
 from drylane.lowering.builder import Builder
 from drylane.lowering.rules import rewrites
+
+
+def index_constant(b: Builder, number: int) -> Value:
+    """As a source value."""
+    return b.op("arith.constant", to=INDEX, value=IntegerAttr(number, INDEX)).result
 
 
 def _branch(b: Builder, block: Block, values: Sequence[Value] = ()) -> None:

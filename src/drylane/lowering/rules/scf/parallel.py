@@ -13,7 +13,7 @@ from drylane.ir.types import FloatType, Type
 from drylane.lowering.builder import Builder
 from drylane.lowering.combining import arith_name, neutral
 from drylane.lowering.rules import rewrites
-from drylane.lowering.rules.affine import index_constant
+from drylane.lowering.rules.scf import index_constant
 
 
 def _constant(b: Builder, value: Value | int) -> Value:

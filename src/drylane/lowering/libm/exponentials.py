@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from drylane.ir.types import F32
 from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
-from drylane.lowering.rules.math import primitives
+from drylane.lowering.libm import primitives
 
 _NEGLIGIBLE = 2.0**-25
 """Below this, x + x^2 rounds to x."""

@@ -11,8 +11,8 @@ from drylane.ir.core import Value
 from drylane.ir.types import F32, I16, I32, Type, vector
 from drylane.lowering.bits import from_dwords, to_dwords
 from drylane.lowering.builder import Builder
-from drylane.lowering.rules.amdgpu.shared import SMALL_FLOATS, SmallFloat
-from drylane.lowering.rules.arith import check_row_unrolling
+from drylane.lowering.floats import check_row_unrolling
+from drylane.lowering.floats.small import SMALL_FLOATS, SmallFloat
 
 _DWORDS_OF_32_FP6 = 6
 

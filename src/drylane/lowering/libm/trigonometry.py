@@ -10,8 +10,8 @@ from drylane.ir.types import F32, I32, I64
 from drylane.lowering.control import if_else
 from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
-from drylane.lowering.rules.math import primitives
-from drylane.lowering.rules.math.exponentials import odd_series
+from drylane.lowering.libm import primitives
+from drylane.lowering.libm.exponentials import odd_series
 
 _HUGE_EXPONENT = 17
 """From 2^17 on, pi/2 in three floats is too coarse to reduce an angle with."""

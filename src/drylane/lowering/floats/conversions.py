@@ -7,7 +7,7 @@ from drylane.ir.types import F32, F64, FLOATS, I32, I64, FloatType, Type, intege
 from drylane.lowering.bits import from_dwords, to_dwords
 from drylane.lowering.builder import Builder
 from drylane.lowering.expressions import Expr
-from drylane.lowering.rules.arith import check_row_unrolling, instructions, rounding
+from drylane.lowering.floats import check_row_unrolling, instructions, rounding
 
 NEAREST = "to_nearest_even"
 SCALE = FLOATS["f8E8M0FNU"]

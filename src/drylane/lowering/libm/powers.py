@@ -10,8 +10,8 @@ import math
 
 from drylane.lowering.expressions import Expr
 from drylane.lowering.generated import coefficients as c
-from drylane.lowering.rules.math import primitives
-from drylane.lowering.rules.math.exponentials import exponent_from
+from drylane.lowering.libm import primitives
+from drylane.lowering.libm.exponentials import exponent_from
 
 _HUGE_EXPONENT = 2.0**40
 """An even number, at which every base but 1 overflows or underflows."""

@@ -1,4 +1,4 @@
-"""The math dialect. `functions` has the ops that the C library has too; here is the rest."""
+"""The math dialect. `libm` has the ops that the C library has too; here is the rest."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from drylane.lowering.builder import Builder
 from drylane.lowering.calls import call_helper
 from drylane.lowering.control import do_while
 from drylane.lowering.expressions import Expr
+from drylane.lowering.floats import fast_math
+from drylane.lowering.floats.conversions import convert
+from drylane.lowering.libm.functions import FUNCTION_OF_OP, call_function
 from drylane.lowering.representation import Lowered
 from drylane.lowering.rules import lowers
-from drylane.lowering.rules.arith import fast_math
-from drylane.lowering.rules.arith.conversions import convert
 from drylane.lowering.rules.arith.floats import float_elementwise
-from drylane.lowering.rules.math.functions import FUNCTION_OF_OP, call_function
 
 _INTEGER_INTRINSICS = {
     "math.absi": ("llvm.intr.abs", {"is_int_min_poison": False}),

@@ -14,11 +14,11 @@ from drylane.ir.types import BF16, F16, F32, F64, I32, Type
 from drylane.lowering.builder import Builder
 from drylane.lowering.calls import call_helper, call_library
 from drylane.lowering.expressions import Expr
+from drylane.lowering.floats import check_row_unrolling, fast_math
+from drylane.lowering.floats.conversions import NEAREST, convert, is_small
+from drylane.lowering.floats.rounding import round_to_odd
 from drylane.lowering.folding import constant_of
 from drylane.lowering.representation import Lowered
-from drylane.lowering.rules.arith import check_row_unrolling, fast_math
-from drylane.lowering.rules.arith.conversions import NEAREST, convert, is_small
-from drylane.lowering.rules.arith.rounding import round_to_odd
 
 _IN_EVERY_TYPE = {
     **{
@@ -141,7 +141,7 @@ def _with_any_exponent(b: Builder, element: Type, base: Value, exponent: Value) 
     n = Expr(b, exponent)
     if n.element.width > 32:
         if element is F64:
-            from drylane.lowering.rules.math import powers
+            from drylane.lowering.libm import powers
 
             x = Expr(b, base)
             size = evaluate(b, "pow", F64, (abs(x).value, n.to_float(F64).value), {})

@@ -38,6 +38,13 @@ def test_explain_leads_from_each_level_to_the_others(output, level):
         ("+fp8-fnuz", "0x80 is NaN(.|\n)*chips +gfx940, gfx941, gfx942\n"),
         ("xf32-insts", XF32["builtins"]),
         ("buffer_wbinvl1_sc", "chips +gfx600, gfx601, gfx602\n"),
+        (
+            "ds_read_b32",
+            r"ds_load_b32 vdst, addr \[offset:\]\nchips +gfx1200(.|\n)*ons +ds_load_b32",
+        ),
+        ("V_ADDC_CO_U32_e32", "VOP2(.|\n)*instructions +v_add_co_ci_u32"),
+        ("v_dual_and_b32", "VOPD(.|\n)*chips +gfx1100 to gfx1201"),
+        ("image_load", "does not\\s+assemble it"),
         ("gpu.shuffle", "`drylane check` tells"),
     ],
 )

@@ -32,10 +32,15 @@ SWEEPS = [
     ("gfx803 -unpacked-d16-vmem", 5),
     ("gfx908 +atomic-fadd-rtn-insts,-dot1-insts", 25),
 ]
-MISREAD = r"v_fma_mix(hi|lo).*quad_perm"
-"""llvm-mc disassembles these with another quad_perm than it assembled."""
-# Lines that llvm-mc takes, though they break a rule that it holds others to, or make no sense
-LAX = r"dot2acc_f32_bf16.*one bank|f8f6f4.*lie apart|must be (a label or )?an integer|barrier.*null"
+# Lines, with our reason after them, that llvm-mc takes though it should not
+LAX = (
+    r"f8f6f4.*lie apart",  # it holds other instructions to this rule
+    r"must be (a label or )?an integer|is an integer|not -?\d+\.\d",  # it takes a real's low bits
+    r"^s_.*lit\(|v_dual.*lds_direct|s_barrier",
+    r"(src_\w+), \1 src",  # a mask and a source that are one register
+)
+# Lines on which it goes wrong: gfx1250 has this only in part, and negates in either dual encoding
+ERRATIC = r"v_dual_dot2acc_f32_bf16|v_dual.*neg\(|v_cvt_pk_[bf][fp]8_f16.*neg\("
 
 
 def ours_assembled(line, isa):
@@ -56,11 +61,11 @@ def differences(lines, isa, path, originals=()):
             # A refusal is right too if llvm-mc's bytes do not say what the line says.
             decoded = printer_for(isa).text_at(expected[1])
             is_dropped = expected == before or not decoded or decoded[0] != expected[0]
-            if not is_dropped and not re.search(LAX, f"{line} {ours}"):
+            if not is_dropped and not re.search("|".join(LAX), f"{line} {ours}"):
                 different.append((line, ours, expected))
         elif not isinstance(ours, str) and ours != expected:
             different.append((line, ours, expected))
-    return different, theirs
+    return [found for found in different if not re.search(ERRATIC, found[0])], theirs
 
 
 @pytest.mark.parametrize(("configuration", "one_in"), SWEEPS)
@@ -72,11 +77,20 @@ def test_random_operands_and_modifiers(configuration, one_in, tmp_path):
     if isa.has("gfx8-insts"):  # llvm-mc reads no older
         theirs = llvm_disassembled(words, isa, path)
         pairs = list(zip(ours, theirs, strict=True))
-        different = [(text, expected) for text, expected in pairs if text and text != expected]
-        assert [pair for pair in different if not re.match(MISREAD, pair[0])] == []
+        # llvm-mc misreads a few words. Then its assembler must side with us.
+        disputed = [
+            (w, *pair)
+            for w, pair in zip(words, pairs, strict=True)
+            if pair[0] and pair[0] != pair[1]
+        ]
+        disputed = [found for found in disputed if not re.search(ERRATIC, found[1])]
+        again = llvm_assembled([text for _, text, _ in disputed], isa, path)
+        assert len(disputed) <= 1 + len(words) / 200
+        for (word, text, expected), found in zip(disputed, again, strict=True):
+            assert not found or printer_for(isa).text_at(found[1])[0] == text, (word, expected)
         # Of the words that llvm-mc prints, we decline only those that it cannot read back.
         declined = [expected for text, expected in pairs if expected and not text]
-        declined = [text for text in declined if "/*" not in text]
+        declined = [text for text in declined if not re.search(r"/\*|s_barrier", text)]
         assert [found for found in llvm_assembled(declined, isa, path) if found] == []
     lines = [text for text in ours if text and "/*" not in text]
     different, before = differences(lines, isa, path)

@@ -125,7 +125,9 @@ def _operand_bits(rng, operand):
         bits = bits & ~flags | (operand.vector != NO_BIT) << max(0, operand.vector)
     else:
         code = rng.choice(_CODES) if rng.random() < 0.5 else rng.randrange(0, 80, 4)
-        code = rng.randrange(0, 80, 4) if operand.count > 2 and "s" in groups else code
+        if operand.count > 2:
+            code = rng.randrange(0, 80, 4) if "s" in groups else rng.choice([128, 200, 242])
+        code = 130 if code == 255 and "literal" not in groups else code  # it crashes llvm-mc
         bits = bits & ~flags | (operand.scalar != NO_BIT) << max(0, operand.scalar)
     half = bits & 1 << operand.half if operand.half != NO_BIT and is_vector else 0
     return bits & ~field | code >> operand.shift << operand.at & field | half

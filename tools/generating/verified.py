@@ -48,6 +48,16 @@ SWEEPS = {
             "tools/generating/isa/*.cpp",
         ),
     ),
+    "assembler": Sweep(
+        ("tests/isa/test_against_llvm.py",),
+        (
+            *_CHIPS,
+            *_files("src/drylane/isa", "* syntax/*"),
+            "src/drylane/isa/generated/*.txt",
+            "src/drylane/target/wait_counters.py",
+            "tests/support/mc.py",
+        ),
+    ),
     "builtins": Sweep(
         ("tests/target/test_builtins.py",),
         (

@@ -20,7 +20,7 @@ COMMANDS = {
     "disassemble": "list the machine code of a code object or bundle",
     "opt": "run named passes on MLIR, as mlir-opt does",
     "translate": "translate the llvm and rocdl dialects to LLVM IR, as mlir-translate does",
-    "mc": "assemble and disassemble buffer instructions, as llvm-mc does",
+    "mc": "assemble and disassemble instructions, as llvm-mc does",
     "descriptor": "decode or encode a buffer descriptor",
     "chips": "list the chips",
     "features": "print a chip's target features, or how two chips differ",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
 
@@ -76,6 +77,9 @@ class Encoder:
             written = {place: text or expression for place, text in written.items()}
         found = self._printer.text_as(row, int.from_bytes(data, "little"), written)
         assert found
+        if row.name == "v_fmac_f16" and found[0].partition(",")[0].endswith(".h"):
+            # src2 is the result's half. LLVM's assembler shows that, and its disassembler not.
+            return re.sub(r"(op_sel:\[\d,\d),0", r"\1,1", found[0])
         return found[0]
 
     def highest_registers(self, encoded: Encoded) -> tuple[int, int, int]:

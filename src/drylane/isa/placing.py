@@ -92,6 +92,9 @@ def _with_signs(isa: Architecture, place: Place, written: Written) -> Placed:
     missing = [name for name in names if name not in operand.accepts.split()]
     if not missing:
         found = place_operand(isa, place, Written(written.value, wrapper=written.wrapper))
+        is_literal = found.piece >> LITERAL_WORDS & 3
+        if is_literal and operand.type == "f64" and isinstance(written.value, int):
+            raise Refusal(f"{names[0]} of a 64-bit literal needs a real number, not its bits")
         return found._replace(piece=found.piece | sum(1 << getattr(operand, n) for n in names))
     if written.sext or not place.folds_signs or isinstance(written.value, Registers):
         raise Refusal(f"{operand.name} takes no {missing[0]} modifier here")

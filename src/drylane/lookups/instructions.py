@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from drylane.isa import mnemonics
 from drylane.isa.syntax.lines import DUAL
 from drylane.isa.syntax.modifiers import spelling
-from drylane.isa.table import BUFFERS_ONLY, Row, family_of, table
+from drylane.isa.table import BUFFERS_ONLY, FAMILIES, Row, family_of, table
 from drylane.support.diagnostics import listed
 from drylane.target import CHIPS, Chip
 
@@ -69,9 +71,17 @@ def summary_of(name: str) -> str:
     return " ".join(parts)
 
 
+@cache
+def _names_by_operation() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for family, _ in FAMILIES:
+        for row in table(family).rows:
+            for key in (row.name, row.canonical):
+                found.setdefault(key, set()).add(row.name)
+    return found
+
+
 def other_names(name: str) -> list[str]:
     """What the same operation is called on other chips."""
-    known = mnemonics.equivalents(name)
-    tables = dict.fromkeys(table(family_of(chip)) for chip in CHIPS.values())
-    rows = (row for each in tables for row in each.rows)
-    return sorted({row.name for row in rows if row.name in known or row.canonical in known})
+    index = _names_by_operation()
+    return sorted({other for key in mnemonics.equivalents(name) for other in index.get(key, ())})

@@ -194,7 +194,7 @@ def _hint_value(shape: Shape, modifier: Modifier, given: Given, scope: int) -> i
 
 
 def _accumulates_half(shape: Shape, modifier: Modifier) -> bool:
-    """Whether src2 is the result's half of a register, so that op_sel repeats the result's bit."""
+    """Whether src2 is the result's half of a register, so that op_sel may repeat the result's bit."""
     result = shape.operands[0]
     return modifier.name == "op_sel" and result.half != NO_BIT and "src2" in result.ties
 
@@ -261,7 +261,6 @@ def text_of(isa: Architecture, shape: Shape, modifier: Modifier, word: int, defa
     if kind == "array":
         if value == default and not modifier.always:
             return ""
-        value |= value >> 1 & 4 * _accumulates_half(shape, modifier)
         return f" {spelling(modifier)}[{lanes.elements(value, 1, len(modifier.bits))}]"
     if kind == "named":
         text = modifier.names.split()[value]

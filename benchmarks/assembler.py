@@ -12,6 +12,7 @@ import filecmp
 import itertools
 import os
 import re
+import resource
 import sys
 import tempfile
 from contextlib import suppress
@@ -68,11 +69,17 @@ def code_of(path):
         return ELFFile(file).get_section_by_name(".text").data()
 
 
+def cpu_seconds(command, output):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    run(command, output=output)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
 def compare(commands, runs, folder):
-    """For the peer's command and for ours, the best seconds of `runs` and the peak MiB."""
+    """For the peer's command and for ours, the least CPU seconds of `runs` and the peak MiB."""
     outputs = folder / "peer.out", folder / "ours.out"
     turns = [
-        [run(command, output=output) for command, output in zip(commands, outputs, strict=True)]
+        [cpu_seconds(command, output) for command, output in zip(commands, outputs, strict=True)]
         for _ in range(runs)
     ]
     is_object = "-filetype=obj" in commands[0]

@@ -39,8 +39,14 @@ LAX = (
     r"^s_.*lit\(|v_dual.*lds_direct|s_barrier",
     r"(src_\w+), \1 src",  # a mask and a source that are one register
 )
-# Lines on which it goes wrong: gfx1250 has this only in part, and negates in either dual encoding
-ERRATIC = r"v_dual_dot2acc_f32_bf16|v_dual.*neg\(|v_cvt_pk_[bf][fp]8_f16.*neg\("
+# Lines on which it goes wrong
+ERRATIC = "|".join(
+    [
+        r"v_dual_dot2acc_f32_bf16",  # gfx1250 has this only in part
+        r"v_dual.*neg\(|v_cvt_pk_[bf][fp]8_f16.*neg\(|v_pk_fmac_f16.*lit\(",
+        r"neg\(0\.15915494\d|[biu]16_sdwa.* 0\.15915494",  # it fails to see an inline constant
+    ]
+)
 
 
 def ours_assembled(line, isa):
@@ -72,7 +78,7 @@ def differences(lines, isa, path, originals=()):
 def test_random_operands_and_modifiers(configuration, one_in, tmp_path):
     isa, rng, path = configured(configuration), random.Random(configuration), tmp_path / "k.s"
     rows = compute_rows(isa)
-    words = [word_for(rng, row) for row in rng.sample(rows, len(rows) // one_in)]
+    words = [word_for(rng, row) for row in rng.sample(rows, max(50, len(rows) // one_in))]
     ours = [found and found[0] for found in map(printer_for(isa).text_at, words)]
     if isa.has("gfx8-insts"):  # llvm-mc reads no older
         theirs = llvm_disassembled(words, isa, path)

@@ -29,7 +29,8 @@ _BANKS = 4
 
 def bus_limit(isa: Architecture, row: Row) -> int:
     """How many scalar values a vector instruction can read."""
-    return 2 if isa.has("gfx10-insts") and row.name not in _SHIFTS else 1
+    shifts = _SHIFTS[:1] if isa.has("gfx1250-insts") else _SHIFTS
+    return 2 if isa.has("gfx10-insts") and row.name not in shifts else 1
 
 
 def implicit_bus_use(isa: Architecture, row: Row) -> int:

@@ -10,6 +10,7 @@ from drylane.isa import constants
 from drylane.isa.architecture import Architecture, architecture
 from drylane.isa.memo import Memo
 from drylane.isa.registers import fits_file
+from drylane.isa.syntax.lanes import has_dpp_control
 from drylane.isa.table import NO_BIT, Modifier, Operand, Row, Shape
 
 LONGEST = 20
@@ -139,20 +140,9 @@ def modifier_in(isa: Architecture, modifier: Modifier, word: int) -> int | None:
     ):
         return None
     if modifier.kind == "dpp_ctrl":
-        return value if is_dpp_control(isa, modifier, value) else None
+        is_in_range = not modifier.highest or modifier.lowest <= value <= modifier.highest
+        return value if is_in_range and has_dpp_control(isa, value) else None
     return value - 1 if modifier.kind == "dpp8_fi" else value
-
-
-def is_dpp_control(isa: Architecture, modifier: Modifier, value: int) -> bool:
-    if modifier.highest and not modifier.lowest <= value <= modifier.highest:
-        return False
-    if value >= 0x150:
-        return (
-            value < 0x170 if isa.has("gfx10-insts") else value < 0x160 and isa.has("gfx90a-insts")
-        )
-    if value in (0x130, 0x134, 0x138, 0x13C, 0x142, 0x143):
-        return isa.has("dpp-wave-insts")
-    return value < 0x100 or value in (0x140, 0x141) or (value < 0x130 and value % 16 != 0)
 
 
 class _Node:

@@ -134,7 +134,6 @@ class Machine:
     """One chip with some features changed."""
 
     def __init__(self, name, changes=""):
-        self.name, self.changes = name, changes
         self._call = _library()
         self._chip = ctypes.c_void_p(self._call.open_chip(name.encode(), changes.encode()))
         rows = [row or ("", False) for row in json.loads(self._call.features(self._chip))]

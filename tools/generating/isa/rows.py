@@ -92,7 +92,6 @@ class Family:
         self._shapes = {}
         self._having = cache(self._machines_with)
         self._graphics = set()
-        self.skipped = []
         self.rows = {}
         ways = {}
         for mnemonic, opcode, needs, variant in match_entries():
@@ -133,7 +132,6 @@ class Family:
         asks_decoder = default and chip.decodes and not is_graphics
         decoded = chip.decode(default.word, default.size) if asks_decoder else default
         if not _is_sound(opcode, default, decoded):
-            self.skipped.append((descriptions.opcode_name(opcode), instance.encode().text))
             return
         if not instance.encoding:  # LLVM marks DPP and SDWA forms only as that
             instance.encoding = {0x3F: "VOP1", 0x3E: "VOPC"}.get(default.word >> 25 & 127, "VOP2")
@@ -146,8 +144,7 @@ class Family:
             "bits": default.word % 256 ** shape["size"] & ~shape.get("fields", ~shape["mask"]),
             "canonical": name if is_graphics else descriptions.canonical_name(opcode),
             "requires": all_of(any_of(*ways), mode), "decoded": decoded.opcode == opcode,
-            "spellings": {each for each, _, _ in entries}, "text": default.text, "opcode": opcode,
-            "chip": chip,
+            "spellings": {each for each, _, _ in entries}, "text": default.text, "chip": chip,
         }  # fmt: skip
         text = default.text.replace("vcc_lo", "vcc")
         self._merge((row["bits"], row["name"]) if is_graphics else (row["bits"], text, mode), row)

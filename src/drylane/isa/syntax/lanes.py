@@ -54,6 +54,11 @@ def read_dpp_control(reader: Reader, word: str) -> int:
     return codes[argument]
 
 
+def has_dpp_control(isa: Architecture, code: int) -> bool:
+    ways = _CONTROLS.values()
+    return code < 0x100 or any(code in codes.values() and isa.has(needs) for codes, needs in ways)
+
+
 def dpp_control_text(isa: Architecture, code: int) -> str | None:
     """None if the chip has no such control."""
     if code < 0x100:

@@ -23,7 +23,7 @@ from processes import ROOT, install, peak_mib, run
 import drylane
 
 CORPUS = Path(os.environ.get("DRYLANE_CORPUS", ROOT.parent / "shared" / "corpus"))
-CHIP_NAMES = ("gfx942", "gfx1100", "gfx1201")
+CHIP_NAMES = ("gfx942", "gfx1201")
 PEER = "llvm-mc-22"
 CASES = ("-show-encoding", "-filetype=obj -o -", "-disassemble")
 VGPRS = re.compile(r"\bv(\d+)|\bv\[(\d+):(\d+)\]")

@@ -194,7 +194,7 @@ def _hint_value(shape: Shape, modifier: Modifier, given: Given, scope: int) -> i
 
 
 def _accumulates_half(shape: Shape, modifier: Modifier) -> bool:
-    """Whether src2 is the result's half of a register, so that op_sel may repeat the result's bit."""
+    """Whether src2 is the result's half of a register, whose bit op_sel may then repeat."""
     result = shape.operands[0]
     return modifier.name == "op_sel" and result.half != NO_BIT and "src2" in result.ties
 

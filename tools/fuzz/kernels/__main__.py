@@ -1,0 +1,62 @@
+"""Hunt for miscompiles with random kernels. In the folder `tools`:
+
+    python -m fuzz.kernels FAULTS [--kernels 1000] [--seed 0] [--chips gfx942,...] [--levels 0,2]
+
+Each kernel that differs, aborts or has a finding is reduced, and goes to the folder FAULTS with its
+LLVM IR and assembly. With DRYLANE_WITHOUT_WORKAROUNDS=all it finds the known faults of LLVM.
+"""
+
+import argparse
+import sys
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from drylane import DrylaneError
+
+from .hunting import CHIPS, KERNELS, LEVELS, batch
+from .judging import Build, faults
+from .program import kernel_text, module_text
+from .reducing import reduce
+
+
+def save(path, results, setting, kind):
+    def is_faulty(candidate):
+        [fault] = faults([candidate], setting)
+        return fault and fault.kind == kind
+
+    results = reduce(results, is_faulty)
+    [fault], text = faults([results], setting), kernel_text(results, "k")
+    lines = [str(setting), *(fault or (kind, "only among the other kernels of its seed"))]
+    comment = "".join(f"// {line}\n" for line in "\n".join(lines).splitlines())
+    path.with_suffix(".mlir").write_text(comment + module_text([text]))
+    with suppress(DrylaneError):
+        build = Build([results], setting)
+        path.with_suffix(".ll").write_text(build.llvm_ir)
+        path.with_suffix(".s").write_bytes(build.generated("asm"))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition(".")[0])
+    parser.add_argument("faults", type=Path)
+    parser.add_argument("--kernels", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0, help=f"the first; each is {KERNELS} kernels")
+    parser.add_argument("--chips", type=lambda text: text.split(","), default=CHIPS)
+    parser.add_argument("--levels", type=lambda text: [*map(int, text.split(","))], default=LEVELS)
+    parser.add_argument("--reduce", type=int, default=30, help="at most so many of one kind")
+    args = parser.parse_args()
+    args.faults.mkdir(parents=True, exist_ok=True)
+    seeds, kinds = range(args.seed, args.seed - args.kernels // -KERNELS), Counter()
+    for seed in seeds:
+        kernels, setting = batch(seed, args.chips, args.levels)
+        for i, fault in enumerate(faults(kernels, setting)):
+            if fault:
+                kinds[fault.kind] += 1
+                print(f"{seed}-{i} {setting.chip} -O{setting.opt_level}: {fault.kind}", flush=True)
+                if kinds[fault.kind] <= args.reduce:
+                    save(args.faults / f"{seed}-{i}", kernels[i], setting, fault.kind)
+    print(f"{len(seeds) * KERNELS} kernels, {kinds.total()} faults")
+    return bool(kinds)
+
+
+sys.exit(main())

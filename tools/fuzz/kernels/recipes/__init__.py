@@ -1,0 +1,5 @@
+"""The ways to make a value. Importing them registers them."""
+
+from . import control, floats, integers, memory, vectors
+
+__all__ = ["control", "floats", "integers", "memory", "vectors"]

@@ -254,7 +254,7 @@ def saturating_or_overflowing(site: OpSite, sign: str, name: str, outcome: str) 
             return wrapped(np.minimum(np.maximum(exact, low), high), width)
         return wrapped(exact, width), (exact < low) | (exact > high)
 
-    return partial(compute, function)
+    return with_poison(site, partial(compute, function))
 
 
 @models_matching(r"llvm\.amdgcn\.(s|u|su)dot([248])")

@@ -46,7 +46,7 @@ _TOO_FAR: tuple[str, Test] = "shifts by {width} bits or more", lambda width, r, 
 _ALWAYS = {
     **{name: [_BY_ZERO] for name in ("udiv", "urem")},
     **{name: [_BY_ZERO, _BY_MINUS_ONE] for name in ("sdiv", "srem")},
-    **{name: [_TOO_FAR] for name in ("shl", "lshr", "ashr")},
+    **{name: [_TOO_FAR] for name in ("shl", "lshr", "ashr", "sshl.sat", "ushl.sat")},
 }
 _FLAGGED: dict[tuple[str, str], Test] = {
     ("add", "nuw"): lambda width, r, a, b: r < a,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from drylane.codegen import pool
 from drylane.codegen.device_libs import Place, constants_for, needed_by
 from drylane.codegen.failures import warnings_in
-from drylane.codegen.workarounds import switched_off
+from drylane.codegen.workarounds import NEEDLESS_WITH, switched_off
 from drylane.support.diagnostics import DrylaneError
 from drylane.target import Target
 
@@ -59,7 +59,7 @@ def generate(
         as_object=emit != "asm",
         as_bitcode=emit == "bitcode",
         libraries=libraries,
-        without=switched_off(),
+        without=(*switched_off(), *(row for row, feature in NEEDLESS_WITH if target.has(feature))),
         library_constants=constants_for(target, code_object_version) if libraries else b"",
     )
     (data, is_object), printed = pool.run(

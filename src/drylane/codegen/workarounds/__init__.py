@@ -2,6 +2,9 @@
 
 import os
 
+NEEDLESS_WITH = (("bf16-fma", "bf16-pk-insts"),)
+"""Rows, and the feature of the chips for which LLVM is right without them."""
+
 
 def switched_off() -> tuple[str, ...]:
     """Names of rows, or `all`: for the tests and the fuzzers that look for LLVM's faults."""

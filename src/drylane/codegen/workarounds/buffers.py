@@ -10,7 +10,15 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from drylane.codegen.workarounds.module import NAME, TYPE, VALUE, Module, bits_of, count_of
+from drylane.codegen.workarounds.module import (
+    DEFINITION,
+    NAME,
+    TYPE,
+    VALUE,
+    Module,
+    bits_of,
+    count_of,
+)
 
 _WRAP = 1 << 32
 _WIDEST = 16  # bytes of one instruction
@@ -25,7 +33,6 @@ _ACCESSES = (
     ("buffer.load.", rf"({NAME} = [^@\n]*?({TYPE}) {_CALL}\.load\.(?!lds){_OFFSET}"),
     ("buffer.store.", rf"([^@\n]*{_CALL}\.store\.[\w.]+\(({TYPE}) {_OFFSET}"),
 )
-_DEFINITION = re.compile(rf"\n  ({NAME}) = (.*)")
 _ARITHMETIC = re.compile(rf"(add|sub|mul|shl|or disjoint)((?: n[su]w)*) i\d+ ({VALUE}), ({VALUE})")
 _CAST = re.compile(rf"(?:trunc|[sz]ext|freeze)(?: \w+)*? i\d+ ({NAME})")
 _STEP = re.compile(
@@ -59,12 +66,9 @@ def vectorize_no_scalars(module: Module) -> None:
 def keep_neighbours_apart(module: Module) -> None:
     if not re.search(f"{_FAT}|{_CALL}", module.text):
         return
-    functions = re.split(r"(?=\ndefine )", module.text)
-    for i, module.text in enumerate(functions):
-        if seams := _seams(module.text):
+    for function in module.functions():
+        if seams := _seams(function):
             _hide(module, seams)
-        functions[i] = module.text
-    module.text = "".join(functions)
 
 
 def _hide(module: Module, seams: set[str]) -> None:
@@ -116,7 +120,7 @@ class _Offsets:
         self._sums: dict[str, _Sum] = {}
 
     def __getitem__(self, value: str) -> _Sum:
-        self._definitions = self._definitions or dict(_DEFINITION.findall(self._function))
+        self._definitions = self._definitions or dict(DEFINITION.findall(self._function))
         return self._sum(value, _DEEPEST)
 
     def _sum(self, value: str, depth: int) -> _Sum:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 NAME = r'%(?:[-\w.$]+|"[^"]*")'
 TYPE = r"(?:<\d+ x \w+>|\w+)"
@@ -12,6 +12,7 @@ _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 _ZERO_BITS = 26
 """How many low bits of `Module.unknown_zero` LLVM does not know."""
 
+DEFINITION = re.compile(rf"\n  ({NAME}) = (.*)")
 _PURE = "nounwind willreturn memory(none)"
 
 
@@ -34,19 +35,51 @@ def with_element(type: str, element: str) -> str:
     return f"<{count_of(type)} x {element}>" if count_of(type) else element
 
 
+def literal(type: str, value: int) -> str:
+    return f"splat ({element_of(type)} {value})" if count_of(type) else str(value)
+
+
+def named(result: str, type: str, value: str) -> str:
+    """An instruction that only gives `value` another name."""
+    return f"{result} = bitcast {type} {value} to {type}"
+
+
 class Module:
     """The text has a character for each byte. Inline assembly that is added here is empty."""
 
-    def __init__(self, text: bytes, opt_level: int) -> None:
+    def __init__(
+        self, text: bytes, opt_level: int, print: Callable[[bytes], bytes] | None = None
+    ) -> None:
+        """`print` is for a text that LLVM has not printed itself."""
         self.text = text.decode("latin-1")
         self.opt_level = opt_level
         self.features_off = ""
         self.may_vectorize = True
+        self.options = {"amdgpu-codegenprepare-mul24": 1}
+        """Those of LLVM's command line that a workaround may change."""
+        self._print, self._prefix = print, "%before" if print else "%workaround"
         self._added: list[str] = []
         self._count = 0
 
     def __bytes__(self) -> bytes:
         return self.text.encode("latin-1")
+
+    def tidy(self) -> None:
+        """Spell it as LLVM does, which `rewrite` relies on."""
+        if self._print:
+            self.text, self._print = self._print(bytes(self)).decode("latin-1"), None
+
+    def functions(self) -> Iterator[str]:
+        """Each is `text` in turn, since local names mean something only within one."""
+        functions = re.split(r"(?=\ndefine )", self.text)
+        for i in range(1, len(functions)):
+            self.text = functions[i]
+            yield self.text
+            functions[i] = self.text
+        self.text = "".join(functions)
+
+    def definitions(self) -> dict[str, str]:
+        return dict(DEFINITION.findall(self.text))
 
     def switch_off(self, *features: str) -> None:
         """For the code generator. A function's own list of features replaces the machine's."""
@@ -71,10 +104,13 @@ class Module:
 
     def add(self, instruction: str) -> str:
         """Put it before the one that is being rewritten, and return its result."""
-        self._count += 1
-        name = f"%workaround.{self._count}"
+        name = self.name()
         self._added.append(f"{name} = {instruction}")
         return name
+
+    def name(self) -> str:
+        self._count += 1
+        return f"{self._prefix}.{self._count}"
 
     def by_element(self, type: str, rule: Callable[..., str], *values: str, to: str = "") -> str:
         """`rule` of scalars, or of each element of vectors, which gives one of type `to`."""
@@ -98,6 +134,17 @@ class Module:
         """The same value of 32 or 64 bits. It takes no instruction, but counts as divergent."""
         call = f'call {element_of(type)} asm "", "=v,0"({element_of(type)} '
         return self.by_element(type, lambda one: self.add(f"{call}{one}) {_PURE}"), value)
+
+    def hidden(self, type: str, value: str) -> str:
+        """As `in_vgpr`, for a narrower type too. One of over 64 bits stays as it is."""
+        if bits_of(type) >= 64 or bits_of(type) == 32:
+            return self.in_vgpr(type, value) if bits_of(type) <= 64 else value
+        own = with_element(type, f"i{bits_of(type)}")
+        wide = with_element(type, "i32" if bits_of(type) < 32 else "i64")
+        extended = self.cast("zext", own, self.cast("bitcast", type, value, own), wide)
+        return self.cast(
+            "bitcast", own, self.cast("trunc", wide, self.in_vgpr(wide, extended), own), type
+        )
 
     def unknown_zero(self, type: str = "i32") -> str:
         zero = self.add(f'call range(i32 0, {1 << _ZERO_BITS}) i32 asm "", "=s,0"(i32 0) {_PURE}')

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from drylane.codegen.workarounds import arithmetic, buffers, calls
+from drylane.codegen.workarounds import buffers, calls, control, floats, integers
 from drylane.codegen.workarounds.module import Module
 
 
@@ -14,20 +14,36 @@ class Workaround(NamedTuple):
 
     name: str
     report: str
-    """Empty where we know of none."""
-    after: Callable[[Module], None]
+    """Empty where we know of none. FuzzX is the list of SemiAnalysisAI/FuzzX on GitHub."""
+    after: Callable[[Module], None] | None
     before: Callable[[Module], None] | None = None
 
 
 WORKAROUNDS = (
-    Workaround("dot4", "llvm#198412, llvm#216015", arithmetic.form_no_dot4),
-    Workaround("select-one", "llvm#213029", arithmetic.hide_compared_constants),
-    Workaround("most-negative-dividend", "", arithmetic.negate_for_minus_one),
+    Workaround("dot4", "llvm#198412, llvm#216015", integers.form_no_dot4),
+    Workaround("sign-bytes", "llvm#198491, llvm#198708", integers.hide_sign_bytes),
+    Workaround("bitop3", "llvm#198373, llvm#198556", integers.form_no_bitop3),
+    Workaround("carry", "llvm#204362", integers.keep_carries_apart),
+    Workaround("mul24", "llvm#198729", integers.form_no_wide_mul24),
+    Workaround("leading-zeros", "", integers.count_zeros_in_32_bits),
+    Workaround("or-of-pairs", "FuzzX m031", integers.join_pairs_by_element),
+    Workaround("most-negative-dividend", "FuzzX m103", integers.negate_for_minus_one),
     Workaround(
-        "narrow-division", "llvm#194829, llvm#201186, llvm#202753", arithmetic.widen_dividends
+        "narrow-division", "llvm#194829, llvm#201186, llvm#202753", integers.widen_dividends
     ),
-    Workaround("narrowed-product", "Sarek#313", arithmetic.round_before_narrowing),
-    Workaround("byte-truncation", "", arithmetic.truncate_by_element),
+    Workaround("byte-truncation", "", integers.truncate_by_element),
+    Workaround("selected-zero", "", floats.hide_selected_zeros),
+    Workaround("select-one", "llvm#213029", floats.hide_compared_constants),
+    Workaround("fract", "", floats.form_no_fract),
+    Workaround("added-zero", "FuzzX m106", floats.hide_added_zeros),
+    Workaround("converted-sign", "FuzzX m158", floats.hide_converted_signs),
+    Workaround("negated-median", "llvm#203827", floats.hide_medians),
+    Workaround("narrowed-product", "Sarek#313", floats.round_before_narrowing),
+    Workaround("bf16-as-f16", "", None, floats.extend_bf16_by_shifting),
+    Workaround("integer-to-bf16", "", floats.round_integers_to_odd),
+    Workaround("bf16-fma", "", floats.fuse_bf16_in_f64),
+    Workaround("hoisted-else", "llvm#183792", control.pin_incoming_values),
+    Workaround("masked-thread-id", "FuzzX m099", control.hide_masked_thread_ids),
     Workaround(
         "merged-buffer-access",
         "llvm#115479",
@@ -48,5 +64,5 @@ def before_optimising(module: Module, without: Collection[str]) -> None:
 
 def after_optimising(module: Module, without: Collection[str]) -> None:
     for row in WORKAROUNDS:
-        if row.name not in without and "all" not in without:
+        if row.after and row.name not in without and "all" not in without:
             row.after(module)

@@ -35,7 +35,8 @@ def compile_module(
     if not as_bitcode:  # the machine has these features too, and loses one with no second parse
         cpu = f'"target-cpu"="{chip}"'
         text = text.replace(f'{cpu} "target-features"="{features}"'.encode(), cpu.encode())
-    before_optimising(source := Module(text, opt_level), without)
+    source = Module(text, opt_level, lambda text: llvm.text_of(llvm.parse(context, text)))
+    before_optimising(source, without)
     module = llvm.parse(context, bytes(source))
     _refuse_unexported_kernels(text)
     if libraries:
@@ -46,6 +47,8 @@ def compile_module(
         return llvm.bitcode_of(module), False
     printed = llvm.text_of(module)
     after_optimising(edited := Module(printed, opt_level), without)
+    for name, value in edited.options.items():
+        llvm.set_option(name, value)
     _show_dynamic_lds(edited)
     end_long_regions(edited)
     llvm.skip_passes(*(skipped := passes_to_skip(edited)))

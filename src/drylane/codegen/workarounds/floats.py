@@ -1,0 +1,221 @@
+"""Floating-point arithmetic that LLVM 22 gets wrong."""
+
+from __future__ import annotations
+
+import re
+
+from drylane.codegen.workarounds.module import (
+    NAME,
+    TYPE,
+    VALUE,
+    Module,
+    bits_of,
+    count_of,
+    element_of,
+    literal,
+    named,
+    with_element,
+)
+
+_FLOAT = r"(?:<\d+ x )?(?:half|bfloat|float|double)>?"
+_BF16 = r"(?:bfloat|<\d+ x bfloat>)"
+_CALL = r"[^@\n]*@llvm\."
+_MAY_MULTIPLY = re.compile(  # sums of equal terms, and most math functions, end in a product
+    r" = f(?:mul|div|rem) | (?:reassoc|fast) |@llvm\.(?!amdgcn\.(?:s?mfma|s?wmma|raw))[\w.]*f32"
+)
+_ZERO = r"zeroinitializer|0\.0+e\+00|0x[HR]0000"
+_HAS_ZERO = re.compile(rf"(?<![-\w.%])(?:{_ZERO})\b")
+_HAS_ANY_ZERO = re.compile(rf"(?<![\w.%])(?:{_ZERO}|0x[HR]8000)\b")
+_ZERO_OR_INFINITY = re.compile(
+    r"(?:splat \(\w+ )?(?:zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000)\)?"
+)
+_BELOW_ONE = re.compile("0xH3BFF|0xR3F7F|0x3FEFFFFFE0000000|0x3FEFFFFFFFFFFFFF")
+_KEPT_BITS = 16
+"""Of an integer on its way to bf16: more than rounding looks at, and exact in f32."""
+
+
+def hide_compared_constants(module: Module) -> None:
+    """`select(x one K, y, K)` becomes `select(x one K, y, x)`, which lets a NaN through.
+
+    Unoptimised, other comparisons may yet combine into `one`, and any value prove to be constant.
+    """
+
+    def hide(start: str, type: str, *operands: str) -> str | None:
+        if any(map(_ZERO_OR_INFINITY.fullmatch, operands)):
+            return None
+        may_fold = not module.opt_level or count_of(type)
+        left, right = (
+            module.obscured(type, value) if may_fold or value[0] != "%" else value
+            for value in operands
+        )
+        return f"{start} {type} {left}, {right}"
+
+    if " = fcmp " in module.text and " = select " in module.text:
+        test = "(?:one|ueq)" if module.opt_level else r"\w+"
+        module.rewrite(rf"({NAME} = fcmp (?:\w+ )*?{test}) ({_FLOAT}) ({VALUE}), ({VALUE})", hide)
+
+
+def hide_selected_zeros(module: Module) -> None:
+    """`select(x < 0, x, 0)` becomes a minimum, which is -0 for -0. A maximum with +0 is right."""
+
+    def hide(start: str, flag: str, type: str, *arms: str) -> str | None:
+        test = re.match(
+            rf"fcmp (?:\w+ )*?([ou][gl][te]) {TYPE} ({VALUE}), ({VALUE})", definitions.get(flag, "")
+        )
+        if not test or not any(arm in test.groups() for arm in arms if arm[0] == "%"):
+            return None
+        zeros = [bool(_HAS_ANY_ZERO.search(arm)) for arm in arms]
+        maximum = {"ogt": arms, "ule": arms[::-1]}.get(test[1])
+        if not any(zeros) or (
+            maximum and maximum[0] == test[2] and re.fullmatch(_ZERO, maximum[1])
+        ):
+            return None
+        yes, no = (module.obscured(type, a) if z else a for a, z in zip(arms, zeros, strict=True))
+        return f"{start}{type} {yes}, {type} {no}"
+
+    if " = fcmp " in module.text and " = select " in module.text:
+        for _ in module.functions():
+            definitions = module.definitions()
+            start = rf"({NAME} = select (?:\w+ )*?{TYPE} ({NAME}), )"
+            module.rewrite(rf"{start}({_FLOAT}) ({VALUE}), \3 ({VALUE})", hide)
+
+
+def hide_added_zeros(module: Module) -> None:
+    """`0 - x` becomes a modifier that negates x, so `0 - 0` is -0. `-x + 0` becomes `0 - x`."""
+
+    def hidden(type: str, value: str) -> str:
+        is_exposed = _HAS_ZERO.search(value) or not module.opt_level
+        return module.obscured(type, value) if is_exposed else value
+
+    def in_sum(start: str, type: str, left: str, right: str) -> str:
+        right = hidden(type, right) if " fadd " in start else right
+        return f"{start}{type} {hidden(type, left)}, {right}"
+
+    def in_fma(start: str, type: str, a: str, b: str, c: str) -> str | None:
+        if a[0] == b[0] == "%" and module.opt_level:
+            return None
+        return f"{start}{type} {a}, {type} {b}, {type} {hidden(type, c)}"
+
+    zero = rf"(?=.*(?:{_ZERO}))" if module.opt_level else ""
+    if " = fsub " in module.text or " = fadd " in module.text:
+        sum = rf"({NAME} = f(?:add|sub) {zero}(?:\w+ )*?)({_FLOAT}) ({VALUE}), ({VALUE})"
+        module.rewrite(sum, in_sum)
+    if "@llvm.fm" in module.text:
+        call = rf"({NAME} = {_CALL}(?:fma|fmuladd)\.\w+\(){zero}"
+        module.rewrite(rf"{call}({TYPE}) ({VALUE}), \2 ({VALUE}), \2 ({VALUE})", in_fma)
+
+
+def form_no_fract(module: Module) -> None:
+    """`min(x - floor(x), 0.99...)` becomes `v_fract`, which is NaN for an infinity."""
+
+    def hide(start: str, type: str, bound: str) -> str | None:
+        return start + module.obscured(type, bound) if _BELOW_ONE.search(bound) else None
+
+    if "@llvm.floor." in module.text:
+        call = rf"({NAME} = {_CALL}min(?:imum)?(?:num)?\.\w+\(({TYPE}) {NAME}, \2 )"
+        module.rewrite(rf"{call}({VALUE})", hide)
+
+
+def hide_converted_signs(module: Module) -> None:
+    """`copysign` looks through a conversion of the sign's source, and then takes another bit."""
+
+    def hide(start: str, type: str, sign: str) -> str | None:
+        return start + module.obscured(type, sign) if bits_of(type) == 16 else None
+
+    if "@llvm.copysign." in module.text and " = fptrunc " in module.text:
+        call = rf"({NAME} = {_CALL}copysign\.\w+\(({TYPE}) {VALUE}, \2 )"
+        module.rewrite(rf"{call}({NAME})", hide)
+
+
+def hide_medians(module: Module) -> None:
+    """A negated median becomes the median of the negated, but for a NaN both are the least."""
+
+    def hide(result: str, call: str, type: str) -> str:
+        return named(result, type, module.hidden(type, module.add(call)))
+
+    if "@llvm.amdgcn.fmed3." in module.text:
+        module.rewrite(rf"({NAME}) = ({_CALL}amdgcn\.fmed3\.\w+\((\w+) [^()\n]*\))[^,\n]*", hide)
+
+
+def round_before_narrowing(module: Module) -> None:
+    """An f32 product or fma that is narrowed becomes `v_fma_mixlo`, which rounds only once.
+
+    For a product it also adds +0, which loses -0.
+    """
+    module.switch_off("fma-mix-bf16-insts")  # f16's feature would take the whole generation along
+    if " = fptrunc " not in module.text or not _MAY_MULTIPLY.search(module.text):
+        return
+    module.rewrite(
+        rf"({NAME} = fptrunc (?:\w+ )*?)(float|<\d+ x float>) ({NAME})(?= to (?:<\d+ x )?half)",
+        lambda start, type, value: f"{start}{type} {module.in_vgpr(type, value)}",
+    )
+
+
+def extend_bf16_by_shifting(module: Module) -> None:
+    """The optimiser does arithmetic in f16 if no operand has more digits, whatever their range."""
+
+    def shift(result: str, type: str, value: str, to: str) -> str:
+        short, word, single = (with_element(type, each) for each in ("i16", "i32", "float"))
+        bits = module.add(f"bitcast {type} {value} to {short}")
+        wide = module.add(f"zext {short} {bits} to {word}")
+        moved = module.add(f"shl {word} {wide}, {literal(word, 16)}")
+        exact = module.add(f"bitcast {word} {moved} to {single}")
+        return f"{result} = {'bitcast' if to == single else 'fpext'} {single} {exact} to {to}"
+
+    if all(word in module.text for word in ("bfloat", "half", "fpext", "fptrunc")):
+        module.tidy()
+        module.rewrite(rf"({NAME}) = fpext (?:\w+ )*?({_BF16}) ({VALUE}) to ({TYPE})", shift)
+
+
+def round_integers_to_odd(module: Module) -> None:
+    """An integer becomes a bf16 by way of f32. With its low bits cut to one, that rounds once."""
+
+    def cut(start: str, sign: str, type: str, value: str) -> str | None:
+        bits, word = bits_of(type), element_of(type)
+
+        def to_odd(x: str) -> str:
+            size = x
+            if sign == "s":
+                size = module.add(f"xor {word} {x}, {module.add(f'ashr {word} {x}, {bits - 1}')}")
+            size = module.add(f"or {word} {size}, 1")
+            zeros = module.add(f"call {word} @llvm.ctlz.{word}({word} {size}, i1 true)")
+            mask = module.add(f"lshr {word} {(1 << bits - _KEPT_BITS) - 1}, {zeros}")
+            carried = module.add(f"add {word} {module.add(f'and {word} {x}, {mask}')}, {mask}")
+            odd, kept = (
+                module.add(f"or {word} {x}, {carried}"),
+                module.add(f"xor {word} {mask}, -1"),
+            )
+            return module.add(f"and {word} {odd}, {kept}")
+
+        return f"{start}{type} {module.by_element(type, to_odd, value)}" if bits > 24 else None
+
+    if "bfloat" in module.text and "itofp " in module.text:
+        start = rf"({NAME} = ([su])itofp (?:nneg )?)"
+        module.rewrite(rf"{start}({TYPE}) ({VALUE})(?= to {_BF16})", cut)
+
+
+def fuse_bf16_in_f64(module: Module) -> None:
+    """An fma of bf16 is done in f32, and so rounds twice.
+
+    In f64 that matters only for an addend that vanishes, which must still move the product.
+    """
+
+    def fused(*operands: str) -> str:
+        a, b, c = (module.add(f"fpext bfloat {each} to double") for each in operands)
+        product = module.add(f"fmul double {a}, {b}")
+        total = module.add(f"fadd double {product}, {c}")
+        side = module.add(f"fmul double {product}, {c}")
+        step = module.add(f"call double @llvm.copysign.f64(double 1.0e-12, double {side})")
+        moved = module.add(f"fmul double {product}, {module.add(f'fadd double {step}, 1.0')}")
+        is_same = module.add(f"fcmp oeq double {total}, {product}")
+        has_addend = module.add(f"fcmp one double {c}, 0.0")
+        is_lost = module.add(f"and i1 {is_same}, {has_addend}")
+        chosen = module.add(f"select i1 {is_lost}, double {moved}, double {total}")
+        return module.add(f"fptrunc double {chosen} to bfloat")
+
+    if "bfloat" in module.text and "@llvm.fma." in module.text:
+        call = rf"({NAME}) = {_CALL}fma\.\w+"
+        module.rewrite(
+            rf"{call}\(({_BF16}) ({VALUE}), \2 ({VALUE}), \2 ({VALUE})\)[^,\n]*",
+            lambda result, type, *abc: named(result, type, module.by_element(type, fused, *abc)),
+        )

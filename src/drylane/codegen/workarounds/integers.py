@@ -1,0 +1,231 @@
+"""Integer arithmetic that LLVM 22's code generator gets wrong."""
+
+from __future__ import annotations
+
+import re
+
+from drylane.codegen.workarounds.module import (
+    NAME,
+    TYPE,
+    VALUE,
+    Module,
+    bits_of,
+    element_of,
+    literal,
+    named,
+    with_element,
+)
+
+_DIVISION = rf"({NAME}) = ([su])(div|rem) (?:exact )?({TYPE}) ({VALUE}), ({VALUE})"
+_EXACT_IN_F32 = 22  # bits
+_INTEGER = r"(?:<\d+ x )?i\d+>?"
+_MOVES_BYTES = re.compile(
+    r" = (?:and|or|shl|[al]shr|trunc|zext|bitcast|freeze|\w+element|shufflevector"
+    r"|[^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(.*)"
+)
+_CONSTANT_FLAG = re.compile(rf"select {TYPE} {VALUE}, {TYPE} [^%]*$")
+
+
+def form_no_dot4(module: Module) -> None:
+    """The search for sums of byte products takes any operator for `+`, and drops high bits.
+
+    It needs both the signed and the unsigned instruction, so one that is not called for can go.
+    """
+
+    def hide(result: str, product: str, type: str) -> str:
+        return named(result, type, module.hidden(type, module.add(product)))
+
+    if "@llvm.amdgcn.udot" not in module.text:
+        module.switch_off("dot7-insts")
+    elif not re.search(r"@llvm\.amdgcn\.su?dot[48]", module.text):
+        module.switch_off("dot1-insts", "dot8-insts")
+    else:
+        module.rewrite(rf"({NAME}) = (mul (?:n[su]w )*({TYPE}) {NAME}, {NAME})", hide)
+
+
+def negate_for_minus_one(module: Module) -> None:
+    """A quotient gets only as many bits as its operands seem to have, so -128 / -1 is -128.
+
+    Between 23 and 32 bits, `widen_dividends` prevents it.
+    """
+
+    def select(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
+        is_exposed = bits_of(type) <= _EXACT_IN_F32 or 32 < bits_of(type) <= 64
+        if (
+            sign + what != "sdiv"
+            or not is_exposed
+            or re.fullmatch(r"\d+|splat \(i\d+ \d+\)", bottom)
+        ):
+            return None
+        minus_one = literal(type, -1)
+        quotient = module.add(f"sdiv {type} {top}, {bottom}")
+        negated = module.add(f"sub {type} zeroinitializer, {top}")
+        test = f"{with_element(type, 'i1')} " + module.add(f"icmp eq {type} {bottom}, {minus_one}")
+        return f"{result} = select {test}, {type} {negated}, {type} {quotient}"
+
+    if " = sdiv " in module.text:
+        module.rewrite(_DIVISION, select)
+
+
+def widen_dividends(module: Module) -> None:
+    """Operands that seem to have up to 24 bits are divided in f32.
+
+    That can be 1 too large, overflows for the most negative dividend, and at -O0 takes leading ones
+    for a sign even in an unsigned division.
+    """
+    multiplies_for_constants = " minsize" not in module.text
+
+    def widen(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
+        bits, constant = bits_of(type), re.fullmatch(r"(?:splat \(i\d+ )?(\d+)\)?", bottom)
+        if (
+            not _EXACT_IN_F32 < bits <= 64
+            or (constant and int(constant[1]).bit_count() == 1)
+            or (bits <= 32 and bottom[0] != "%" and multiplies_for_constants)
+        ):
+            return None
+        if bits >= 32:
+            hidden = module.obscured(type, top)
+            if type == "i64" and top[0] == "%" and module.opt_level:
+                # LLVM takes an xor for a hash, and would leave out its short cut for small values.
+                hidden = module.add(f"or i64 {hidden}, {module.unknown_zero(type)}")
+            return f"{result} = {sign}{what} {type} {hidden}, {bottom}"
+
+        def in_32_bits(*operands: str) -> str:
+            extend, element = "sext" if sign == "s" else "zext", element_of(type)
+            top, bottom = (module.cast(extend, element, value, "i32") for value in operands)
+            value = module.add(f"{sign}{what} i32 {module.obscured('i32', top)}, {bottom}")
+            return module.cast("trunc", "i32", value, element)
+
+        return named(result, type, module.by_element(type, in_32_bits, top, bottom))
+
+    if re.search(" = [su](?:div|rem) ", module.text):
+        module.rewrite(_DIVISION, widen)
+
+
+def truncate_by_element(module: Module) -> None:
+    """LLVM aborts on truncating a vector of bytes to 2 to 7 bits each."""
+
+    def split(result: str, type: str, value: str, to: str) -> str:
+        return named(result, to, module.cast("trunc", type, value, to))
+
+    if re.search(r" x i[2-7]>", module.text):
+        module.rewrite(
+            rf"({NAME}) = trunc (?:n[su]w )*(<\d+ x i8>) ({VALUE}) to (<\d+ x i[2-7]>)", split
+        )
+
+
+def form_no_bitop3(module: Module) -> None:
+    """Where logic uses a value twice, the truth table of `v_bitop3` can be that of another."""
+
+    def hide(result: str, logic: str, type: str) -> str | None:
+        if bits_of(type) == 1:
+            return None
+        return named(result, type, module.hidden(type, module.add(logic)))
+
+    if "@llvm.amdgcn.bitop3" not in module.text:
+        module.switch_off("bitop3-insts")
+    else:
+        logic = rf"(?:and|x?or) (?:disjoint )?({_INTEGER}) {VALUE}, {VALUE}"
+        module.rewrite(rf"({NAME}) = ({logic})", hide)
+
+
+def hide_sign_bytes(module: Module) -> None:
+    """Bytes that are copies of a sign are taken for zeros or for other bytes, to form `v_perm`.
+
+    And the shift of a half-word by 8 becomes an SDWA select, which extends it to all 32 bits.
+    """
+
+    def is_exposed(result: str, type: str) -> bool:
+        return bits_of(type) == 16 or result in moved
+
+    def shift(result: str, start: str, type: str, count: str) -> str | None:
+        counts = [int(each) for each in re.findall(r"(?:^|i\d+ )(\d+)", count)]
+        is_by_bytes = not module.opt_level or any(each % 8 == 0 for each in counts)
+        if bits_of(type) < 16 or not is_by_bytes or not is_exposed(result, type):
+            return None
+        return f"{result} = {start}, {module.obscured(type, count)}"
+
+    def extend(result: str, extension: str, type: str) -> str | None:
+        if not is_exposed(result, type):
+            return None
+        return named(result, type, module.obscured(type, module.add(extension)))
+
+    if " = ashr " in module.text or re.search(r" = sext (?:<\d+ x )?i(?:8|16)\b", module.text):
+        for function in module.functions():
+            moved = set(re.findall(NAME, "".join(_MOVES_BYTES.findall(function))))
+            module.rewrite(rf"({NAME}) = (ashr (?:exact )?({TYPE}) {VALUE}), ({VALUE})", shift)
+            narrow = r"(?:<\d+ x )?i(?:8|16)>?"
+            module.rewrite(rf"({NAME}) = (sext {narrow} {NAME} to ({TYPE}))", extend)
+
+
+def keep_carries_apart(module: Module) -> None:
+    """`(x + y) + carry` becomes one instruction, whose own carry is also that of `x + y`."""
+
+    def is_flag(value: str, depth: int = 3) -> bool:
+        definition = definitions.get(value, "")
+        if re.match(r"[sz]ext (?:nneg )?(?:<\d+ x )?i1\b", definition):
+            return True
+        if re.match(r"[sz]ext|trunc|and|freeze|bitcast|\w+element|shuffle", definition) and depth:
+            return any(is_flag(each, depth - 1) for each in re.findall(NAME, definition))
+        return bool(_CONSTANT_FLAG.match(definition))
+
+    def hide(start: str, type: str, *operands: str) -> str | None:
+        flags = [*map(is_flag, operands)]
+        if not any(flags) or bits_of(type) < 32:
+            return None
+        left, right = (
+            module.obscured(type, value) if flag else value
+            for value, flag in zip(operands, flags, strict=True)
+        )
+        return f"{start}{type} {left}, {f'{type} ' * start.endswith('(')}{right}"
+
+    def hide_if_compared(start: str, result: str, *rest: str) -> str | None:
+        """The code generator finds an overflow in a sum and a comparison with its operands."""
+        return hide(start, *rest) if not compared.isdisjoint((result, *rest[1:])) else None
+
+    if re.search(r"ext (?:nneg )?(?:<\d+ x )?i1\b| = select ", module.text):
+        for function in module.functions():
+            definitions = module.definitions()
+            compared = set(re.findall(NAME, "".join(re.findall(r" = icmp .*", function))))
+            call = rf"({NAME} = [^@\n]*@llvm\.u(?:add|sub)\.(?:with\.overflow|sat)\.\w+\()"
+            module.rewrite(rf"{call}({TYPE}) ({VALUE}), \2 ({VALUE})", hide)
+            sum = rf"(({NAME}) = (?:add|sub) (?:n[su]w )*)({TYPE}) ({VALUE}), ({VALUE})"
+            module.rewrite(sum, hide_if_compared)
+
+
+def form_no_wide_mul24(module: Module) -> None:
+    """A 24-bit product loses its operands' masks, and a 64-bit sum then makes it a 32-bit one."""
+    if re.search(r" = mul (?:n[su]w )*(?:<\d+ x )?i(?:3[3-9]|[4-6]\d)\b", module.text):
+        module.options["amdgpu-codegenprepare-mul24"] = 0
+
+
+def count_zeros_in_32_bits(module: Module) -> None:
+    """With -1 selected for zero, the leading zeros of a narrow value are counted in 32 bits."""
+
+    def widen(result: str, type: str, value: str) -> str | None:
+        if not 1 < bits_of(type) < 32:
+            return None
+
+        def count(one: str) -> str:
+            wide = module.cast("zext", element_of(type), one, "i32")
+            zeros = module.add(f"call i32 @llvm.ctlz.i32(i32 {wide}, i1 false)")
+            own = module.add(f"sub i32 {module.obscured('i32', zeros)}, {32 - bits_of(type)}")
+            return module.cast("trunc", "i32", own, element_of(type))
+
+        return named(result, type, module.by_element(type, count, value))
+
+    if "@llvm.ctlz." in module.text:
+        module.rewrite(rf"({NAME}) = [^@\n]*@llvm\.ctlz\.\w+\(({TYPE}) ({VALUE}),[^,\n]*", widen)
+
+
+def join_pairs_by_element(module: Module) -> None:
+    """`<x, a> | <b, y>` becomes `<x, y>`, whatever the constants a and b are."""
+
+    def split(result: str, type: str, *operands: str) -> str | None:
+        if bits_of(type) != 32:
+            return None
+        joined = module.by_element(type, lambda a, b: module.add(f"or i32 {a}, {b}"), *operands)
+        return named(result, type, joined)
+
+    if re.search(r" = or (?:disjoint )?<", module.text):
+        module.rewrite(rf"({NAME}) = or (?:disjoint )?(<[^>]*>) ({VALUE}), ({VALUE})", split)

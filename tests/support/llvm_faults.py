@@ -1,0 +1,394 @@
+"""An input for each fault of LLVM 22, and the right values by NumPy."""
+
+import random
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from fuzz.kernels.values import FLOATS, Type, edge_value
+
+LANES = 1024
+N = 0x7E80817F
+"""The kernel's scalar argument."""
+BF16 = FLOATS["bf16"]
+_ELEMENTS = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
+
+
+class Case(NamedTuple):
+    """`body` makes `%r` of each lane's `%x`, `%y` and `%z`. LLVM has the fault at `levels`."""
+
+    row: str
+    chip: str
+    levels: str
+    type: str
+    body: str
+    want: Callable
+    to: str = ""
+    inputs: Callable | None = None
+    """Changes the arrays of edge values."""
+
+    @property
+    def text(self):
+        type, to = self.type, self.to or self.type
+        loads = "".join(
+            f"%p{v} = getelementptr {type}, ptr addrspace(1) %{v}s, i32 %t\n%{v} = load {type}, ptr addrspace(1) %p{v}\n"
+            for v in "xyz"
+        )
+        body = self.body.replace("; ", "\n").replace(
+            "FLAGS", "159744" if "gfx9" in self.chip else "822243328"
+        )
+        return f"""define amdgpu_kernel void @k(ptr addrspace(1) %xs, ptr addrspace(1) %ys, ptr addrspace(1) %zs, ptr addrspace(1) %out, i32 %n) !reqd_work_group_size !{{i32 {LANES}, i32 1, i32 1}} {{
+entry:
+%t = call i32 @llvm.amdgcn.workitem.id.x()
+{loads}{body}
+%pr = getelementptr {to}, ptr addrspace(1) %out, i32 %t
+store {to} %r, ptr addrspace(1) %pr
+ret void
+}}"""
+
+    def arrays(self):
+        arrays = [edge_values(self.type, seed).copy() for seed in range(3)]
+        if self.inputs:
+            self.inputs(*arrays)
+        return arrays
+
+
+def _parsed(type):
+    count, _, element = type.strip("<>").rpartition(" x ")
+    return Type(_ELEMENTS.get(element, element), int(count or 0))
+
+
+def zeros(type):
+    """Integers are unsigned. A vector of three has a fourth element as padding."""
+    element, count = _parsed(type)
+    dtype = FLOATS.get(element) or f"u{max(int(element[1:]) // 8, 1)}"
+    return np.zeros((LANES, count + (count == 3)) if count else LANES, dtype)
+
+
+@cache
+def edge_values(type, seed):
+    array, rng = zeros(type), random.Random(seed)
+    bits = [edge_value(rng, _parsed(type)) for _ in range(array.size)]
+    return np.array(bits, f"u{array.itemsize}").view(array.dtype).reshape(array.shape)
+
+
+def signed(x, to=np.int64):
+    return x.view(f"i{x.itemsize}").astype(to)
+
+
+def fill(*values):
+    def inputs(*arrays):
+        for array, value in zip(arrays, values, strict=False):
+            array[...] = value
+
+    return inputs
+
+
+def late(type, value):
+    """`%k`, which only the optimiser finds to be a constant."""
+    return f"%q = alloca {type}, addrspace(5); store {type} {value}, ptr addrspace(5) %q; %k = load {type}, ptr addrspace(5) %q; "
+
+
+def byte_products(chip, levels, last, want, extend="zext"):
+    lines = [
+        f"%{v}b{i} = extractelement <4 x i8> %{v}, i32 {i}; %{v}{i} = {extend} i8 %{v}b{i} to i32"
+        for v in "xy"
+        for i in range(2)
+    ]
+    lines += [f"%m{i} = mul i32 %x{i}, %y{i}" for i in range(2)]
+    wide = signed if extend == "sext" else lambda x: x.astype(np.int64)
+    products = lambda x, y, z: want(*(wide(x) * wide(y)).T[:2])  # noqa: E731
+    return Case("dot4", chip, levels, "<4 x i8>", "; ".join([*lines, last]), products, "i32")
+
+
+def masked(a, b):
+    return (a & 4095) + b
+
+
+MASKED = "%s = and i32 %m0, 4095; %r = add i32 %s, %m1"
+UDOT = "; %u = call i32 @llvm.amdgcn.udot4(i32 %t, i32 %t, i32 7, i1 0); store volatile i32 %u, ptr addrspace(1) %pz"
+SDOT = UDOT.replace("udot", "sdot").replace("%u", "%v")
+LOGIC = "%a = and i32 %x, %y; %o = or i32 %x, %z; %b = and i32 %a, %o; %c = or i32 %a, %o; %s = xor i32 %b, %c; %u = call i32 @llvm.umax.i32(i32 %s, i32 7); %w = xor i32 %x, %y; %v = xor i32 %u, %w; %r = and i32 %v, %w"
+BITOP3 = "; %e = call i32 @llvm.amdgcn.bitop3.i32(i32 %x, i32 %y, i32 %z, i32 150); store volatile i32 %e, ptr addrspace(1) %pz"
+
+
+def logic(x, y, z):
+    return (np.maximum(x & y ^ (x | z), 7) ^ x ^ y) & (x ^ y)
+
+
+def sign_bytes(source, want):
+    body = f"{source}; %h = lshr i32 %s, 16; %b0 = and i32 %h, 255; %b2 = and i32 %s, 16711680; %rest = and i32 %w, -16711936; %o = or i32 %b0, %rest; %r = or i32 %o, %b2"
+
+    def packed(x, y, z):
+        sign, word = want(x, y)
+        return (sign >> 16 & 255) * 0x10001 | word & 0xFF00FF00
+
+    return Case("sign-bytes", "gfx1100", "2", "i32", body, packed)
+
+
+def carried(name, type="i32", flag="i1"):
+    call, pair = f"@llvm.u{name}.with.overflow", f"{{{type}, {flag}}}"
+    return f"%a = call {pair} {call}({type} %x, {type} %z); %c = extractvalue {pair} %a, 1; %w = zext {flag} %c to {type}; %s = {name} {type} %x, %y; %b = call {pair} {call}({type} %s, {type} %w); %d = extractvalue {pair} %b, 1; %r = zext {flag} %d to {type}"
+
+
+def carry(x, y, z):
+    return (x + z < x) & (x + y == 0xFFFFFFFF)
+
+
+def choice(row, chip, levels, type, constant, test, arms, want, flag="i1"):
+    predicate, operands = test.split(" ", 1)
+    body = f"%c = fcmp {predicate} {type} {operands}; %r = select {flag} %c, {type} {arms.replace(', ', f', {type} ')}"
+    return Case(row, chip, levels, type, body.replace("K", constant), want)
+
+
+def unless(constant):
+    return lambda x, y, z: np.where((x < constant) | (x > constant), y, constant)
+
+
+def division(row, chip, levels, operator, type, spare):
+    """Of operands that are shifted right. Each dividend is just below a multiple, or the least."""
+    is_signed, bits = operator[0] == "s", _parsed(type).bits
+    shift, count = (
+        "ashr" if is_signed else "lshr",
+        f"splat (i{bits} {spare})" if "<" in type else spare,
+    )
+    body = f"%a = {shift} {type} %x, {count}; %d = {shift} {type} %y, {count}; %r = {operator} {type} %a, %d"
+
+    def inputs(x, y, z):
+        rng, top = np.random.default_rng(0), 1 << bits - spare - is_signed
+        divisor = rng.integers(1, min(top, 2000), x.shape)
+        dividend = rng.integers(top * 3 // 4, top, x.shape) // divisor * divisor - 1
+        dividend[0], divisor[0] = (-top, -1) if is_signed else (top - 1, 1)
+        x[...], y[...] = dividend << spare, divisor << spare
+
+    def want(*arrays):
+        a, b = (((signed(each) if is_signed else each) >> spare).astype(int) for each in arrays[:2])
+        return (a - np.fmod(a, b)) // b if "div" in operator else np.fmod(a, b)
+
+    return Case(row, chip, levels, type, body, want, "", inputs)
+
+
+def narrowed(chip, levels, body, want, type="float", to="half"):
+    """The result of `want` is exact in f64, or so near that rounding it to f32 is."""
+
+    def rounded(*arrays):
+        return want(*(each.astype(float) for each in arrays)).astype(np.float32)
+
+    def inputs(x, y, z):  # products that are a tie of f16 only once they are rounded to f32
+        y[:512] = np.random.default_rng(0).uniform(1, 2, y[:512].shape)
+        x[:512], z[:512] = (1 + 2.0 ** (-8 if to == "bfloat" else -11)) / y[:512], 0
+
+    body += f"; %r = fptrunc {type} %f to {to}"
+    return Case("narrowed-product", chip, levels, type, body, rounded, to, inputs)
+
+
+def nearest_bf16(numbers):
+    def one(number):
+        unit = Fraction(2) ** (int(np.frexp(float(number))[1]) - 8)
+        return float(round(number / unit) * unit)
+
+    return np.reshape([one(Fraction(each)) for each in numbers.flat], numbers.shape)
+
+
+def beside_ties(x, y, z):
+    x[:3] = (np.array([-1, 0, 1]) + (0x101 << 8 * x.itemsize - 10)).reshape(-1, *[1] * (x.ndim - 1))
+    x[3:6] = -x[:3]
+
+
+def tied_products(x, y, z):
+    rng = np.random.default_rng(0)
+    x[...], y[...] = rng.integers(-255, 256, x.shape), rng.integers(1, 8, x.shape)
+    z[...] = rng.choice([0, 1e-30, -1e-30, 1e-7, -1e-7, 0.3], x.shape)
+
+
+def fused(*arrays):
+    x, y, z = (np.vectorize(Fraction, [object])(each.astype(float)) for each in arrays)
+    return nearest_bf16(x * y + z)
+
+
+def with_bf16(type, operator, want, wide="float"):
+    """`%y` is a bf16."""
+    short, wide = type.replace("half", "bfloat"), type.replace("half", wide)
+    body = f"%b = bitcast {type} %y to {short}; %u = fpext {type} %x to {wide}; %v = fpext {short} %b to {wide}; %f = {operator} {wide} %u, %v; %r = fptrunc {wide} %f to {type}"
+    exact = np.float32 if "float" in wide else float
+    return Case(
+        "bf16-as-f16",
+        "gfx942",
+        "123",
+        type,
+        body,
+        lambda x, y, z: want(x.astype(exact), y.view(BF16).astype(exact)),
+    )
+
+
+def three_ways(branch):
+    return f"{branch}; zero:; %a = getelementptr i32, ptr addrspace(1) %px, i32 1; br label %join; two:; %u = xor i32 %t, 1; %b = getelementptr i32, ptr addrspace(1) %ys, i32 %u; br label %join; other:; %c = getelementptr i32, ptr addrspace(1) %px, i32 2; br label %join; join:; %p = phi ptr addrspace(1) [%a, %zero], [%b, %two], [%c, %other]; %r = load i32, ptr addrspace(1) %p"
+
+
+def chosen_way(x, y, z):
+    lanes = np.arange(LANES)
+    return np.select([z % 4 == 0, z % 4 == 2], [np.roll(x, -1), y[lanes ^ 1]], np.roll(x, -2))
+
+
+def stay_inside(x, y, z):
+    z[-2:] = 2
+
+
+RESOURCE = "%rsrc = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %{}, i16 0, i64 4096, i32 FLAGS); "
+FAT = "%f = addrspacecast ptr addrspace(8) %rsrc to ptr addrspace(7); %a = getelementptr i32, ptr addrspace(7) %f, i32 %x; %b = getelementptr i32, ptr addrspace(7) %a, i32 1; "
+STORE = "call void @llvm.amdgcn.raw.ptr.buffer.store(i32 {}, ptr addrspace(8) %rsrc, i32 {}, i32 0, i32 0)"
+READ_BACK = "fence seq_cst; call void @llvm.amdgcn.s.barrier(); %r = load volatile i32, ptr addrspace(1) %zs"
+
+
+def halo(chip, levels, body, before=-4, type="i32", buffer="ys"):
+    """Each lane's `%x` is just before the buffer, whose first element it must get."""
+    start = fill(before % (1 << _parsed(type).bits), 77)
+    body = RESOURCE.format(buffer) + body
+    return Case("merged-buffer-access", chip, levels, type, body, lambda x, y, z: y, "", start)
+
+
+def loads(type, offsets, call="raw.ptr.buffer.load", index=""):
+    lines = [
+        f"%o{i} = {offset}; %v{i} = call {type} @llvm.amdgcn.{call}(ptr addrspace(8) %rsrc, {index}i32 %o{i}, i32 0, i32 0)"
+        for i, offset in enumerate(offsets)
+    ]
+    return "; ".join([*lines, f"%r = xor {type} %v0, %v1"])
+
+
+NEXT = ["add i32 %x, 0", "add i32 %x, 4"]
+ONES = fill(0x38383838, 0x38383838, 0x7F7F7F7F)
+"""Matrices of fp8 and their scales, all 1."""
+
+
+def mfma(a, b, want, levels="2", shape="16x16x128", count=4):
+    result = f"<{count} x float>"
+    call = f"%r = call {result} @llvm.amdgcn.mfma.scale.f32.{shape}.f8f6f4(<8 x i32> %x, <8 x i32> %y, {result} zeroinitializer, i32 0, i32 0, i32 0, i32 {a}, i32 0, i32 {b})"
+    return Case(
+        "zero-scales",
+        "gfx950",
+        levels,
+        "<8 x i32>",
+        late("i32", 0) + call,
+        lambda *_: want,
+        result,
+        ONES,
+    )
+
+
+def wmma(a, want, levels="2", type="i32", before=""):
+    name, whole = ("scale16", "<8 x i64>") if type == "i64" else ("scale", "<16 x i32>")
+    before += (
+        f"%all = bitcast <16 x i32> %z to {whole}; %ones = extractelement {whole} %all, i32 0; "
+    )
+    call = f"%r = call <8 x float> @llvm.amdgcn.wmma.{name}.f32.16x16x128.f8f6f4(i32 0, <16 x i32> %x, i32 0, <16 x i32> %y, i16 0, <8 x float> zeroinitializer, i32 0, i32 0, {type} {a}, i32 0, i32 0, {type} %ones, i1 false, i1 false)"
+    return Case(
+        "uniform-scales",
+        "gfx1250",
+        levels,
+        "<16 x i32>",
+        late(type, 0) + before + call,
+        lambda *_: want,
+        "<8 x float>",
+        ONES,
+    )
+
+
+def least(x, y):
+    """minnum, with -0 below 0."""
+    return np.where(x == y, np.where(np.signbit(x), x, y), np.fmin(x, y))
+
+
+def fraction(type, bound):
+    body = f"%f = call {type} @llvm.floor({type} %x); %d = fsub {type} %x, %f; %m = call {type} @llvm.minnum({type} %d, {type} {bound}); %c = fcmp uno {type} %x, %x; %r = select i1 %c, {type} %x, {type} %m"
+
+    def want(x, y, z):
+        return np.where(
+            x != x, x, np.fmin(x - np.floor(x), np.nextafter(*np.array([1, 0], x.dtype)))
+        )
+
+    return Case("fract", "gfx1030", "2", type, body, want)
+
+
+def copied_sign(chip, levels, type, to):
+    body = f"%u = fptrunc {type} %x to {to}; %v = fptrunc {type} %y to {to}; %r = call {to} @llvm.copysign({to} %u, {to} %v)"
+
+    def inputs(x, y, z):
+        x[...], y[y != y] = 3, 1
+
+    return Case(
+        "converted-sign", chip, levels, type, body, lambda x, y, z: np.copysign(x, y), to, inputs
+    )
+
+
+CASES = {
+    "a masked product": byte_products("gfx942", "12", MASKED, masked),
+    "a signed, xor-ed product": byte_products("gfx1100", "2", "%s = xor i32 %m0, 77; %r = add i32 %m1, %s", lambda a, b: (a ^ 77) + b, "sext"),
+    "beside an unsigned dot": byte_products("gfx1201", "2", MASKED + UDOT, masked),
+    "beside both dots": byte_products("gfx90a", "2", MASKED + UDOT + SDOT, masked),
+    "bytes of a shift": sign_bytes("%s = ashr i32 %x, 24; %w = add i32 %y, 0", lambda x, y: (signed(x) >> 24, y)),
+    "bytes of an extension": sign_bytes("%m = mul i32 %x, %x; %e = trunc i32 %m to i8; %s = sext i8 %e to i32; %w = add i32 %y, 0", lambda x, y: (signed((x * x).astype("u1")), y)),
+    "a shifted half-word": Case("sign-bytes", "gfx942", "2", "i32", "%h = trunc i32 %x to i16; %s = ashr i16 %h, 8; %w = zext i16 %s to i32; %r = xor i32 %w, %y", lambda x, y, z: signed(x.astype("u2")) >> 8 & 0xFFFF ^ y),
+    "shared operands": Case("bitop3", "gfx950", "0", "i32", LOGIC, logic),
+    "a shared bit": Case("bitop3", "gfx950", "2", "i32", "%w = xor i32 %x, %y; %l = shl i32 %w, 9; %u = call i32 @llvm.umax.i32(i32 %l, i32 %w); %v = xor i32 %u, %w; %a = and i32 %v, %u; %r = ashr i32 %a, 31", lambda x, y, z: signed(np.maximum((x ^ y) << 9, x ^ y) & ~(x ^ y)) >> 31),
+    "beside a bitop3": Case("bitop3", "gfx950", "0", "i32", LOGIC + BITOP3, logic),
+    "two carries": Case("carry", "gfx1030", "2", "i32", carried("add"), carry),
+    "pairs of carries": Case("carry", "gfx942", "2", "<2 x i32>", carried("add", "<2 x i32>", "<2 x i1>"), carry),
+    "carries by comparing": Case("carry", "gfx1201", "2", "i32", "%a = add i32 %x, %z; store i32 %a, ptr addrspace(1) %pz; %c = icmp ult i32 %a, %x; %w = zext i1 %c to i32; %s = add i32 %x, %y; %b = add i32 %s, %w; store i32 %b, ptr addrspace(1) %py; %d = icmp ult i32 %b, %s; %r = zext i1 %d to i32", carry),
+    "24 bits in 64": Case("mul24", "gfx942", "2", "i64", "%a = lshr i64 %x, 40; %b = and i64 %y, 16777215; %m = mul i64 %a, %b; %r = add i64 %m, %z", lambda x, y, z: (x >> 40) * (y & 0xFFFFFF) + z),
+    "zeros of 16 bits": Case("leading-zeros", "gfx90a", "2", "i16", "%c = icmp eq i16 %x, 0; %l = call i16 @llvm.ctlz(i16 %x, i1 0); %r = select i1 %c, i16 -1, i16 %l", lambda x, y, z: np.where(x, 16 - np.frexp(x)[1], -1)),
+    "constants in a pair": Case("or-of-pairs", "gfx1030", "2", "i32", "%a = insertelement <2 x i32> <i32 0, i32 -1>, i32 %x, i32 0; %b = insertelement <2 x i32> <i32 255, i32 0>, i32 %x, i32 1; %o = or <2 x i32> %a, %b; %u = extractelement <2 x i32> %o, i32 0; %v = extractelement <2 x i32> %o, i32 1; %r = sub i32 %u, %v", lambda x, y, z: (x | 255) + 1),
+    "-2^31 / -1": division("most-negative-dividend", "gfx942", "2", "sdiv", "i64", 32),
+    "-32 / -1": division("most-negative-dividend", "gfx942", "02", "sdiv", "i8", 2),
+    "-2048 / -1": division("most-negative-dividend", "gfx942", "2", "sdiv", "i16", 4),
+    "udiv of 24 bits": division("narrow-division", "gfx942", "123", "udiv", "i32", 8),
+    "urem of 24 bits": division("narrow-division", "gfx1201", "2", "urem", "i32", 8),
+    "sdiv of 24 bits": division("narrow-division", "gfx1030", "02", "sdiv", "i32", 8),
+    "urem in i64": division("narrow-division", "gfx90a", "2", "urem", "i64", 40),
+    "a vector": division("narrow-division", "gfx950", "2", "urem", "<2 x i32>", 8),
+    "i24": division("narrow-division", "gfx942", "2", "udiv", "i32", 8)._replace(body="%a = lshr i32 %x, 8; %b = lshr i32 %y, 8; %u = trunc i32 %a to i24; %v = trunc i32 %b to i24; %q = udiv i24 %u, %v; %r = zext i24 %q to i32"),
+    "leading ones": Case("narrow-division", "gfx1030", "0", "i32", "%s = lshr i32 %y, 20; %d = add i32 %s, 1; %r = urem i32 -3, %d", lambda x, y, z: 0xFFFFFFFD % ((y >> 20) + 1)),
+    "bytes to i4": Case("byte-truncation", "gfx942", "02", "<8 x i8>", "%s = trunc <8 x i8> %x to <8 x i4>; %r = bitcast <8 x i4> %s to <4 x i8>", lambda x, y, z: x[:, ::2] & 15 | x[:, 1::2] << 4, "<4 x i8>"),
+    "the lesser or 0": choice("selected-zero", "gfx942", "02", "half", "0.0", "olt %x, K", "%x, K", lambda x, y, z: np.where(x < 0, x, 0)),
+    "the greater or -0": choice("selected-zero", "gfx1100", "0", "float", "-0.0", "ogt %x, K", "%x, K", lambda x, y, z: np.where(x > 0, x, -0.0)),
+    "one": choice("select-one", "gfx942", "123", "float", "1000.0", "one %x, K", "%y, K", unless(1000)),
+    "ueq": choice("select-one", "gfx1100", "2", "float", "-3.0", "ueq K, %x", "K, %y", unless(-3)),
+    "one in f16": choice("select-one", "gfx1201", "2", "half", "100.0", "one %x, K", "%y, K", unless(100)),
+    "one in f64": choice("select-one", "gfx90a", "2", "double", "100.0", "one %x, K", "%y, K", unless(100)),
+    "one in a vector": choice("select-one", "gfx942", "2", "<2 x float>", "<float 9.0,float 7.0>", "one %x, K", "%y, K", unless(np.array([9, 7])), "<2 x i1>"),
+    "less or greater": Case("select-one", "gfx942", "2", "float", "%l = fcmp olt float %x, 9.0; %g = fcmp ogt float %x, 9.0; %c = or i1 %l, %g; %r = select i1 %c, float %y, float 9.0", unless(9)),
+    "a fraction": fraction("float", "0x3FEFFFFFE0000000"),
+    "a fraction in f16": fraction("half", "0xH3BFF"),
+    "0 - x": Case("added-zero", "gfx942", "02", "float", "%d = fsub float 0.0, %x; %r = fmul float %d, %y", lambda x, y, z: (0 - x) * y),
+    "-x + 0": Case("added-zero", "gfx1100", "02", "half", "%m = fneg half %x; %d = fadd half %m, 0.0; %r = call half @llvm.minnum(half %d, half %y)", lambda x, y, z: least(0 - x, y)),
+    "x * -1 + 0": Case("added-zero", "gfx90a", "2", "float", "%d = call float @llvm.fma(float %x, float -1.0, float 0.0); %r = fmul float %d, %y", lambda x, y, z: (0 - x) * y),
+    "0 - x in bf16": Case("added-zero", "gfx950", "2", "<4 x bfloat>", "%r = fsub <4 x bfloat> zeroinitializer, %x", lambda x, y, z: 0 - x.astype(float)),
+    "a double's sign": copied_sign("gfx1100", "0", "double", "half"),
+    "four signs": copied_sign("gfx1030", "2", "<4 x double>", "<4 x bfloat>"),
+    "a negated median": Case("negated-median", "gfx942", "2", "float", "%m = call float @llvm.amdgcn.fmed3(float %x, float %y, float %z); %r = fneg float %m", lambda *_: -1, "", fill(np.nan, 1, 2)),
+    "a product": narrowed("gfx1100", "0123", "%f = fmul float %x, %y", lambda x, y, z: x * y),
+    "a pair": narrowed("gfx1030", "2", "%f = fmul <2 x float> %x, %y", lambda x, y, z: x * y, "<2 x float>", "<2 x half>"),
+    "an fma": narrowed("gfx906", "2", "%f = call float @llvm.fma.f32(float %x, float %y, float %z)", lambda x, y, z: x * y + z),
+    "a quotient by 4": narrowed("gfx942", "2", "%f = fdiv float %x, 4.0", lambda x, y, z: x / 4),
+    "a cube": narrowed("gfx942", "2", "%f = call float @llvm.powi.f32.i32(float %x, i32 3)", lambda x, y, z: (x * x).astype(np.float32) * x),
+    "to bf16": narrowed("gfx1250", "2", "%f = fmul float %x, %y", lambda x, y, z: x * y, to="bfloat"),
+    "f16 + bf16": with_bf16("half", "fadd", np.add),
+    "f16 * bf16": with_bf16("<2 x half>", "fmul", np.multiply, "double"),
+    "u32 to bf16": Case("integer-to-bf16", "gfx942", "02", "i32", "%r = uitofp i32 %x to bfloat", lambda x, y, z: nearest_bf16(x.astype(object)), "bfloat", beside_ties),
+    "i64 to bf16": Case("integer-to-bf16", "gfx950", "2", "<2 x i64>", "%r = sitofp <2 x i64> %x to <2 x bfloat>", lambda x, y, z: nearest_bf16(signed(x, object)), "<2 x bfloat>", beside_ties),
+    "an fma of bf16": Case("bf16-fma", "gfx942", "02", "<2 x bfloat>", "%r = call <2 x bfloat> @llvm.fma(<2 x bfloat> %x, <2 x bfloat> %y, <2 x bfloat> %z)", fused, "", tied_products),
+    "a switch": Case("hoisted-else", "gfx942", "02", "i32", three_ways("%w = and i32 %z, 3; switch i32 %w, label %other [i32 0, label %zero i32 2, label %two]"), chosen_way, "", stay_inside),
+    "a masked id": Case("masked-thread-id", "gfx942", "2", "i32", "%m = shl i32 %x, 6; %a = and i32 %t, %m; %c = icmp eq i32 %a, 0; br i1 %c, label %yes, label %no; yes:; %v = load volatile i32, ptr addrspace(1) %py; br label %no; no:; %r = phi i32 [%v, %yes], [7, %entry]", lambda x, y, z: np.where(np.arange(LANES) & x << 6, 7, y)),
+    "dwords": halo("gfx942", "123", loads("i32", NEXT)),
+    "pairs, backwards": halo("gfx1201", "2", "%w = trunc i64 %x to i32; " + loads("i64", ["add i32 %w, 24", "add i32 %w, 16"]), -24, "i64"),
+    "stores": halo("gfx90a", "2", f"%w = add i32 %x, 4; {STORE.format('%t', '%x')}; {STORE.format('%y', '%w')}; {READ_BACK}", buffer="zs"),
+    "loads by fat pointers": halo("gfx942", "2", FAT + "%u = load i32, ptr addrspace(7) %a; %v = load i32, ptr addrspace(7) %b; %r = xor i32 %u, %v", -1),
+    "stores by fat pointers": halo("gfx1100", "2", FAT + "store i32 %t, ptr addrspace(7) %a; store i32 %y, ptr addrspace(7) %b; " + READ_BACK, -1, buffer="zs"),
+    "two late zeros": mfma("%k", "%k", 0, "123"),
+    "one late zero": mfma("0", "%k", 0, "2", "32x32x64", 16),
+    "an argument": wmma("%n", 32 * (1 + 4 + 2 + 0.5), "023"),
+    "eight scales": wmma("%w", 16 * (1 + 4 + 2 + 0.5), type="i64", before="%w = zext i32 %n to i64; "),
+    "a late zero": wmma("%k", 2.0**-120),
+    "a uniform trap": Case("trap", "gfx1101", "2", "double", "%c = icmp eq i32 %n, 3; br i1 %c, label %bad, label %good; bad:; call void @llvm.trap(); unreachable; good:; %m = ashr i32 %n, 23; %w = sext i32 %m to i64; %q = getelementptr double, ptr addrspace(1) %zs, i64 %w; store double %x, ptr addrspace(1) %q; %r = fadd double %x, %y", lambda x, y, z: x + y),
+}  # fmt: skip

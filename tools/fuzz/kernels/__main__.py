@@ -7,6 +7,7 @@ LLVM IR and assembly. With DRYLANE_WITHOUT_WORKAROUNDS=all it finds the known fa
 """
 
 import argparse
+import gc
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -46,16 +47,22 @@ def main():
     parser.add_argument("--reduce", type=int, default=30, help="at most so many of one kind")
     args = parser.parse_args()
     args.faults.mkdir(parents=True, exist_ok=True)
-    seeds, kinds = range(args.seed, args.seed - args.kernels // -KERNELS), Counter()
-    for seed in seeds:
-        kernels, setting = batch(seed, args.chips, args.levels)
-        for i, fault in enumerate(faults(kernels, setting)):
-            if fault:
-                kinds[fault.kind] += 1
-                print(f"{seed}-{i} {setting.chip} -O{setting.opt_level}: {fault.kind}", flush=True)
-                if kinds[fault.kind] <= args.reduce:
-                    save(args.faults / f"{seed}-{i}", kernels[i], setting, fault.kind)
-    print(f"{len(seeds) * KERNELS} kernels, {kinds.total()} faults")
+    gc.set_threshold(50_000)
+    count, kinds = 0, Counter()
+    with suppress(KeyboardInterrupt):
+        while count < args.kernels:
+            seed = args.seed + count // KERNELS
+            kernels, setting = batch(seed, args.chips, args.levels)
+            found = [(i, fault.kind) for i, fault in enumerate(faults(kernels, setting)) if fault]
+            count += KERNELS
+            for i, kind in found:
+                kinds[kind] += 1
+                print(f"{seed}-{i} {setting.chip} -O{setting.opt_level}: {kind}", flush=True)
+                if kinds[kind] <= args.reduce:
+                    save(args.faults / f"{seed}-{i}", kernels[i], setting, kind)
+            if count % 500 == 0 and count < args.kernels:
+                print(f"{count} kernels so far", flush=True)
+    print(f"{count} kernels, {kinds.total()} faults")
     return bool(kinds)
 
 

@@ -48,8 +48,7 @@ class Generator:
         ]
         self._uniform = rng.choice((0, 0, 0, 0.3, 0.3, 1))
         self._reuse = rng.choice((0.1, 0.25, 0.5))
-        self._made, self._depth, self._fuel = {}, 0, rng.randint(8, 20)
-        self.regions = 0
+        self._made, self._depth, self._fuel = {}, 0, rng.randint(5, 14)
 
     def kernel(self):
         results = []

@@ -105,6 +105,20 @@ def hide_added_zeros(module: Module) -> None:
         module.rewrite(rf"{call}({TYPE}) ({VALUE}), \2 ({VALUE}), \2 ({VALUE})", in_fma)
 
 
+def hide_packed_minus_zeros(module: Module) -> None:
+    """A pair of f16 whose second is -0 is packed as if that were +0."""
+
+    def hide(operand: re.Match[str]) -> str:
+        is_exposed = "0xH8000" in operand[2] or (not module.opt_level and operand[2][0] == "%")
+        return f"{operand[1]} {module.obscured(*operand.groups())}" if is_exposed else operand[0]
+
+    def in_line(line: str) -> str:
+        return re.sub(rf"(<\d+ x half>|half) ({VALUE})(?=, )", hide, line)
+
+    if "0xH8000" in module.text or (not module.opt_level and " half" in module.text):
+        module.rewrite(rf"((?:store|{NAME} = (?:insertelement|shufflevector)) .*half.*)", in_line)
+
+
 def form_no_fract(module: Module) -> None:
     """`min(x - floor(x), 0.99...)` becomes `v_fract`, which is NaN for an infinity."""
 

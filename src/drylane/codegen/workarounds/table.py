@@ -36,6 +36,7 @@ WORKAROUNDS = (
     Workaround("select-one", "llvm#213029", floats.hide_compared_constants),
     Workaround("fract", "", floats.form_no_fract),
     Workaround("added-zero", "FuzzX m106", floats.hide_added_zeros),
+    Workaround("packed-minus-zero", "", floats.hide_packed_minus_zeros),
     Workaround("converted-sign", "FuzzX m158", floats.hide_converted_signs),
     Workaround("negated-median", "llvm#203827", floats.hide_medians),
     Workaround("narrowed-product", "Sarek#313", floats.round_before_narrowing),

@@ -30,6 +30,15 @@ def branch(g, type):
     return Node(type, text, (g.value(I1), g.value(type), g.operand(type)))
 
 
+@recipe(anything, 0.4)
+def short_circuit(g, type):
+    """The optimiser gives both tests one `else`."""
+    test = "$t = scf.if $0 -> i1 {; scf.yield $1 : i1; } else {; scf.yield $f : i1; }"
+    arms = "$r = scf.if $t -> $T {; scf.yield $2 : $T; } else {; scf.yield $3 : $T; }"
+    text = f"{let('f', I1, g.rng.getrandbits(1))}; {test}; {arms}"
+    return Node(type, text, (g.value(I1), g.value(I1), g.value(type), g.value(type)))
+
+
 @recipe(anything, 0.3)
 def switch(g, type):
     start = (

@@ -58,6 +58,12 @@ def shift(g, type):
     return shifted(g.pick(_SHIFTS), g.value(type), count)
 
 
+@recipe(lambda type: type == I32, 0.5)
+def thread_bits(g, type):
+    thread = Node(type, "$r = llvm.bitcast %thread : $T to $T")
+    return op("arith.andi", thread, shifted("shli", g.value(type), g.rng.randint(4, 6)))
+
+
 @recipe(integers, 1.5)
 def variable_shift(g, type):
     top = 1 << type.bits.bit_length() - 1
@@ -192,6 +198,8 @@ def _source(g):
 def packed(g, type):
     bits = 8 if type.bits == 16 else 16 if type.bits == 64 else g.pick((8, 8, 16))
     sources, parts = [_source(g) for _ in range(g.rng.randint(1, 2))], []
+    if g.chance(0.3):
+        sources.append(narrow(g, I32, g.pick((8, 16, 24)), is_signed=True))
     for place in range(0, type.bits, bits):
         if g.chance(0.9) or not parts:
             part = _part(g, g.pick(sources), bits, type, g.chance(0.1))

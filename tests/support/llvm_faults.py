@@ -364,7 +364,7 @@ CASES = {
     "-x + 0": Case("added-zero", "gfx1100", "02", "half", "%m = fneg half %x; %d = fadd half %m, 0.0; %r = call half @llvm.minnum(half %d, half %y)", lambda x, y, z: least(0 - x, y)),
     "x * -1 + 0": Case("added-zero", "gfx90a", "2", "float", "%d = call float @llvm.fma(float %x, float -1.0, float 0.0); %r = fmul float %d, %y", lambda x, y, z: (0 - x) * y),
     "0 - x in bf16": Case("added-zero", "gfx950", "2", "<4 x bfloat>", "%r = fsub <4 x bfloat> zeroinitializer, %x", lambda x, y, z: 0 - x.astype(float)),
-    "-0 in a pair": Case("packed-minus-zero", "gfx1030", "02", "half", "%r = insertelement <2 x half> <half 1.0, half -0.0>, half %x, i32 0", lambda x, y, z: np.stack([x, np.full_like(x, -0.0)], 1), "<2 x half>"),
+    "-0 in a pair": Case("packed-minus-zero", "gfx1030", "2", "half", "%r = insertelement <2 x half> <half 1.0, half -0.0>, half %x, i32 0", lambda x, y, z: np.stack([x, np.full_like(x, -0.0)], 1), "<2 x half>"),
     "a double's sign": copied_sign("gfx1100", "0", "double", "half"),
     "four signs": copied_sign("gfx1030", "2", "<4 x double>", "<4 x bfloat>"),
     "a negated median": Case("negated-median", "gfx942", "2", "float", "%m = call float @llvm.amdgcn.fmed3(float %x, float %y, float %z); %r = fneg float %m", lambda *_: -1, "", fill(np.nan, 1, 2)),

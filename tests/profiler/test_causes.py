@@ -64,6 +64,15 @@ def test_the_swizzle_of_the_gemm_does_what_it_says():
     assert found[0].totals["lds_conflict_cycles"] > found[1].totals["lds_conflict_cycles"] == 0
 
 
+@pytest.mark.parametrize("row", [33, 36, 64])
+def test_padding_that_cannot_help_gives_way_to_the_swizzle(row):
+    text = (EXAMPLES / "gemm.mlir").read_text().replace("32x32xf16", f"32x{row}xf16")
+    a, c = np.ones((128, 256), np.float16), np.zeros((128, 128), np.float32)
+    found = causes(drylane.profile(text, a, a, c, chipset="gfx942", grid=(1, 1)), "bank-conflict")
+    remedy = "rows of 32 elements and a swizzle to column ^ (row / 2 % 8 * 4) would have none"
+    assert found and all(cause.remedy.startswith(remedy) for _, cause in found)
+
+
 def test_without_types_the_rows_are_found_in_the_addresses():
     profile = profile_access("ds_read_b128 v[4:7], v1", "gfx942", np.arange(64) * 256)
     [(_, cause)] = causes(profile, "bank-conflict")

@@ -10,7 +10,7 @@ import numpy as np
 
 from drylane.profiler.layouts import Buffer, Rows, buffers_in
 from drylane.profiler.measurement import Measurement, Traffic
-from drylane.profiler.records import Cause, Line, counted
+from drylane.profiler.records import Cause, Line, counted, share
 from drylane.simulator.machine.observers.counting import request_bytes
 
 RowFinder = Callable[[Line], Rows | None]
@@ -82,8 +82,8 @@ def _uncoalesced(group: list[Traffic]) -> Cause | None:
     requests, least = _total(group, "requests"), _total(group, "least_requests")
     requested = sum(t.tally["requests"] * request_bytes(t.plan, t.access) for t in group)
     worst = max(group, key=lambda each: each.tally["requests"] - each.tally["least_requests"])
-    share = _total(group, "used_bytes") / requested
-    message = f"{worst.plan.name} uses {share:.0%} of the bytes in {counted(requests, 'request')}"
+    used = share(_total(group, "used_bytes"), requested)
+    message = f"{worst.plan.name} uses {used} of the bytes in {counted(requests, 'request')}"
     how = "neighbouring addresses"
     if worst.recorded:
         addresses, size = np.unique(worst.recorded[0].addresses), worst.access.size

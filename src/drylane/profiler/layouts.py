@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drylane.profiler.measurement import Traffic
+from drylane.profiler.records import share
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.machine.observers.counting import banking_of
 from drylane.target.memory_system import BANK_BYTES, Banking
@@ -99,7 +100,7 @@ class Buffer:
         if best is None:
             return ""
         where = f" in {self._rows.name}" if self._rows and self._rows.name else ""
-        left = f"leave {max(least / before, 0.01):.0%} of the conflicts" if least else "have none"
+        left = f"leave {share(least, before)} of the conflicts" if least else "have none"
         return f"{best.text} would {left}{where}"
 
     def _cycles(self, layout: _Layout) -> float:
@@ -123,7 +124,20 @@ class Buffer:
             for pitch in pitches:
                 yield from self._padded(pitch)
         for pitch in pitches:
-            yield from self._swizzled(pitch)
+            yield from self._swizzled(pitch, pitch)
+        if self._rows and (pitch := self._unpadded(self._rows)) != self._rows.pitch:
+            yield from self._swizzled(self._rows.pitch, pitch)
+
+    def _unpadded(self, rows: Rows) -> int:
+        """The least power of two of bytes that holds the columns in use."""
+        ends = (
+            ((at[at >= 0] - self._start) % rows.pitch).max() + size
+            for size, _, at, _ in self._samples
+        )
+        return 1 << int(max(ends) - 1).bit_length()
+
+    def _fits(self, pitch: int, wider: int) -> bool:
+        return -(-self._length // pitch) * (wider - pitch) <= self._room
 
     def _guessed_pitches(self) -> list[int]:
         """Lanes that conflict are most often a row apart."""
@@ -142,7 +156,7 @@ class Buffer:
     def _padded(self, pitch: int) -> Iterator[_Layout]:
         unit = max(self._unit, self._rows.element if self._rows else 1)
         for wider in range(pitch - pitch % unit + unit, pitch + _MOST_PADDING + 1, unit):
-            if -(-self._length // pitch) * (wider - pitch) > self._room:
+            if not self._fits(pitch, wider):
                 return
             text = (
                 f"rows of {wider // self._rows.element} elements"
@@ -151,18 +165,24 @@ class Buffer:
             )
             yield _Layout(text, pitch, lambda rows, columns, n=wider: rows * n + columns)  # type: ignore[misc]
 
-    def _swizzled(self, pitch: int) -> Iterator[_Layout]:
+    def _swizzled(self, old_pitch: int, pitch: int) -> Iterator[_Layout]:
         unit = max(self._unit, self._rows.element if self._rows else 1)
-        counts = (n for n in (2, 4, 8, 16, 32, 64) if pitch % (n * unit) == 0)
+        counts = (
+            n
+            for n in (2, 4, 8, 16, 32, 64)
+            if pitch % (n * unit) == 0 and self._fits(old_pitch, pitch)
+        )
         for count, period in ((count, 1 << shift) for count in counts for shift in range(4)):
             key = f"row{f' / {period}' * (period > 1)} % {count}"
             if self._rows:
                 scale = unit // self._rows.element
                 text = f"a swizzle to column ^ ({key}{f' * {scale}' * (scale > 1)})"
+                if pitch != old_pitch:
+                    text = f"rows of {pitch // self._rows.element} elements and {text}"
             else:
                 text = f"in rows of {pitch} bytes, a swizzle to byte ^ ({key} * {unit})"
 
             def place(rows: Array, columns: Array, count: int = count, by: int = period) -> Array:
                 return rows * pitch + (columns ^ rows // by % count * unit)
 
-            yield _Layout(text, pitch, place)
+            yield _Layout(text, old_pitch, place)

@@ -73,3 +73,7 @@ class Line(_Counted):
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def share(part: float, whole: float) -> str:
+    return "<1%" if 0 < part < whole / 200 else f"{part / whole:.0%}"

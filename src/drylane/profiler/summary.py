@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from drylane.profiler.records import Cause, counted
+from drylane.profiler.records import Cause, counted, share
 from drylane.profiler.work import UNITS
 from drylane.support.diagnostics import listed, printable
 
@@ -27,7 +27,7 @@ def summary(profile: Json) -> str:
     total = sum(line["cost"] for line in profile["lines"])
     rows = [
         [
-            f"{line['cost'] / total:.0%}",
+            share(line["cost"], total),
             *(f"{count_in(line, *names):,}" for names in COLUMNS.values()),
             f"{line['line']}: " * bool(line["file"]) + shortened(line["text"], _TEXT_WIDTH // 2),
         ]
@@ -80,10 +80,10 @@ def overview(profile: Json) -> Iterator[tuple[str, str]]:
     """A title and a sentence for each resource that the kernel uses."""
     totals, occupancy = profile["totals"], profile["occupancy"]
     counts = sorted(((totals[f"{unit}_instructions"], unit) for unit in UNITS), reverse=True)
-    mix = ", ".join(f"{n / totals['instructions']:.0%} {unit}" for n, unit in counts if n)
+    mix = ", ".join(f"{share(n, totals['instructions'])} {unit}" for n, unit in counts if n)
     yield "instructions", f"{totals['instructions']:,}: {mix}" if mix else "0"
     if idle := totals["idle_lanes"]:
-        yield "idle lanes", f"{idle / (idle + totals['active_lanes']):.0%}"
+        yield "idle lanes", share(idle, idle + totals["active_lanes"])
     if totals["lds_bytes"]:
         cycles = counted(totals["lds_conflict_cycles"], "conflict cycle")
         yield "LDS", f"{totals['lds_bytes']:,} bytes moved, {cycles}"
@@ -99,8 +99,8 @@ def overview(profile: Json) -> Iterator[tuple[str, str]]:
     if totals["flops"]:
         text = f"{totals['flops']:,} FLOPs, {totals['flops_per_byte']:.3g} a byte"
         if totals["matrix_flops"]:
-            share = totals["matrix_flops"] / totals["flops"]
-            text += f"; {share:.0%} in the matrix cores, in {totals['matrix_cycles']:,} cycles"
+            part = share(totals["matrix_flops"], totals["flops"])
+            text += f"; {part} in the matrix cores, in {totals['matrix_cycles']:,} cycles"
         yield "arithmetic", text
     limits = listed(_LIMITS[name] for name in occupancy["limited_by"])
     waves = f"{occupancy['waves']} of {occupancy['max_waves']} waves a SIMD"

@@ -164,6 +164,24 @@ class MatrixInstruction:
             name = f"mfma.{self.d}.{self.m}x{self.n}x{self.k}{blocks}.{types}"
         return "v_" + name.replace(".", "_")
 
+    def cycles(self, chip: Chip) -> int | None:
+        """By ROCm/amd_matrix_instruction_calculator and the CDNA4 manual. None if not published.
+
+        A mixed instruction needs its types settled.
+        """
+        if self.scheme == RDNA3:
+            return 16 if self.a == "i4" else 32
+        if self.scheme == RDNA4:
+            return 16 if ELEMENT_BITS[self.a] == 16 else 8
+        if self.scheme != CDNA:
+            return None
+        if self.a == "f64":
+            return (16 if self.m == 4 else 32) * (2 if chip.has("gfx950-insts") else 1)
+        if self.name.endswith(MIXED):
+            return self.m * (2 if 8 in (ELEMENT_BITS[self.a], ELEMENT_BITS[self.b]) else 1)
+        is_quick = chip.has("gfx940-insts") and self.blocks == 1 and self.a != "f32"
+        return self.m * (1 if is_quick else 2)
+
     def with_types(self, a: str, b: str) -> MatrixInstruction:
         """A `MIXED` instruction with the types of A and B settled."""
         settled = MatrixInstruction(self.name, self.scheme, self.requires, self.operands)

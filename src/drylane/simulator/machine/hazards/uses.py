@@ -11,12 +11,11 @@ from functools import cache, cached_property
 
 from drylane.isa.decoding import RegisterOperand
 from drylane.isa.table import Row
-from drylane.simulator.machine.instructions.matrix.translating import rows_by_mnemonic
+from drylane.simulator.machine.instructions.matrix.translating import cycles_of, rows_by_mnemonic
 from drylane.simulator.machine.modes import FIELDS
 from drylane.simulator.machine.operands import Unmodelled
 from drylane.simulator.machine.plan import Plan
 from drylane.simulator.machine.state import AGPR, EXEC, FIRST_ROW, M0, SCC, SLOTS, VCC, VGPR
-from drylane.target.matrix import MIXED
 
 SGPRS, VGPRS = (1 << EXEC) - 1, (1 << SLOTS) - (1 << FIRST_ROW)
 VCC_BITS, EXEC_BITS, M0_BIT = 3 << VCC, 3 << EXEC, 1 << M0
@@ -115,14 +114,7 @@ class Uses:
     @cached_property
     def passes(self) -> int:
         """How many times four cycles an MFMA takes."""
-        plan = self.plan
-        row = rows_by_mnemonic(plan.chip)[self.name]
-        if row.a == "f64":
-            return 4 if row.m == 4 else 16 if plan.chip.has("gfx950-insts") else 8
-        is_slow = row.blocks > 1 or row.a == "f32" or not plan.chip.has("gfx940-insts")
-        if row.a == MIXED:  # with an 8-bit A or B
-            is_slow = min(plan.modifier("cbsz"), plan.modifier("blgp")) < 2
-        return row.m // 2 if is_slow or row.m == 4 else row.m // 4
+        return (cycles_of(self.plan, rows_by_mnemonic(self.plan.chip)[self.name]) or 0) // 4
 
 
 Role = Callable[[Uses], int]

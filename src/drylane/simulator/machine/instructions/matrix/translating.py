@@ -45,6 +45,13 @@ def rows_by_mnemonic(chip: Chip) -> dict[str, MatrixInstruction]:
     return unscaled | rows
 
 
+def cycles_of(plan: Plan, row: MatrixInstruction) -> int | None:
+    if row.a == MIXED and row.scheme == CDNA:
+        formats = (min(plan.modifier(name), len(MIXED_FORMATS) - 1) for name in ("cbsz", "blgp"))
+        row = row.with_types(*(MIXED_FORMATS[number] for number in formats))
+    return row.cycles(plan.chip)
+
+
 @cache
 def _index_shift(row: MatrixInstruction, wave: int, cbsz: int, abid: int, key: int) -> int:
     return min(layout(row, "index", wave, cbsz=cbsz, abid=abid, opsel=key).offsets)

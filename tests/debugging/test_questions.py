@@ -210,6 +210,19 @@ def test_a_matrix_product_passes_on_the_nan_of_another_lane(level):
     assert drylane.run(EXAMPLES / "gemm.mlir", a, a, c, **launch).first_nan is None
 
 
+@pytest.mark.parametrize("level", [None, "machine"])
+def test_a_failed_assertion_has_the_answers(level):
+    body = """%x = memref.load %a[%i] : memref<128xf32>
+              %y = arith.mulf %x, %x : f32
+              %z = arith.subf %y, %y : f32
+              %ok = arith.cmpf ord, %z, %z : f32
+              cf.assert %ok, "not finite"
+              memref.store %z, %a[%i] : memref<128xf32>"""
+    source, a = kernel(body, "%a: memref<128xf32>"), np.full(128, 1e30, np.float32)
+    with pytest.raises(drylane.DrylaneError, match=r"(?s)not finite.*first-nan: \S*mul"):
+        drylane.run(source, a, chipset="gfx942", level=level, grid=1, first_nan=True)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

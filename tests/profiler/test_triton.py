@@ -26,7 +26,8 @@ def test_strides(drylane_session):
 
 
 @pytest.mark.skipif(not find_spec("triton"), reason="needs Triton")
-def test_a_test_sees_the_profiles_and_the_summary_names_its_line(tmp_path):
+def test_a_test_sees_the_profiles_and_the_summary_names_its_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))  # an entry keeps its first file's path
     (tmp_path / "test_copy.py").write_text(TESTS)
     command = [sys.executable, "-m", "pytest", "--drylane=gfx942,gfx950", "--drylane-profile"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

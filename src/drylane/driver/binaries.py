@@ -127,8 +127,11 @@ class BinarySimulation:
             inquiry = Inquiry(options.questions, launch.slots, self.signature, launch.geometry)
             debugging = Debugging(inquiry, self.executable)
             observed = options._replace(questions=None, observation=debugging)
-            report, outcome = self.execute(launch, observed, with_notes)
-            debugging.answer(outcome)
+            with inquiry.explaining():
+                try:
+                    report, outcome = self.execute(launch, observed, with_notes)
+                finally:
+                    debugging.answer(self.executable.sites(options.sanitize, debugging.observer))
             return inquiry.answered(report), outcome
         journal = Journal()
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -142,7 +143,8 @@ class _Run:
             inquiry = Inquiry(questions, self._binding.slots, signature, self._geometry)
         launch = self._launch(inquiry=inquiry)
         try:
-            report = launch.run(self._options.progress)
+            with inquiry.explaining() if inquiry else nullcontext():
+                report = launch.run(self._options.progress)
         finally:
             if self._options.echo and launch.output:
                 self._options.echo.write(launch.output)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from math import prod
 
@@ -96,6 +97,16 @@ class Inquiry:
 
     def add_nan(self, how: int, site: Site, what: str, who: Culprits) -> None:
         self.nans[how] = _finding("first-nan", site, f"{what}, in {who}", who)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """An error that ends the run, such as a failed assertion, gets the answers so far."""
+        try:
+            yield
+        except DrylaneError as error:
+            answers = self.answered(Report([], [], "")).answers
+            error.diagnostics[0].notes += tuple(n for a in answers for n in str(a).split("\n"))
+            raise
 
     def answered(self, report: Report) -> Report:
         watches = [self._watch(series) for series in self._series if series.entries]

@@ -78,6 +78,10 @@ class Executable:
             self._programs[instruments] = program
         return self._programs[instruments]
 
+    def sites(self, checked: bool, observer: Observer) -> Sites:
+        """Those of an observed run, also of one that failed."""
+        return Sites(self._program(checked, observer), self.locate)
+
     @cached_property
     def _start(self) -> tuple[int, Mode]:
         return abi.entry_of(self.kernel), abi.first_mode(self.kernel.descriptor, self.target)

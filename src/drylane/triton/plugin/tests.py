@@ -66,6 +66,9 @@ class Simulation:
         """A test that catches the error, or skips on it, has the fault all the same."""
         faults, self._session.faults = self._session.faults, []
         report = yield
+        if call.when == "call":  # for the terminal's summary
+            last = {each.kernel: each for each in self._session.profiles}
+            vars(report)["drylane_profiles"] = list(map(str, last.values()))
         if not faults:
             return report
         text = str(DrylaneError.of(each for error in faults for each in error.diagnostics))

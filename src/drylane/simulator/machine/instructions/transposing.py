@@ -104,7 +104,7 @@ def _translate(plan: Plan, exchange: Exchange, alignment: int = 1) -> None:
         lower_half = whole_wave.override_exec((1 << _GROUP) - 1, 0)
         access = access._replace(locate=[lower_half, *access.locate, whole_wave.restore_exec()])
     move = load_transposed(result.slot, exchange=exchange, is_folded=is_folded)
-    plan.parts[-1] = access._replace(move=move)
+    plan.parts[-1] = access._replace(move=move, shortcut=None)
     issue(plan, queue, result)
     if plan.name in _GUESSED:
         plan.notes.append(

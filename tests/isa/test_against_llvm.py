@@ -127,6 +127,7 @@ tbuffer_load_format_x v0, off, s[0:3], format:22, s0 offset:4
 tbuffer_load_format_x v0, off, s[0:3], s0 format:[BUF_NUM_FORMAT_SINT, BUF_DATA_FORMAT_32]
 ds_load_b128 v[254:257], v0|ds_load_b128 v[256:259], v0|v_pk_mul_f32 v[0:1], s[0:1], v[0:1]
 v_pk_mul_f32 v[0:1], s[0:1], v[0:1] op_sel_hi:[0,1]|v_pk_mul_f32 v[0:1], null, v[0:1]
+s_load_b32 s0, s[0:1], s2 scope:3|s_load_b32 s0, s[0:1], s2 scope:4
 v_cmp_lt_f32 v0, v1|v_add_f32 v0 v1 v2|V_ADD_F32 v0, v1, v2|s_add_i32 s0, scc, s0|s_endpgm 3
 """
 

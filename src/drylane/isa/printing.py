@@ -88,7 +88,8 @@ def _with_source_modifiers(operand: Operand, word: int, text: str, is_register: 
 
 def _operand_text(isa: Architecture, operand: Operand, word: int) -> str:
     value, remark = operand_in(isa, operand, word), ""
-    if value is None and operand.limit < VECTOR_REGISTERS and operand.half == NO_BIT:
+    is_low_only = operand.limit < VECTOR_REGISTERS and operand.half == NO_BIT
+    if value is None and is_low_only and not operand.written:
         # Without halves of registers, LLVM shows a high half as a register that is out of reach.
         value = operand_in(isa, operand._replace(limit=VECTOR_REGISTERS), word)
         kind = "VS" if "s" in operand.decodes.split() else "VGPR"

@@ -79,7 +79,8 @@ def _read_number(reader: Reader, word: str) -> int | tuple[int]:
 
 
 def _read_name(reader: Reader, word: str) -> str | int:
-    is_number = word.startswith("matrix_") and not reader.peek().startswith("MATRIX_")
+    takes_number = word == "scope" or word.startswith("matrix_")
+    is_number = takes_number and not reader.peek().startswith(("SCOPE_", "MATRIX_"))
     if not is_number and not is_name(reader.peek()):
         raise reader.unexpected(f"a name after '{word}:'")
     return reader.absolute() if is_number else reader.take()

@@ -43,7 +43,8 @@ LAX = (
 ERRATIC = "|".join(
     [
         r"v_dual_dot2acc_f32_bf16",  # gfx1250 has this only in part
-        r"v_dual.*neg\(|v_cvt_pk_[bf][fp]8_f16.*neg\(|v_pk_fmac_f16.*lit\(",
+        r"v_dual.*neg\(|v_pk_fmac_f16.*lit\(",
+        r"v_cvt_pk_[bf][fp]8_f16.*[ \t,(|]-?\d|_bf16.*-17",  # it misprints the literal
         r"neg\(0\.15915494\d|[biu]16_sdwa.* 0\.15915494",  # it fails to see an inline constant
     ]
 )

@@ -102,6 +102,48 @@ def test_scratch_lds_is_not_written_again_while_other_waves_read_it():
     )
 
 
+STORE, LOAD = "memref.store %x, %a[%t] : M", "%y = memref.load %a[%other] : M"
+OTHER = "%other = affine.apply affine_map<(t) -> (127 - t)>(%t)"
+
+
+@pytest.mark.parametrize(
+    "uses",
+    [
+        f"{STORE}\nfunc.call @sync() : () -> ()\n{LOAD}",
+        "%y = func.call @swap(%a, %x, %t) : (M, index, index) -> index",
+        f"{STORE}\nscf.for %i = %c0 to %c1 step %c1 {{ gpu.barrier }}\n{LOAD}",
+        f"{STORE}\ncf.br ^next(%a : M)\n^next(%b: M):\ngpu.barrier\n{LOAD.replace('%a', '%b')}",
+        f"""%flat = memref.memory_space_cast %a : M to memref<128xindex>
+        {STORE}\ngpu.barrier\n%y = memref.load %flat[%other] : memref<128xindex>""",
+    ],
+)
+@pytest.mark.parametrize("new", ["memref.alloc() : M", MAKE])
+def test_reused_lds_is_guarded_wherever_its_barrier_stands(new, uses):
+    helpers = f"""{HELPERS}
+    func.func @sync() {{ gpu.barrier\nreturn }}
+    func.func @swap(%a: M, %x: index, %t: index) -> index {{
+      {OTHER}\n{STORE}\ngpu.barrier\n{LOAD}\nreturn %y : index
+    }}
+    func.func @reverse(%x: index, %t: index) -> index {{
+      {CONSTANTS}{OTHER}\n%a = {new}\n{uses}\nreturn %y : index
+    }}""".replace("M", LDS)
+    body = """%r0 = func.call @reverse(%t, %t) : (index, index) -> index
+    %r1 = func.call @reverse(%r0, %t) : (index, index) -> index"""
+    want = [[*range(127, -1, -1)], [*range(128)]]
+    assert values(body, 2, threads=128, beside=helpers).tolist() == want
+
+
+def test_lds_that_threads_do_not_share_gets_no_barrier():
+    body = f"""{CONSTANTS}%r0 = scf.for %i = %c0 to %t step %c1 iter_args(%x = %t) -> index {{
+      %a = memref.alloc() : M
+      {STORE}
+      %y = memref.load %a[%t] : M
+      scf.yield %y : index
+    }}
+    gpu.barrier"""
+    assert values(body.replace("M", LDS), 1, threads=128).tolist() == [[*range(128)]]
+
+
 def test_a_scope_gives_back_the_stack_that_it_took():
     body = f"""{CONSTANTS}%size = arith.addi %t, %c1 : index
     %r0 = memref.alloca_scope -> index {{

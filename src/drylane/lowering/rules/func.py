@@ -13,6 +13,7 @@ from drylane.ir.spec import build
 from drylane.ir.types import I32, FunctionType, MemRefType, Type, integer
 from drylane.ir.verifier import wrong_property
 from drylane.lowering.builder import Builder
+from drylane.lowering.lds_reuse import wait_for_earlier_users
 from drylane.lowering.options import Options
 from drylane.lowering.representation import Lowered, MemRef, parts_of
 from drylane.lowering.rules import lowers
@@ -197,6 +198,7 @@ def call(op: Operation, b: Builder) -> tuple[Lowered, ...]:
     callee = b.symbols.source.get(name) if name else None
     if callee and is_kernel(callee):
         raise op.error(f"calls the kernel @{name}, which only the host can launch")
+    wait_for_earlier_users(op, b)
     arguments = [b.source(part.type, part) for value in op.operands for part in _pass(b, value)]
     type = _returned_type(b, types_of(op.results))
     # As an op of the input, so that the rule of `llvm.call` sees calls to library functions.

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from drylane.dialects import llvm_types as llvm
-from drylane.dialects.address_spaces import address_space
-from drylane.dialects.gpu.kernels import is_kernel
 from drylane.ir.attributes import UNIT, DenseAttr, wrap
 from drylane.ir.core import Operation, Region, Value
 from drylane.ir.spec import build
@@ -14,11 +12,11 @@ from drylane.ir.types import DYNAMIC, I8, MemRefType, Type, tensor
 from drylane.lowering import calls, memory
 from drylane.lowering.annotations import LABEL
 from drylane.lowering.builder import Builder
+from drylane.lowering.lds_reuse import wait_for_earlier_users
 from drylane.lowering.representation import MemRef
 from drylane.lowering.rules import lowers, rewrites
 
 _WIDEST_ACCESS = 16
-_BARRIERS = ("gpu.barrier", "amdgpu.lds_barrier", "rocdl.barrier", "rocdl.s.barrier")
 
 
 def workgroup_buffer(b: Builder, type: Type, label: str, alignment: int | None = None) -> Value:
@@ -55,39 +53,13 @@ def allocation(op: Operation, b: Builder) -> MemRef:
     if space not in (llvm.LDS, llvm.PRIVATE) and (op.name == "memref.alloc" or space != llvm.FLAT):
         note = "allocate in #gpu.address_space<workgroup>, use memref.alloca, or pass a buffer in"
         raise op.error("cannot allocate global memory inside a kernel", [note])
-    if space == llvm.LDS and _needs_barrier(op, b.function):
-        b.op("gpu.barrier")
+    wait_for_earlier_users(op, b)
     if DYNAMIC not in type.shape or type.layout or memory.is_packed(type.element):
         memref = allocate(b, type, space, f"the {op.name} at line {op.loc.line}", op["alignment"])
     else:
         memref = _allocate_dynamic(op, b, type)
     b.allocations.append((op, memref.base, b.region.blocks[-1]))
     return memref
-
-
-def _needs_barrier(allocation: Operation, function: Operation) -> bool:
-    """LDS that is allocated again is the same LDS, so all threads must be done with it by then.
-
-    Threads that share it meet at a barrier in its block, and so can meet at another.
-    """
-    if is_kernel(function) and allocation in function.body.ops:
-        return False
-    blocks = (block for op in function.walk() for region in op.regions for block in region.blocks)
-    ops = next((block.ops for block in blocks if allocation in block.ops), ())
-    allocations = [op for op in ops if op.name.startswith("memref.alloc") and _in_lds(op.results)]
-    is_barrier = [
-        op.name in _BARRIERS
-        for op in ops
-        if op.name in _BARRIERS
-        or any(_in_lds(inner.operands) for inner in op.walk() if inner.name != "memref.dealloc")
-    ]
-    return (
-        any(is_barrier) and not (is_barrier[0] or is_barrier[-1]) and allocation is allocations[0]
-    )
-
-
-def _in_lds(values: Sequence[Value]) -> bool:
-    return any(isinstance(v.type, MemRefType) and address_space(v.type) == llvm.LDS for v in values)
 
 
 def _allocate_dynamic(op: Operation, b: Builder, type: MemRefType) -> MemRef:

@@ -53,6 +53,17 @@ def test_fp8_conversions_keep_their_values(run_after, type, chip, shape):
     assert_same_floats(found, as_type(exact(a), type), a)
 
 
+@pytest.mark.parametrize("shape", [None, (3,)])
+def test_f64_is_rounded_to_fp8_once(run_after, shape):
+    tiny = 2.0**-40  # 1.125 and 1.375 are ties
+    a = np.float64([1.125 + tiny, 1.375 - tiny, -1.125 - tiny, -1.375 + tiny, 1.125, 1.375])
+    a = np.append(a, [1e300, -np.inf, np.nan, 1e-300, -0.0, 0.0])
+    want = [1.25, 1.25, -1.25, -1.25, 1.0, 1.5, np.inf, -np.inf, np.nan, 0.0, -0.0, 0.0]
+    options = {"chip": "gfx950", "shape": shape}
+    found = run_after(to_amdgpu("gfx950"), "truncf.*f8", TRUNCF, "f64 -> f8E5M2", a, **options)
+    assert_same_floats(found, want, a)
+
+
 def test_saturation_spares_what_is_not_finite(run_after):
     a = np.float32([1e9, -1e9, 1.5, np.inf, -np.inf, np.nan])
     flag = to_amdgpu("gfx950", "saturate-fp8-truncf=true")

@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 from drylane.ir.attributes import DenseAttr, FloatAttr
 from drylane.ir.core import Operation, Value
-from drylane.ir.types import BF16, F16, F32, FloatType, TensorType, Type, vector
+from drylane.ir.types import BF16, F16, F32, F64, I32, FloatType, TensorType, Type, vector
 from drylane.lowering.builder import Builder
 from drylane.lowering.floats import instructions
 from drylane.lowering.floats.conversions import NEAREST
@@ -69,7 +69,7 @@ def _truncate(op: Operation, b: Builder, saturate: bool, halves_toward_zero: boo
             word = None
             for place, size in _spans(0, count, 2):
                 first, *second = [
-                    _resized(b, _element(b, flat, start + place + i), F32) for i in range(size)
+                    _to_f32(b, _element(b, flat, start + place + i)) for i in range(size)
                 ]
                 details = {"to": vector(4, element), "wordIndex": place // 2}
                 word = b.op("amdgpu.packed_trunc_2xfp8", first, second, word, **details).result
@@ -78,6 +78,21 @@ def _truncate(op: Operation, b: Builder, saturate: bool, halves_toward_zero: boo
 
     assert isinstance(element, FloatType)
     return _assembled(b, _saturated(b, source, element) if saturate else source, result, pieces)
+
+
+def _to_f32(b: Builder, x: Value) -> Value:
+    """An f64 is rounded to odd, so that the rounding to fp8 that follows is that of the f64."""
+    nearest = _resized(b, x, F32)
+    if x.type is not F64:
+        return nearest
+    error = b.op("arith.subf", x, _resized(b, nearest, F64)).result
+    zero = _constant(b, F64, 0)
+    is_inexact = b.op("arith.cmpf", error, zero, predicate="one").result
+    outward = b.op("arith.mulf", error, x).result
+    is_too_far = b.op("arith.cmpf", outward, zero, predicate="olt").result
+    step, odd = (b.op("arith.extui", flag, to=I32).result for flag in (is_too_far, is_inexact))
+    bits = b.op("arith.subi", b.op("arith.bitcast", nearest, to=I32).result, step).result
+    return b.op("arith.bitcast", b.op("arith.ori", bits, odd).result, to=F32).result
 
 
 def _halves(b: Builder, flat: Value) -> Pieces:

@@ -144,6 +144,17 @@ def test_row_swaps(row):
     assert result("%a", f"%i{OLD}", 1) == [OLD if x & row else x + row for x in range(64)]
 
 
+def test_only_gfx1250_swaps_with_idle_lanes_unasked():
+    lines = (
+        f"%p = rocdl.permlane16.swap %i{OLD}, %a, false, true : (i32, i32) -> !llvm.struct<(i32, i32)>\n"
+        "%x = llvm.extractvalue %p[0] : !llvm.struct<(i32, i32)>"
+    )
+    assert sources(lines, "gfx950", 64, active=[16])[16] is None
+    assert sources(lines, "gfx1250", 32, active=[0, 16])[16] == 0
+    with pytest.raises(AssertionError, match=r"undefined-behavior.*not active"):
+        sources(lines, "gfx1250", 32, active=[16])
+
+
 def test_ballot_and_mbcnt_rank_the_lanes_that_vote():
     votes = np.random.default_rng(1).random(256) < 0.4
     text = """%all = rocdl.ballot %a : i64

@@ -231,15 +231,20 @@ def swap_halves(site: OpSite) -> Step:
 def swap_rows(site: OpSite) -> Step:
     """The odd rows of the first operand change places with the even rows of the second."""
     state, lanes = site.state, _lane_numbers(site)
-    fetches_inactive, bound = site.immediate(2), site.immediate(3)
+    fetches_inactive = site.immediate(2) or state.target.has("gfx1250-insts")
+    bound = site.immediate(3)
     row = 16 if "16" in site.name else 32
     is_odd, sources = lanes & row != 0, lanes ^ row
 
     def step(first: Held, second: Held, *_: Held) -> Held:
-        valid = ALL if fetches_inactive else _is_active(state, sources)
+        valid = _is_active(state, sources)
 
         def received(own: Held, other: Held, receives: Array) -> Held:
-            moved = zero_outside(valid, from_lanes(state, other, sources))
+            moved = from_lanes(state, other, sources)
+            if fetches_inactive:  # LLVM keeps no value in the register of an idle lane
+                why = "reads a lane that is not active"
+                return choose(receives, state.unknown_where(site, moved, ~valid, why), own)
+            moved = zero_outside(valid, moved)
             return choose(receives if bound else both(valid, receives), moved, own)
 
         return received(first, second, is_odd), received(second, first, ~is_odd)

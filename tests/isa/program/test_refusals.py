@@ -38,6 +38,7 @@ CASES = [
     (kernel().replace("[1, 2]", "[1, 2"), "18:15", "not valid YAML"),
     (kernel(arguments="[{.size: 4, .offset: 0, .value_kind: by_val}]"), "21:49", "did you mean by_value"),
     (kernel().replace(".globl k\n", "\n"), "9:1", "is not exported"),
+    (kernel().replace(".end_amdhsa", ".amdhsa_group_segment_fixed_size 65540\n.end_amdhsa"), "9:1", "65540 bytes of LDS"),
     (kernel().replace(".p2align 8", ".long 0"), "9:1", "multiple of 256"),
     (kernel().replace(".symbol: k.kd", ".symbol: j.kd"), "15:1", "no .amdhsa_kernel defines"),
     (".macro m\nm\n.endm\nm", "2:1", "nested deeper than the limit of 100"),

@@ -103,6 +103,8 @@ class Program:
                     "has its descriptor at no multiple of 64 bytes",
                     "put .p2align 6 before this",
                 )
+            elif (lds := unit.lds_sizes.get(name, 0)) > (chip := self.target.chip).lds_bytes:
+                problem = f"needs {lds} bytes of LDS", f"{chip} has {chip.lds_bytes}"
             else:
                 continue
             raise DrylaneError.of(

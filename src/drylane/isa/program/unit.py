@@ -77,6 +77,7 @@ class Unit:
         self.locs: dict[ObjectSection, list[tuple[int, Loc]]] = {}
         self.last_loc = Loc(0, 0)
         self.kernels: dict[str, Place] = {}
+        self.lds_sizes: dict[str, int] = {}
         self.locals: set[str] = set()
         """The names that `.local` gave."""
         self.open_kernel: tuple[str, Place, dict[str, tuple[Expression, Place, int]]] | None = None

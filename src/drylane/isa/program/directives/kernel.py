@@ -81,7 +81,12 @@ def _end(unit: Unit, tokens: Tokens) -> None:
     unit.emit_field(Operation("+", (Symbol(name, "rel64"), _ENTRY_OFFSET)), 8)
     unit.emit(bytes(kernel_descriptor.SIZE - _ENTRY_OFFSET - 8))
     unit.kernels[name] = unit.place
-    unit.postpone(lambda: _Descriptor(unit, settings).write(section, symbol.value))
+
+    def write() -> None:
+        descriptor = _Descriptor(unit, settings).write(section, symbol.value)
+        unit.lds_sizes[name] = descriptor.group_segment_fixed_size
+
+    unit.postpone(write)
 
 
 class _Descriptor:
@@ -100,7 +105,7 @@ class _Descriptor:
             except Refusal as refusal:
                 raise Misplaced(refusal, place) from None
 
-    def write(self, section: ObjectSection, offset: int) -> None:
+    def write(self, section: ObjectSection, offset: int) -> KernelDescriptor:
         target = self._target
         values = {
             name: self._value(name, field.largest, field.default)
@@ -118,6 +123,7 @@ class _Descriptor:
         self._count_vgprs(values)
         values["sgpr_blocks"] = self._sgpr_blocks()
         section.data[offset : offset + kernel_descriptor.SIZE] = descriptor.pack()
+        return descriptor
 
     def _value(self, name: str, most: int, default: int = 0, least: int = 0) -> int:
         value = self._given.get(name, default)

@@ -156,7 +156,7 @@ def test_broadcasts():
     assert layout(row, "a", 64, cbsz=1, abid=1).lanes[::16] == (16, 16, 48, 48)
     assert layout(row, "b", 64, blgp=3).lanes[::16] == (16, 32, 48, 0)
     assert "needs 2^3 blocks" in undefined_modifier(row, CHIPS["gfx90a"], cbsz=3)
-    assert "below 2^cbsz" in undefined_modifier(row, CHIPS["gfx90a"], cbsz=1, abid=2)
+    assert "names no block" in undefined_modifier(row, CHIPS["gfx90a"], cbsz=1, abid=2)
 
 
 def test_what_is_not_modelled_is_refused():

@@ -192,5 +192,5 @@ def _mmra_tag(w: Writer, tag: object) -> str:
     body = tag.body if isinstance(tag, DialectAttr) and tag.name == "llvm.mmra_tag" else ""
     prefix, separator, suffix = body.replace('" :', '":').partition('":')
     if not separator:
-        raise DrylaneError("llvm.mmra takes an #llvm.mmra_tag, or an array of them")
+        raise DrylaneError("llvm.mmra takes one #llvm.mmra_tag or a list of such tags")
     return w.node(_string(prefix + '"'), _string(suffix))

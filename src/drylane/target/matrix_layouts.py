@@ -91,7 +91,7 @@ def undefined_modifier(
     if cbsz >= instruction.blocks.bit_length():
         return f"cbsz={cbsz} needs 2^{cbsz} blocks, and {instruction.name} has {instruction.blocks}"
     if abid >> cbsz:
-        return f"abid={abid} must be below 2^cbsz, which is {1 << cbsz}"
+        return f"abid={abid} names no block: cbsz={cbsz} makes groups of {1 << cbsz}"
     if blgp and chip.has("gfx940-insts") and instruction.blocks == 1 and instruction.a != "f32":
         return f"{instruction.name} takes no blgp on {chip.name}"
     return ""

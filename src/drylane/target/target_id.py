@@ -39,7 +39,7 @@ class Target:
         for name, value in zip(SETTINGS, (sramecc, xnack), strict=True):
             if value is not None and name not in chip.settings:
                 raise DrylaneError(
-                    f"Invalid target ID: {chip.name} has no {name} setting",
+                    f"{chip.name} has no {name} setting",
                     notes=[f"leave out ':{name}{'+' if value else '-'}'"],
                 )
         self.chip = chip
@@ -65,7 +65,7 @@ class Target:
                     if key in settings
                     else f"'{part}' is not sramecc+, sramecc-, xnack+ or xnack-"
                 )
-                raise DrylaneError(f"Invalid target ID: {target_id}", notes=[fault])
+                raise DrylaneError(f"cannot read the target ID {target_id}", notes=[fault])
             settings[key] = sign == "+"
         return cls(chip, wave, **settings)
 

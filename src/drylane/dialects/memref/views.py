@@ -124,7 +124,7 @@ def _subview_problem(op: Operation) -> str | None:
     if subview_dimensions(op) is None or offset != result.offset:
         strides = _spell(list(map(times, source.strides, steps)))
         expected = f"sizes {_spell(sizes)}, strides {strides} and offset {spell_size(offset)}"
-        return f"expected a result type with {expected}, or a rank-reduced version of it"
+        return f"needs a result with {expected}; sizes of 1 may be left out"
     return None
 
 

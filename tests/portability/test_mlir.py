@@ -174,7 +174,7 @@ def test_chips_that_answer_alike_share_one_lowering(monkeypatch):
         ([MIXED, ","], {}, "list of chipsets is empty"),
         ([MIXED, 942], {}, "expected a str, not int"),
         ([MIXED], {"wave": 16}, "must be 32 or 64"),
-        ([MIXED], {"language": "rust"}, "must be mlir, hip"),
+        ([MIXED], {"language": "rust"}, "must be mlir, llvm, hip"),
         ([7], {}, "must be a Path, or text"),
         ([[]], {}, "no source"),
     ],
@@ -221,3 +221,28 @@ def test_compile_agrees_on_every_chip(fault):
 )
 def test_compile_agrees_on_the_corpus(path):
     assert_compile_agrees(path, share(WITH_BACK_END, 8, path.name))
+
+
+@pytest.mark.parametrize(
+    "type", ["vector<3xi48>", "!llvm.array<2 x vector<5xi33>>", "!llvm.struct<(ptr<9>, i32)>"]
+)
+def test_a_call_that_llvm_cannot_make_is_not_ok(type):
+    text = f"""llvm.func @put(%x: {type}, %p: !llvm.ptr<1>) attributes {{no_inline}} {{
+      llvm.store volatile %x, %p : {type}, !llvm.ptr<1>
+      llvm.return
+    }}
+    llvm.func @k(%p: !llvm.ptr<1>) attributes {{rocdl.kernel}} {{
+      %x = llvm.load volatile %p : !llvm.ptr<1> -> {type}
+      llvm.call @put(%x, %p) : ({type}, !llvm.ptr<1>) -> ()
+      llvm.return
+    }}"""
+    assert drylane.check(text, "gfx942")["chips"]["gfx942"]["status"] == "unsupported"
+    if "ptr<9>" not in type:
+        inlined = text.replace("attributes {no_inline}", "")
+        assert drylane.check(inlined, "gfx942")["chips"]["gfx942"]["status"] == "ok"
+
+
+def test_a_kernel_takes_no_structured_buffer_inside_a_struct():
+    text = kernel("%x: !llvm.struct<(ptr<9>, i32)>")
+    [reason] = drylane.check(text, "gfx942")["chips"]["gfx942"]["reasons"]
+    assert (reason["line"], reason["kind"]) == (2, "unsupported")

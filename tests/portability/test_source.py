@@ -22,6 +22,19 @@ def reasons(source, chip, **options):
     return drylane.check(source, chip, language="hip", **options)["chips"][chip]["reasons"]
 
 
+@pytest.mark.parametrize(
+    ("source", "want"),
+    [
+        ("some other language", "undecided"),
+        ('"s_waitcnt_vscnt null, 0\\n"\n"s_nop 0\\n"', "undecided"),
+        ("#include <hip/hip_runtime.h>\n#define TILE 64", "ok"),
+        ("1, 2, 3", "ok"),
+    ],
+)
+def test_text_that_is_no_c_is_not_ok(source, want):
+    assert statuses(source, "gfx1100", language="hip") == [want]
+
+
 def test_a_builtin_is_refused_in_clangs_words():
     source = f"kernel void k(global float *p) {{\n  *p = {FADD}(p, 1.0f);\n}}"
     chips = "gfx908,gfx90a,gfx940,gfx1100"

@@ -1,6 +1,6 @@
 """Say which chips a kernel runs on, and why not the others.
 
-Reads MLIR, OpenCL, HIP, C++ or assembly. Exits 1 if a chip named in --chipset is unsupported.
+Reads MLIR, LLVM IR, OpenCL, HIP, C++ or assembly. Exits 1 if a chip in --chipset is unsupported.
 """
 
 from __future__ import annotations

@@ -108,6 +108,16 @@ def is_llvm_value_type(type: Type) -> bool:
     return type.is_signless or type.text in _FLOATS or isinstance(type, PointerType)
 
 
+@cache
+def leaves(type: Type) -> frozenset[Type]:
+    """The scalars, vectors and pointers that a type is made of."""
+    if isinstance(type, ArrayType):
+        return leaves(type.item)
+    if isinstance(type, StructType):
+        return frozenset().union(*map(leaves, type.fields))
+    return frozenset([type])
+
+
 @cache  # or each level of nested structs doubles the time
 def size_and_alignment(type: Type) -> tuple[int, int]:
     """The bytes from one element of an array to the next, and their alignment, on AMDGPU."""

@@ -13,6 +13,7 @@ from drylane.support.diagnostics import Diagnostic, DrylaneError, Location
 from drylane.target import Target
 
 if TYPE_CHECKING:
+    from drylane.codegen.foreign_ir import ForeignIr
     from drylane.driver.request import Request
     from drylane.isa.program import Program
     from drylane.support.diagnostics import Source
@@ -52,14 +53,18 @@ def compile_assembly(source: Source, request: Request) -> Code:
 
 def compile_llvm_ir(source: Source, request: Request) -> Code:
     from drylane.codegen.foreign_ir import ForeignIr
-    from drylane.codegen.generate import generate
     from drylane.llvmir.module import DATA_LAYOUTS
 
     if request.emit == "mlir":
         notes = ["`mlir-translate --import-llvm` does that"]
         raise DrylaneError("LLVM IR cannot become 'mlir'", notes=notes)
-    module = ForeignIr(source, DATA_LAYOUTS[22])
-    types = module.argument_types()
+    return compile_module(ForeignIr(source, DATA_LAYOUTS[22]), request)
+
+
+def compile_module(module: ForeignIr, request: Request) -> Code:
+    from drylane.codegen.generate import generate
+
+    source, types = module.source, module.argument_types()
     if not types and request.emit == "hsaco":
         notes = ["a kernel is written as `define amdgpu_kernel void @NAME(...)`"]
         raise DrylaneError("this LLVM IR has no kernel", notes=notes)

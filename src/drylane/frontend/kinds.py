@@ -93,8 +93,13 @@ _SIGNS = (
         r"\.(?:amd\w++|macro|set|equ|text|include|rept|if|globl)\b(?![ \t]*+[=(.]))",
     ),
     (Kind.HIP, r"^[ \t]*+#[ \t]*+(?:include|define|if|ifn?def|pragma)\b"),
+    (  # in capitals, or with no operands
+        Kind.ASSEMBLY,
+        r"(?i)^[ \t]*+(?:[\w.$]++:[ \t]*+)?(?:[sv]|ds|t?buffer|global|flat|scratch)_\w++"
+        r"(?:[ \t]++(?:[vsa][\d[]|;|\d)|[ \t\r]*+$)",
+    ),
 )
-_TRITON_FUNCTION = r'(?m)^[ \t]*+"?tt\.func\b'
+_TRITON_FUNCTION = r'(?m)(?:^|\{)[ \t]*+"?tt\.func\b'
 _KERNELS_BELOW_TRITON = ("llvm.func", "gpu.func", "gpu.launch", "gpu.kernel")
 
 _CHECK = "`drylane check` says which chips it is for"

@@ -21,7 +21,8 @@ def check_resources(module: Operation, b: Builder, dynamic_lds: Mapping[str, int
     kernels = [op for op in table.values() if is_kernel(op)]
     for kernel in kernels:
         for type in kernel["function_type"].inputs:  # LLVM aborts on these
-            if type is llvm.pointer(llvm.STRUCTURED_BUFFER) or not llvm.size_and_alignment(type)[0]:
+            is_structured = llvm.pointer(llvm.STRUCTURED_BUFFER) in llvm.leaves(type)
+            if is_structured or not llvm.size_and_alignment(type)[0]:
                 raise DrylaneError(f"a kernel cannot take {type}", kernel.loc)
         threads = prod(known_size(kernel, "block") or ())
         if not b.ask(_has_threads, threads):

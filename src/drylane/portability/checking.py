@@ -20,6 +20,7 @@ from drylane.target import CHIPS, Target
 
 LANGUAGES = {
     "mlir": Kind.MLIR,
+    "llvm": Kind.LLVM_IR,
     "hip": Kind.HIP,
     "opencl": Kind.OPENCL,
     "c": Kind.C,
@@ -39,8 +40,8 @@ def check(
     """Say for each chip whether the source is `ok`, `emulated`, `undecided` or `unsupported`.
 
     `source` is a Path, text as a str, or several of either. `chipset` has names, or one str with
-    commas between them, and is every chip by default. `language` is mlir, hip, opencl, c or asm,
-    and by default follows from the file's name or text. `defines` (`NAME` or `NAME=VALUE`) and
+    commas between them, and is every chip by default. `language` is mlir, llvm, hip, opencl, c or
+    asm, and by default follows from the file's name or text. `defines` (`NAME` or `NAME=VALUE`) and
     `include_dirs` are the preprocessor's -D and -I.
     """
     sources = [as_input(one) for one in _one_or_many(source)]
@@ -135,6 +136,10 @@ def _check_source(
         from drylane.portability.mlir import check_mlir
 
         return check_mlir(source, targets, wave)
+    if source.kind is Kind.LLVM_IR:
+        from drylane.portability.llvm_ir import check_llvm_ir
+
+        return check_llvm_ir(source, targets, wave)
     if source.kind is Kind.ASSEMBLY:
         from drylane.portability.assembly import check_assembly
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from drylane.dialects.intrinsics import integer_of
-from drylane.dialects.llvm_types import size_and_alignment
+from drylane.dialects.llvm_types import STRUCTURED_BUFFER, leaves, pointer, size_and_alignment
 from drylane.frontend.pipeline import load, lower
 from drylane.frontend.unit import Unit
-from drylane.ir import Operation
+from drylane.ir import Operation, Value
 from drylane.ir.runtime import building_ir
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
@@ -83,9 +83,11 @@ class _Lowerings:
 
 
 def _only_llvm_can_judge(module: Operation) -> Operation | None:
-    """Whether inline assembly assembles, and whether a large stack fits, is in no table."""
+    """No table says if inline assembly assembles, a large stack fits or a call survives."""
     stack_bytes = 0
     for op in module.walk():
+        if op.name == "llvm.call" and any(map(_aborts_in_a_call, (*op.operands, *op.results))):
+            return op
         if op.name == "llvm.inline_asm" and op["asm_string"].strip():
             return op
         if op.name == "llvm.alloca":
@@ -94,6 +96,14 @@ def _only_llvm_can_judge(module: Operation) -> Operation | None:
             if stack_bytes > _STACK_THAT_FITS_ANYWHERE:
                 return op
     return None
+
+
+def _aborts_in_a_call(value: Value) -> bool:
+    """Whether LLVM may fail to split it into registers, unless it inlines the callee."""
+    return any(
+        (leaf.is_vector and leaf.width.bit_count() > 1) or leaf is pointer(STRUCTURED_BUFFER)
+        for leaf in leaves(value.type)
+    )
 
 
 def _refusals(error: DrylaneError) -> list[Finding]:

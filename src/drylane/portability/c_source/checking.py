@@ -15,6 +15,8 @@ from drylane.support.diagnostics import Diagnostic, DrylaneError, Source
 from drylane.support.files import start_of
 from drylane.target import Target
 
+_MARKS_OF_C = {";", "}", "(", ","}
+
 
 def check_c_source(source: Source, targets: Sequence[Target], project: Project) -> FileFindings:
     if "\0" in source.text:
@@ -40,6 +42,10 @@ class _Pass:
         self._uses = sorted(uses, key=lambda use: (use.at, -use.compiled))
         self._demands = dict.fromkeys(use.demand for use in uses)
         self._by_faults: dict[str, list[Finding]] = {}
+        if output.tokens and _MARKS_OF_C.isdisjoint(code.outline.words):
+            message = "not judged: this is no C or C++, or is only a piece of a statement"
+            place, notes = output.tokens[0].location, ["-x names the language"]
+            output.findings.append(Finding(UNDECIDED, Diagnostic(message, place, notes, "warning")))
 
     def findings_for(self, target: Target) -> list[Finding]:
         faults = {demand: demand.faults(target) for demand in self._demands}

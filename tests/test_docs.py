@@ -16,8 +16,8 @@ from support import ROOT
 from support.manual import blocks_of, run_page
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
-# ops.md is generated from examples that other tests compile, and hip.md has a test of its own.
-RUNNABLE = [page for page in PAGES if page not in ("docs/ops.md", "docs/hip.md")]
+# ops.md is generated from examples that other tests compile, and two have tests of their own.
+RUNNABLE = [p for p in PAGES if p not in ("docs/ops.md", "docs/hip.md", "docs/triton.md")]
 
 
 @pytest.fixture(autouse=True)

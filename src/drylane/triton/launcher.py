@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from triton.runtime import _allocation
 
-from drylane.driver.binaries import choose_code, locator
+from drylane.driver.binaries import choose_code
 from drylane.objects.metadata import KernelInfo
 from drylane.profiler.measurement import Measurement
 from drylane.profiler.profiles import Profile
@@ -32,6 +32,7 @@ from drylane.triton.arguments import (
 )
 from drylane.triton.cuda.places import is_on_device
 from drylane.triton.findings import Tensor, TensorJournal, error_of
+from drylane.triton.lines import Places
 from drylane.triton.memory import LaunchMemory
 from drylane.triton.session import Session, current
 
@@ -46,13 +47,10 @@ class LoadedBinary:
         kernel = next(kernel for kernel in self.code.kernels if kernel.name == name)
         assert kernel.info
         self.info: KernelInfo = kernel.info
-        self.definition: Location | None = None
-        """Where an instruction without a line is said to be."""
+        self.places = Places(self.code)
         target = Target(target.chip, kernel.descriptor.wave, target.sramecc)
-        code = self.code
-        by_line = locator([lambda: code.lines])
         self.executable = Executable(
-            code, kernel, target, lambda at: by_line(at) or self.definition, has_spare_waves=True
+            self.code, kernel, target, self.places.at, has_spare_waves=True
         )
 
 
@@ -118,7 +116,7 @@ class Launcher:
         self, session: Session, binary: LoadedBinary, grid: Triple, arguments: Sequence[Argument]
     ) -> None:
         metadata, executable = self._metadata, binary.executable
-        target, binary.definition = executable.target, self._definition
+        target, binary.places.definition = executable.target, self._definition
         if target.chip is not session.target.chip:
             raise DrylaneError(f"this kernel is compiled for {target.chip}, not {session.target}")
         if metadata.num_ctas > 1:

@@ -1,6 +1,6 @@
 """Measure how cost grows with the input, and what a refusal past each limit costs.
 
-python benchmarks/scaling.py [growth] [refusals] [--ops 50000] [--only TEXT]
+python benchmarks/scaling.py [growth] [code] [refusals] [--ops 50000] [--only TEXT] [--ir FILE ...]
 
 Each measurement is CPU time and peak memory in a process of its own, so it needs a Unix.
 """
@@ -13,19 +13,22 @@ import signal
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import drylane
 import drylane.driver.stages
+from drylane.codegen import pool
 from drylane.passes.manager import Manager
 from drylane.passes.pipelines import parse_pipeline
 
-from workloads.extremes import ACCEPTED, REFUSED
+from workloads.extremes import ACCEPTED, CHAINS, REFUSED
 
 PASSES = (
     "builtin.module(gpu-kernel-outlining, canonicalize, cse, convert-scf-to-cf, "
     "gpu.module(convert-gpu-to-rocdl{chipset=gfx942}), reconcile-unrealized-casts)"
 )
 MEMORY_BYTES = 4 << 30
+CODE_OPS = 2000
 
 
 def stages(text):
@@ -97,6 +100,29 @@ def growth(ops, only):
         print(f"| {name} | {' | '.join(cells)} | {peaks} |", flush=True)
 
 
+def machine_code(source, chip):
+    """The CPU seconds of this process and of its worker."""
+    drylane.compile(source, chip, cache=False)
+    pool._pool.end_all()
+    return sum(os.times()[:4])
+
+
+def code(only, files):
+    print(f"Seconds to a code object, at {CODE_OPS:,} ops and at {10 * CODE_OPS:,}.\n")
+    print("| Input | Seconds | Ratio |\n|---|---|---|")
+    measure = partial(machine_code, chip="gfx942")
+    for name in (name for name in CHAINS if only in name):
+        sizes = CODE_OPS, 10 * CODE_OPS
+        small, large = (in_own_process(measure, partial(CHAINS[name], n), 60)[0] for n in sizes)
+        cells = f"{small:.2f}, {large:.2f} | {large / small:.1f}" if small and large else "failed |"
+        print(f"| {name} | {cells} |", flush=True)
+    for path in files:
+        lines = path.read_text().count("\n  ")
+        seconds, _ = in_own_process(partial(machine_code, chip=None), lambda path=path: path, 60)
+        cells = f"{seconds:.2f} | {1e6 * seconds / lines:.0f} us each" if seconds else "failed |"
+        print(f"| {path.name}, {lines:,} instructions | {cells} |", flush=True)
+
+
 def refusals(only):
     print("| Input | Seconds | MiB |\n|---|---|---|")
     for name in (name for name in REFUSED if only in name):
@@ -108,14 +134,17 @@ def refusals(only):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["growth", "refusals"])
+    parser.add_argument("parts", nargs="*", default=["growth", "code", "refusals"])
     parser.add_argument(
         "--ops", type=int, default=50_000, help="the larger input has ten times that"
     )
     parser.add_argument("--only", default="", help="the inputs with this in their name")
+    parser.add_argument("--ir", nargs="*", type=Path, default=[], help="LLVM IR files for `code`")
     args = parser.parse_args()
     if "growth" in args.parts:
         growth(args.ops, args.only)
+    if "code" in args.parts:
+        code(args.only, args.ir)
     if "refusals" in args.parts:
         refusals(args.only)
 

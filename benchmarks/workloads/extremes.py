@@ -146,6 +146,46 @@ def _chain(pattern, count, separator="\n"):
     return in_kernel(lines(pattern, count, separator) + _STORE.format(count), _SCALARS)
 
 
+def _dependent(type, *steps):
+    """Each lane's own value goes through the steps, again and again. `{h}` is the one before last."""
+    memref = f"memref<?x{type}>"
+
+    def make(count):
+        rounds = count // len(steps) // (steps[0].count("\n") + 1) * len(steps)
+        body = [f"%t = gpu.thread_id x\n%v0 = memref.load %p[%t] : {memref}"]
+        for i in range(rounds):
+            body.append(steps[i % len(steps)].format(h=max(i - 1, 0), i=i, j=i + 1, m=memref))
+        body.append(f"memref.store %v{rounds}, %p[%t] : {memref}")
+        return in_kernel("\n".join(body), f"%p: {memref}, %q: {memref}, %x: {type}")
+
+    return make
+
+
+# For LLVM, which can fold none of them.
+CHAINS = {
+    "integers": _dependent(
+        "i32",
+        "%v{j} = arith.muli %v{i}, %x : i32",
+        "%v{j} = arith.xori %v{i}, %v{h} : i32",
+        "%v{j} = arith.addi %v{i}, %x : i32",
+    ),
+    "floats": _dependent(
+        "f32", "%v{j} = arith.mulf %v{i}, %x : f32", "%v{j} = arith.addf %v{i}, %v{h} : f32"
+    ),
+    "loads and stores": _dependent(
+        "f32",
+        "%i{j} = affine.apply affine_map<(t) -> (t + {j} * 256)>(%t)\n"
+        "%x{j} = memref.load %q[%i{j}] : {m}\n%v{j} = arith.addf %v{i}, %x{j} : f32\n"
+        "memref.store %v{j}, %p[%i{j}] : {m}",
+    ),
+    "comparisons": _dependent(
+        "i32",
+        "%c{j} = arith.cmpi slt, %v{i}, %v{h} : i32\n%s{j} = arith.muli %v{i}, %x : i32\n"
+        "%a{j} = arith.addi %v{h}, %x : i32\n%v{j} = arith.select %c{j}, %s{j}, %a{j} : i32",
+    ),
+}
+
+
 def _calls(count):
     function = (
         "\nfunc.func @f{i}(%a: i32) -> i32 {{\n%r = func.call @f{j}(%a) : (i32) -> i32\n"

@@ -59,12 +59,14 @@ class _Sum(NamedTuple):
 def vectorize_no_scalars(module: Module) -> None:
     """The optimiser's vectorisers would merge them too, where nothing could part them again."""
     if "addrspace(7)" in module.text:
-        scalar = rf"\b(?:load\s+\w+|store\s+\w+\s+{VALUE})\s*,\s*{_FAT}"
-        module.may_vectorize = not re.search(scalar, module.text)
+        scalars = r"load\s+\w+", rf"store\s+\w+\s+{VALUE}"  # apart, each is found by its start
+        module.may_vectorize = not any(
+            re.search(rf"{s}\s*,\s*{_FAT}", module.text) for s in scalars
+        )
 
 
 def keep_neighbours_apart(module: Module) -> None:
-    if not re.search(f"{_FAT}|{_CALL}", module.text):
+    if not (re.search(_FAT, module.text) or re.search(_CALL, module.text)):
         return
     for function in module.functions():
         if seams := _seams(function):

@@ -183,7 +183,7 @@ def keep_carries_apart(module: Module) -> None:
         """The code generator finds an overflow in a sum and a comparison with its operands."""
         return hide(start, *rest) if not compared.isdisjoint((result, *rest[1:])) else None
 
-    if re.search(r"ext (?:nneg )?(?:<\d+ x )?i1\b| = select ", module.text):
+    if " = select " in module.text or re.search(r"ext (?:nneg )?(?:<\d+ x )?i1\b", module.text):
         for function in module.functions():
             definitions = module.definitions()
             compared = set(re.findall(NAME, "".join(re.findall(r" = icmp .*", function))))

@@ -71,9 +71,9 @@ class Module:
 
     def functions(self) -> Iterator[str]:
         """Each is `text` in turn, since local names mean something only within one."""
-        functions = re.split(r"(?=\ndefine )", self.text)
+        functions = self.text.split("\ndefine ")
         for i in range(1, len(functions)):
-            self.text = functions[i]
+            self.text = "\ndefine " + functions[i]
             yield self.text
             functions[i] = self.text
         self.text = "".join(functions)

@@ -33,10 +33,13 @@ SPARE_STEPS = 1000
 REGION_ACCESSES = 1024
 """The most loads and stores that are scheduled together. The cost is at least their square."""
 
-# The SLP vectoriser gains only where there are packed instructions: on scalars of these types.
+# The SLP vectoriser gains only by packed instructions. They need scalars of under 32 bits, which
+# must come from somewhere, or arithmetic on scalars of f32.
+_NARROW = "half|bfloat|i16|i8"
 _PACKABLE = re.compile(
-    r" = (?!getelementptr|bitcast|select|phi|\w+element|shuffle|load (?:<1 x )?float)[a-z ]+ "
-    r"(?:(?:<1 x \w+>|\w+) \S+ to )?(?:<1 x )?(?:half|bfloat|float|i16|i8)\b"
+    rf" = (?:extractelement <\d+ x (?:{_NARROW})>"
+    r"|(?!getelementptr|bitcast|select|phi|and|x?or|[sz]ext|\w+element|shuffle|load [^,]*float)"
+    rf"[a-z ]+ (?:(?:<1 x \w+>|\w+) \S+ to )?(?:<1 x )?(?:{_NARROW}|float)\b)"
 )
 _ACCESS_OR_LABEL = re.compile(r"\n(?:  (?:%\S+ = load|store) |(?=\S))")
 

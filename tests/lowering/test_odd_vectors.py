@@ -4,6 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import drylane
+
 from support.kernels import kernel, run
 from support.vector import Memory, bits, check, numbered
 
@@ -129,3 +131,23 @@ def test_a_vector_on_the_stack_is_read_by_the_element(width):
         %y = memref.load %m[%t] : {stack}
         %r = arith.index_cast %y : i{width} to index"""
     check(lines, np.int64(-5), v=(1 << width) - 5)
+
+
+@pytest.mark.parametrize("opt_level", [1, 2, 3])
+def test_a_copy_on_the_stack_is_read_as_an_element_and_as_a_vector(opt_level):
+    """LLVM aborts when it moves an array that is read both as i33 and as i64 into registers."""
+    body = """%c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %m = memref.alloca() : memref<40xi33, 5>
+        memref.copy %given, %m : memref<40xi33> to memref<40xi33, 5>
+        %x = memref.load %m[%c0] : memref<40xi33, 5>
+        %y = vector.load %m[%c1] : memref<40xi33, 5>, vector<2xi33>
+        %first = arith.extui %x : i33 to i64
+        %rest = arith.extui %y : vector<2xi33> to vector<2xi64>
+        memref.store %first, %out[%c0] : memref<3xi64>
+        vector.store %rest, %out[%c1] : memref<3xi64>, vector<2xi64>"""
+    given, out = np.arange(40) + (1 << 31), np.zeros(3, np.int64)
+    text = kernel("%given: memref<40xi33>, %out: memref<3xi64>", body)
+    report = drylane.run(text, given, out, chipset="gfx942", block=1, opt_level=opt_level)
+    assert not report.findings, report
+    assert out.tolist() == given[:3].tolist()

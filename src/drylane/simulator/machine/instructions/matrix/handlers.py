@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from drylane.simulator.machine.events import Kind, record
-from drylane.simulator.machine.instructions.matrix.planes import Packing, pack, unpack
 from drylane.simulator.machine.instructions.matrix.tiles import Product, multiply
+from drylane.simulator.machine.instructions.matrix.unpacking import Packing, pack, unpack
 from drylane.simulator.machine.jit.control import Variable, span, when
 from drylane.simulator.machine.jit.memory import buffer
 from drylane.simulator.machine.jit.values import U32, U64

@@ -8,8 +8,8 @@ from functools import cache
 from drylane.isa.constants import inline_bits
 from drylane.isa.decoding import ConstantOperand
 from drylane.simulator.machine.instructions.matrix import handlers
-from drylane.simulator.machine.instructions.matrix.planes import SIGN, Packing
 from drylane.simulator.machine.instructions.matrix.tiles import Product
+from drylane.simulator.machine.instructions.matrix.unpacking import SIGN, Packing
 from drylane.simulator.machine.jit.functions import Step
 from drylane.simulator.machine.modes import KEEPS_INPUT_SUBNORMALS
 from drylane.simulator.machine.operands import HIGH_HALF, LOW_HALF, NOTHING, Operand, Unmodelled

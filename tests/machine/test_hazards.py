@@ -45,6 +45,8 @@ PAIRS = [
     ("gfx942", "v_exp_f32 v3, v1", "v_mov_b32 v4, v3", 1),
     ("gfx942", STORE, "v_mov_b32 v7, 0", 2),
     ("gfx942", "v_readfirstlane_b32 s8, v1", "v_mov_b32 v3, s8", 2),
+    ("gfx942", "v_cmp_eq_u32 vcc, 0, v1", "v_cndmask_b32 v4, v1, v1, vcc", 2),
+    ("gfx942", "v_cmp_eq_u32 s[8:9], 0, v1", "v_cndmask_b32 v4, v1, v1, s[8:9]", 2),
     ("gfx942", "v_add_co_u32 v3, vcc, v1, v1", "v_addc_co_u32 v4, vcc, v1, v1, vcc", 0),
     ("gfx942", "v_mov_b32_sdwa v3, v1 dst_sel:WORD_1", "v_mov_b32 v4, v3", 1),
     ("gfx942", "v_mad_u16 v3, v1, v1, v1 op_sel:[0,0,0,1]", "v_mov_b32 v4, v3", 1),
@@ -79,6 +81,16 @@ def test_exactly_these_wait_states_are_needed(chip, first, then, needed):
     if needed:
         (finding,) = hazards(f"{first}\n" + "v_nop\n" * (needed - 1) + then, chip)
         assert finding.message.endswith(f"but {chip} needs {needed}")
+
+
+def test_an_mfma_that_waits_for_the_matrix_core_holds_up_what_follows():
+    """Each takes 8 passes, and the first one's result is there after 11 wait states."""
+    second, third = (BIG.replace("0:15", rows) for rows in ("16:31", "32:47"))
+    use = "v_accvgpr_read_b32 v3, a3"
+    assert hazards(f"{BIG}\n{second}\ns_nop 1\n{use}")
+    assert not hazards(f"{BIG}\n{second}\ns_nop 2\n{use}")
+    assert hazards(f"{BIG}\ns_nop 5\n{second}\ns_nop 1\n{use}")
+    assert not hazards(f"{BIG}\n{second}\n{third}\n{use}")
 
 
 def test_a_finding_names_both_instructions_and_its_cure_works():

@@ -86,7 +86,7 @@ def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
             f" after {first.name} on {sites[found.first]} {found.hazard.first.verb} it,"
             f" but {then.chip} needs {found.needed}"
         )
-        notes = [_cure(found.needed - found.present, first)]
+        notes = [_cure(found.needed - found.present, first), *filter(None, [found.hazard.remark])]
         if met[found.hazard] == 1 and (more := totals[found.hazard] - _MOST_OF_ONE_RULE) > 0:
             notes.append(f"{more} more of this kind are not shown")
         journal.add("hazard", [sites[site], sites[found.first]], message, who, notes=notes)

@@ -49,6 +49,7 @@ class Hazard(NamedTuple):
     then: Use
     wait_states: int | Callable[[Uses, Uses], int]
     requires: str
+    remark: str = ""
 
 
 def writes(kinds: str, among: int = VGPRS) -> Use:
@@ -139,6 +140,11 @@ _SETS = writes("setreg", HARDWARE_REGISTERS)
 _STORES = Use("vmem,may_store", "reads", wide_store_data)
 _PLACES = Use("places_result", "writes a part of", placed_result)
 _AS_CONSTANT = Use("valu", "reads", scalar_constants)
+_AS_MASK = reads_as("cndmask", "src2")
+_MASK_REMARK = (
+    "the manual exempts a carry and is silent on a mask;"
+    " LLVM waits here, and many of AMD's hand-written kernels do not"
+)
 _LANES = "readlane|readfirstlane|writelane"
 _TO_AGPRS = "mfma|accvgpr_write"
 
@@ -157,8 +163,8 @@ HAZARDS = (
     Hazard(_STORES, writes("valu"), 2, _CDNA3),
 
     # CDNA3 and CDNA4 forward less between VALU instructions.
-    # They exempt a carry, but not the mask of v_cndmask_b32.
     Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_CONSTANT, 2, _CDNA3),
+    Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_MASK, 2, _CDNA3, _MASK_REMARK),
     Hazard(writes("valu", EXEC_BITS), depends_on(_LANES, EXEC_BITS), 4, _CDNA3),
     Hazard(writes("valu"), reads_as("readlane|readfirstlane", "src0"), 1, _CDNA3),
     Hazard(_PLACES, reads("valu"), 1, _CDNA3),

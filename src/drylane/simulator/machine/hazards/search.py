@@ -76,19 +76,27 @@ class Node:
     def uses(self) -> Uses:
         return Uses(self._plan)
 
+    @cached_property
+    def occupancy(self) -> int:
+        """The wait states for which it has the matrix core to itself."""
+        return self.uses.passes if {"mfma", "xdl"} <= self.uses.kinds else 0
+
 
 def shortfalls(
     nodes: Sequence[Node | None], successors: Callable[[int], Iterable[int]], site: int
 ) -> Iterator[Shortfall]:
-    """Those that start at the site. A register that is written again is out of danger."""
+    """Those that start at the site. A register that is written again is out of danger.
+
+    An MFMA is not issued before the last one has had its passes, and that holds up what follows.
+    """
     start = nodes[site]
     if start is None or not (reach := start.profile.reach):
         return
     first, least = start.uses, dict[int, int]()
     reach = min(reach, most_after(first))
-    pending = [(each, 0, first.at_stake) for each in successors(site)]
+    pending = [(each, 0, start.occupancy - 1, first.at_stake) for each in successors(site)]
     while pending and len(least) < _LONGEST_WALK:
-        place, present, exposed = pending.pop()
+        place, present, free, exposed = pending.pop()
         node = nodes[place]
         if node is None or least.get(place, reach) <= present:
             continue
@@ -102,7 +110,10 @@ def shortfalls(
                     if present < needed:
                         yield Shortfall(site, place, hazard, met, present, needed)
             exposed &= ~then.writes
+        if node.occupancy:
+            present = max(present, free)
+            free = present + node.occupancy
         present += node.profile.is_valu if start.profile.counts_only_valu else node.wait_states
         if exposed and present < reach:
             for each in successors(place):
-                pending.append((each, present, exposed))
+                pending.append((each, present, free, exposed))

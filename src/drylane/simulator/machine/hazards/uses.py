@@ -38,6 +38,7 @@ _BY_NAME = {
     "permlane": "v_permlane.*",
     "div_fmas": "v_div_fmas.*",
     "carry_in": "v_(addc|subb|subbrev)_co_u32",
+    "cndmask": "v_cndmask_b32",
     "setreg": "s_setreg.*",
     "getreg": "s_getreg.*",
     "needs_m0": "s_movrel.*|s_sendmsg.*|s_ttracedata|ds_.*_addtid_b32|ds_gws.*",
@@ -134,8 +135,9 @@ def _registers(plan: Plan, name: str) -> int:
 
 
 def scalar_constants(uses: Uses) -> int:
-    """The scalar operands but for a carry, which LLVM waits for and the manuals do not."""
-    return (uses.named("src0", "src1") if "carry_in" in uses.kinds else uses.reads) & ~VGPRS
+    """The scalar operands but for a mask or a carry. LLVM waits for a carry, the manuals do not."""
+    has_mask = not uses.kinds.isdisjoint(("carry_in", "cndmask"))
+    return (uses.named("src0", "src1") if has_mask else uses.reads) & ~VGPRS
 
 
 def wide_store_data(uses: Uses) -> int:

@@ -224,6 +224,13 @@ def test_a_register_that_the_descriptor_does_not_give():
     assert finding.kind == "undefined-behavior" and "v8" in finding.message
 
 
+def test_a_register_past_the_accum_offset_has_two_names():
+    sizes = {"next_free_vgpr": 16, "accum_offset": 8}
+    assert not findings_of("v_mov_b32 v9, 0\nv_accvgpr_write_b32 a0, 0", directives=sizes)
+    (finding,) = findings_of("v_mov_b32 v9, 0\nv_accvgpr_write_b32 a1, 0", directives=sizes)
+    assert finding.kind == "undefined-behavior" and "v9 and a1" in finding.message
+
+
 @pytest.mark.parametrize(
     ("view", "use", "kinds"),
     [
@@ -260,3 +267,16 @@ def test_a_race_with_reads_from_before_the_first_write():
     data, counts = np.zeros((2, 64), np.uint32)
     (finding,) = run_assembly(prologue("gfx942") + body, "gfx942", data, counts, grid=3).findings
     assert finding.kind == "race" and (counts == 3 * np.arange(64)).all()
+
+
+def test_waves_keep_pace_at_writes_to_lds():
+    """Both read a word and then overwrite it. That races, but on a chip each reads the old one."""
+    body = """v_mov_b32 v2, 0\nv_mov_b32 v3, 7\nds_write_b32 v2, v3\ns_waitcnt lgkmcnt(0)\ns_barrier
+        ds_read_b32 v4, v2\ns_waitcnt lgkmcnt(0)\nds_write_b32 v2, v2
+        global_store_dword v1, v4, s[4:5]"""
+    seen, lds = np.zeros(128, np.uint32), {"group_segment_fixed_size": 4}
+    report = run_assembly(
+        prologue("gfx942") + body, "gfx942", seen, None, block=128, directives=lds
+    )
+    assert {finding.kind for finding in report.findings} == {"race"}
+    assert (seen == 7).all()

@@ -16,6 +16,7 @@ from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.host.arguments import Pointer
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.geometry import Geometry
+from drylane.simulator.machine.arguments import kernarg_bytes
 from drylane.simulator.machine.checks.definedness import UNDEFINED
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.modes import Mode
@@ -39,7 +40,6 @@ from drylane.target.descriptor import layout_of
 
 _DYNAMIC_STACK_BYTES = 16 << 10
 _MOST_PRIVATE_BYTES = 256 << 10
-_MOST_KERNARG_BYTES = 1 << 20
 _KERNARG_SLACK = 256
 """The runtime rounds the segment up, and compilers load whole blocks of it."""
 _PRELOAD_PROLOGUE = 256
@@ -89,10 +89,10 @@ def private_bytes(descriptor: KernelDescriptor) -> int:
 
 
 def register_counts(descriptor: KernelDescriptor) -> tuple[int, int]:
-    """The VGPRs and AGPRs that a wave is given."""
+    """The VGPRs and AGPRs that a wave can name. Past `accum_offset`, a register has both names."""
     chip, total = descriptor.chip, descriptor.vgprs
     if descriptor.accum_offset:
-        return descriptor.accum_offset, min(256, max(0, total - descriptor.accum_offset))
+        return min(256, total), min(256, max(0, total - descriptor.accum_offset))
     total = min(total, 1024 if chip.has("1024-addressable-vgprs") else 256)
     return total, total * chip.has("mai-insts")
 
@@ -133,12 +133,8 @@ class Setup:
         return self._map("the queue", queue)
 
     def _kernarg(self) -> bytes:
-        info, slots = self._kernel.info, self._launch.arguments
-        ends = [slot.offset + slot.size for slot in slots]
-        size = max(self._descriptor.kernarg_size, info.kernarg_size if info else 0, *ends, 0)
-        if size > _MOST_KERNARG_BYTES:
-            raise DrylaneError(f"the kernel's arguments take {size} bytes, which no runtime allows")
-        segment, given = bytearray(size), iter(self._launch.slots)
+        slots = self._launch.arguments
+        segment, given = bytearray(kernarg_bytes(self._kernel, slots)), iter(self._launch.slots)
         hidden = self._hidden()
         for slot in slots:
             value: Pointer | bytes | int

@@ -14,10 +14,19 @@ from drylane.simulator.host.arrays import as_array, described
 from drylane.support.diagnostics import DrylaneError, listed
 
 _POINTER_BYTES, _LDS_ALIGNMENT = 8, 16
+_MOST_KERNARG_BYTES = 1 << 20
 
 
 def explicit_slots(kernel: LoadedKernel) -> list[Slot]:
     return [slot for slot in kernel.info.arguments if not slot.hidden] if kernel.info else []
+
+
+def kernarg_bytes(kernel: LoadedKernel, slots: Sequence[Slot]) -> int:
+    stated = kernel.descriptor.kernarg_size, kernel.info.kernarg_size if kernel.info else 0
+    size = max(*stated, *(slot.offset + slot.size for slot in slots))
+    if (most := max(size, sum(slot.size for slot in slots))) > _MOST_KERNARG_BYTES:
+        raise DrylaneError(f"the kernel's arguments take {most} bytes, which no runtime allows")
+    return size
 
 
 def _is_array(value: Any) -> bool:
@@ -34,6 +43,7 @@ class BoundArguments:
         self, kernel: LoadedKernel, values: Sequence[Any], names: Sequence[str] = ()
     ) -> None:
         self.layout = kernel.info.arguments if kernel.info else _laid_out(values)
+        kernarg_bytes(kernel, self.layout)  # before a value is widened to its slot
         self.slots: list[Pointer | bytes] = []
         self.lds = 0
         self._fixed_lds = kernel.descriptor.group_segment_fixed_size
@@ -60,7 +70,7 @@ class BoundArguments:
             start = self._fixed_lds + self.lds
             start += -start % _LDS_ALIGNMENT
             self.lds = start + int(value) - self._fixed_lds
-            return start.to_bytes(slot.size, "little")
+            return fitted(start, slot.size)
         if slot.kind != "by_value" and isinstance(value, np.ndarray) and value.dtype != np.uint64:
             return Pointer(label, as_array(value))
         if slot.size == _POINTER_BYTES and _is_array(value):

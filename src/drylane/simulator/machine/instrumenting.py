@@ -26,7 +26,7 @@ from drylane.simulator.machine.operands import Operand
 from drylane.simulator.machine.plan import Compute, Control, Hole, Issue, Memory, Plan, Wait
 from drylane.simulator.machine.state import DISCARD, Queue
 
-_ACCESS_COST, _ATOMIC_COST = 8, 256
+_ACCESS_COST, _MATRIX_COST, _ATOMIC_COST = 8, 64, 256
 _MARKS_ATOMIC_STORES = "gfx940-insts|gfx12-insts"
 
 
@@ -69,11 +69,14 @@ def cost_of(plan: Plan) -> int:
     accesses = plan.accesses
     if any(access.kind == "atomic" for access in accesses):
         return _ATOMIC_COST
+    if plan.name.startswith(("v_mfma", "v_smfmac", "v_wmma", "v_swmmac")):
+        return _MATRIX_COST
     return _ACCESS_COST if accesses else 1
 
 
 def steps_of(plan: Plan, idiom: Idiom, instruments: Instruments) -> list[Step]:
-    steps: list[Step] = []
+    writes_lds = any((each.kind, each.space) == ("store", "lds") for each in plan.accesses)
+    steps = [scheduler.give_way()] if writes_lds and not instruments.has_spare_waves else []
     for part in plan.parts:
         match part:
             case Memory():

@@ -141,7 +141,7 @@ class Executable:
         taken, arrivals = np.sum([runner.counts() for runner in runners], 0).tolist()
         arrivals[program.sites[self._start]] += launch.geometry.groups * launch.geometry.waves
         flow = Flow(program, taken, arrivals)
-        check_registers(job, flow, sites, journal)
+        check_registers(job, flow, self.kernel.descriptor.accum_offset or 0, sites, journal)
         if checked:
             check_hazards(job, flow, sites, journal)
         return Outcome(job, sites, flow, [runner.notebook for runner in runners])

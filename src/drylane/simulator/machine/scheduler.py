@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from drylane.simulator.machine.checks import definedness, ordering, waits
 from drylane.simulator.machine.jit.control import Variable, finish, forever, otherwise, span, when
-from drylane.simulator.machine.jit.functions import run_step, subroutine
+from drylane.simulator.machine.jit.functions import following, run_step, subroutine
 from drylane.simulator.machine.jit.memory import Span, buffer, copy, fill
 from drylane.simulator.machine.jit.values import I64, U32, U64, select
-from drylane.simulator.machine.requests import Request, request
+from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import (
     AGPR,
     FIRST_ROW,
@@ -96,6 +96,15 @@ def poll(wave: Wave) -> None:
         group.polls += 1
         with when(group.polls >= _POLLS):  # the next branch ends the turn
             wave.spent, wave.fuel = wave.spent - wave.fuel, 0
+
+
+@handler
+def give_way(wave: Wave) -> None:
+    """Before a write to LDS. Hand-written kernels count on the others having read it by then.
+
+    That is still a race, but the values are those of a chip, whose waves keep about the same pace.
+    """
+    suspend(wave, following())
 
 
 @subroutine

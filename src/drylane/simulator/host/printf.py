@@ -7,12 +7,15 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 
+from drylane.support.diagnostics import DrylaneError
+
 _CONVERSION = re.compile(
     r"%(?P<flags>[-+ #0]*)(?P<width>\*|\d{0,4})(?:\.(?P<precision>\*|\d{0,4}))?"
     r"(?P<length>hh|h|ll|l|z|t|j|L)?(?P<kind>[diuxXofFeEgGaAscp%])"
 )
 _INTEGER_BITS = {"hh": 8, "h": 16, None: 32}
-_WIDEST = 9999
+_WIDEST, _MOST_CONVERSIONS = 9999, 1024
+MOST_PRINTED_BYTES = 1 << 28
 _FRACTION_DIGITS = 13
 """Of a double, in hexadecimal."""
 
@@ -21,9 +24,16 @@ Arguments = Iterator[int | bytes]
 
 def formatted(template: bytes, arguments: Sequence[int | bytes]) -> str:
     """A number comes as 64 bits, which for a float are those of a double."""
+    check_size(template)
     rest = iter(arguments)
     text = _CONVERSION.sub(lambda match: _converted(match, rest), template.decode("latin-1"))
     return text.encode("latin-1").decode(errors="replace")
+
+
+def check_size(template: bytes) -> None:
+    """Six bytes of a template can print ten thousand."""
+    if template.count(b"%") - 2 * template.count(b"%%") > _MOST_CONVERSIONS:
+        raise DrylaneError(f"a printf has more than the limit of {_MOST_CONVERSIONS} conversions")
 
 
 def argument_kinds(template: bytes) -> list[str]:

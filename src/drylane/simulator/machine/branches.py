@@ -9,11 +9,13 @@ from drylane.simulator.machine.jit.control import Variable, finish, forever, whe
 from drylane.simulator.machine.jit.functions import following, here
 from drylane.simulator.machine.jit.memory import Record, Span, Word
 from drylane.simulator.machine.jit.values import I64, U64, Bool
+from drylane.simulator.machine.modes import KEPT_BITS
 from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import EXEC, IMAGE_BASE, SCC, VCC, Wave, handler
 
 JUMP_ENTRIES = 1 << 16
 MODE_SHIFT = 28
+_FUEL_IN_A_CALL = 1024
 CONDITIONS: dict[str, tuple[int | None, Callable[[Wave], Bool]]] = {
     "always": (None, lambda wave: Bool(True)),
     "scc0": (SCC, lambda wave: wave.scalars[SCC] == 0),
@@ -61,7 +63,7 @@ def join(wave: Wave, target: U64, cost: U64) -> U64:
 def jump(wave: Wave, site: U64, cost: U64, address_slot: U64, mode_slot: U64, mode: U64) -> None:
     """To the address in two slots, under the mode that is `mode` and the bits of another."""
     offset = wave.scalar(U64, address_slot) - IMAGE_BASE
-    mode |= wave.scalars[mode_slot].to(U64)
+    mode |= wave.scalars[mode_slot].to(U64) & KEPT_BITS
     key = (mode << MODE_SHIFT | offset >> 2) + 1
     place = Variable(hashed(key, JUMP_ENTRIES))
     with forever() as loop:
@@ -86,5 +88,6 @@ def stop(wave: Wave, site: U64, *, reason: int) -> None:
 def sleep(wave: Wave, site: U64) -> None:
     """A wave that has called the host sleeps until it is answered."""
     with when(wave.worker.dispatch.serves_host_calls != 0):
+        wave.fuel -= _FUEL_IN_A_CALL
         request(wave, Request.SLEEP, site)
         suspend(wave, following())

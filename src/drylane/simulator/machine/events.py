@@ -37,6 +37,12 @@ class Kind(IntEnum):
     TIME_LIMIT = auto()
 
 
+FATAL = (Kind.UNMODELLED, Kind.READ_ONLY, Kind.SWIZZLED, Kind.TIME_LIMIT)
+MOST_FAULTS = MOST_EVENTS - 1
+_ROOM = dict.fromkeys(FATAL, MOST_EVENTS) | {Kind.DISPUTED: MOST_EVENTS // 2}
+"""Remarks leave room for faults, and faults for what ends the run."""
+
+
 def hashed(key: U64, entries: int) -> U64:
     return key * _GOLDEN_RATIO >> 65 - entries.bit_length()
 
@@ -56,11 +62,12 @@ def record(
     """
     if key is None:
         key = (site << 22 ^ other) << 20 ^ region
-    return Event(_record(wave, key << 4 | kind, site, U64.of(other), U64.of(region), lanes))
+    room = U64(_ROOM.get(kind, MOST_FAULTS))
+    return Event(_record(wave, key << 4 | kind, site, U64.of(other), U64.of(region), lanes, room))
 
 
 @subroutine
-def _record(wave: Wave, key: U64, site: U64, other: U64, region: U64, lanes: U64) -> U64:
+def _record(wave: Wave, key: U64, site: U64, other: U64, region: U64, lanes: U64, room: U64) -> U64:
     worker = wave.worker
     index, spare = Span(U16, worker.event_index), worker.events[MOST_EVENTS].address
     place = Variable(hashed(key, INDEX_ENTRIES))
@@ -75,7 +82,7 @@ def _record(wave: Wave, key: U64, site: U64, other: U64, region: U64, lanes: U64
             finish(spare)
         place.value = place.value + 1 & INDEX_ENTRIES - 1
     count = worker.event_count
-    with when(count == MOST_EVENTS):
+    with when(count >= room):
         finish(spare)
     worker.event_count, index[place.value] = count + 1, (count + 1).to(U16)
     event = worker.events[count]

@@ -19,7 +19,7 @@ from drylane.simulator.checks.journal import Journal, NotModelled
 from drylane.simulator.machine.checks import definedness, ordering
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.counters import wait_for
-from drylane.simulator.machine.events import MOST_EVENTS, Kind
+from drylane.simulator.machine.events import MOST_FAULTS, Kind
 from drylane.simulator.machine.instrumenting import hides_atomic_stores
 from drylane.simulator.machine.memory.buffers import DISPUTES
 from drylane.simulator.machine.operands import register_name
@@ -106,8 +106,8 @@ class Reporter:
         for event in sorted(events, key=lambda event: event.group) if runners[1:] else events:
             if report := self._by_kind.get(event.kind):
                 report(event)
-        if any(runner.worker.event_count == MOST_EVENTS for runner in runners):
-            note = f"only the first {MOST_EVENTS} faults were kept"
+        if any(runner.worker.event_count >= MOST_FAULTS for runner in runners):
+            note = f"only the first {MOST_FAULTS} faults were kept"
             self._journal.note(self._sites[events[-1].site], note)
 
     def _who(self, event: Any) -> Culprits:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from drylane.simulator.machine.abi import Setup
 from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.checks.ordering import GROUP_SHIFT, MOST_SITES, Release
 from drylane.simulator.machine.device import Mapping
-from drylane.simulator.machine.events import INDEX_ENTRIES, MOST_EVENTS, Kind
+from drylane.simulator.machine.events import FATAL, INDEX_ENTRIES, MOST_EVENTS, Kind
 from drylane.simulator.machine.instrumenting import Observation
 from drylane.simulator.machine.jit.functions import Function
 from drylane.simulator.machine.jit.library import library_for
@@ -27,7 +28,6 @@ from drylane.simulator.machine.requests import Request
 from drylane.simulator.machine.shadows import HostShadow
 from drylane.simulator.machine.state import (
     EXEC,
-    FIRST_ROW,
     LDS_APERTURE,
     LDS_NUMBER,
     NO_NUMBER,
@@ -47,9 +47,8 @@ from drylane.support.diagnostics import DrylaneError
 BUDGET = 1 << 19
 """The fuel between returns to Python, which is some milliseconds."""
 FUEL_IN_A_STEP = 16
-_MOST_RESIDENT_LANES = 1 << 19
+_MOST_RESIDENT_LANES, _MOST_RESIDENT_BYTES = 1 << 19, 2 << 30
 _MOST_GROUP_BITS = 28
-_FATAL = (Kind.UNMODELLED, Kind.READ_ONLY, Kind.SWIZZLED, Kind.TIME_LIMIT)
 _ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_uint64)
 
 
@@ -132,7 +131,7 @@ class Job:
         if geometry.groups >> _MOST_GROUP_BITS and self.checked:
             raise DrylaneError("the grid is too large to check", notes=["choose some workgroups"])
         # An odd number of cache lines keeps the waves' rows out of each other's sets.
-        self.twin_offset = (Wave.size + 4 * geometry.wave * (SLOTS - FIRST_ROW)) | 64
+        self.twin_offset = (Wave.size + 4 * geometry.wave * SLOTS) | 64
         self._chosen = None if geometry.chosen is None else geometry.chosen.astype(np.uint32)
         self.dispatch = Block(Dispatch.size)
         record = Dispatch.at(self.dispatch.address)
@@ -153,6 +152,14 @@ class Job:
         self.record = record
         function = Function(scheduler.run, (Worker, Group), (("checked", self.checked),))
         self.run = _ENTRY(library_for(geometry.wave).addresses([function])[function])
+
+    @cached_property
+    def most_resident(self) -> int:
+        """How many workgroups may be under way at once."""
+        setup, geometry = self.setup, self.geometry
+        lane_bytes = 4 * (setup.vgprs + setup.agprs) + setup.private_bytes
+        size = (geometry.width * lane_bytes + setup.lds_bytes) * (1 + self.checked)
+        return min(_MOST_RESIDENT_LANES // geometry.width, _MOST_RESIDENT_BYTES // size)
 
     def watches(self, cluster: Cluster) -> bool:
         """Whether its reads are remembered from the start. Most arrays are only read or written."""
@@ -277,8 +284,7 @@ class Runner:
                 ready.popleft()
             elif request == Request.STALLED:
                 ready.rotate(-1)
-                has_room = (len(self._slots) + 1) * job.geometry.width <= _MOST_RESIDENT_LANES
-                if worker.next_group < worker.end_group and has_room:
+                if worker.next_group < worker.end_group and len(self._slots) < job.most_resident:
                     ready.appendleft(self._new_slot())
                 now = worker.next_group, len(ready), worker.changes
                 if now[:2] != progress[:2]:  # a wave that waits starts counting again
@@ -334,7 +340,7 @@ class Runner:
 
     def _stop_if_fatal(self) -> None:
         for event in self.events(self._judged):
-            if event.kind in _FATAL:
+            if event.kind in FATAL:
                 raise Stop(
                     Kind(event.kind), event.site, event.group, event.wave, event.lanes, event.region
                 )

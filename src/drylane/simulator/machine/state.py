@@ -219,10 +219,13 @@ class Group(Record):
 
 
 class Wave(Record):
-    """Its rows follow it. With the checks on, so does its twin: see `checks/definedness.py`."""
+    """Its rows follow it. With the checks on, so does its twin: see `checks/definedness.py`.
+
+    Every slot has both a scalar and a row, so that no operand of the wrong kind reaches a pointer.
+    """
 
     alignment = 64
-    scalars = Array(U32, FIRST_ROW)
+    scalars = Array(U32, SLOTS)
     access = Part(Access)
     worker = Link(Worker)
     group = Link(Group)
@@ -274,8 +277,7 @@ class Wave(Record):
         self.set_scalar(slot, mask if lanes() == 64 else mask.to(U32))
 
     def row(self, slot: U64 | int) -> Span[U32]:
-        row_bytes = 4 * lanes()
-        return Span(U32, self.address + (self.size - FIRST_ROW * row_bytes) + slot * row_bytes)
+        return Span(U32, self.address + self.size + slot * (4 * lanes()))
 
 
 handler = handler_of(Wave)

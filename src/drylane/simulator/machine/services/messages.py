@@ -5,12 +5,11 @@ from __future__ import annotations
 import struct
 from itertools import count
 
-from drylane.simulator.host.printf import argument_kinds, formatted
+from drylane.simulator.host.printf import MOST_PRINTED_BYTES, argument_kinds, formatted
 from drylane.support.diagnostics import DrylaneError
 
 _BEGIN, _END, _LENGTH_SHIFT, _NUMBER_SHIFT = 1, 2, 5, 8
 _TO_STANDARD_ERROR = 1
-_MOST_BYTES = 1 << 28
 
 
 class Messages:
@@ -43,8 +42,9 @@ class Messages:
 
     def _spend(self, size: int) -> None:
         self._size += size
-        if self._size > _MOST_BYTES:
-            raise DrylaneError(f"the kernel prints more than the limit of {_MOST_BYTES >> 20} MiB")
+        if self._size > MOST_PRINTED_BYTES:
+            limit = f"{MOST_PRINTED_BYTES >> 20} MiB"
+            raise DrylaneError(f"the kernel prints more than the limit of {limit}")
 
 
 def string_at(data: bytes | bytearray, start: int) -> tuple[bytes, int]:

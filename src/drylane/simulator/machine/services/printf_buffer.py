@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from drylane.simulator.host.printf import formatted
+from drylane.simulator.host.printf import MOST_PRINTED_BYTES, check_size, formatted
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.services.messages import arguments_at, string_at
 
@@ -21,7 +21,7 @@ _HAS_HASH = 2
 _OPENCL_FORMAT = re.compile(r"([1-9]\d{0,8}):(\d{1,4}):(.*)", re.DOTALL)
 _HIP_FORMAT = re.compile(r"0:0:([0-9a-f]{1,16}),(.*)", re.DOTALL)
 _CONVERSION = re.compile(
-    r"(%[-+ #0]*\d*(?:\.\d*)?)(?:v(\d\d?))?(hh|hl|h|ll?)?([diuxXofFeEgGaAscp%])"
+    r"(%[-+ #0]*(?:[1-9]\d*)?(?:\.\d*)?)(?:v(16|\d))?(hh|hl|h|ll?)?([diuxXofFeEgGaAscp%])"
 )
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "v": "\v", "72": ":"}
 _FLOATS = {2: "<e", 4: "<f", 8: "<d"}
@@ -40,7 +40,11 @@ class PrintfBuffer:
         used = int(self._data.view("<u4")[0])
         records = self._data[_HEADER:][:used].tobytes()
         hashed = {int(m[1], 16): m[2] for m in map(_HIP_FORMAT.fullmatch, self._formats) if m}
-        texts = [*_hip(records, hashed)] if hashed else [*_opencl(records, self._formats)]
+        texts, room = [], MOST_PRINTED_BYTES
+        for text in _hip(records, hashed) if hashed else _opencl(records, self._formats):
+            if (room := room - len(text)) < 0:
+                return [*texts, f"[nothing is kept after {MOST_PRINTED_BYTES >> 20} MiB]\n"]
+            texts.append(text)
         if used > _BYTES - 4096:
             texts.append(f"[the printf buffer is full after {_BYTES >> 20} MiB]\n")
         return texts
@@ -88,6 +92,7 @@ def _spelled(template: str, arguments: Iterator[bytes]) -> str:
         elements = (data[n * size : (n + 1) * size] for n in range(count))
         return ",".join(formatted(conversion, [_value(each, kind)]) for each in elements)
 
+    check_size(template.encode())
     return _CONVERSION.sub(converted, template)
 
 

@@ -30,10 +30,10 @@ def wait_for_earlier_users(op: Operation, b: Builder) -> None:
         return
     block, *later = _blocks_from(op, b.function) or [Block()]
     symbols = b.symbols.source
-    allocations = [each for each in block.ops if _allocates(each, symbols)]
-    if allocations[:1] != [op]:  # one barrier serves them all
+    allocations = (each for each in block.ops if _allocates(each, symbols))
+    if next(allocations, None) is not op:  # one barrier serves them all
         return
-    views = {value for each in allocations for value in each.results}
+    views = {value for each in (op, *allocations) for value in each.results}
     events = "".join(_events(block, views, symbols))
     rest = "".join(event for each in later for event in _events(each, views, symbols))
     events += rest.lower().rstrip("b")

@@ -34,6 +34,22 @@ def test_a_lane_with_a_full_mask_takes_one_access(chip, n, accesses):
     assert sum(1 for each in profile.instructions if each.counts["bytes_used"]) == accesses
 
 
+@pytest.mark.parametrize(
+    "offsets", [[0, 1, 2, 3, 4, 5, 6, 7], [0, 9, 2, 3, 4, 5, 6, 1], [7, 6, 5, 4, 3, 2, 1, 0]]
+)
+def test_a_mask_is_full_only_if_all_of_it_is(offsets):
+    mask = f"""%offsets = arith.constant dense<{offsets}> : vector<8xindex>
+      %first = vector.broadcast %at : index to vector<8xindex>
+      %size = vector.broadcast %n : index to vector<8xindex>
+      %indices = arith.addi %first, %offsets overflow<nsw> : vector<8xindex>
+      %mask = arith.cmpi slt, %indices, %size : vector<8xindex>"""
+    source = MASKED_COPY.replace("%mask = vector.create_mask %left : vector<8xi1>", mask)
+    a, (b, c) = np.arange(256, dtype="f2"), np.zeros((2, 256), "f2")
+    drylane.profile(source, a, b, c, 83, chipset="gfx942", grid=1, block=32)
+    is_set = (np.arange(0, 256, 8)[:, None] + offsets).ravel() < 83
+    np.testing.assert_array_equal([b, c], [a * is_set, np.where(is_set, a, -1)])
+
+
 @pytest.mark.parametrize("threads", [1, 33, 96, 255, 256])
 def test_all_reduce_reads_lds_once_in_each_wave(threads):
     source = """gpu.module @m {

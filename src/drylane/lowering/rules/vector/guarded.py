@@ -119,11 +119,13 @@ def _runs(b: Builder, mask: Value) -> Iterator[tuple[Value, list[int]]]:
 
 def one_condition(b: Builder, mask: Value) -> Value | None:
     """The condition, if the mask is seen to have the same one in every element."""
-    op = mask.op
-    is_splat = op is not None and op.name == "llvm.shufflevector" and not any(op.props["mask"])
-    if is_splat or mask.type.count == 1 or constant_of(mask) is not None:
-        return b.extract(mask, 0)
-    return None
+    return b.extract(mask, 0) if is_splat(mask) else None
+
+
+def is_splat(value: Value) -> bool:
+    op = value.op
+    is_shuffled = op is not None and op.name == "llvm.shufflevector" and not any(op.props["mask"])
+    return is_shuffled or value.type.count == 1 or constant_of(value) is not None
 
 
 def _suits_intrinsic(memref: MemRef, mask: Value) -> bool:

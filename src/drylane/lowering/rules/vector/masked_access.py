@@ -9,15 +9,19 @@ from drylane.ir.core import Operation, Value
 from drylane.ir.types import MemRefType
 from drylane.lowering import control, memory
 from drylane.lowering.builder import Builder
+from drylane.lowering.folding import Constant
 from drylane.lowering.representation import BUFFERIZE_FIRST, Lowered, MemRef
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.vector.access import row_starts
 from drylane.lowering.rules.vector.guarded import (
     OPS_PER_ELEMENT,
+    is_splat,
     one_condition,
     read_row,
     write_row,
 )
+
+_WIDEST_BITS = 128
 
 
 @lowers("vector.maskedload")
@@ -52,13 +56,31 @@ def _split(b: Builder, memref: MemRef, step: Value, mask: Value) -> tuple[Value,
     """A mask for the lanes that have the whole row, which take one wide access; and whether a lane
     has only a part, which it takes element by element. That folds away where LLVM sees it cannot.
 
-    It pays in global memory. A buffer would check the range of a wide access differently.
+    It pays in global memory, for a row that fills the widest access. A buffer would check the range
+    of a wide access differently.
     """
-    if b.is_partial or memref.space > GLOBAL or step is not b.index_one or one_condition(b, mask):
+    count = mask.type.count
+    pays = memref.space <= GLOBAL and count * memory.element_bits(b, memref.type) >= _WIDEST_BITS
+    if b.is_partial or not pays or step is not b.index_one or one_condition(b, mask):
         return None
-    bits = b.elements(mask)
+    bits = [b.extract(mask, i) for i in ((0, count - 1) if _is_prefix(mask) else range(count))]
     has_all, has_any = reduce(b.and_, bits), reduce(b.or_, bits)
-    return b.splat(has_all, len(bits)), b.xor(has_any, has_all)
+    return b.splat(has_all, count), b.xor(has_any, has_all)
+
+
+def _is_prefix(mask: Value, depth: int = 4) -> bool:
+    """Whether no element is set after one that is not, as in a test of indices against a size."""
+    op = mask.op
+    if op and op.name == "llvm.and" and depth:
+        return all(_is_prefix(each, depth - 1) for each in op.operands)
+    if op and op.name == "llvm.icmp" and op["predicate"] in ("slt", "sgt"):
+        indices, size = op.operands if op["predicate"] == "slt" else op.operands[::-1]
+        add = indices.op
+        if add and add.name == "llvm.add" and "nsw" in (add["overflowFlags"] or ()):
+            indices = add.operands[1] if is_splat(add.operands[0]) else indices
+        rises = isinstance(indices, Constant) and indices.value == tuple(range(mask.type.count))
+        return rises and is_splat(size) and size.type.width >= 32
+    return is_splat(mask)
 
 
 def base_of(op: Operation, b: Builder) -> MemRef:

@@ -21,8 +21,9 @@ from drylane.simulator.machine.jit.memory import (
     fill,
     table,
 )
-from drylane.simulator.machine.jit.values import U8, U64, maximum, minimum, select
-from drylane.simulator.machine.state import MOST_LANES, Wave, chunks
+from drylane.simulator.machine.jit.text import current
+from drylane.simulator.machine.jit.values import U8, U64, Bool, maximum, minimum, select
+from drylane.simulator.machine.state import MOST_LANES, Wave, chunks, every_lane
 
 _PATTERNS = 1 << 10
 _LDS_DWORDS = 1 << 17
@@ -87,6 +88,16 @@ def _look_up(
         pattern.lanes, pattern.rule = lanes, rule
         work_out(pattern)
     return pattern
+
+
+def repeats(wave: Wave, pattern: Pattern, rule: U64) -> tuple[Bool, U64]:
+    """A quick test for a whole wave in LDS, and the offset that it would count from."""
+    hosts, width = wave.access.hosts, current().chunk
+    start, differing = hosts[0] & -4, U64(0)  # LDS is aligned in the host's memory too
+    for lane in range(0, current().lanes, width):
+        differing |= hosts.vector(lane, width) - start ^ pattern.offsets.vector(lane, width)
+    is_whole = wave.access.lanes & pattern.lanes == every_lane()
+    return (differing == 0).all() & is_whole & (pattern.rule == rule), start - wave.group.lds.host
 
 
 def in_lds(

@@ -48,6 +48,8 @@ class Tally(Record):
     """What as many bytes would take if they followed each other."""
     private_bytes = Word()
     samples_end = Word()
+    last_pattern = Word()
+    """In bytes from the first. Neither of these two is a count."""
 
 
 MAXIMA = ("ways", "not_low", "high")
@@ -153,9 +155,15 @@ def _count_lds(
     with when(lanes == 0):
         finish()
     tally, patterns = _tally(wave, part), _Notebook(wave.worker.notebook).patterns
-    pattern, origin = costs.in_lds(wave, patterns, lanes, rule, banks, phases)
+    last = costs.Pattern(patterns.known.address + tally.last_pattern)
+    is_same, start = costs.repeats(wave, last, rule)
+    found, moved = Variable(last.address), Variable(start)
+    with when(~is_same | is_flat):
+        pattern, moved.value = costs.in_lds(wave, patterns, lanes, rule, banks, phases)
+        found.value, tally.last_pattern = pattern.address, pattern.address - patterns.known.address
+    pattern, origin = costs.Pattern(found.value), moved.value
     tally.lds_accesses = seen = tally.lds_accesses + 1
-    tally.lds_bytes += _bytes_of(wave, lanes)
+    tally.lds_bytes += lanes.count_ones() * wave.access.lane_bytes
     tally.conflict_cycles += pattern.cost
     tally.ways = maximum(tally.ways, pattern.ways)
     tally.not_low = maximum(tally.not_low, ~(origin + pattern.low))

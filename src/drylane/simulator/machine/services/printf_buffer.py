@@ -40,7 +40,7 @@ class PrintfBuffer:
         used = int(self._data.view("<u4")[0])
         records = self._data[_HEADER:][:used].tobytes()
         hashed = {int(m[1], 16): m[2] for m in map(_HIP_FORMAT.fullmatch, self._formats) if m}
-        texts, room = [], MOST_PRINTED_BYTES
+        texts, room = list[str](), MOST_PRINTED_BYTES
         for text in _hip(records, hashed) if hashed else _opencl(records, self._formats):
             if (room := room - len(text)) < 0:
                 return [*texts, f"[nothing is kept after {MOST_PRINTED_BYTES >> 20} MiB]\n"]

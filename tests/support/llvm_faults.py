@@ -238,6 +238,12 @@ def stay_inside(x, y, z):
 
 RESOURCE = "%rsrc = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %{}, i16 0, i64 4096, i32 FLAGS); "
 FAT = "%f = addrspacecast ptr addrspace(8) %rsrc to ptr addrspace(7); %a = getelementptr i32, ptr addrspace(7) %f, i32 %x; %b = getelementptr i32, ptr addrspace(7) %a, i32 1; "
+OWN = (
+    RESOURCE.format("ys")
+    + "%f = addrspacecast ptr addrspace(8) %rsrc to ptr addrspace(7); %a = getelementptr i32, ptr addrspace(7) %f, i32 {}; "
+)
+# The optimiser does not see that %zero is 0.
+LEAVING = "%last = and i32 %z, 3; br label %loop; loop:; %i = phi i32 [0, %entry], [%next, %loop]; %old = phi i32 [%x, %entry], [%new, %loop]; %a = insertelement <2 x i32> zeroinitializer, i32 %old, i32 0; %b = insertelement <2 x i32> zeroinitializer, i32 %old, i32 1; %f = call <2 x i32> @llvm.fshr(<2 x i32> %a, <2 x i32> %b, <2 x i32> <i32 2, i32 0>); %bytes = bitcast <2 x i32> %f to <8 x i8>; %byte = extractelement <8 x i8> %bytes, i32 0; %zero = zext i8 %byte to i32; %five = add i32 %zero, 5; %new = xor i32 %five, %i; %next = add i32 %i, 1; %c = icmp eq i32 %i, %last; br i1 %c, label %end, label %loop; end:; %m = mul i32 %new, 3; %r = add i32 %m, %y"
 STORE = "call void @llvm.amdgcn.raw.ptr.buffer.store(i32 {}, ptr addrspace(8) %rsrc, i32 {}, i32 0, i32 0)"
 READ_BACK = "fence seq_cst; call void @llvm.amdgcn.s.barrier(); %r = load volatile i32, ptr addrspace(1) %zs"
 
@@ -364,10 +370,12 @@ CASES = {
     "-x + 0": Case("added-zero", "gfx1100", "02", "half", "%m = fneg half %x; %d = fadd half %m, 0.0; %r = call half @llvm.minnum(half %d, half %y)", lambda x, y, z: least(0 - x, y)),
     "x * -1 + 0": Case("added-zero", "gfx90a", "2", "float", "%d = call float @llvm.fma(float %x, float -1.0, float 0.0); %r = fmul float %d, %y", lambda x, y, z: (0 - x) * y),
     "0 - x in bf16": Case("added-zero", "gfx950", "2", "<4 x bfloat>", "%r = fsub <4 x bfloat> zeroinitializer, %x", lambda x, y, z: 0 - x.astype(float)),
-    "-0 in a pair": Case("packed-minus-zero", "gfx1030", "2", "half", "%r = insertelement <2 x half> <half 1.0, half -0.0>, half %x, i32 0", lambda x, y, z: np.stack([x, np.full_like(x, -0.0)], 1), "<2 x half>"),
+    "-0 in a pair": Case("packed-minus-zero", "gfx1030", "2", "half", "%v = load <4 x half>, ptr addrspace(1) %xs; %r = shufflevector <4 x half> splat (half -0.0), <4 x half> %v, <2 x i32> <i32 4, i32 3>", lambda x, y, z: [x[0], -0.0], "<2 x half>"),
     "a double's sign": copied_sign("gfx1100", "0", "double", "half"),
     "four signs": copied_sign("gfx1030", "2", "<4 x double>", "<4 x bfloat>"),
     "a negated median": Case("negated-median", "gfx942", "2", "float", "%m = call float @llvm.amdgcn.fmed3(float %x, float %y, float %z); %r = fneg float %m", lambda *_: -1, "", fill(np.nan, 1, 2)),
+    "a median of zeros": Case("folded-zero", "gfx942", "2", "float", "%r = call float @llvm.amdgcn.fmed3(float -0.0, float -0.0, float 0.0)", lambda *_: -0.0),
+    "a legacy product": Case("folded-zero", "gfx1030", "2", "float", "%r = call float @llvm.amdgcn.fmul.legacy(float %x, float 2.0)", lambda x, y, z: np.where(x == 0, 0, x * 2)),
     "a product": narrowed("gfx1100", "0123", "%f = fmul float %x, %y", lambda x, y, z: x * y),
     "a pair": narrowed("gfx1030", "2", "%f = fmul <2 x float> %x, %y", lambda x, y, z: x * y, "<2 x float>", "<2 x half>"),
     "an fma": narrowed("gfx906", "2", "%f = call float @llvm.fma.f32(float %x, float %y, float %z)", lambda x, y, z: x * y + z),
@@ -381,6 +389,10 @@ CASES = {
     "an fma of bf16": Case("bf16-fma", "gfx942", "02", "<2 x bfloat>", "%r = call <2 x bfloat> @llvm.fma(<2 x bfloat> %x, <2 x bfloat> %y, <2 x bfloat> %z)", fused, "", tied_products),
     "a switch": Case("hoisted-else", "gfx942", "02", "i32", three_ways("%w = and i32 %z, 3; switch i32 %w, label %other [i32 0, label %zero i32 2, label %two]"), chosen_way, "", stay_inside),
     "a masked id": Case("masked-thread-id", "gfx942", "2", "i32", "%m = shl i32 %x, 6; %a = and i32 %t, %m; %c = icmp eq i32 %a, 0; br i1 %c, label %yes, label %no; yes:; %v = load volatile i32, ptr addrspace(1) %py; br label %no; no:; %r = phi i32 [%v, %yes], [7, %entry]", lambda x, y, z: np.where(np.arange(LANES) & x << 6, 7, y)),
+    "a lane's last round": Case("loop-result", "gfx950", "2", "i32", LEAVING, lambda x, y, z: (z & 3 ^ 5) * 3 + y),
+    "a weak exchange": Case("weak-exchange", "gfx942", "02", "i32", OWN.format("%t") + "%c = cmpxchg weak ptr addrspace(7) %a, i32 %x, i32 %z monotonic monotonic; %s = extractvalue {i32, i1} %c, 1; %r = zext i1 %s to i32", lambda x, y, z: x == y),
+    "loading rows of three": Case("padded-array", "gfx942", "0", "i32", OWN.format(0) + "%c = load [2 x [2 x <3 x i32>]], ptr addrspace(7) %a; %s = extractvalue [2 x [2 x <3 x i32>]] %c, 0, 1; %r = extractelement <3 x i32> %s, i32 0", lambda x, y, z: y[4]),
+    "storing rows of three": Case("padded-array", "gfx1100", "0", "i32", OWN.format(0) + "store [2 x <3 x i32>] [<3 x i32> splat (i32 1), <3 x i32> <i32 2, i32 3, i32 4>], ptr addrspace(7) %a; %b = getelementptr i32, ptr addrspace(7) %a, i32 4; %r = load volatile i32, ptr addrspace(7) %b", lambda *_: 2),
     "dwords": halo("gfx942", "123", loads("i32", NEXT)),
     "pairs, backwards": halo("gfx1201", "2", "%w = trunc i64 %x to i32; " + loads("i64", ["add i32 %w, 24", "add i32 %w, 16"]), -24, "i64"),
     "stores": halo("gfx90a", "2", f"%w = add i32 %x, 4; {STORE.format('%t', '%x')}; {STORE.format('%y', '%w')}; {READ_BACK}", buffer="zs"),

@@ -3,11 +3,13 @@
     python -m fuzz.kernels FAULTS [--kernels 1000] [--seed 0] [--chips gfx942,...] [--levels 0,2]
 
 Each kernel that differs, aborts or has a finding is reduced, and goes to the folder FAULTS with its
-LLVM IR and assembly. With DRYLANE_WITHOUT_WORKAROUNDS=all it finds the known faults of LLVM.
+LLVM IR and assembly. With --bare the workarounds are off, and it names
+the one that each fault needs.
 """
 
 import argparse
 import gc
+import os
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -16,7 +18,7 @@ from pathlib import Path
 from drylane import DrylaneError
 
 from .hunting import CHIPS, KERNELS, LEVELS, batch
-from .judging import Build, faults
+from .judging import SWITCH, Build, faults, needed_row
 from .program import kernel_text, module_text
 from .reducing import reduce
 
@@ -45,7 +47,10 @@ def main():
     parser.add_argument("--chips", type=lambda text: text.split(","), default=CHIPS)
     parser.add_argument("--levels", type=lambda text: [*map(int, text.split(","))], default=LEVELS)
     parser.add_argument("--reduce", type=int, default=30, help="at most so many of one kind")
+    parser.add_argument("--bare", action="store_true", help="switch the workarounds off")
     args = parser.parse_args()
+    if args.bare:
+        os.environ[SWITCH] = "all"
     args.faults.mkdir(parents=True, exist_ok=True)
     gc.set_threshold(50_000)
     count, kinds = 0, Counter()
@@ -56,9 +61,11 @@ def main():
             found = [(i, fault.kind) for i, fault in enumerate(faults(kernels, setting)) if fault]
             count += KERNELS
             for i, kind in found:
+                row = needed_row(kernels[i], setting) if args.bare else None
+                kind = f"needs {row}" if row else kind
                 kinds[kind] += 1
                 print(f"{seed}-{i} {setting.chip} -O{setting.opt_level}: {kind}", flush=True)
-                if kinds[kind] <= args.reduce:
+                if not row and kinds[kind] <= args.reduce:
                     save(args.faults / f"{seed}-{i}", kernels[i], setting, kind)
             if count % 500 == 0 and count < args.kernels:
                 print(f"{count} kernels so far", flush=True)

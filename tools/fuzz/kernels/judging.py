@@ -1,15 +1,19 @@
 """Runs kernels at both levels, and says what is wrong with each."""
 
+import os
 import random
 import re
 import traceback
+from bisect import bisect
 from functools import cache, partial
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 
 from drylane import DrylaneError
 from drylane.codegen.generate import generate
+from drylane.codegen.workarounds.table import WORKAROUNDS
 from drylane.driver.binaries import BinarySimulation, choose_code
 from drylane.driver.launching import MAX_STEPS, LaunchOptions
 from drylane.frontend import pipeline
@@ -23,6 +27,8 @@ from drylane.support.files import as_source
 
 from .program import SCALARS, kernel_text, module_text
 from .values import BLOCK, FIELD, FLOATS, GRID, LANES, LOADED, ROW, input_rows
+
+SWITCH = "DRYLANE_WITHOUT_WORKAROUNDS"
 
 
 class Setting(NamedTuple):
@@ -133,3 +139,14 @@ def faults(kernels, setting):
         except Exception as error:
             found.append(_fault_of(error))
     return found
+
+
+def needed_row(results, setting):
+    """The last workaround that a kernel needs, which is wrong without any. None if all fail."""
+    rows = [row.name for row in WORKAROUNDS]
+
+    def is_right_up_to(last):
+        with mock.patch.dict(os.environ, {SWITCH: ",".join(rows[last + 1 :])}):
+            return faults([results], setting) == [None]
+
+    return [*rows, None][bisect(range(len(rows)), False, key=is_right_up_to)]

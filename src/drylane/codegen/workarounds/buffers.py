@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from drylane.codegen.workarounds.module import (
@@ -63,6 +65,42 @@ def vectorize_no_scalars(module: Module) -> None:
         module.may_vectorize = not any(
             re.search(rf"{s}\s*,\s*{_FAT}", module.text) for s in scalars
         )
+
+
+def exchange_strongly(module: Module) -> None:
+    """Through a fat pointer, a weak exchange never says whether it succeeded."""
+    module.text = module.text.replace(" = cmpxchg weak ", " = cmpxchg ")
+
+
+def split_padded_arrays(module: Module) -> None:
+    """Through a fat pointer, the elements of an array are accessed as if they had no padding."""
+
+    def leaves(type: str, pointer: str) -> Iterator[tuple[str, str, str]]:
+        """Each vector's type, address and indices."""
+        *counts, leaf = re.split(r" x (?=[\[<])", type.replace("[", "[ ").rstrip("]"))
+        for index in product(*(range(int(count.strip("[ "))) for count in counts)):
+            steps = "".join(f", i32 {i}" for i in (0, *index))
+            address = module.add(f"getelementptr {type}, {pointer}{steps}")
+            yield leaf, f"{pointer.partition(' %')[0]} {address}", ", ".join(map(str, index))
+
+    def load(result: str, access: str, type: str, pointer: str) -> str:
+        whole = "poison"
+        for leaf, address, index in leaves(type, pointer):
+            value = module.add(f"{access}{leaf}, {address}, align 1")
+            whole = module.add(f"insertvalue {type} {whole}, {leaf} {value}, {index}")
+        return f"{result} = freeze {type} {whole} ;"
+
+    def store(access: str, type: str, whole: str, pointer: str) -> str:
+        stores = []
+        for leaf, address, index in leaves(type, pointer):
+            value = module.add(f"extractvalue {type} {whole}, {index}")
+            stores.append(f"{access}{leaf} {value}, {address}, align 1")
+        return "\n  ".join(stores) + " ;"
+
+    if re.search(_FAT, module.text) and ">]" in module.text:
+        array, pointer = r"((?:\[\d+ x )+<(?!(?:2|4|8|16|32) )\d+ x \w+>\]+)", rf"({_FAT} {NAME})"
+        module.rewrite(rf"({NAME}) = (load (?:volatile )?){array}, {pointer}", load)
+        module.rewrite(rf"(store (?:volatile )?){array} (.*?), {pointer}", store)
 
 
 def keep_neighbours_apart(module: Module) -> None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Callable
 
-from drylane.codegen.workarounds.module import NAME, Module
+from drylane.codegen.workarounds.module import DEFINITION, NAME, Module, named
 
 _BLOCK = re.compile(r'\n(?=(?:[-\w.$]+|"[^"\n]*"):)')
 _HEAD = re.compile(r'([-\w.$]+|"[^"\n]*"):(.*)')
@@ -12,6 +14,18 @@ _PHI = re.compile(
     rf"\n  {NAME} = phi (?:(?:fast|reassoc|nnan|ninf|nsz|arcp|contract|afn) )*(.*?) \[ .*"
 )
 _INCOMING = re.compile(rf"\[ ({NAME}), ({NAME}) \]")
+_DIVERGENT = re.compile(
+    r"^(?:atomicrmw|cmpxchg)|^load .*addrspace\(5\)|call [^@]*(?:@(?!llvm\.)| asm )"
+    r"|@llvm\.amdgcn\.(?:workitem|mbcnt|.*atomic|.*dpp|ds\.|perml|s?mfma|s?wmma)"
+)
+_UNIFORM = re.compile(r"@llvm\.amdgcn\.(?:read(?:first)?lane|ballot)")
+_SCALAR = r"(i(?:8|16|32|64)|half|bfloat|float|double)\b"
+_SCALAR_RESULT = re.compile(
+    rf"(?:trunc|[sz]ext|bitcast|fp\w+|[su]itofp) .* to {_SCALAR}$|extractelement <\d+ x {_SCALAR}"
+    rf"|select [\w ]*i1 [^,]*, {_SCALAR}|(?:tail )?call [^@<{{]*{_SCALAR} @llvm\.(?!amdgcn)"
+    rf"|(?:f?add|f?sub|f?mul|[fsu]div|[su]rem|and|x?or|shl|[al]shr|fneg|freeze)"
+    rf" (?:[a-z]+ )*?{_SCALAR}"
+)
 
 
 def pin_incoming_values(module: Module) -> None:
@@ -52,6 +66,86 @@ def _pinned(module: Module, function: str) -> str:
         if lines:
             blocks[i] = blocks[i].replace("\n  br label ", f"{lines}\n  br label ")
     return "\n".join([entry, *blocks])
+
+
+def keep_loop_results_in_vgprs(module: Module) -> None:
+    """A value that only the code generator finds uniform is read from its SGPR after the loop.
+
+    Lanes that left early then get that of the last round.
+    """
+
+    def hide(result: str, instruction: str, metadata: str) -> str | None:
+        if result not in leaving or not (type := _scalar_type(instruction)):
+            return None
+        return named(result, type, module.hidden(type, module.add(instruction + metadata)))
+
+    if module.opt_level and " = phi " in module.text:
+        for function in module.functions():
+            if leaving := _leaving_divergent_loops(function, module.definitions):
+                module.rewrite(rf"({NAME}) = (.*?)((?:, !.*)?)(?=\n)", hide)
+
+
+def _scalar_type(instruction: str) -> str | None:
+    """Of a result that the code generator may simplify, where that is no vector or flag."""
+    found = _SCALAR_RESULT.match(instruction)
+    return next(filter(None, found.groups())) if found else None
+
+
+def _leaving_divergent_loops(function: str, define: Callable[[], dict[str, str]]) -> set[str]:
+    entry, *others = _BLOCK.split(function)
+    blocks = {"": entry} | {"%" + head[1]: b for b in others if (head := _HEAD.match(b))}
+    successors = {name: re.findall(rf"label ({NAME})", block) for name, block in blocks.items()}
+    if not (loops := _loops(successors)):
+        return set()
+    definitions, is_kernel = define(), "amdgpu_kernel" in entry.partition("@")[0]
+
+    def is_divergent(*values: str) -> bool:
+        seen, pending = set(values), list(values)
+        while pending:
+            if (definition := definitions.get(value := pending.pop())) is None:
+                if not is_kernel and value not in blocks:
+                    return True
+            elif _DIVERGENT.search(definition):
+                return True
+            elif not _UNIFORM.search(definition):
+                pending += (new := set(re.findall(NAME, definition)) - seen)
+                seen |= new
+        return False
+
+    leaving = set()
+    for body in loops:
+        exits = "".join(blocks[each] for each in body if not body.issuperset(successors[each]))
+        if is_divergent(*re.findall(rf"\n  (?:br|switch) i\d+ ({NAME})", exits)):
+            outside = "".join(block for name, block in blocks.items() if name not in body)
+            inside = dict(DEFINITION.findall("".join(blocks[each] for each in body)))
+            leaving |= set(filter(is_divergent, inside.keys() & re.findall(NAME, outside)))
+    return leaving
+
+
+def _loops(successors: dict[str, list[str]]) -> list[set[str]]:
+    """The blocks of each. The first block, or where that has a label the second, is the entry."""
+    predecessors, latches = defaultdict(list), defaultdict(list)
+    start = "" if successors[""] else next(filter(None, successors), "")
+    path, seen = {start: iter(successors[start])}, {start}
+    while path:
+        block = next(reversed(path))
+        if (target := next(path[block], None)) is None:
+            del path[block]
+            continue
+        predecessors[target].append(block)
+        if target in path:
+            latches[target].append(block)
+        elif target not in seen:
+            seen.add(target)
+            path[target] = iter(successors[target])
+    loops = []
+    for header, pending in latches.items():
+        loops.append(body := {header})
+        while pending:
+            if (block := pending.pop()) not in body:
+                body.add(block)
+                pending += predecessors[block]
+    return loops
 
 
 def hide_masked_thread_ids(module: Module) -> None:

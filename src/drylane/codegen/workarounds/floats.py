@@ -151,6 +151,20 @@ def hide_medians(module: Module) -> None:
         module.rewrite(rf"({NAME}) = ({_CALL}amdgcn\.fmed3\.\w+\((\w+) [^()\n]*\))[^,\n]*", hide)
 
 
+def hide_operands_from_folds(module: Module) -> None:
+    """The optimiser gives zeros the wrong sign in a median of constants and in a legacy product."""
+
+    def hide(start: str, type: str, a: str, b: str) -> str:
+        second = b if "fmed3" in start else module.hidden(type, b)
+        return f"{start}{type} {module.hidden(type, a)}, {type} {second}"
+
+    names = r"amdgcn\.(?:fmed3|fm(?:ul|a)\.legacy)"
+    if module.opt_level and re.search(rf"@llvm\.{names}", module.text):
+        module.tidy()
+        call, noundef = rf"({NAME} = {_CALL}{names}[.\w]*\()", "(?:noundef )?"
+        module.rewrite(rf"{call}(\w+) {noundef}({VALUE}), \2 {noundef}({VALUE})", hide)
+
+
 def round_before_narrowing(module: Module) -> None:
     """An f32 product or fma that is narrowed becomes `v_fma_mixlo`, which rounds only once.
 

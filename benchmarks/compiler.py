@@ -56,7 +56,7 @@ def span(seconds):
 def has_right_values(path):
     entry = json.loads((path.parent / "index.json").read_text())[path.stem]
     arguments, wants = corpus.arrays(entry | {"stem": f"wave/{path.stem}"})
-    drylane.run(path, *arguments, sanitize=False, **corpus.launch(entry))
+    drylane.run(path, *arguments, level="machine", sanitize=False, **corpus.launch(entry))
     return corpus.agree(entry, arguments, wants)
 
 
@@ -105,14 +105,14 @@ class Benchmark:
         require(same, f"{path.name} has other matrix instructions than upstream's build")
 
     def check_values(self):
-        """The simulator runs the lowered ops from which the LLVM IR is printed."""
+        """The machine simulator runs the code objects."""
         for path in self.corpus:
             if path.with_suffix(".npz").exists():
                 require(has_right_values(path), path.name)
         for kernel in kernels.configurations()[:4]:
             arguments, want, grid = kernel.example()
             text = kernels.module_of([kernel])
-            report = drylane.run(text, *arguments, chipset=kernels.CHIP, grid=grid)
+            report = drylane.run(text, *arguments, chipset=kernels.CHIP, grid=grid, level="machine")
             require(
                 not report.findings and np.allclose(arguments[-1], want, atol=1e-3), kernel.name
             )

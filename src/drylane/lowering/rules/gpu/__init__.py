@@ -7,7 +7,7 @@ from drylane.lowering.builder import Builder
 from drylane.lowering.rules import func as func
 from drylane.lowering.rules import rewrites
 
-USUAL = ("ids",)
+USUAL = ("ids", ".func")
 
 
 @rewrites("gpu.barrier")

@@ -22,8 +22,6 @@ from drylane.lowering.representation import MemRef
 _DYNAMIC_INDEX = (-(1 << 31),)
 BUFFER_REACH = 1 << 32
 """The bytes that the offset of a buffer instruction can address, on every chip."""
-_LDS_REACH = 1 << 20
-_ADDENDS_SEARCHED = 4
 _IN_DEVICE_MEMORY = {llvm.FLAT, llvm.GLOBAL, llvm.CONSTANT, llvm.CONSTANT_32_BIT}
 REACHED_BY_FLAT = {*_IN_DEVICE_MEMORY, llvm.LDS, llvm.PRIVATE}
 
@@ -63,34 +61,14 @@ def storage_type(b: Builder, type: MemRefType) -> llvm.ArrayType:
 
 
 def position(b: Builder, memref: MemRef, indices: Sequence[Value]) -> Value:
-    """How many elements lie between the memref's base and the one at these lowered indices.
-
-    In LDS a constant is added last, since the instruction holds it. A tile's accesses then share
-    the rest, and LLVM need not find that out. In other memories it would cost registers.
-    """
+    """How many elements lie between the memref's base and the one at these lowered indices."""
     total, zero, one = memref.offset, b.index_zero, b.index_one
     flags = () if memref.space == llvm.FAT_BUFFER else NSW  # a buffer's index may be far outside
-    constant = 0
     for index, stride in zip(indices, memref.strides, strict=False):
-        if memref.space == llvm.LDS and (step := constant_of(stride)) is not None:
-            rest, addend = _split(index)
-            if abs(constant + addend * step) < _LDS_REACH:  # so that the rest cannot overflow
-                index, constant = rest, constant + addend * step
         if index is not zero:
             term = index if stride is one else b.binary("llvm.mul", index, stride, flags)
             total = term if total is zero else b.binary("llvm.add", total, term, flags)
-    return b.add(total, constant, flags) if constant else total
-
-
-def _split(value: Value) -> tuple[Value, int]:
-    """`x + c` as `x` and `c`."""
-    constant = 0
-    for _ in range(_ADDENDS_SEARCHED):
-        op = value.op
-        if not op or op.name != "llvm.add" or (addend := constant_of(op.operands[1])) is None:
-            break
-        value, constant = op.operands[0], constant + addend
-    return value, constant
+    return total
 
 
 def advance(b: Builder, pointer: Value, count: Value, item: Type, inbounds: bool = False) -> Value:
@@ -228,8 +206,6 @@ def private_array(b: Builder, item: Type, count: int, alignment: int | None = No
 
 
 def _accessed(b: Builder, memref: MemRef, at: Value, item: Type) -> Value:
-    if memref.space == llvm.LDS and (parts := _split(at))[1]:  # the first may be out of bounds
-        return advance(b, advance(b, memref.base, parts[0], item), b.index(parts[1]), item)
     if memref.space < llvm.FAT_BUFFER:
         return advance(b, memref.base, at, item, True)
     if memref.space > llvm.FAT_BUFFER:

@@ -142,11 +142,26 @@ def hide_converted_signs(module: Module) -> None:
 
 
 def hide_medians(module: Module) -> None:
-    """A negated median becomes the median of the negated, but for a NaN both are the least."""
+    """A negated median becomes the median of the negated, but for a NaN both are the least.
+
+    A minimum and a maximum with constants become a median too.
+    """
 
     def hide(result: str, call: str, type: str) -> str:
         return named(result, type, module.hidden(type, module.add(call)))
 
+    def hide_if_clamped(result: str, call: str, type: str, *operands: str) -> str | None:
+        has_no_median = bits_of(type) == 64 or "x half" in type
+        is_nested = any(re.match(extreme, definitions.get(each, "")) for each in operands)
+        is_bounded = not module.opt_level or any(each[0] != "%" for each in operands)
+        return hide(result, call, type) if is_nested and is_bounded and not has_no_median else None
+
+    extreme = rf"{_CALL}m(?:in|ax)(?:imum)?num\.\w+\("
+    if re.search(r"@llvm\.min(?:imum)?num\.", module.text) and "@llvm.max" in module.text:
+        for _ in module.functions():
+            definitions = module.definitions()
+            call = rf"({NAME}) = ({extreme}({TYPE}) ({VALUE}), \3 ({VALUE})\))[^,\n]*"
+            module.rewrite(call, hide_if_clamped)
     if "@llvm.amdgcn.fmed3." in module.text:
         module.rewrite(rf"({NAME}) = ({_CALL}amdgcn\.fmed3\.\w+\((\w+) [^()\n]*\))[^,\n]*", hide)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from drylane.codegen.workarounds.module import (
     NAME,
@@ -10,6 +11,7 @@ from drylane.codegen.workarounds.module import (
     VALUE,
     Module,
     bits_of,
+    count_of,
     element_of,
     literal,
     named,
@@ -23,6 +25,7 @@ _MOVES_BYTES = re.compile(
     r" = (?:and|or|shl|[al]shr|trunc|zext|bitcast|freeze|\w+element|shufflevector"
     r"|[^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(.*)"
 )
+_SETS_A_WORD = re.compile(r"bitcast |x?or .*, (?:-|\d{10})")
 _CONSTANT_FLAG = re.compile(rf"select {TYPE} {VALUE}, {TYPE} [^%]*$")
 
 
@@ -218,14 +221,36 @@ def count_zeros_in_32_bits(module: Module) -> None:
         module.rewrite(rf"({NAME}) = [^@\n]*@llvm\.ctlz\.\w+\(({TYPE}) ({VALUE}),[^,\n]*", widen)
 
 
-def join_pairs_by_element(module: Module) -> None:
-    """`<x, a> | <b, y>` becomes `<x, y>`, whatever the constants a and b are."""
+def join_by_words(module: Module) -> None:
+    """An `or` of 64 bits is split after selection, and then `x | -1` in one half is folded to x.
 
-    def split(result: str, type: str, *operands: str) -> str | None:
-        if bits_of(type) != 32:
+    With a literal it is split in time. A disjoint one must stay whole to serve as a sum.
+    """
+
+    def split(result: str, disjoint: str, type: str, *operands: str) -> str | None:
+        if bits_of(type) < 32 or (bits_of(type) == 32 and not count_of(type)):
             return None
-        joined = module.by_element(type, lambda a, b: module.add(f"or i32 {a}, {b}"), *operands)
-        return named(result, type, joined)
+        if not count_of(type) and (
+            any(each[0] != "%" for each in operands)
+            or (disjoint and not any(_SETS_A_WORD.match(defined().get(x, "")) for x in operands))
+        ):
+            return None
+        count = -(-bits_of(type) // 32)
+        whole = with_element(type, f"i{32 * count}")
+        words = f"<{count * (count_of(type) or 1)} x i32>"
 
-    if re.search(r" = or (?:disjoint )?<", module.text):
-        module.rewrite(rf"({NAME}) = or (?:disjoint )?(<[^>]*>) ({VALUE}), ({VALUE})", split)
+        def as_words(value: str) -> str:
+            wide = module.cast("zext", type, value, whole)
+            return module.add(f"bitcast {whole} {wide} to {words}")
+
+        joined = module.by_element(
+            words, lambda a, b: module.add(f"or i32 {a}, {b}"), *map(as_words, operands)
+        )
+        back = module.add(f"bitcast {words} {joined} to {whole}")
+        return named(result, type, module.cast("trunc", whole, back, type))
+
+    if module.opt_level and " = or " in module.text:
+        for _ in module.functions():
+            defined = cache(module.definitions)
+            either = rf"({NAME}) = or (disjoint )?(?!i32 )({_INTEGER}) ({VALUE}), ({VALUE})"
+            module.rewrite(either, split)

@@ -1,5 +1,7 @@
 """The bounds on the passes whose time would grow faster than the kernel."""
 
+import re
+
 import pytest
 
 from drylane.codegen import pool
@@ -40,10 +42,16 @@ def test_addresses_a_constant_apart_take_a_step_each_and_others_a_step_a_pair():
     assert steps(SCATTERED, 100) == 100 * 99 // 2
 
 
+def test_the_addresses_of_masked_accesses_take_many_steps_a_pair():
+    masked = r"call void @llvm.masked.store(<1 x i32> undef, \1, <1 x i1> undef)"
+    body = re.sub(r"store i32 %n, (.*)", masked, stores(ROWS, 100))
+    assert search_steps(module(kernel(body).replace("\n", "\n  "))) == 99 + 16 * 100 * 99 // 2
+
+
 @pytest.mark.parametrize("is_own", [False, True])
 def test_a_skipped_pass_is_skipped_for_no_other_job(is_own):
     options = {"emit": "asm", "llvm": own_llvm() if is_own else ""}
-    long_search = PRODUCTS + kernel(stores(SCATTERED, 80), "scatter")
+    long_search = PRODUCTS + kernel(stores(SCATTERED, 160), "scatter")
     pool._pool.end_all()
     products, workers = [], []
     for text, level in ((PRODUCTS, 2), (long_search, 2), (PRODUCTS, 2), (long_search, 3)):

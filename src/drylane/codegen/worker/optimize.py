@@ -6,7 +6,7 @@ import re
 
 from drylane.codegen.workarounds.module import Module
 from drylane.codegen.worker.llvm import Llvm
-from drylane.codegen.worker.searches import search_steps
+from drylane.codegen.worker.searches import most_steps, search_steps
 
 # Below -O3, and by LLVM's default. Each of these searches compares a block's accesses in pairs,
 # and a tile has hundreds.
@@ -27,9 +27,9 @@ SPECIAL_PASSES = {
     ),
     "amdgpu-atomic-optimizer-strategy": ("None", "Iterative", re.compile("atomic")),
 }
-# Strength reduction may take a step for each instruction, and these: about what it costs to
-# replace the worker, which is what skipping a pass comes to.
-SPARE_STEPS = 1000
+# Strength reduction may take as long as all the rest, and the new worker that skipping it costs.
+STEPS_AN_INSTRUCTION = 10
+STEPS_A_WORKER = 5000
 REGION_ACCESSES = 1024
 """The most loads and stores that are scheduled together. The cost is at least their square."""
 
@@ -62,10 +62,9 @@ def optimize(llvm: Llvm, machine: int, module: int, source: Module, is_whole: bo
 
 def passes_to_skip(module: Module) -> tuple[str, ...]:
     """Of the code generator's, those whose time would be out of step with the module's size."""
-    instructions = module.text.count("\n  ")
-    budget = SPARE_STEPS + instructions
-    may_exceed = module.opt_level in (1, 2) and instructions**2 > budget
-    if may_exceed and search_steps(module.text) > budget:
+    text = module.text
+    budget = STEPS_A_WORKER + STEPS_AN_INSTRUCTION * text.count("\n  ")
+    if module.opt_level in (1, 2) and most_steps(text) > budget and search_steps(text) > budget:
         return "slsr", "nary-reassociate"  # without the first, the second takes a round an address
     return ()
 

@@ -375,7 +375,7 @@ CASES = {
     "a double's sign": copied_sign("gfx1100", "0", "double", "half"),
     "four signs": copied_sign("gfx1030", "2", "<4 x double>", "<4 x bfloat>"),
     "a negated median": Case("negated-median", "gfx942", "2", "float", "%m = call float @llvm.amdgcn.fmed3(float %x, float %y, float %z); %r = fneg float %m", lambda *_: -1, "", fill(np.nan, 1, 2)),
-    "a negated clamp": Case("negated-median", "gfx1100", "2", "float", "%l = call float @llvm.maxnum(float %x, float -1.0); %m = call float @llvm.minnum(float %l, float 4.0); %r = fneg float %m", lambda x, y, z: -np.fmin(np.fmax(x, -1), 4)),
+    "a negated clamp": Case("negated-median", "gfx1100", "2", "float", "%l = call float @llvm.maxnum(float %x, float -1.0); %m = call float @llvm.minnum(float %l, float 0.0); %r = fneg float %m", lambda x, y, z: -least(np.fmax(x, -1), np.zeros_like(x))),
     "a median of zeros": Case("folded-zero", "gfx942", "2", "float", "%r = call float @llvm.amdgcn.fmed3(float -0.0, float -0.0, float 0.0)", lambda *_: -0.0),
     "a legacy product": Case("folded-zero", "gfx1030", "2", "float", "%r = call float @llvm.amdgcn.fmul.legacy(float %x, float 2.0)", lambda x, y, z: np.where(x == 0, 0, x * 2)),
     "a product": narrowed("gfx1100", "0123", "%f = fmul float %x, %y", lambda x, y, z: x * y),

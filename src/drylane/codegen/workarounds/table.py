@@ -26,7 +26,7 @@ WORKAROUNDS = (
     Workaround("carry", "llvm#204362", integers.keep_carries_apart),
     Workaround("mul24", "llvm#198729", integers.form_no_wide_mul24),
     Workaround("leading-zeros", "", integers.count_zeros_in_32_bits),
-    Workaround("or-with-ones", "FuzzX m031", integers.join_by_words),
+    Workaround("or-with-ones", "llvm#189655", integers.join_by_words),
     Workaround("most-negative-dividend", "FuzzX m103", integers.negate_for_minus_one),
     Workaround(
         "narrow-division", "llvm#194829, llvm#201186, llvm#202753", integers.widen_dividends

@@ -55,3 +55,9 @@ def opt(tmp_path, capsys):
         return capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _no_progress_lines(monkeypatch):
+    """Whether a run is slow enough for them depends on the machine."""
+    monkeypatch.setattr("drylane.cli.progress._QUIET_SECONDS", 3600)

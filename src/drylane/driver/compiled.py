@@ -68,7 +68,7 @@ class CompiledSimulation(BinarySimulation):
         )
         source_map = origin.source_map
         locate = locator([lambda: source_map.lines], sources)
-        symbol = name.encode(errors="surrogateescape").decode(errors="replace")
+        symbol = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
         super().__init__(loaded, target, file, symbol, wave, locate, find_trap=source_map.trap_at)
         self.signature = signature or signatures[name]
         self._labels = (

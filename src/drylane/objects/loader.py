@@ -128,7 +128,9 @@ class CodeObject:
         """Those in the image, by address."""
         sections = self.file.sections
         found = {
-            Symbol(s.name.decode(errors="replace"), s.value, s.size, _SYMBOL_KINDS[s.type]): None
+            Symbol(
+                s.name.decode(errors="backslashreplace"), s.value, s.size, _SYMBOL_KINDS[s.type]
+            ): None
             for s in self.file.symbols(elf.SHT_DYNSYM) + self.file.symbols()
             if s.name and s.type in _SYMBOL_KINDS and s.value <= self.size
             if s.section < len(sections) and sections[s.section].flags & elf.SHF_ALLOC

@@ -109,7 +109,7 @@ class _Translator:
     ) -> tuple[dict[tuple[Plan, Idiom], _Template], list[_Template]]:
         """One call, so that all new handlers are compiled together."""
         known = self._templates
-        new = {key: steps_of(*key, self._instruments) for key in wanted - known.keys()}
+        new = {key: steps_of(*key, self._instruments) for key in wanted if key not in known}
         functions = {step.function for steps in (*new.values(), *others) for step in steps}
         addresses = library_for(self._lanes).addresses(functions)
 

@@ -64,7 +64,7 @@ class Library:
     def addresses(self, functions: Iterable[Function]) -> dict[Function, int]:
         """A mapping that has at least these."""
         with _lock:
-            if missing := {each: each.symbol for each in set(functions) - self._addresses.keys()}:
+            if missing := {each: each.symbol for each in functions if each not in self._addresses}:
                 self._compile([each for each, name in missing.items() if name not in self._stored])
                 self._load(list(missing.values()))
                 self._engine.finalize_object()

@@ -26,7 +26,7 @@ def run_and_exit() -> None:
     """The installed command. Collecting and freeing a large IR takes a fifth as long as making it,
     so the commands that make one and then end do neither.
     """
-    if sys.argv[1:2] in (["compile"], ["opt"], ["translate"]):
+    if sys.argv[1:2] in (["compile"], ["mc"], ["opt"], ["translate"]):
         gc.disable()
     status = main()
     import signal

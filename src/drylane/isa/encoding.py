@@ -11,7 +11,7 @@ from drylane.isa.architecture import Architecture, architecture
 from drylane.isa.decoding import RegisterOperand, operand_in
 from drylane.isa.expressions import Symbols, no_symbols, text_of
 from drylane.isa.forms import Encoded, Fixup, Form, forms_of
-from drylane.isa.memo import Memo
+from drylane.isa.memo import CAPACITY, Memo
 from drylane.isa.printing import Printer, printer_for
 from drylane.isa.shortcut import Shortcut
 from drylane.isa.syntax import lines
@@ -19,34 +19,28 @@ from drylane.isa.syntax.reader import Reader
 
 __all__ = ["Encoded", "Encoder", "Fixup", "encoder", "encoder_for"]
 
-_LINES_KEPT = 1 << 16
 _VECTOR_MEMORY = ("MUBUF", "MTBUF", "FLAT", "GLOBAL", "SCRATCH")
 
 
 class Encoder:
     def __init__(self, isa: Architecture) -> None:
         self.isa = isa
-        self._lines: dict[str, Encoded] = {}
+        self._read: dict[str, Encoded] = {}
         self._forms: Memo[str, list[Form]] = Memo(partial(forms_of, isa))
-        self._shortcut = Shortcut(isa, self._forms).encode
+        self._shortcut = Shortcut(isa, self._forms)
+        self.encode_plain = self._shortcut.encode_lines
 
     def encode(self, line: str, symbols: Symbols = no_symbols, start: int = 0) -> Encoded:
         """From `start` on, `line` has one instruction and no comment. Raises a `Refusal`."""
         text = line[start:]
-        found = self._lines.get(text)
-        if found:
-            return found
-        found = self._shortcut(text)
+        found = self._read.get(text) or self._shortcut.encode(text, symbols)
         if not found:
-            if found := self._shortcut(text, symbols):
-                return found
             reader = Reader(line, start, self.isa, symbols)
             found = self.encode_tokens(reader)
-            if reader.used_symbols:
-                return found
-        if len(self._lines) >= _LINES_KEPT:
-            self._lines.clear()
-        self._lines[text] = found
+            if not reader.used_symbols:
+                if len(self._read) >= CAPACITY:
+                    self._read.clear()
+                self._read[text] = found
         return found
 
     def encode_tokens(self, reader: Reader) -> Encoded:

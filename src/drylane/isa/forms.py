@@ -43,6 +43,7 @@ class Misfit(NamedTuple):
     rank: tuple[int, ...]
     """The further into the line a form fails, the likelier it is the one that was meant."""
     refusal: Refusal
+    """Without its traceback, which would make a cycle while the collector is off."""
 
 
 class Form:
@@ -68,7 +69,7 @@ class Form:
                 piece, text, fixup = placing.place_operand(self.isa, place, written)
             except Refusal as refusal:
                 refusal.at = refusal.at or offset
-                return Misfit((offset, *preference), refusal)
+                return Misfit((offset, *preference), refusal.with_traceback(None))
             total |= piece
             if text is not None:
                 texts[shape.operands.index(place.operand)] = text
@@ -82,7 +83,7 @@ class Form:
             total |= placing.place_modifiers(self.isa, self.row, line.modifiers)
         except Refusal as refusal:
             refusal.at = line.end if refusal.at < 0 else refusal.at
-            return Misfit((refusal.at, *preference), refusal)
+            return Misfit((refusal.at, *preference), refusal.with_traceback(None))
         if reason := self.objection(total, len(fixups)):
             return Misfit((line.end + 1, *preference), Refusal(reason, at))
         return Encoded(self.bytes_of(total), tuple(fixups), self.row, texts or None)

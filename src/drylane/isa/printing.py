@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from operator import getitem
 from typing import NamedTuple
 
 from drylane.isa import constants
@@ -14,19 +13,19 @@ from drylane.isa.decoding import (
     ConstantOperand,
     Decoded,
     RegisterOperand,
-    literal_size,
     modifier_in,
     operand_in,
     row_finder,
 )
-from drylane.isa.memo import CAPACITY, Memo
+from drylane.isa.memo import Memo
 from drylane.isa.registers import VECTOR_REGISTERS, register_text
 from drylane.isa.syntax import modifiers
 from drylane.isa.syntax.symbolic import NUMBERS
 from drylane.isa.table import NO_BIT, Modifier, Operand, Row, Shape
 
 # What a field's text holds in place of a literal, whose bits lie elsewhere, or if it is not valid
-_LITERAL, _INVALID = "\1", "\2"
+_LITERAL, _LITERAL64, _INVALID = "\1", "\2", "\3"
+_INSTRUCTIONS_KEPT = 1 << 16
 
 Printed = tuple[str, bytes, Row]
 """An instruction's text, its bytes and its row."""
@@ -69,7 +68,7 @@ def _value_text(
     if value.kind == "field":
         return NUMBERS[operand.kind].text(isa, int(value.value))
     if value.kind != "inline":
-        return _LITERAL
+        return _LITERAL if value.kind == "literal" else _LITERAL64
     if operand.type == "b16" and value.code in constants.FLOATS:
         return hex(constants.inline_bits("f16")[value.code])
     return inline_text(value.code, operand.type)
@@ -100,13 +99,21 @@ def _operand_text(isa: Architecture, operand: Operand, word: int) -> str:
     return _with_source_modifiers(operand, word, text, isinstance(value, RegisterOperand))
 
 
+def _whole_literal_text(isa: Architecture, operand: Operand, key: tuple[int, int]) -> str:
+    """The key has the bits of the operand's field, and those of the literal."""
+    word, bits = key
+    value = operand_in(isa, operand, word)
+    assert value
+    return _with_source_modifiers(operand, word, _literal_text(isa, operand, value[0], bits), False)
+
+
 class _Layout(NamedTuple):
     """How to print one row. Each memo goes from some of its bits to their text."""
 
     template: str
-    masks: Sequence[int]
-    memos: Sequence[Memo[int, str]]
-    """For the operands, then for all the modifiers as one."""
+    fields: Sequence[tuple[int, Memo[int, str]]]
+    """The mask and memo of each operand, then those of all the modifiers as one."""
+    literals: Sequence[Memo[tuple[int, int], str]]
     row: Row
     """It is kept, so that no other row gets its id."""
 
@@ -116,7 +123,10 @@ class Printer:
         self.isa = isa
         self._known: dict[bytes, Printed] = {}
         self._layouts: dict[int, _Layout] = {}
-        self._operand_memo = cache(lambda each: Memo(partial(_operand_text, isa, each)))
+        self._operand_field = cache(
+            lambda each: (each.mask, Memo(partial(_operand_text, isa, each)))
+        )
+        self._literal_memo = cache(lambda each: Memo(partial(_whole_literal_text, isa, each)))
         self._modifiers_field = cache(self._new_modifiers_field)
 
     def text_at(self, data: bytes, offset: int = 0) -> tuple[str, int] | None:
@@ -146,7 +156,7 @@ class Printer:
                     return None
                 printed = text, data[start : start + size], row
                 if size <= 8 and "ld_scale" not in row.name:
-                    if len(self._known) >= CAPACITY:
+                    if len(self._known) >= _INSTRUCTIONS_KEPT:
                         self._known.clear()
                     self._known[printed[1]] = printed
                 return printed
@@ -160,29 +170,28 @@ class Printer:
         self, row: Row, word: int, written: Mapping[int, str] | None = None
     ) -> tuple[str, int] | None:
         """`written` has the text of the operands, by their place, that are not to be decoded."""
-        template, masks, memos, _ = self._layouts.get(id(row)) or self._layout(row)
-        found = tuple(map(getitem, memos, map(word.__and__, masks)))
-        text, shape = template % found, row.shape
-        if not (_LITERAL in text or _INVALID in text or written or shape.more):
+        template, fields, literals, _ = self._layouts.get(id(row)) or self._layout(row)
+        shape, texts = row.shape, []
+        for mask, memo in fields:
+            texts.append(memo[word & mask])  # noqa: PERF401
+        text = template % tuple(texts)
+        if text.isprintable() and not (written or shape.more):
             return text.rstrip(), shape.size
-        texts = list(found)
         extra = shape.extra_size(word) if shape.more else 0
         for place, operand in enumerate(shape.operands):
-            given = written.get(place) if written else None
-            if given is not None or _LITERAL in texts[place]:
-                value = operand_in(self.isa, operand, word)
-                size = literal_size(value) if value else 0
+            found = texts[place]
+            if size := 4 if _LITERAL in found else 8 if _LITERAL64 in found else 0:
                 extra = max(extra, size)
-                if given is None and value:
-                    bits = word >> 8 * shape.size & (1 << 8 * size) - 1
-                    given = _literal_text(self.isa, operand, value[0], bits)
-                texts[place] = _with_source_modifiers(operand, word, given or "", False)
+                bits = word >> 8 * shape.size & (1 << 8 * size) - 1
+                texts[place] = literals[place][word & fields[place][0], bits]
+            if written and place in written:
+                texts[place] = _with_source_modifiers(operand, word, written[place], False)
         text = template % tuple(texts)
         return None if _INVALID in text else (text.rstrip(), shape.size + extra)
 
     def _layout(self, row: Row) -> _Layout:
         operands = row.shape.operands
-        fields = [(each.mask, self._operand_memo(each)) for each in operands]
+        fields = list(map(self._operand_field, operands))
         fields.append(self._modifiers_field(row.shape, row.bits & ~row.shape.mask))
         first, _, second = row.mnemonic.partition(" :: ")
         template = first
@@ -190,8 +199,8 @@ class Printer:
             template += (
                 f" :: {second} %s" if operand.name == "vdstY" else ", %s" if place else " %s"
             )
-        masks, memos = zip(*fields, strict=True)
-        found = self._layouts[id(row)] = _Layout(template + "%s", masks, memos, row)
+        literals = list(map(self._literal_memo, operands))
+        found = self._layouts[id(row)] = _Layout(template + "%s", fields, literals, row)
         return found
 
     def _new_modifiers_field(self, shape: Shape, defaults: int) -> tuple[int, Memo[int, str]]:

@@ -70,7 +70,7 @@ def _findings(program: Program, source: Source) -> list[Finding]:
     if any(program.refusals):
         return found
     start = start_of(source.name)
-    if not program.instructions:
+    if not program.has_instructions:
         message = "not judged: the file has no instructions outside macros that it does not use"
         return [*found, Finding(UNDECIDED, Diagnostic(message, start, severity="warning"))]
     if missing := undefined_symbols(program.object_file()):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import partial
 
@@ -15,8 +15,8 @@ from drylane.isa.program.directives import DIRECTIVES, kernel, naming
 from drylane.isa.program.directives.data import S_NOP
 from drylane.isa.program.listing import Listing
 from drylane.isa.program.symbols import symbol_name
-from drylane.isa.program.text import NotAssembled, Place, Undecided
-from drylane.isa.program.unit import Fixup, Placed, Unit
+from drylane.isa.program.text import Frame, NotAssembled, Place, Undecided
+from drylane.isa.program.unit import Fixup, Run, Unit
 from drylane.isa.table import BUFFERS_ONLY
 from drylane.objects.elf import SHT_NOBITS
 from drylane.support.diagnostics import nearest
@@ -53,8 +53,8 @@ class Assembler:
 
     def _count_registers(self) -> None:
         """It takes a decode for each instruction, so it waits until a file asks."""
-        constants, instructions = self.unit.symbols.constants, self.unit.instructions
-        for encoded in {p.encoded.data: p.encoded for p in instructions[self._counted :]}.values():
+        constants, instructions = self.unit.symbols.constants, self.unit.encoded
+        for encoded in {each.data: each for each in instructions[self._counted :]}.values():
             for name, count in zip(
                 _NEXT_FREE, self.encoder.highest_registers(encoded), strict=False
             ):
@@ -71,22 +71,32 @@ class Assembler:
         if self.listing:
             self.listing.label(entry.name)
 
-    def instruction(self, place: Place, at: int) -> None:
-        unit = self.unit
-        try:
-            encoded = self.encoder.encode(place.code, self._lookup, at)
-        except Refusal as refusal:
-            encoded = self._otherwise(refusal, place.code, at)
-        section, data = unit.section, encoded.data
-        offset = section.size
+    def plain_instructions(self, frame: Frame, macros: Container[str]) -> None:
+        unit, lines, section = self.unit, frame.lines, self.unit.section
         if section.type == SHT_NOBITS:
-            unit.emit(data)
-        else:  # the limits on lines bound these bytes
-            section.data += data
-            section.size += len(data)
+            return
+        first = len(unit.encoded)
+        self.encoder.encode_plain(lines, frame.next, self._lookup, macros, unit.encoded)
+        if found := unit.encoded[first:]:
+            rows = range(frame.next, frame.next + len(found))
+            unit.runs.append(Run(frame, lines, rows, section, section.size))
+            frame.next = rows.stop
+            section.data += b"".join([each.data for each in found])  # the limits on lines bound it
+            section.size = len(section.data)
+            if self.listing:
+                self.listing.lines += found
+
+    def instruction(self, place: Place, at: int) -> None:
+        unit, (frame, row, code) = self.unit, place
+        try:
+            encoded = self.encoder.encode(code, self._lookup, at)
+        except Refusal as refusal:
+            encoded = self._otherwise(refusal, code, at)
+        offset = unit.emit(encoded.data)
         if encoded.fixups:
             encoded = self._note_fixups(encoded, offset, place)
-        unit.instructions.append(tuple.__new__(Placed, (encoded, section, offset, place)))
+        unit.encoded.append(encoded)
+        unit.runs.append(Run(frame, frame.lines, range(row, row + 1), unit.section, offset))
         if self.listing:
             self.listing.lines.append(encoded)
 

@@ -29,7 +29,7 @@ _NEGATIONS = {
 }
 _BRANCHES = (".elseif", ".else", ".endif")
 CONDITIONALS = frozenset([*_SIGNS, *_NEGATIONS, *_NEGATIONS.values(), *_BRANCHES])
-_CONDITIONAL = re.compile(rf"\s*+\.({'|'.join(n[1:] for n in CONDITIONALS)})(?![\w$.?@])", re.I)
+CONDITIONAL = re.compile(rf"\s*+\.({'|'.join(n[1:] for n in CONDITIONALS)})(?![\w$.?@])", re.I)
 
 
 def follow(name: str, place: Place, start: int, symbols: SymbolTable) -> None:
@@ -76,7 +76,7 @@ def _skip_branch(frame: Frame) -> tuple[str, int]:
     """Move past the directive that ends this branch. Give its name, and where that ends."""
     depth, lines = 0, frame.lines
     for row in range(frame.next, len(lines)):
-        if match := _CONDITIONAL.match(lines[row]):
+        if match := CONDITIONAL.match(lines[row]):
             name = "." + match[1].lower()
             if not depth and name in _BRANCHES:
                 frame.next = row + 1

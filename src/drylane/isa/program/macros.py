@@ -15,6 +15,7 @@ Evaluate = Callable[[Tokens], int]
 
 _OPERATOR = r"==|!=|[<>]=|[-+~/*|^&!<>]|\.(?![\w$.])"
 _PIECE = re.compile(rf"(\s*+)(?:({_OPERATOR})\s*+|({STRING})|('(?:[^\\']|\\.)'|[\w$.?@]++|\S))")
+_SIMPLE = re.compile(r"""[^\s,"'=()]++(?=,|$)""")
 _KEYWORD = re.compile(r"\s*+([A-Za-z_.$][\w$.?@]*+)\s*+=(?!=)")
 _PARAMETER = re.compile(r"\s*+([A-Za-z_.$][\w$.?@]*+)(?:\s*+:\s*+(\w*+))?(\s*+=)?")
 _BRACKETED = re.compile(r"<((?:[^!>]|!.)*+)>")
@@ -148,6 +149,8 @@ def _argument(code: str, at: int, evaluate: Evaluate | None) -> tuple[str | None
         return str(evaluate(tokens)), tokens.at
     if evaluate and (bracketed := _BRACKETED.match(code, at)):
         return re.sub("!(.)", r"\1", bracketed[1]), bracketed.end()
+    if simple := _SIMPLE.match(code, at):
+        return simple[0], simple.end()
     pieces: list[str] = []
     depth = 0
     while match := _PIECE.match(code, at):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Protocol
 
 from drylane.isa.lexer import Refusal, Tokens, is_name
 from drylane.isa.program import conditions
+from drylane.isa.program.growth import Growth
 from drylane.isa.program.includes import Includes
 from drylane.isa.program.macros import Body, Evaluate, Macro, read_list, read_parameters
 from drylane.isa.program.symbols import SymbolTable
@@ -15,10 +16,8 @@ from drylane.isa.program.text import (
     NAME,
     Frame,
     Log,
-    Misplaced,
     Place,
     Stop,
-    TooMuch,
     Undecided,
     string_text,
 )
@@ -36,13 +35,14 @@ _BLOCKS = (
     ".amd_amdgpu_hsa_metadata",
     ".amd_kernel_code_t",
 )
-_TELLING_LINES = 20_000
-_INSTRUCTION = re.compile(r"[ \t]*+([a-z]\w*+)(?:[ \t]++(?![:=])|$)", re.ASCII)
 _PREPROCESSOR_ADVICE = "give what `clang -E -P -x assembler-with-cpp` makes of the file"
 
 
 class Listener(Protocol):
     """`at` is where a name starts in the line, and `start` where what follows it does."""
+
+    def plain_instructions(self, frame: Frame, macros: Container[str]) -> None:
+        """Take the frame's next lines while each is only an instruction, as most are."""
 
     def blank(self, place: Place) -> None: ...
     def label(self, name: str, place: Place, at: int) -> None: ...
@@ -60,9 +60,8 @@ class Reader:
         self._frames: list[Frame] = []
         self._macros: dict[str, Macro] = {}
         self._evaluate: Evaluate | None = None  # for `%` in arguments, after `.altmacro`
-        self._starts: dict[str, int] = {}  # the lines that were only an instruction, and where
         self._macro_uses = 0
-        self._expansions = self._lines = self._characters = 0
+        self._growth = Growth()
         self._directives: dict[str, Callable[[str, Place, int], None]] = {
             ".macro": self._define,
             ".purgem": self._purge,
@@ -82,8 +81,8 @@ class Reader:
         while frames:
             frame = frames[-1]
             try:
-                row = self._plain_instructions(frame)
-                if row < len(frame.lines):
+                self._listener.plain_instructions(frame, self._macros)
+                if (row := frame.next) < len(frame.lines):
                     frame.next += 1
                     place = Place(frame, row, frame.lines[row])
                     self._statement(place)
@@ -97,26 +96,6 @@ class Reader:
                 if self._log.is_full or isinstance(refusal, Undecided):
                     return False
         return True
-
-    def _plain_instructions(self, frame: Frame) -> int:
-        """Hand on the lines that are only an instruction, as most are. Give the row after them."""
-        lines, starts, instruction = frame.lines, self._starts, self._listener.instruction
-        for row in range(frame.next, len(lines)):
-            code = lines[row]
-            if (at := starts.get(code)) is None:
-                match = _INSTRUCTION.match(code)
-                if not match or match[1] in self._macros or len(code) > limits.STATEMENT_CHARACTERS:
-                    frame.next = row
-                    return row
-                at = starts[code] = match.start(1)
-            place = tuple.__new__(Place, (frame, row, code))
-            try:
-                instruction(place, at)
-            except Refusal as refusal:
-                frame.next = row + 1
-                raise Misplaced(refusal, place) from None
-        frame.next = len(lines)
-        return len(lines)
 
     def _statement(self, place: Place) -> None:
         code, start = place.code, 0
@@ -140,6 +119,7 @@ class Reader:
         elif name[0] != ".":
             self._listener.instruction(place, at)
         elif (name := name.lower()) in conditions.CONDITIONALS:
+            self._growth.choices += 1
             conditions.follow(name, place, end, self._symbols)
         elif name in self._directives:
             self._directives[name](name, place, end)
@@ -163,26 +143,13 @@ class Reader:
         else:
             frame.lines, frame.next = lines, 0
 
-    def _open(self, frame: Frame) -> None:
-        self._expansions += 1
-        if len(self._frames) > limits.ASSEMBLY_DEPTH:
-            raise _too_much(f"are nested deeper than the limit of {limits.ASSEMBLY_DEPTH}")
-        if self._expansions > limits.ASSEMBLY_EXPANSIONS:
-            raise _too_much(f"are used more than the limit of {limits.ASSEMBLY_EXPANSIONS:,} times")
+    def _open(self, frame: Frame, lines: int) -> None:
+        self._growth.open(frame, lines, self._frames)
         self._frames.append(frame)
-
-    def _charge(self, lines: int, characters: int) -> None:
-        self._lines += lines
-        self._characters += characters
-        if self._lines > limits.ASSEMBLY_LINES:
-            raise _too_much(f"expand to more than the limit of {limits.ASSEMBLY_LINES:,} lines")
-        if self._characters > limits.ASSEMBLY_CHARACTERS:
-            limit = limits.ASSEMBLY_CHARACTERS >> 20
-            raise _too_much(f"expand to more than the limit of {limit} MiB")
 
     def _filled(self, body: Body, values: dict[str, str]) -> list[str]:
         pieces = body.pieces(values, bool(self._evaluate))
-        self._charge(0, sum(map(len, pieces)) + len(pieces))
+        self._growth.charge(0, sum(map(len, pieces)) + len(pieces))
         return "".join(pieces).split("\n")
 
     def _body(
@@ -211,17 +178,14 @@ class Reader:
         parameters = read_parameters(place.code, tokens.at)
         body = Body(place.frame.source, place.line + 1, lines, list(parameters))
         self._macros[name] = Macro(name, parameters, body)
-        self._starts.clear()
 
     def _expand(self, macro: Macro, place: Place, start: int) -> None:
         values = macro.values(place.code, start, self._evaluate)
         values["@"] = str(self._macro_uses)
         self._macro_uses += 1
         body, title = macro.body, f"in the macro {macro.name}, used at"
-        self._charge(len(body.lines), 0)
-        self._open(
-            Frame(body.source, body.first, self._filled(body, values), "macro", place, title)
-        )
+        lines = self._filled(body, values)
+        self._open(Frame(body.source, body.first, lines, "macro", place, title), len(body.lines))
 
     def _repeat(self, name: str, place: Place, start: int) -> None:
         lines = self._body(name, place, _REPEATS, (".endr",))
@@ -239,22 +203,19 @@ class Reader:
             items = read_list(place.code, tokens.at, self._evaluate)
             items = list("".join(items)) if name == ".irpc" else items
             count = len(items)
-        self._charge(count * max(len(lines), 1), 0)
         body = Body(place.frame.source, place.line + 1, lines, [parameter])
 
         def turns() -> Iterator[list[str]]:
-            before = self._lines
             for turn in range(count):
-                # Nested repeats would take long to reach the limit, so their first turns decide.
-                spent = self._lines - before
-                if spent > _TELLING_LINES and spent * count > turn * 4 * limits.ASSEMBLY_LINES:
-                    self._charge(limits.ASSEMBLY_LINES, 0)
+                self._growth.begin_turn(frame)
+                self._growth.choices += bool(parameter)
                 values = {parameter: items[turn], "@": str(self._macro_uses)} if parameter else {}
                 yield self._filled(body, values)
 
         frame = Frame(body.source, body.first, [], "repeat", place)
-        frame.turns = turns()
-        self._open(frame)
+        frame.turns, frame.turn_count, frame.turns_left = turns(), count, count
+        self._growth.note_count(place, count)
+        self._open(frame, count * max(len(lines), 1))
 
     def _purge(self, name: str, place: Place, start: int) -> None:
         tokens = Tokens(place.code, start)
@@ -278,13 +239,9 @@ class Reader:
         at, wanted = tokens.at, string_text(tokens)
         tokens.expect("")
         source, lines, is_new = self._includes.read(wanted, place.frame.source, at)
-        if not is_new:
-            self._charge(len(lines), len(source.text))
-        self._open(Frame(source, 1, lines, "file", place, "in the file included at"))
+        self._growth.charge(0, 0 if is_new else len(source.text))
+        frame = Frame(source, 1, lines, "file", place, "in the file included at")
+        self._open(frame, 0 if is_new else len(lines))
 
     def _block(self, name: str, place: Place, start: int) -> None:
         self._listener.block(name, place, self._body(name, place, (), (f".end_{name[1:]}",)))
-
-
-def _too_much(how: str) -> Refusal:
-    return TooMuch(f"macros, repeats and includes {how}")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import posixpath
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from drylane.isa.lexer import Refusal
 from drylane.isa.program.symbols import TEMPORARY
-from drylane.isa.program.unit import Unit
+from drylane.isa.program.unit import Placed, Unit
 from drylane.objects import elf, identity, line_writer
 from drylane.objects.lines import LineTable, SourceLine
 from drylane.objects.linker import link_with_addresses
@@ -30,7 +31,7 @@ class Program:
         self.target = unit.target
         self.encoder = encoder
         self.listing = listing
-        self.instructions = unit.instructions
+        self.has_instructions = bool(unit.encoded)
         self.diagnostics = unit.log.diagnostics
         self.refusals = unit.log.refusals
         """The cause of each diagnostic; None for a warning."""
@@ -38,6 +39,10 @@ class Program:
         self.has_locs = bool(unit.locs)
         self._unit = unit
         self._object_file: bytes | None = None
+
+    @cached_property
+    def instructions(self) -> list[Placed]:
+        return list(self._unit.placed())
 
     def accepted(self) -> Program:
         if errors := [found for found in self.diagnostics if found.severity == "error"]:
@@ -56,7 +61,7 @@ class Program:
                 section = unit.section_named(b".note")
                 section.flags |= elf.SHF_ALLOC
                 section.append(note(*_METADATA_NOTE, body), 4)
-            if debug and self.instructions and not unit.files:
+            if debug and self.has_instructions and not unit.files:
                 self._locate_own_lines()
             if unit.files:
                 first = unit.files[min(unit.files)]

@@ -90,7 +90,7 @@ class Frame:
 
     __slots__ = (
         *("source", "first", "lines", "kind", "opened_at", "title"),
-        *("next", "turns", "conditions"),
+        *("next", "turns", "turn_count", "turns_left", "conditions", "own_lines", "before"),
     )
 
     def __init__(
@@ -107,6 +107,9 @@ class Frame:
         self.next = 0
         self.turns: Iterator[list[str]] | None = None
         """The lines of a repeat's later turns."""
+        self.turn_count = self.turns_left = self.own_lines = 0
+        self.before = 0, 0, 0
+        """The counts of `Growth` when it was opened."""
         self.conditions: list[tuple[Place, bool]] = []
         """Each open `.if`, and whether its `.else` has been seen."""
 

@@ -10,7 +10,7 @@ from drylane.isa.lexer import Refusal, Tokens
 from drylane.isa.program.includes import Includes
 from drylane.isa.program.registers import chip_functions
 from drylane.isa.program.symbols import SymbolTable
-from drylane.isa.program.text import Log, Place
+from drylane.isa.program.text import Frame, Log, Place
 from drylane.objects import elf
 from drylane.objects.line_writer import Loc
 from drylane.objects.writer import ObjectSection
@@ -58,6 +58,16 @@ class Placed(NamedTuple):
         return bytes(self.section.data[self.offset : self.offset + len(self.encoded.data)])
 
 
+class Run(NamedTuple):
+    """Instructions on the `rows` of `lines`, which follow each other from `offset` on."""
+
+    frame: Frame
+    lines: list[str]
+    rows: range
+    section: ObjectSection
+    offset: int
+
+
 class Unit:
     def __init__(self, target: Target, includes: Includes, log: Log, guesses: list[int]) -> None:
         self.target, self.includes, self.log = target, includes, log
@@ -70,7 +80,9 @@ class Unit:
         )
         self.place: Place
         """The line of the directive that is being read."""
-        self.instructions: list[Placed] = []
+        self.encoded: list[Encoded] = []
+        self.runs: list[Run] = []
+        """Where those are. Most jobs never ask, so `placed` works out the rest."""
         self.fixups: list[Fixup] = []
         self.postponed: list[tuple[Callable[[], None], Place]] = []
         self.files: dict[int, tuple[bytes, bytes]] = {}
@@ -87,6 +99,13 @@ class Unit:
         self.foreseen: list[tuple[int, Callable[[], int], Place]] = []
         self._guesses = guesses
         self._bytes = 0
+
+    def placed(self) -> Iterator[Placed]:
+        instructions = iter(self.encoded)
+        for frame, lines, rows, section, offset in self.runs:
+            for row, encoded in zip(rows, instructions, strict=False):
+                yield Placed(encoded, section, offset, Place(frame, row, lines[row]))
+                offset += len(encoded.data)
 
     def section_named(self, name: bytes) -> ObjectSection:
         if name not in self.sections:

@@ -127,7 +127,7 @@ _READERS: dict[str, tuple[str, Callable[[Reader, str], Any]]] = {
         _after_colon(lambda reader, word: lanes.packed(reader.numbers(word, 7, range(8, 9)), 3)),
     ),
 }
-WORDS = tuple(_READERS)
+WORDS = _READERS.keys()
 _BARE = frozenset(
     [*_FLAGS, *_ADDRESSING, *(f"no{w}" for w in _FLAGS), "row_mirror", "row_half_mirror"]
 )

@@ -56,6 +56,8 @@ def read(reader: Reader, kind: str) -> Written:
 
 
 def _read_source(reader: Reader) -> Written:
+    if _is_register(reader, 0):
+        return Written(_read_registers(reader))
     at = reader.at
     if reader.peek() == reader.peek(1) == "-":
         raise Refusal("two minus signs are ambiguous; write neg(-1) or the like", at)
@@ -78,7 +80,8 @@ def _read_source(reader: Reader) -> Written:
 
 
 def _accept_wrapper(reader: Reader) -> str:
-    return next((name for name in ("lit", "lit64") if reader.accept_call(name)), "")
+    name = reader.peek()
+    return name if name in ("lit", "lit64") and reader.accept_call(name) else ""
 
 
 def _read_value(reader: Reader, has_bars: bool) -> Registers | float | Expression:

@@ -14,6 +14,7 @@ from drylane.isa.architecture import architecture
 from drylane.isa.decoding import (
     ConstantOperand,
     RegisterOperand,
+    decoded_rows,
     decoder,
     modifier_in,
     operand_in,
@@ -44,7 +45,7 @@ def distinct(configurations):
 
 def leaves(isa):
     """Groups of rows that differ from all others in a bit that both fix."""
-    rows = [row for row in isa.rows if "synonym" not in row.flags]
+    rows = decoded_rows(isa)
     return {
         id(found): found for found in (row_finder(isa).candidates(r.bits) for r in rows)
     }.values()

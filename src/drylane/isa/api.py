@@ -8,7 +8,7 @@ import warnings
 from drylane.isa.architecture import architecture
 from drylane.isa.byte_text import diagnostic_at, why_invalid
 from drylane.isa.instruction import Instruction, instruction_of
-from drylane.isa.printing import printer_for
+from drylane.isa.printing import MISALIGNED, printer_for
 from drylane.isa.program import assemble_program
 from drylane.support import files
 from drylane.support.diagnostics import DrylaneError
@@ -46,6 +46,8 @@ def disassemble(
     data, target = bytes(data), _target(chipset, wave)
     isa = architecture(target.chip.name, target.wave)
     printed, end = printer_for(isa).run(data, 0, len(data))
+    if misaligned := [index for index, each in enumerate(printed) if MISALIGNED in each[0]]:
+        end = sum(len(encoding) for _, encoding, _ in printed[: misaligned[0]])
     if end < len(data):
         message, notes = why_invalid(isa, data, end)
         notes = [f"the bytes at offset {end} are {data[end : end + 12].hex(' ')}", *notes]

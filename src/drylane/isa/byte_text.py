@@ -166,7 +166,8 @@ def why_invalid(isa: Architecture, data: bytes, start: int) -> tuple[str, list[s
     """The message and notes for bytes that are no instruction."""
     message, chip = "invalid instruction encoding", isa.chip
     word = int.from_bytes(data[start : start + LONGEST], "little")
-    if printer_for(isa).text_at(word.to_bytes(LONGEST, "little")):
+    found = printer_for(isa).text_at(word.to_bytes(LONGEST, "little"))
+    if found and start + found[1] > len(data):
         return f"{message}: the bytes end within an instruction", []
     for row in row_finder(isa).candidates(word):
         if not (word ^ row.bits) & row.shape.mask:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
@@ -17,6 +18,7 @@ LONGEST = 20
 """Bytes in the longest instruction."""
 _SOURCE_NUMBERS = {"src0": 0, "src1": 1, "src2": 2}
 _OP_SEL_BIT = 11
+_SOFFSET_ENABLE, _OFFSET_AT, _SOFFSET_AT = 1 << 14, 32, 57
 
 
 class RegisterOperand(NamedTuple):
@@ -162,9 +164,33 @@ class _Node:
         self.branches: Memo[int, _Node] = Memo(lambda key: _Node(groups.get(key, []), common))
 
 
+def decoded_rows(isa: Architecture) -> list[Row]:
+    rows = [row for row in isa.rows if "synonym" not in row.flags]
+    if isa.has("gfx9-insts,!gfx10-insts"):
+        rows += [
+            row._replace(bits=row.bits | _SOFFSET_ENABLE, shape=shape)
+            for row in rows
+            if row.encoding == "SMEM" and (shape := _with_own_soffset_field(row.shape))
+        ]
+    return rows
+
+
+@cache
+def _with_own_soffset_field(shape: Shape) -> Shape | None:
+    """gfx9 has a second place for an offset register that stands alone. No assembler uses it."""
+    if not any((each.name, each.at) == ("soffset", _OFFSET_AT) for each in shape.operands):
+        return None
+    moved = copy(shape)
+    vars(moved).pop("ignored", None)
+    moved.operands = tuple(
+        each._replace(at=_SOFFSET_AT) if each.name == "soffset" else each for each in shape.operands
+    )
+    return moved
+
+
 class RowFinder:
     def __init__(self, isa: Architecture) -> None:
-        rows = [row for row in isa.rows if "synonym" not in row.flags]
+        rows = decoded_rows(isa)
         # A scaled matrix instruction starts with one that loads the scales, and includes it.
         self._root = _Node(sorted(rows, key=lambda row: -row.shape.size), 0)
 

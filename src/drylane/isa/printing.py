@@ -25,6 +25,8 @@ from drylane.isa.table import NO_BIT, Modifier, Operand, Row, Shape
 
 # What a field's text holds in place of a literal, whose bits lie elsewhere, or if it is not valid
 _LITERAL, _LITERAL64, _INVALID = "\1", "\2", "\3"
+MISALIGNED = "_Align2"
+"""This is in the remark on a tuple that must start at an even register, and does not."""
 _INSTRUCTIONS_KEPT = 1 << 16
 
 Printed = tuple[str, bytes, Row]
@@ -85,16 +87,27 @@ def _with_source_modifiers(operand: Operand, word: int, text: str, is_register: 
     return f"sext({text})" if is_sext else text
 
 
+def _widened(operand: Operand) -> tuple[Operand, str]:
+    """With the registers that LLVM shows beside a remark, and its name for those that are valid."""
+    groups = operand.decodes.split()
+    if operand.limit < VECTOR_REGISTERS and operand.half == NO_BIT and not operand.written:
+        # Without halves of registers, it shows a high half as a register that is out of reach.
+        kind = "VS" if "s" in groups else "VGPR"
+        return operand._replace(limit=VECTOR_REGISTERS), f"{kind}_32_Lo128"
+    if operand.aligned and operand.count > 1:
+        files = "".join(file for file in "avs" if file in groups)
+        kind = files.upper() + "Reg" * (len(files) == 1)
+        return operand._replace(aligned=False), f"{kind}_{32 * operand.count}{MISALIGNED}"
+    return operand, ""
+
+
 def _operand_text(isa: Architecture, operand: Operand, word: int) -> str:
     value, remark = operand_in(isa, operand, word), ""
-    is_low_only = operand.limit < VECTOR_REGISTERS and operand.half == NO_BIT
-    if value is None and is_low_only and not operand.written:
-        # Without halves of registers, LLVM shows a high half as a register that is out of reach.
-        value = operand_in(isa, operand._replace(limit=VECTOR_REGISTERS), word)
-        kind = "VS" if "s" in operand.decodes.split() else "VGPR"
-        remark = f"/*Invalid register, operand has '{kind}_32_Lo128' register class*/"
     if value is None:
-        return _INVALID
+        widened, register_class = _widened(operand)
+        if not register_class or (value := operand_in(isa, widened, word)) is None:
+            return _INVALID
+        remark = f"/*Invalid register, operand has '{register_class}' register class*/"
     text = _value_text(isa, operand, value) + remark
     return _with_source_modifiers(operand, word, text, isinstance(value, RegisterOperand))
 
@@ -173,7 +186,7 @@ class Printer:
         template, fields, literals, _ = self._layouts.get(id(row)) or self._layout(row)
         shape, texts = row.shape, []
         for mask, memo in fields:
-            texts.append(memo[word & mask])  # noqa: PERF401
+            texts.append(memo[word & mask])
         text = template % tuple(texts)
         if text.isprintable() and not (written or shape.more):
             return text.rstrip(), shape.size

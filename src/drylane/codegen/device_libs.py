@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import TypeAlias
 
 from drylane.support.diagnostics import DrylaneError
@@ -91,12 +92,21 @@ def constants_for(target: Target, code_object_version: int) -> bytes:
 
 def _folders(device_libs: Place) -> Iterator[str]:
     if device_libs is not None:
-        roots = [os.fspath(device_libs)]
-    else:
-        roots = [root for name in _ROOT_VARIABLES if (root := os.environ.get(name))]
-        roots += [root for pattern in _USUAL_ROOTS for root in _matches("/", pattern[1:])]
-        if prefix := os.environ.get("CONDA_PREFIX"):
-            roots.append(os.path.join(prefix, "lib"))
+        yield from _below([os.fspath(device_libs)])
+        return
+    yield from _below([root for name in _ROOT_VARIABLES if (root := os.environ.get(name))])
+    yield from _usual_folders(_USUAL_ROOTS)
+    if prefix := os.environ.get("CONDA_PREFIX"):
+        yield from _below([os.path.join(prefix, "lib")])
+
+
+@cache
+def _usual_folders(patterns: tuple[str, ...]) -> list[str]:
+    """Each compile asks, and the search takes a millisecond."""
+    return [*_below([root for pattern in patterns for root in _matches("/", pattern[1:])])]
+
+
+def _below(roots: list[str]) -> Iterator[str]:
     for root in roots:
         for pattern in _BELOW_A_ROOT:
             yield from _matches(root, pattern)

@@ -107,6 +107,8 @@ def prepare(
             raise DrylaneError(f"level must be 'source', 'machine' or None, not {level!r:.60}")
         if not isinstance(chipset := options.get("chipset"), str | None):
             raise DrylaneError(f"the chipset must be a str, not {type(chipset).__name__}")
+        if not isinstance(kernel, str | None):
+            raise DrylaneError(f"the kernel must be a name, not {kernel!r:.60}")
         request = Request(**options)
         if not isinstance(file, Code) and file.kind is Kind.MLIR:
             from drylane.driver.simulation import Simulation

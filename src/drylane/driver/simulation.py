@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from drylane.driver.launching import LaunchOptions, kernel_name
 from drylane.driver.request import Request
 from drylane.driver.stages import options_for
 from drylane.frontend import pipeline
-from drylane.frontend.kinds import Input
+from drylane.frontend.kinds import Input, Kind
 from drylane.ir.core import Operation
 from drylane.lowering.probes import PROBE, lower_with_probes
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
@@ -27,13 +27,39 @@ from drylane.simulator.host.arguments import Binding
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.source.labels import add_pointees, name_buffers
 from drylane.simulator.source.launch import Launch
-from drylane.support.diagnostics import DrylaneError
+from drylane.support.diagnostics import DrylaneError, Source
 
 if TYPE_CHECKING:
     from drylane.driver.compiled import CompiledSimulation
 
+_LOWERING_OPTIONS = ("wave", "index_bits", "memref_abi", "unsafe_fp_atomics")
 _INSTRUCTIONS_FOR_AN_OP = 16
 """How much further the machine code may go than a source that has ended."""
+
+
+@lru_cache(8)
+def _lowered(
+    file: str,
+    text: str,
+    first_line: int,
+    chipset: str,
+    kernel: str | None,
+    options: tuple[tuple[str, Any], ...],
+) -> tuple[pipeline.Program, str]:
+    """With the kernel's name. Tests run one kernel many times, and this is a third of a run."""
+    unit, request = (
+        pipeline.load(Input(Source(file, text, first_line), Kind.MLIR)),
+        Request(**dict(options)),
+    )
+    target = (
+        unit.target_for(chipset, request.wave) if chipset else unit.own_targets(request.wave)[0]
+    )
+    name = kernel_name(list(unit.kernels), kernel, unit.module.loc)
+    lowering = options_for(request)
+    lowering.will_link = False
+    program = pipeline.lower(unit, target, lowering).accepted()
+    add_pointees(unit.kernels[name], program.kernels[name])
+    return program, name
 
 
 class Simulation:
@@ -42,18 +68,13 @@ class Simulation:
     def __init__(
         self, source: Input, kernel: str | None, level: str | None, request: Request
     ) -> None:
-        unit, wave = pipeline.load(source), request.wave
-        chipset = ",".join(request.chipsets)
-        self.target = unit.target_for(chipset, wave) if chipset else unit.own_targets(wave)[0]
-        name = kernel_name(list(unit.kernels), kernel, unit.module.loc)
-        self.location = unit.kernels[name].loc
-        lowering = options_for(request)
-        lowering.will_link = False
-        self._program = pipeline.lower(unit, self.target, lowering).accepted()
-        self.signature = self._program.kernels[name]
-        add_pointees(unit.kernels[name], self.signature)
-        self._labels = name_buffers(unit.kernels[name])
-        self._thread_limit = _thread_limit(unit.kernels[name], self.signature)
+        options = tuple((name, getattr(request, name)) for name in _LOWERING_OPTIONS)
+        file = source.name, source.text, source.first_line
+        self._program, name = _lowered(*file, ",".join(request.chipsets), kernel, options)
+        self.target, op = self._program.target, self._program.unit.kernels[name]
+        self.location, self.signature = op.loc, self._program.kernels[name]
+        self._labels = name_buffers(op)
+        self._thread_limit = _thread_limit(op, self.signature)
         self._source, self._level, self._request = source, level, request
 
     @cached_property

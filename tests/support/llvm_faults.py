@@ -344,6 +344,8 @@ CASES = {
     "carries by comparing": Case("carry", "gfx1201", "2", "i32", "%a = add i32 %x, %z; store i32 %a, ptr addrspace(1) %pz; %c = icmp ult i32 %a, %x; %w = zext i1 %c to i32; %s = add i32 %x, %y; %b = add i32 %s, %w; store i32 %b, ptr addrspace(1) %py; %d = icmp ult i32 %b, %s; %r = zext i1 %d to i32", carry),
     "24 bits in 64": Case("mul24", "gfx942", "2", "i64", "%a = lshr i64 %x, 40; %b = and i64 %y, 16777215; %m = mul i64 %a, %b; %r = add i64 %m, %z", lambda x, y, z: (x >> 40) * (y & 0xFFFFFF) + z),
     "zeros of 16 bits": Case("leading-zeros", "gfx90a", "2", "i16", "%c = icmp eq i16 %x, 0; %l = call i16 @llvm.ctlz(i16 %x, i1 0); %r = select i1 %c, i16 -1, i16 %l", lambda x, y, z: np.where(x, 16 - np.frexp(x)[1], -1)),
+    "eight bytes": Case("wide-bswap", "gfx1100", "0", "<2 x i64>", "%r = call <2 x i64> @llvm.bswap(<2 x i64> %x)", lambda x, y, z: x.byteswap()),
+    "six bytes": Case("wide-bswap", "gfx1100", "0", "i64", "%s = trunc i64 %x to i48; %b = call i48 @llvm.bswap(i48 %s); %r = zext i48 %b to i64", lambda x, y, z: x.byteswap() >> 16),
     "constants in a pair": Case("or-with-ones", "gfx1030", "2", "i32", "%a = insertelement <2 x i32> <i32 0, i32 -1>, i32 %x, i32 0; %b = insertelement <2 x i32> <i32 255, i32 0>, i32 %x, i32 1; %o = or <2 x i32> %a, %b; %u = extractelement <2 x i32> %o, i32 0; %v = extractelement <2 x i32> %o, i32 1; %r = sub i32 %u, %v", lambda x, y, z: (x | 255) + 1),
     "a word of ones": Case("or-with-ones", "gfx1100", "2", "i64", "%s = shl i64 %x, 32; %m = xor i64 %s, -72056494526300161; %r = or i64 %m, %y", lambda x, y, z: x << 32 ^ 0xFF0000FFFFFFFFFF | y),
     "-2^31 / -1": division("most-negative-dividend", "gfx942", "2", "sdiv", "i64", 32),

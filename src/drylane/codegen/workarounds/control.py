@@ -8,19 +8,17 @@ from collections.abc import Callable
 
 from drylane.codegen.workarounds.module import DEFINITION, NAME, Module, named
 
-_BLOCK = re.compile(r'\n(?=(?:[-\w.$]+|"[^"\n]*"):)')
-_HEAD = re.compile(r'([-\w.$]+|"[^"\n]*"):(.*)')
-_PHI = re.compile(
-    rf"\n  {NAME} = phi (?:(?:fast|reassoc|nnan|ninf|nsz|arcp|contract|afn) )*(.*?) \[ .*"
-)
-_INCOMING = re.compile(rf"\[ ({NAME}), ({NAME}) \]")
-_DIVERGENT = re.compile(
+_BLOCK = r'\n(?=(?:[-\w.$]+|"[^"\n]*"):)'
+_HEAD = r'([-\w.$]+|"[^"\n]*"):(.*)'
+_PHI = rf"\n  {NAME} = phi (?:(?:fast|reassoc|nnan|ninf|nsz|arcp|contract|afn) )*(.*?) \[ .*"
+_INCOMING = rf"\[ ({NAME}), ({NAME}) \]"
+_DIVERGENT = (
     r"^(?:atomicrmw|cmpxchg)|^load .*addrspace\(5\)|call [^@]*(?:@(?!llvm\.)| asm )"
     r"|@llvm\.amdgcn\.(?:workitem|mbcnt|.*atomic|.*dpp|ds\.|perml|s?mfma|s?wmma)"
 )
-_UNIFORM = re.compile(r"@llvm\.amdgcn\.(?:read(?:first)?lane|ballot)")
+_UNIFORM = r"@llvm\.amdgcn\.(?:read(?:first)?lane|ballot)"
 _SCALAR = r"(i(?:8|16|32|64)|half|bfloat|float|double)\b"
-_SCALAR_RESULT = re.compile(
+_SCALAR_RESULT = (
     rf"(?:trunc|[sz]ext|bitcast|fp\w+|[su]itofp) .* to {_SCALAR}$|extractelement <\d+ x {_SCALAR}"
     rf"|select [\w ]*i1 [^,]*, {_SCALAR}|(?:tail )?call [^@<{{]*{_SCALAR} @llvm\.(?!amdgcn)"
     rf"|(?:f?add|f?sub|f?mul|[fsu]div|[su]rem|and|x?or|shl|[al]shr|fneg|freeze)"
@@ -40,10 +38,10 @@ def pin_incoming_values(module: Module) -> None:
 
 
 def _pinned(module: Module, function: str) -> str:
-    entry, *blocks = _BLOCK.split(function)
+    entry, *blocks = re.split(_BLOCK, function)
     jumping = {}
     for i, block in enumerate(blocks):
-        if (head := _HEAD.match(block)) and "\n  br label " in block:
+        if (head := re.match(_HEAD, block)) and "\n  br label " in block:
             jumping["%" + head[1]] = i, head[2].count("%") > 1 or "\n  switch " in function
     added = [""] * len(blocks)
 
@@ -59,9 +57,9 @@ def _pinned(module: Module, function: str) -> str:
             added[i] += f"\n  {value} = extractvalue {pair} {frozen}, 0"
             return f"[ {value}, {incoming[2]} ]"
 
-        return _INCOMING.sub(pin, phi[0])
+        return re.sub(_INCOMING, pin, phi[0])
 
-    blocks = [_PHI.sub(in_phi, block) if " = phi " in block else block for block in blocks]
+    blocks = [re.sub(_PHI, in_phi, block) if " = phi " in block else block for block in blocks]
     for i, lines in enumerate(added):
         if lines:
             blocks[i] = blocks[i].replace("\n  br label ", f"{lines}\n  br label ")
@@ -87,13 +85,13 @@ def keep_loop_results_in_vgprs(module: Module) -> None:
 
 def _scalar_type(instruction: str) -> str | None:
     """Of a result that the code generator may simplify, where that is no vector or flag."""
-    found = _SCALAR_RESULT.match(instruction)
+    found = re.match(_SCALAR_RESULT, instruction)
     return next(filter(None, found.groups())) if found else None
 
 
 def _leaving_divergent_loops(function: str, define: Callable[[], dict[str, str]]) -> set[str]:
-    entry, *others = _BLOCK.split(function)
-    blocks = {"": entry} | {"%" + head[1]: b for b in others if (head := _HEAD.match(b))}
+    entry, *others = re.split(_BLOCK, function)
+    blocks = {"": entry} | {"%" + head[1]: b for b in others if (head := re.match(_HEAD, b))}
     successors = {name: re.findall(rf"label ({NAME})", block) for name, block in blocks.items()}
     if not (loops := _loops(successors)):
         return set()
@@ -105,9 +103,9 @@ def _leaving_divergent_loops(function: str, define: Callable[[], dict[str, str]]
             if (definition := definitions.get(value := pending.pop())) is None:
                 if not is_kernel and value not in blocks:
                     return True
-            elif _DIVERGENT.search(definition):
+            elif re.search(_DIVERGENT, definition):
                 return True
-            elif not _UNIFORM.search(definition):
+            elif not re.search(_UNIFORM, definition):
                 pending += (new := set(re.findall(NAME, definition)) - seen)
                 seen |= new
         return False

@@ -20,16 +20,16 @@ from drylane.codegen.workarounds.module import (
 _FLOAT = r"(?:<\d+ x )?(?:half|bfloat|float|double)>?"
 _BF16 = r"(?:bfloat|<\d+ x bfloat>)"
 _CALL = r"[^@\n]*@llvm\."
-_MAY_MULTIPLY = re.compile(  # sums of equal terms, and most math functions, end in a product
+_MAY_MULTIPLY = (  # sums of equal terms, and most math functions, end in a product
     r" = f(?:mul|div|rem) | (?:reassoc|fast) |@llvm\.(?!amdgcn\.(?:s?mfma|s?wmma|raw))[\w.]*f32"
 )
 _ZERO = r"zeroinitializer|0\.0+e\+00|0x[HR]0000"
-_HAS_ZERO = re.compile(rf"(?<![-\w.%])(?:{_ZERO})\b")
-_HAS_ANY_ZERO = re.compile(rf"(?<![\w.%])(?:{_ZERO}|0x[HR]8000)\b")
-_ZERO_OR_INFINITY = re.compile(
+_HAS_ZERO = rf"(?<![-\w.%])(?:{_ZERO})\b"
+_HAS_ANY_ZERO = rf"(?<![\w.%])(?:{_ZERO}|0x[HR]8000)\b"
+_ZERO_OR_INFINITY = (
     r"(?:splat \(\w+ )?(?:zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000)\)?"
 )
-_BELOW_ONE = re.compile("0xH3BFF|0xR3F7F|0x3FEFFFFFE0000000|0x3FEFFFFFFFFFFFFF")
+_BELOW_ONE = "0xH3BFF|0xR3F7F|0x3FEFFFFFE0000000|0x3FEFFFFFFFFFFFFF"
 _KEPT_BITS = 16
 """Of an integer on its way to bf16: more than rounding looks at, and exact in f32."""
 
@@ -41,7 +41,7 @@ def hide_compared_constants(module: Module) -> None:
     """
 
     def hide(start: str, type: str, *operands: str) -> str | None:
-        if any(map(_ZERO_OR_INFINITY.fullmatch, operands)):
+        if any(re.fullmatch(_ZERO_OR_INFINITY, each) for each in operands):
             return None
         may_fold = not module.opt_level or count_of(type)
         left, right = (
@@ -64,7 +64,7 @@ def hide_selected_zeros(module: Module) -> None:
         )
         if not test or not any(arm in test.groups() for arm in arms if arm[0] == "%"):
             return None
-        zeros = [bool(_HAS_ANY_ZERO.search(arm)) for arm in arms]
+        zeros = [bool(re.search(_HAS_ANY_ZERO, arm)) for arm in arms]
         maximum = {"ogt": arms, "ule": arms[::-1]}.get(test[1])
         if not any(zeros) or (
             maximum and maximum[0] == test[2] and re.fullmatch(_ZERO, maximum[1])
@@ -84,7 +84,7 @@ def hide_added_zeros(module: Module) -> None:
     """`0 - x` becomes a modifier that negates x, so `0 - 0` is -0. `-x + 0` becomes `0 - x`."""
 
     def hidden(type: str, value: str) -> str:
-        is_exposed = _HAS_ZERO.search(value) or not module.opt_level
+        is_exposed = re.search(_HAS_ZERO, value) or not module.opt_level
         return module.obscured(type, value) if is_exposed else value
 
     def in_sum(start: str, type: str, left: str, right: str) -> str:
@@ -123,7 +123,7 @@ def form_no_fract(module: Module) -> None:
     """`min(x - floor(x), 0.99...)` becomes `v_fract`, which is NaN for an infinity."""
 
     def hide(start: str, type: str, bound: str) -> str | None:
-        return start + module.obscured(type, bound) if _BELOW_ONE.search(bound) else None
+        return start + module.obscured(type, bound) if re.search(_BELOW_ONE, bound) else None
 
     if "@llvm.floor." in module.text:
         call = rf"({NAME} = {_CALL}min(?:imum)?(?:num)?\.\w+\(({TYPE}) {NAME}, \2 )"
@@ -186,7 +186,7 @@ def round_before_narrowing(module: Module) -> None:
     For a product it also adds +0, which loses -0.
     """
     module.switch_off("fma-mix-bf16-insts")  # f16's feature would take the whole generation along
-    if " = fptrunc " not in module.text or not _MAY_MULTIPLY.search(module.text):
+    if " = fptrunc " not in module.text or not re.search(_MAY_MULTIPLY, module.text):
         return
     module.rewrite(
         rf"({NAME} = fptrunc (?:\w+ )*?)(float|<\d+ x float>) ({NAME})(?= to (?:<\d+ x )?half)",

@@ -21,12 +21,12 @@ from drylane.codegen.workarounds.module import (
 _DIVISION = rf"({NAME}) = ([su])(div|rem) (?:exact )?({TYPE}) ({VALUE}), ({VALUE})"
 _EXACT_IN_F32 = 22  # bits
 _INTEGER = r"(?:<\d+ x )?i\d+>?"
-_MOVES_BYTES = re.compile(
+_MOVES_BYTES = (
     r" = (?:and|or|shl|[al]shr|trunc|zext|bitcast|freeze|\w+element|shufflevector"
     r"|[^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(.*)"
 )
-_SETS_A_WORD = re.compile(r"bitcast |x?or .*, (?:-|\d{10})")
-_CONSTANT_FLAG = re.compile(rf"select {TYPE} {VALUE}, {TYPE} [^%]*$")
+_SETS_A_WORD = r"bitcast |x?or .*, (?:-|\d{10})"
+_CONSTANT_FLAG = rf"select {TYPE} {VALUE}, {TYPE} [^%]*$"
 
 
 def form_no_dot4(module: Module) -> None:
@@ -155,7 +155,7 @@ def hide_sign_bytes(module: Module) -> None:
 
     if " = ashr " in module.text or re.search(r" = sext (?:<\d+ x )?i(?:8|16)\b", module.text):
         for function in module.functions():
-            moved = set(re.findall(NAME, "".join(_MOVES_BYTES.findall(function))))
+            moved = set(re.findall(NAME, "".join(re.findall(_MOVES_BYTES, function))))
             module.rewrite(rf"({NAME}) = (ashr (?:exact )?({TYPE}) {VALUE}), ({VALUE})", shift)
             narrow = r"(?:<\d+ x )?i(?:8|16)>?"
             module.rewrite(rf"({NAME}) = (sext {narrow} {NAME} to ({TYPE}))", extend)
@@ -170,7 +170,7 @@ def keep_carries_apart(module: Module) -> None:
             return True
         if re.match(r"[sz]ext|trunc|and|freeze|bitcast|\w+element|shuffle", definition) and depth:
             return any(is_flag(each, depth - 1) for each in re.findall(NAME, definition))
-        return bool(_CONSTANT_FLAG.match(definition))
+        return bool(re.match(_CONSTANT_FLAG, definition))
 
     def hide(start: str, type: str, *operands: str) -> str | None:
         flags = [*map(is_flag, operands)]
@@ -186,7 +186,8 @@ def keep_carries_apart(module: Module) -> None:
         """The code generator finds an overflow in a sum and a comparison with its operands."""
         return hide(start, *rest) if not compared.isdisjoint((result, *rest[1:])) else None
 
-    if " = select " in module.text or re.search(r"ext (?:nneg )?(?:<\d+ x )?i1\b", module.text):
+    extends = re.search(r"ext (?:nneg )?(?:<\d+ x )?i1\b", module.text)
+    if extends or re.search(r" = select [^,]*, [^%\n]*\n", module.text):
         for function in module.functions():
             definitions = module.definitions()
             compared = set(re.findall(NAME, "".join(re.findall(r" = icmp .*", function))))
@@ -221,6 +222,32 @@ def count_zeros_in_32_bits(module: Module) -> None:
         module.rewrite(rf"({NAME}) = [^@\n]*@llvm\.ctlz\.\w+\(({TYPE}) ({VALUE}),[^,\n]*", widen)
 
 
+def swap_bytes_by_words(module: Module) -> None:
+    """Unoptimised, gfx11 takes each word of a 64-bit `bswap` through a 16-bit register."""
+
+    def split(result: str, type: str, value: str) -> str | None:
+        element, count = element_of(type), -(-bits_of(type) // 32)
+        whole, words = f"i{32 * count}", f"<{count} x i32>"
+
+        def swapped(one: str) -> str:
+            old = module.add(
+                f"bitcast {whole} {module.cast('zext', element, one, whole)} to {words}"
+            )
+            new = "poison"
+            for i in range(count):
+                word = module.add(f"extractelement {words} {old}, i32 {count - 1 - i}")
+                word = module.add(f"call i32 @llvm.bswap.i32(i32 {word})")
+                new = module.add(f"insertelement {words} {new}, i32 {word}, i32 {i}")
+            new = module.add(f"bitcast {words} {new} to {whole}")
+            new = module.add(f"lshr {whole} {new}, {-bits_of(type) % 32}")
+            return module.cast("trunc", whole, new, element)
+
+        return named(result, type, module.by_element(type, swapped, value)) if count > 1 else None
+
+    if not module.opt_level and "@llvm.bswap." in module.text:
+        module.rewrite(rf"({NAME}) = [^@\n]*@llvm\.bswap\.\w+\(({TYPE}) ({VALUE})\)[^,\n]*", split)
+
+
 def join_by_words(module: Module) -> None:
     """An `or` of 64 bits is split after selection, and then `x | -1` in one half is folded to x.
 
@@ -232,7 +259,9 @@ def join_by_words(module: Module) -> None:
             return None
         if not count_of(type) and (
             any(each[0] != "%" for each in operands)
-            or (disjoint and not any(_SETS_A_WORD.match(defined().get(x, "")) for x in operands))
+            or (
+                disjoint and not any(re.match(_SETS_A_WORD, defined().get(x, "")) for x in operands)
+            )
         ):
             return None
         count = -(-bits_of(type) // 32)
@@ -249,7 +278,9 @@ def join_by_words(module: Module) -> None:
         back = module.add(f"bitcast {words} {joined} to {whole}")
         return named(result, type, module.cast("trunc", whole, back, type))
 
-    if module.opt_level and " = or " in module.text:
+    if module.opt_level and re.search(
+        r" = or (?:disjoint )?(?:<|i(?!32 )\d+ [^,]*, %)", module.text
+    ):
         for _ in module.functions():
             defined = cache(module.definitions)
             either = rf"({NAME}) = or (disjoint )?(?!i32 )({_INTEGER}) ({VALUE}), ({VALUE})"

@@ -26,6 +26,7 @@ WORKAROUNDS = (
     Workaround("carry", "llvm#204362", integers.keep_carries_apart),
     Workaround("mul24", "llvm#198729", integers.form_no_wide_mul24),
     Workaround("leading-zeros", "", integers.count_zeros_in_32_bits),
+    Workaround("wide-bswap", "", integers.swap_bytes_by_words),
     Workaround("or-with-ones", "llvm#189655", integers.join_by_words),
     Workaround("most-negative-dividend", "FuzzX m103", integers.negate_for_minus_one),
     Workaround(

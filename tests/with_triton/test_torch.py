@@ -83,6 +83,13 @@ def test_a_module_trains(session):
     assert y.dtype == torch.half and not model.weight.equal(before)
 
 
+def test_halves_are_summed_in_f32_as_on_a_gpu(session):
+    x, bias = torch.randn(3000, 8).half().cuda(), torch.zeros(8).half().cuda().requires_grad_()
+    y = torch.nn.functional.layer_norm(x, [8], torch.ones_like(bias), bias)
+    y.backward(torch.ones_like(y))
+    assert (y.dtype, y.is_cuda, bias.grad.tolist()) == (torch.half, True, [3000] * 8)
+
+
 def test_random_numbers_repeat(session):
     def draws():
         torch.cuda.manual_seed(3)

@@ -32,5 +32,6 @@ def run_and_exit() -> None:
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is done, and the workers must be ended
-    gc.freeze()
+    if sys.argv[1:2] != ["exec"]:  # a script's objects must be finalised
+        gc.freeze()
     sys.exit(status)

@@ -22,6 +22,7 @@ from drylane.triton.cuda.places import (
     place,
     unmarked_is_on_device,
 )
+from drylane.triton.cuda.precision import SUMMING, in_f32
 from drylane.triton.memory import ADDRESSES, View
 from drylane.triton.patches import Patches
 
@@ -130,6 +131,8 @@ class DeviceMode(TorchFunctionMode):
         if OVERRIDERS:  # the operation may reach a library's kernels
             with _running_on(is_gpu(device) or any_on_device(arguments, options)):
                 result = function(*arguments, **options)
+        elif function in SUMMING and any_on_device(arguments, options):
+            result = in_f32(function, *arguments, **options)
         else:
             result = function(*arguments, **options)
         if isinstance(result, Tensor | tuple | list) and (outputs := _tensors([result])):

@@ -183,8 +183,9 @@ def test_each_chip_has_its_own_code_and_lds():
         with simulate("gfx942"), pytest.raises(OutOfResources, match="Hardware limit: 65536"):
             hoard[(1,)](x, 128)
         kernel = hoard[(1,)](x, 128)
-    with pytest.raises(DrylaneError, match="simulation that has ended"):
-        kernel.run(1, 1, 1, 0, kernel.function, None, None, None, None, x, 128)
+    with simulate("gfx950"):
+        kernel[(1, 1, 1)](x, 128)
+    assert x.eq(3).all() and kernel.module is None
 
 
 def tuned(**options):

@@ -98,6 +98,7 @@ def test_random_numbers_repeat(session):
         return torch.rand(4, device="cuda") + torch.rand(4, device="cuda", generator=generator)
 
     assert draws().equal(draws())
+    assert torch.cuda.default_generators[0].get_state().view(torch.int64).tolist() == [3, 0]
 
 
 def test_kernels_that_are_registered_for_cuda_run(session):

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from triton.backends.driver import decompose_descriptor, expand_signature
 from triton.runtime.jit import TensorWrapper
 
 from drylane.support.diagnostics import DrylaneError
@@ -37,14 +36,14 @@ def flattened(
             for index, pair in enumerate(zip(kind, value, strict=True)):
                 yield from parts(f"{name}.{fields[index]}" if fields else f"{name}[{index}]", *pair)
         elif kind.startswith("tensordesc"):
-            layout = next(layouts, None)
-            if layout is None:
-                pieces = decompose_descriptor(value)
+            pointer = "*" + kind.partition("<")[2].partition("[")[0]
+            numbers = [*value.shape, *value.strides]
+            if layout := next(layouts, None):
+                yield Argument(name, pointer, HardwareDescriptor(value, layout, metadata.num_warps))
             else:
-                pieces = [HardwareDescriptor(value, layout, metadata.num_warps)]
-                pieces += [*value.shape, *value.strides]
-            kinds = expand_signature([kind], layout, "tensordesc")
-            yield from (Argument(name, *pair) for pair in zip(kinds, pieces, strict=True))
+                yield Argument(name, pointer, value.base)
+                numbers += [value.padding == "nan", value.round_f32_to_tf32, *numbers]
+            yield from (Argument(name, "i64", number) for number in numbers)
         elif kind != "constexpr":
             yield Argument(name, kind, value)
 

@@ -20,7 +20,7 @@ from drylane.triton.session import current
 
 
 def _choose(prune: Any, tuner: Any, options: dict[str, Any]) -> list[Any]:
-    """With one configuration left Triton times nothing, and stores no choice for a real GPU."""
+    """It leaves one configuration, so that there is nothing to compare."""
     configs = list(prune(tuner, options))
     if len(configs) < 2:
         return configs
@@ -101,6 +101,9 @@ def _choices(tuner: Any) -> dict[Any, Any]:
 
 def install(patches: Patches) -> None:
     patches.wrap(Autotuner, "prune_configs", _choose)
+    # Before release 3.8 Triton times even a lone configuration, and may store it for a real GPU.
+    patches.set(Autotuner, _bench=lambda *_, **__: [math.nan] * 3)
+    patches.set(Autotuner, check_disk_cache=lambda tuner, key, configs, choose: choose())
     patches.set(Autotuner, cache=property(_choices, lambda t, cache: vars(t).update(cache=cache)))
     patches.set(triton.testing, do_bench=_untimed, do_bench_cudagraph=_untimed_graph)
     patches.set(triton.runtime.driver.active, get_empty_cache_for_benchmark=_refuse_timing)

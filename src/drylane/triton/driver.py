@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import lru_cache, partial
 from typing import Any
+from weakref import WeakSet
 
 import triton
 from triton.backends.amd.driver import HIPDriver
@@ -16,13 +18,16 @@ from drylane.triton.patches import Patches
 from drylane.triton.properties import properties_of
 from drylane.triton.session import current
 
+_binary = lru_cache(64)(LoadedBinary)
+"""So that the next simulation need not translate them again."""
+
 
 class Utilities:
     def load_binary(
         self, name: str, data: bytes, shared: int, device: int
     ) -> tuple[CodeObject, LoadedBinary, int, int, int]:
         """The module, the function, its registers, its spills and its most threads."""
-        binary = LoadedBinary(name, data)
+        binary = _binary(name, data, current().target.id)
         info = binary.info
         return binary.code, binary, info.vgprs, info.scratch // 4, info.max_workgroup_size
 
@@ -64,13 +69,16 @@ def _set_kernels(function: Any, kernels: Any) -> None:
     vars(function).update(device_caches=kernels, _drylane_kernels={})
 
 
-def _load(original: Any, kernel: Any) -> None:
-    """Else a kernel that outlives the simulation would ask for a real driver, to be unloaded."""
-    try:
+def _load(loaded: WeakSet[Any], original: Any, kernel: Any) -> None:
+    if kernel.module is None:
+        loaded.add(kernel)
         original(kernel)
-    finally:
-        if isinstance(kernel.module, CodeObject):
-            kernel._module_pid = None
+
+
+def _unload(loaded: WeakSet[Any]) -> None:
+    """Else a kernel that outlives the simulation would ask for a real driver, to be unloaded."""
+    for kernel in loaded:
+        kernel.module = kernel.function = kernel._run = None
 
 
 def forget_device() -> None:
@@ -81,4 +89,6 @@ def install(patches: Patches) -> None:
     driver = Driver()
     patches.set(triton.runtime.driver, _active=driver, _default=driver)
     patches.set(JITFunction, device_caches=property(_kernels_of_chip, _set_kernels))
-    patches.wrap(CompiledKernel, "_init_handles", _load)
+    loaded = WeakSet[Any]()
+    patches.wrap(CompiledKernel, "_init_handles", partial(_load, loaded))
+    patches.stack.callback(_unload, loaded)

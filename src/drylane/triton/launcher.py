@@ -42,8 +42,8 @@ _geometry = lru_cache(64)(Geometry)
 class LoadedBinary:
     """What Triton holds as a kernel's function."""
 
-    def __init__(self, name: str, data: bytes) -> None:
-        self.code, target = choose_code(data, current().target.id, None)
+    def __init__(self, name: str, data: bytes, chipset: str) -> None:
+        self.code, target = choose_code(data, chipset, None)
         kernel = next(kernel for kernel in self.code.kernels if kernel.name == name)
         assert kernel.info
         self.info: KernelInfo = kernel.info
@@ -150,7 +150,7 @@ class Launcher:
 def _pointee(argument: Argument) -> Any:
     """An object of another library is asked for its address, which reveals its tensor."""
     value = unwrapped(argument.value)
-    if argument.type[0] != "*" or isinstance(value, torch.Tensor | int):
+    if argument.type[0] != "*" or isinstance(value, torch.Tensor | int | HardwareDescriptor):
         return value
     return 0 if value is None else value.data_ptr()
 
@@ -158,8 +158,7 @@ def _pointee(argument: Argument) -> Any:
 def _slot(argument: Argument, memory: LaunchMemory, journal: TensorJournal) -> bytes:
     name, kind, value = argument
     if isinstance(value, HardwareDescriptor):
-        base = unwrapped(value.descriptor.base)
-        pointer = Argument(name, f"*{str(base.dtype).removeprefix('torch.')}", base)
+        pointer = Argument(name, kind, _pointee(Argument(name, kind, value.descriptor.base)))
         return value.at(int.from_bytes(_slot(pointer, memory, journal), "little"))
     if kind[0] == "*" and isinstance(value, torch.Tensor):
         if value.is_meta or value.layout != torch.strided:

@@ -9,7 +9,7 @@ from importlib import import_module
 from drylane.support.diagnostics import DrylaneError, listed
 from drylane.triton.session import SESSIONS, Session
 
-_TRITON_RELEASES = ("3.9",)
+_TRITON_RELEASES = ("3.7", "3.8", "3.9")
 """Its driver interface is private, and changes with nearly every release."""
 _INSTALL = 'install it with: pip install "drylane[triton]"'
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections import defaultdict
 from contextlib import nullcontext
 from typing import Any
@@ -15,6 +16,7 @@ from drylane.triton.patches import Patches
 from drylane.triton.properties import Properties, properties_of
 from drylane.triton.session import current
 
+_STATE = struct.Struct("<2Q")
 _HIP_VERSION = "7.0.0"
 _DO_NOTHING = """empty_cache init ipc_collect reset_accumulated_memory_stats
     reset_max_memory_allocated reset_max_memory_cached reset_peak_memory_stats set_device set_stream
@@ -75,8 +77,34 @@ def _properties(device: Any = None) -> Properties:
     return properties_of(current().target)
 
 
-def _seed(seed: int) -> None:
-    torch.default_generator.manual_seed(int(seed))
+class Philox:
+    """The device's generator, from which kernels that draw their own numbers take a seed."""
+
+    device = GPU
+
+    def __init__(self) -> None:
+        self._seed, self._offset = torch.initial_seed(), 0
+
+    def manual_seed(self, seed: int) -> Philox:
+        """It seeds torch's own operations on "cuda" too, which draw from the CPU's."""
+        torch.default_generator.manual_seed(int(seed))
+        self._seed, self._offset = torch.initial_seed(), 0
+        return self
+
+    def initial_seed(self) -> int:
+        return int(self._seed)
+
+    def get_offset(self) -> int:
+        return self._offset
+
+    def set_offset(self, offset: int) -> None:
+        self._offset = offset
+
+    def get_state(self) -> Any:
+        return torch.tensor([*_STATE.pack(self._seed, self._offset)], dtype=torch.uint8)
+
+    def set_state(self, state: Any) -> None:
+        self._seed, self._offset = _STATE.unpack(bytes(state.tolist()))
 
 
 def _autocast(
@@ -108,7 +136,7 @@ def _of_any_accelerator(stream: Stream) -> dict[str, Any]:
 
 
 def install(patches: Patches) -> None:
-    stream = Stream()
+    stream, generator = Stream(), Philox()
     patches.set(
         torch.cuda,
         **_of_any_accelerator(stream),
@@ -121,10 +149,10 @@ def install(patches: Patches) -> None:
         get_device_capability=lambda device=None: (_properties().major, _properties().minor),
         get_arch_list=lambda: [current().target.chip.name],
         mem_get_info=lambda device=None: (_properties().total_memory,) * 2,
-        manual_seed=_seed,
-        manual_seed_all=lambda seed: _seed(seed),
-        initial_seed=lambda: torch.initial_seed(),
-        default_generators=(torch.default_generator,),
+        manual_seed=lambda seed: generator.manual_seed(seed),
+        manual_seed_all=lambda seed: generator.manual_seed(seed),
+        initial_seed=lambda: generator.initial_seed(),
+        default_generators=(generator,),
         get_rng_state=lambda device=None: torch.get_rng_state(),
         get_rng_state_all=lambda: [torch.get_rng_state()],
         set_rng_state=lambda state, device=None: torch.set_rng_state(state),

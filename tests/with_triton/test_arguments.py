@@ -124,12 +124,13 @@ def test_locks_and_an_atomic_on_a_lone_half(session):
 
 @triton.jit
 def special(x):
-    i = tl.arange(0, 256)
+    i = tl.arange(0, 32)
     tl.store(x + i, libdevice.erfinv(tl.load(x + i)))
 
 
 def test_libdevice(session):
-    x = torch.linspace(-0.99, 0.99, 256)
+    """In place, so that the spare waves branch on values that race."""
+    x = torch.linspace(-0.99, 0.99, 32)
     special[(1,)](y := x.cuda())
     torch.testing.assert_close(y.cpu(), x.erfinv())
 

@@ -90,6 +90,12 @@ def test_halves_are_summed_in_f32_as_on_a_gpu(session):
     assert (y.dtype, y.is_cuda, bias.grad.tolist()) == (torch.half, True, [3000] * 8)
 
 
+def test_a_product_may_ask_for_a_wider_result(session):
+    x, out = torch.full((1, 1), 1001).half().cuda(), torch.ones(1, 1).cuda()
+    assert torch.mm(x, x, torch.float32).item() == 1001**2
+    assert torch.addmm(out, x, x, out_dtype=torch.float32, out=out) is out and out == 1001**2 + 1
+
+
 def test_random_numbers_repeat(session):
     def draws():
         torch.cuda.manual_seed(3)

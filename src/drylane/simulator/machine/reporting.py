@@ -68,10 +68,13 @@ def _confirmed(events: list[Any]) -> list[Any]:
     if not suspicions:
         return events
     rest, sites = [], set()
+    racing = {event.site for event in suspicions if event.kind == Kind.RACE_IF_USED}
     for event in events:
         memory = event.other & -definedness.FROM_REGISTER if event.kind == Kind.UNDEFINED else 0
         if memory == definedness.FROM_SUSPECT:
-            sites.add(event.other - memory)
+            # The lanes of Triton's spare waves part within math functions, to no effect.
+            if event.details[0] != Use.MASK or event.other - memory not in racing:
+                sites.add(event.other - memory)
         elif memory in (definedness.FROM_LDS, definedness.FROM_PRIVATE):
             # A value that has passed through there no longer says which load it came from.
             sites.update(each.site for each in suspicions)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-_HALVES = torch.float16, torch.bfloat16
+_HALVES = {torch.float16, torch.bfloat16}
 _PRODUCTS = "addmm", "baddbmm", "bmm", "matmul", "mm", "mv"
 _LAYERS = "conv1d conv2d conv3d cross_entropy group_norm layer_norm linear nll_loss"
 SUMMING = {
@@ -27,15 +27,20 @@ SUMMING = {
 
 def in_f32(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     """Mixed types and autocast have rules of their own, so those are left to torch."""
+    if arguments and isinstance(arguments[-1], torch.dtype):
+        arguments, options = arguments[:-1], {**options, "out_dtype": arguments[-1]}
+    wanted, out = options.pop("out_dtype", None), options.pop("out", None)
     values = [*arguments, *options.values()]
     kinds = {each.dtype for each in values if isinstance(each, Tensor) and each.is_floating_point()}
-    is_plain = options.get("out") is None and not torch.is_autocast_enabled("cpu")
-    has_own_type = any(isinstance(each, torch.dtype) for each in values)
-    if len(kinds) != 1 or (kind := kinds.pop()) not in _HALVES or not is_plain or has_own_type:
-        return function(*arguments, **options)
+    is_narrow = len(kinds) == 1 and kinds <= _HALVES and not torch.is_autocast_enabled("cpu")
+    if not wanted and (out is not None or not is_narrow):
+        return function(*arguments, **options, **({} if out is None else {"out": out}))
 
     def widened(value: Any) -> Any:
-        return value.float() if isinstance(value, Tensor) and value.dtype == kind else value
+        return value.float() if isinstance(value, Tensor) and value.dtype in _HALVES else value
 
     wide = {name: widened(value) for name, value in options.items()}
-    return function(*map(widened, arguments), **wide).to(kind)
+    result = function(*map(widened, arguments), **wide).to(wanted or kinds.pop())
+    if out is not None and out.shape != result.shape:
+        out.resize_(result.shape)
+    return result if out is None else out.copy_(result)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import drylane
+from drylane.codegen.cache import UNREAD
 
 from support import ROOT, run_drylane, run_oracle
 from support.kernels import kernel
@@ -107,6 +108,8 @@ def modules_after(code):
 def test_each_path_imports_only_what_it_needs():
     heavy = {"numpy", "llvmlite", "rich", "dataclasses", "subprocess"}
     assert not heavy.intersection(modules_after("drylane.compile(source, 'gfx942', emit='llvm')"))
+    miss = modules_after("drylane.compile(source, 'gfx942', cache=False)")
+    assert not UNREAD.intersection(part for name in miss for part in name.split("."))
     drylane.compile(GEMM, "gfx942")
     hit = modules_after("drylane.compile(source, 'gfx942').kernels")
     assert not {*heavy, "drylane.ir", "drylane.codegen.pool"}.intersection(hit)

@@ -25,6 +25,8 @@ _DIGEST_BYTES = 20
 _SUFFIXES = (".entry", ".draft")
 # Each write appends a byte a block to this file, so its size says when to trim without a scan.
 _LEDGER = "written"
+# The folders that no compile reads. Looking at their files would be a tenth of a hit's time.
+UNREAD = {"__pycache__", "lookups", "passes", "portability", "profiler", "simulator", "triton"}
 
 _installation = b""
 
@@ -145,13 +147,13 @@ def _stamp(path: str | None) -> tuple[int, int, str] | None:
 
 
 def _fingerprint_installation() -> bytes:
-    """Our version, each file of our code (which a checkout changes within a version), and LLVM."""
+    """Our version, the compiler's files (which a checkout changes within a version), and LLVM."""
     try:
         stamps = [_stamp(llvm_library())]
     except DrylaneError:  # the compile itself will say that it is missing
         stamps = []
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     for parent, folders, names in os.walk(package):
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        folders[:] = sorted(set(folders) - UNREAD)
         stamps += [_stamp(parent + os.sep + name) for name in sorted(names)]
     return _digest(ascii((__version__, stamps)).encode())

@@ -6,10 +6,12 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from drylane.support.diagnostics import DrylaneError
-from drylane.target import Target
+
+if TYPE_CHECKING:
+    from drylane.target import Target
 
 Place: TypeAlias = str | os.PathLike[str] | None
 

@@ -65,6 +65,14 @@ def warm_up(
                 send(worker.requests, (b"", job_for(target, _REHEARSAL)))
 
 
+def dismiss() -> None:
+    """Let the forked workers end, which takes milliseconds, while the command finishes."""
+    with _pool.lock:
+        for worker in _pool.idle:
+            if worker.is_forked:
+                worker.kill()
+
+
 def job_for(target: Target, text: bytes, **options: object) -> dict[str, object]:
     """The arguments of `backend.compile_module`, and the seconds and bytes that it may take."""
     machine = {"chip": target.chip.name, "features": target.llvm_features}

@@ -58,6 +58,10 @@ class WorkerProcess:
                 os.close(pipe)
         self.replies = Receiver(self._replies_pipe)
 
+    @property
+    def is_forked(self) -> bool:
+        return self._child is None
+
     def kill(self) -> None:
         if self._child is not None:
             self._child.kill()

@@ -92,6 +92,10 @@ def _cached_or_new(source: Input, request: Request, use_cache: bool, may_fork: b
         code = _compiled(source, request)
     except DrylaneError as error:
         raise error.located(Location(source)) from None
+    if needs_llvm and may_fork:
+        from drylane.codegen import pool
+
+        pool.dismiss()
     if key:
         cache.put(key, _store(code))
     return code

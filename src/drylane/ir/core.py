@@ -10,7 +10,6 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from drylane.ir.declaration import EMPTY as EMPTY
-from drylane.ir.printer import print_ir
 from drylane.ir.registry import find_spec
 from drylane.ir.runtime import building_ir
 from drylane.ir.types import types_of as types_of
@@ -172,6 +171,8 @@ class Operation:
         return DrylaneError(f"'{self.name}' op {message}", self.loc, notes)
 
     def __str__(self) -> str:
+        from drylane.ir.printer import print_ir
+
         return print_ir(self)
 
     def __repr__(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
@@ -13,20 +14,34 @@ DIALECTS = "drylane.dialects"
 @cache
 def import_family(package: str, name: str) -> None:
     """Import what `package` has of `name.py`, `name_*.py` and `name/*.py`."""
-    for module in modules_of(package):
-        if module.partition("_")[0] == name:
-            for inner in modules_of(f"{package}.{module}"):
-                import_module(f"{package}.{module}.{inner}")
+    list(_family(package, name))
 
 
 @cache
-def import_usual(package: str, name: str) -> list[str]:
-    """Import `name` and the modules that it lists as USUAL, which most kernels need. Name them."""
-    if name not in modules_of(package):
-        return []
-    outer = import_module(f"{package}.{name}")
-    inner = [import_module(f".{each}", outer.__name__) for each in getattr(outer, "USUAL", ())]
-    return [module.__name__ for module in (outer, *inner)]
+def import_usual(package: str, name: str) -> None:
+    """Import `name` and the modules that it lists as USUAL, which most kernels need."""
+    list(_usual(package, name))
+
+
+def import_in_turn(package: str, name: str) -> Iterator[str]:
+    """Import and name the family's modules, the usual ones first, until the caller stops."""
+    yield from _usual(package, name)
+    yield from _family(package, name)
+
+
+def _usual(package: str, name: str) -> Iterator[str]:
+    if name in modules_of(package):
+        outer = import_module(f"{package}.{name}")
+        yield outer.__name__
+        for inner in getattr(outer, "USUAL", ()):
+            yield import_module(f".{inner}", outer.__name__).__name__
+
+
+def _family(package: str, name: str) -> Iterator[str]:
+    for module in modules_of(package):
+        if module.partition("_")[0] == name:
+            for inner in modules_of(f"{package}.{module}"):
+                yield import_module(f"{package}.{module}.{inner}").__name__
 
 
 @cache

@@ -23,6 +23,27 @@ def test_no_rule_waits_for_another_dialect_to_be_imported():
         assert subprocess.check_output(command, text=True).split() == []
 
 
+ONCE_SCRIPT = """
+from drylane.ir.loading import import_family, modules_of
+from drylane.lowering import rules
+
+class Once(dict):
+    def update(self, more):
+        print(*self.keys() & more.keys())
+        super().update(more)
+
+rules.RULES = Once()
+for module in modules_of(rules.__name__):
+    import_family(rules.__name__, module)
+assert "arith.addi" in rules.RULES
+"""
+
+
+def test_no_op_has_two_rules():
+    """The search stops at the first, so which one served would depend on the ops before."""
+    assert subprocess.check_output([sys.executable, "-c", ONCE_SCRIPT], text=True).split() == []
+
+
 USUAL_SCRIPT = """
 import sys
 from drylane.ir.loading import DIALECTS, import_usual

@@ -1,5 +1,5 @@
 """The table of rules. The module or the package that is named after a dialect is imported when one
-of its ops is first met: a package's USUAL modules, and the others for an op that those lack.
+of its ops is first met: of a package, the modules up to that op's, with the USUAL ones first.
 
 A rule is a function of the op and the builder, of one of two kinds:
 
@@ -25,7 +25,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 from drylane.ir.core import Operation, Value
-from drylane.ir.loading import import_family, import_usual
+from drylane.ir.loading import import_in_turn
 from drylane.lowering.builder import Builder, Rule
 
 Rewrite: TypeAlias = Callable[[Operation, Builder], Value | Sequence[Value] | None]
@@ -64,7 +64,9 @@ def as_rule(rewrite: Rewrite) -> Rule:
 
 def find_rule(name: str) -> Rule | None:
     dialect = name.partition(".")[0]
-    usual = import_usual(__name__, dialect)
-    if getattr(RULES.get(name), "__module__", "") not in usual:  # a thread may be importing it
-        import_family(__name__, dialect)
+    imported = set()
+    for module in import_in_turn(__name__, dialect):
+        imported.add(module)
+        if getattr(RULES.get(name), "__module__", "") in imported:  # or a thread may be amid it
+            break
     return RULES.get(name) or RULES.get(f"{dialect}.*")

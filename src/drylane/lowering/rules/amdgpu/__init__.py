@@ -1,3 +1,3 @@
 """The amdgpu dialect to rocdl, a module for each family of ops."""
 
-USUAL = ("barriers", "descriptors", "matrix")
+USUAL = ("barriers", "matrix", "descriptors")

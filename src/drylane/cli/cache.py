@@ -9,7 +9,8 @@ from drylane.support.diagnostics import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
+    help = "what to do (default: show)"
+    parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show", help=help)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,6 +1,6 @@
 """Say which chips a kernel runs on, and why not the others.
 
-Reads MLIR, LLVM IR, OpenCL, HIP, C++ or assembly. Exits 1 if a chip in --chipset is unsupported.
+The exit status is 1 if a chip in --chipset is unsupported.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import json
 import textwrap
 from collections.abc import Iterator
 
+from drylane.cli import flags
 from drylane.cli.styled import Line, show, table
 from drylane.frontend.kinds import read_input
 from drylane.ir.runtime import building_ir
@@ -22,14 +23,17 @@ _CHIPS_WIDTH = 72
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    flags.add_file(parser, "MLIR, LLVM IR, OpenCL, HIP, C++ or assembly", "files", nargs="+")
+    flags.add_chipset(parser, "every chip", several="each gets a verdict")
+    flags.add_wave(parser)
     add = parser.add_argument
-    add("files", metavar="FILE", nargs="+", help="- is standard input")
-    add("--chipset", metavar="A,B,...", action="append", help="default: every chip")
-    add("--wave", type=int, choices=(32, 64), help="default: each chip's own")
-    add("-x", "--language", choices=LANGUAGES, help="default: by the file's name, or else its text")
-    add("-D", metavar="NAME[=VALUE]", dest="defines", action="append", help="define a macro")
-    add("-I", metavar="DIR", dest="include_dirs", action="append", help="look for headers here")
-    add("--json", action="store_true", help="print JSON")
+    language = "what the files are in (default: by the name, or else the text)"
+    add("-x", "--language", choices=LANGUAGES, help=language)
+    folder = "a folder that #include and .include search"
+    add("-I", metavar="DIR", dest="include_dirs", action="append", help=folder)
+    macro = "set a macro, or a symbol of assembly"
+    add("-D", metavar="NAME[=VALUE]", dest="defines", action="append", help=macro)
+    flags.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,6 +6,7 @@ import argparse
 import json
 from typing import Any
 
+from drylane.cli import flags
 from drylane.cli.styled import show, table
 from drylane.support.diagnostics import DrylaneError, did_you_mean, nearest
 from drylane.target import CHIPS, FEATURES, Chip, Target
@@ -15,7 +16,9 @@ _PRODUCTS_SHOWN = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("names", metavar="CHIP", nargs="*", help="only these chips or products")
+    parser.add_argument(
+        "names", metavar="CHIP", nargs="*", help="only these chips or products (default: all)"
+    )
     parser.add_argument(
         "--has",
         metavar="FEATURE",
@@ -23,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="only chips with this feature; 'a,b' is both, 'a|b' either and '!a' without",
     )
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    flags.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

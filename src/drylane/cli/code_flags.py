@@ -17,16 +17,22 @@ CODE_OPTIONS = (
 
 
 def add_code_flags(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+    """All but `--wave`, which stands beside the chip."""
+    add = parser.add_argument_group("how it is compiled").add_argument
     add("-O", **choice("opt_level", "LLVM's effort"))
-    add("--wave", type=int, choices=(32, 64), help="lanes in a wave (default: the chip's usual)")
     abi = "auto passes a static memref as one pointer; descriptor expands all"
     add("--memref-abi", **choice("memref_abi", abi))
     add("--index-bits", **choice("index_bits", "the width of index"))
     add("--code-object-version", **choice("code_object_version", "5 for ROCm before 6.3"))
-    add("--device-libs", metavar="PATH", help="ocml.bc, or its folder, for f64 and rare math")
     add(
-        "--llvm", metavar="PATH", help="compile with this libLLVM (default: $DRYLANE_LLVM, or ours)"
+        "--device-libs",
+        metavar="PATH",
+        help="AMD's device libraries, for f64 math and printf (default: the usual places)",
+    )
+    add(
+        "--llvm",
+        metavar="PATH",
+        help="compile with this libLLVM (default: $DRYLANE_LLVM, or llvmlite's)",
     )
     add(
         "--unsafe-fp-atomics",
@@ -38,10 +44,17 @@ def add_code_flags(parser: ArgumentParser) -> None:
         "-I",
         dest="include_dirs",
         metavar="DIR",
-        help="a folder for assembly's .include",
+        help="a folder that assembly's .include searches",
         **repeated,
     )
-    add("-D", "--defsym", dest="defines", metavar="NAME=N", help="a symbol of assembly", **repeated)
+    add(
+        "-D",
+        "--defsym",
+        dest="defines",
+        metavar="NAME=VALUE",
+        help="set a symbol of assembly",
+        **repeated,
+    )
 
 
 def choice(option: str, help: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from drylane.cli import flags
 from drylane.cli.code_flags import CODE_OPTIONS, add_code_flags, choice
 from drylane.cli.compile_outputs import deliver, output_paths
 from drylane.driver.compiler import serve
@@ -15,26 +16,21 @@ if TYPE_CHECKING:
 
 
 def configure(parser: ArgumentParser) -> None:
+    flags.add_file(parser, "MLIR, LLVM IR or assembly", "files", nargs="+")
+    flags.add_chipset(parser, "the file's", several="several make a bundle")
+    flags.add_wave(parser, "the file's, or the chip's usual")
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="MLIR, LLVM IR or assembly; - is standard input")
-    add(
-        "--chipset",
-        action="append",
-        metavar="CHIP",
-        help="a chip, a target ID or a product; A,B,... writes a bundle "
-        "(default: the one that the file names)",
-    )
+    add("--no-cache", action="store_true", help="neither read nor write the compile cache")
+    add("-g", dest="debug", action="store_true", help="add line tables, and to assembly the source")
+    add("--emit", **choice("emit", "what to write"))
     add(
         "-o",
         dest="output",
         metavar="OUT",
-        help="a file, - for standard output, or a folder (default: NAME.hsaco or NAME.o here; "
-        "the text of one file goes to standard output)",
+        help="a file or a folder; - is standard output (default: NAME.hsaco or NAME.o here, "
+        "and standard output for the text of one file)",
     )
-    add("--emit", **choice("emit", "what to write"))
-    add("-g", dest="debug", action="store_true", help="line tables; in assembly, the source lines")
     add_code_flags(parser)
-    add("--no-cache", action="store_true", help="neither read nor write the compile cache")
 
 
 def run(args: Namespace) -> int:

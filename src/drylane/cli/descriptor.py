@@ -14,6 +14,7 @@ import json
 import sys
 from typing import Any
 
+from drylane.cli import flags
 from drylane.cli.usage import UsageError
 from drylane.isa.syntax.formats import Formats
 from drylane.support.diagnostics import Diagnostic
@@ -28,11 +29,11 @@ _WORD_BITS = 32
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("values", nargs="+", metavar="WORD|FIELD=VALUE", help="four words, lowest first, or fields")
-    add("--chipset", required=True, metavar="CHIP", help="a chip or product")
+    flags.add_chipset(parser)
     add("--unchecked", action="store_true", help="encode a buffer with no range check")
     add("--indexed", action=argparse.BooleanOptionalAction,
         help="whether accesses use idxen (default: if there is a stride)")  # fmt: skip
-    add("--json", action="store_true", help="print JSON")
+    flags.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

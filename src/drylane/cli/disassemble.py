@@ -1,10 +1,11 @@
-"""List the machine code of a code object, an object file or an offload bundle."""
+"""List the machine code of any compiler's code object."""
 
 from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
 
+from drylane.cli import flags
 from drylane.cli.compile_outputs import refuse_clashes
 from drylane.frontend.kinds import Kind, read_input
 from drylane.isa.program.disassembly import Disassembly
@@ -16,10 +17,9 @@ _NAMES_SHOWN = 8
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", metavar="FILE", help="ours or anyone's; - is standard input")
-    add("--kernel", metavar="NAME", help="only this kernel or function")
-    add("-o", dest="output", default="-", metavar="OUT", help="a file (default: standard output)")
+    flags.add_file(parser, "a code object, an object file or a bundle")
+    parser.add_argument("--kernel", metavar="NAME", help="only this kernel or function")
+    flags.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -21,11 +21,11 @@ COMMANDS = {
     "opt": "run named passes on MLIR, as mlir-opt does",
     "translate": "translate the llvm and rocdl dialects to LLVM IR, as mlir-translate does",
     "mc": "assemble and disassemble instructions, as llvm-mc does",
-    "descriptor": "decode or encode a buffer descriptor",
     "chips": "list the chips",
     "features": "print a chip's target features, or how two chips differ",
-    "explain": "say what a builtin, intrinsic, op or feature needs, and which chips have it",
+    "explain": "say what a builtin, intrinsic, op, instruction or feature needs",
     "layout": "show which lane and register holds each element of a matrix instruction",
+    "descriptor": "decode or encode a buffer descriptor",
     "cache": "show or clear the compile cache",
 }
 

@@ -1,6 +1,6 @@
 """Run a Python script with a simulated AMD chip as its "cuda" device, for its Triton kernels.
 
-What follows SCRIPT is the script's own. The exit status is 1 if there is a finding.
+The flags go before SCRIPT. The exit status is 1 if there is a finding.
 """
 
 from __future__ import annotations
@@ -12,6 +12,8 @@ import sys
 import traceback
 from unittest import mock
 
+from drylane.cli import flags
+from drylane.driver.launching import MAX_STEPS
 from drylane.support.diagnostics import DrylaneError
 from drylane.support.files import read_bytes
 from drylane.triton.session import AUTOTUNING, KINDS
@@ -20,8 +22,11 @@ from drylane.triton.simulation import simulate
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--chipset", metavar="CHIP", required=True)
-    add("--no-sanitize", action="store_true", help="only compute, which is faster")
+    add("script", metavar="SCRIPT", help="a Python file")
+    add("arguments", nargs=argparse.REMAINDER, metavar="...", help="the script's own arguments")
+    flags.add_chipset(parser)
+    flags.add_max_steps(parser, MAX_STEPS)
+    flags.add_no_sanitize(parser)
     add(
         "--allow",
         action="append",
@@ -34,11 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--autotune",
         choices=AUTOTUNING,
         default="first",
-        help="run the first configuration that fits the chip (default), or all that do",
+        help="which to run of the configurations that fit the chip (default: first)",
     )
-    add("--max-steps", type=int, metavar="N", help="where a wave is said to hang")
-    add("script", metavar="SCRIPT")
-    add("arguments", nargs=argparse.REMAINDER, metavar="...")
 
 
 def run(args: argparse.Namespace) -> int:

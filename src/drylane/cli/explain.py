@@ -1,7 +1,9 @@
 """Say what a builtin, intrinsic, op, instruction or feature needs, and which chips have it.
 
-drylane explain __builtin_amdgcn_global_atomic_fadd_f32
-drylane explain rocdl.mfma.f32.16x16x8.xf32
+  drylane explain __builtin_amdgcn_global_atomic_fadd_f32
+  drylane explain rocdl.mfma.f32.16x16x8.xf32
+
+For a name that is not known, the nearest ones are suggested.
 """
 
 from __future__ import annotations
@@ -11,6 +13,7 @@ import json
 import textwrap
 from collections.abc import Iterator
 
+from drylane.cli import flags
 from drylane.cli.styled import Line, show
 from drylane.lookups.explain import Explanation, explain
 from drylane.target import CHIPS
@@ -20,8 +23,8 @@ _MARGIN, _WIDTH = 14, 100
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("name", metavar="NAME", help="what to look up")
+    flags.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import argparse
 import json
 
+from drylane.cli import flags
 from drylane.target import Target
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("chip", metavar="CHIP", help="a chip, target ID or product")
+    parser.add_argument("chip", metavar="CHIP", help=flags.CHIP)
     parser.add_argument("other", metavar="OTHER", nargs="?", help="a second one to compare with")
-    parser.add_argument("--wave", type=int, choices=(32, 64), help="default: the chip's own")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    flags.add_wave(parser)
+    flags.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Show the target, kernels, arguments and resources of a code object or an offload bundle."""
+"""Show the target, kernels, arguments and resources of any compiler's code object."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from drylane.cli import flags
 from drylane.cli.usage import UsageError
 from drylane.frontend.triton_cache import beside
 from drylane.lookups.inspection import describe
@@ -22,11 +23,9 @@ _RESOURCES = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="ours or clang's; - is standard input")
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument(
-        "--dynamic-lds", type=int, metavar="BYTES", help="what the launch adds for a workgroup"
-    )
+    flags.add_file(parser, "a code object, an object file or a bundle")
+    flags.add_dynamic_lds(parser)
+    flags.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

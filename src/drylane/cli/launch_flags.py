@@ -9,7 +9,7 @@ import sys
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from drylane.cli import run_arguments
+from drylane.cli import flags, run_arguments
 from drylane.cli.code_flags import CODE_OPTIONS, add_code_flags
 from drylane.cli.progress import Progress
 from drylane.cli.usage import UsageError
@@ -28,14 +28,13 @@ _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)")
 
 def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "file", metavar="FILE", help="MLIR, LLVM IR, assembly or a code object; - is standard input"
-    )
-    add("arguments", nargs="*", metavar="ARG")
-    add("--chipset", metavar="CHIP", help="default: the file's own")
+    flags.add_file(parser, "MLIR, LLVM IR, assembly, a code object or a bundle")
+    add("arguments", nargs="*", metavar="ARG", help="one for each argument of the kernel")
+    flags.add_chipset(parser, "the file's")
+    flags.add_wave(parser, "the file's, or the chip's usual")
+    add("--kernel", metavar="NAME", help="which one, if the file has several")
     add("--grid", type=_size, metavar="X[,Y[,Z]]", help="workgroups (default: the file's, or 1)")
     add("--block", type=_size, metavar="X[,Y[,Z]]", help="threads in each (default: the file's)")
-    add("--kernel", metavar="NAME", help="which one, if the file has several")
     add(
         "--workgroups",
         type=_workgroups,
@@ -43,17 +42,10 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="run only these: numbers (x fastest), ranges and positions, as in 0,8-15,3:1:0",
     )
-    add("--dynamic-lds", type=int, metavar="BYTES", help="the size of dynamic shared memory")
-    add(
-        "--max-steps",
-        type=int,
-        default=MAX_STEPS,
-        metavar="N",
-        help=f"steps that a wave may take before it is said to hang (default: {MAX_STEPS})",
-    )
-    add("--seed", type=int, default=0, help="of the random arguments (default: 0)")
+    flags.add_dynamic_lds(parser)
+    flags.add_max_steps(parser, MAX_STEPS)
+    add("--seed", type=int, default=0, metavar="N", help="of the random arguments (default: 0)")
     add_code_flags(parser)
-    add("--json", action="store_true", help="print JSON")
 
 
 def parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:

@@ -1,7 +1,9 @@
 """Show which lane and register holds each element of a matrix instruction's operands.
 
-drylane layout v_mfma_f32_16x16x16_f16 --chipset gfx942
-drylane layout wmma.f32.16x16x16.f16 --chipset gfx1200 --svg wmma.svg
+  drylane layout v_mfma_f32_16x16x16_f16 --chipset gfx942
+  drylane layout wmma.f32.16x16x16.f16 --chipset gfx1200 --svg wmma.svg
+
+C is the accumulator that is read, and D the result.
 """
 
 from __future__ import annotations
@@ -11,6 +13,7 @@ import json
 import shutil
 from collections.abc import Iterator
 
+from drylane.cli import flags
 from drylane.cli.styled import Line, show
 from drylane.cli.usage import UsageError
 from drylane.lookups.layout_picture import MATRICES, Panel, Picture, picture_of
@@ -32,16 +35,17 @@ _MODIFIERS = {
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("instruction", metavar="INSTRUCTION", help="a mnemonic, builtin, intrinsic or rocdl op")
-    add("--chipset", metavar="CHIP", required=True, help="a chip or product")
-    add("--wave", type=int, choices=(32, 64), help="default: the chip's own")
-    add("--matrix", metavar="NAME", action="append", choices=MATRICES, help="only this one, as A")
+    flags.add_chipset(parser)
+    flags.add_wave(parser)
+    only = f"only this one: {', '.join(MATRICES)}"
+    add("--matrix", metavar="NAME", action="append", choices=MATRICES, help=only)
     for name, (count, meaning) in _MODIFIERS.items():
         add(f"--{name}", metavar="N", type=int, choices=range(count), default=0, help=meaning)
     for name in "ab":
         meaning = f"the type of {name.upper()} in an f8f6f4 instruction (default: fp8)"
         add(f"--{name}-type", choices=MIXED_FORMATS, help=meaning)
-    add("--svg", metavar="FILE", nargs="?", const="-", help="write SVG, by default to stdout")
-    add("--json", action="store_true", help="print JSON")
+    add("--svg", metavar="OUT.svg", nargs="?", const="-", help="draw it (default: standard output)")
+    flags.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -15,6 +15,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from drylane.cli import flags
 from drylane.cli.usage import UsageError
 from drylane.isa import listing
 from drylane.isa.architecture import Architecture, architecture
@@ -38,22 +39,23 @@ class _Failed(Exception):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", nargs="?", default="-", help="the input (default: standard input)")
-    add("-o", dest="output", default="-", metavar="OUT", help="kept as it was if a line is bad")
+    flags.add_file(parser, "assembly, or bytes written as text", nargs="?", default="-")
     add("--chipset", "-mcpu", "--mcpu", default=_DEFAULT_CHIP, metavar="CHIP",
-        help=f"such as gfx942 or tonga (default: {_DEFAULT_CHIP})")  # fmt: skip
-    add("-triple", "--triple", "-arch", "--arch", default="amdgcn", help="amdgcn[-VENDOR-OS]")
+        help=f"{flags.CHIP} (default: {_DEFAULT_CHIP})")  # fmt: skip
+    add("-triple", "--triple", "-arch", "--arch", default="amdgcn", metavar="TRIPLE",
+        help="amdgcn[-VENDOR-OS] (default: amdgcn)")  # fmt: skip
     add("-mattr", "--mattr", action="append", default=[], metavar="+A,-B",
         help="features to add or take away, such as +wavefrontsize64")  # fmt: skip
     add("-show-encoding", "--show-encoding", action="store_true", help="print the bytes too")
-    add("-disassemble", "--disassemble", action="store_true", help="read bytes written as text")
+    add("-disassemble", "--disassemble", action="store_true", help="turn bytes into assembly")
     add("-assemble", "--assemble", dest="disassemble", action="store_false", help="the default")
     add("-filetype", "--filetype", choices=("asm", "obj", "null"), default="asm",
-        help="obj writes an ELF object, and null only the diagnostics")  # fmt: skip
+        help="obj writes an ELF object, and null only the diagnostics (default: asm)")  # fmt: skip
     add("-I", dest="include_dirs", action="append", default=[], metavar="DIR",
-        help="where .include looks")  # fmt: skip
+        help="a folder that .include searches")  # fmt: skip
     add("-defsym", "--defsym", action="append", default=[], metavar="NAME=VALUE",
-        help="gives a symbol a value")  # fmt: skip
+        help="set a symbol")  # fmt: skip
+    flags.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:

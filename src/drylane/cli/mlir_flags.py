@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from drylane.cli import flags
 from drylane.cli.expectations import mismatches
 from drylane.frontend.kinds import Kind, read_input
 from drylane.support.diagnostics import Diagnostic, DrylaneError, Location, Source
@@ -22,8 +23,7 @@ def add_flag(parser: ArgumentParser, name: str, help: str, **details: Any) -> No
 
 
 def add_common_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", help="MLIR text (default: standard input)")
-    parser.add_argument("-o", "--o", dest="output", default="-", help="default: standard output")
+    flags.add_file(parser, "MLIR", nargs="?", default="-")
     add_flag(parser, "split-input-file", f"treat each piece between '{_SPLIT}' lines as a file")
     add_flag(parser, "verify-diagnostics", "succeed if the diagnostics are the expected-* ones")
     add_flag(parser, "allow-unregistered-dialect", "keep generic ops of unknown dialects")

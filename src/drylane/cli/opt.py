@@ -1,4 +1,7 @@
-"""Read MLIR, run passes on it and print it, as mlir-opt does. Flags take one dash or two."""
+"""Read MLIR, run passes on it and print it, as mlir-opt does.
+
+Flags take one dash or two.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 
-from drylane.cli import mlir_flags
+from drylane.cli import flags, mlir_flags
 from drylane.cli.usage import UsageError
 from drylane.ir.core import Operation
 from drylane.ir.printer import print_ir
@@ -33,9 +36,12 @@ _SWITCHES = {
 
 def configure(parser: ArgumentParser) -> None:
     mlir_flags.add_common_flags(parser)
-    mlir_flags.add_flag(parser, "pass-pipeline", "as in 'builtin.module(cse)'", metavar="PIPELINE")
+    mlir_flags.add_flag(
+        parser, "pass-pipeline", "the passes, as in 'builtin.module(cse)'", metavar="PIPELINE"
+    )
     for name, help in _SWITCHES.items():
         mlir_flags.add_flag(parser, name, help)
+    flags.add_output(parser, "--o")
     lines = ["passes, as --NAME or --NAME='option=value ...':"]
     for name, found in PASSES.items():
         lines.append(f"  {name:<33}{found.summary}")

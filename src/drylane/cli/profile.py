@@ -13,7 +13,7 @@ import argparse
 import json
 import sys
 
-from drylane.cli import launch_flags
+from drylane.cli import flags, launch_flags
 from drylane.cli.progress import Progress
 from drylane.cli.usage import UsageError
 from drylane.driver.profiling import profile_of
@@ -25,9 +25,10 @@ from drylane.support.files import read_source, write_output
 def configure(parser: argparse.ArgumentParser) -> None:
     launch_flags.add_to(parser)
     add = parser.add_argument
-    add("--html", metavar="OUT.html", help="write a page with the source beside its assembly")
-    add("--compare", metavar="BEFORE.json", help="show what changed since this profile")
     add("--sanitize", action="store_true", help="run the checks of `drylane run` too")
+    add("--compare", metavar="BEFORE.json", help="show what changed since this profile")
+    add("--html", metavar="OUT.html", help="write a page with the source beside its assembly")
+    flags.add_json(parser)
 
 
 parse = launch_flags.parse

@@ -13,8 +13,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("where a value went wrong").add_argument
     many: dict[str, Any] = {"action": "append", "default": []}
     add("--watch", metavar="LINE", help="show its values; also FILE:LINE or 0xADDRESS", **many)
-    add("--watch-workgroup", type=_workgroup, metavar="N|X:Y:Z", help="default: the first")
-    add("--watch-lanes", type=_lanes, metavar="LIST", help="as in 0-3,64 (default: all)")
+    add("--watch-workgroup", type=_workgroup, metavar="N|X:Y:Z", help="which (default: the first)")
+    add("--watch-lanes", type=_lanes, metavar="LIST", help="which, as in 0-3,64 (default: all)")
     add("--who", metavar="ARG[INDEX]", help="name what wrote it, as in '2[5,3]'", **many)
     add("--first-nan", action="store_true", help="name what first made a NaN or an infinity")
 

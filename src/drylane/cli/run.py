@@ -1,6 +1,6 @@
 """Run a kernel on the CPU as a given chip would, and report its races and other faults.
 
-There is one ARG for each argument of the kernel:
+An ARG is one of these:
 
   a.npy, data.npz:NAME          an array, or for a scalar an array of rank 0
   data.npz                      its arrays arg0, arg1, ..., as -o writes them
@@ -19,7 +19,7 @@ import math
 import sys
 from typing import Any
 
-from drylane.cli import launch_flags, question_flags, run_arguments
+from drylane.cli import flags, launch_flags, question_flags, run_arguments
 from drylane.cli.progress import Progress
 from drylane.driver.running import LEVELS
 from drylane.simulator.checks.findings import Report
@@ -35,8 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     launch_flags.add_to(parser)
     add = parser.add_argument
     add("--level", choices=LEVELS, help="run only that (default for MLIR: both, and compare them)")
-    add("--no-sanitize", action="store_true", help="only compute, which is faster")
+    flags.add_no_sanitize(parser)
     add("-o", dest="output", metavar="OUT.npz", help="write the arguments as the kernel left them")
+    flags.add_json(parser)
     question_flags.add_to(parser)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from drylane.cli import mlir_flags
+from drylane.cli import flags, mlir_flags
 from drylane.ir.reading import read_module
 from drylane.llvmir import LLVM_VERSIONS, translate
 from drylane.support.diagnostics import Diagnostic, Source
@@ -26,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
         default=max(LLVM_VERSIONS),
     )
     parser.add_argument("-g", dest="debug", action="store_true", help="add line tables")
+    flags.add_output(parser, "--o")
 
 
 def run(args: Namespace) -> int:

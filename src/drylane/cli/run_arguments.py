@@ -121,8 +121,14 @@ def _whole_array(file: IO[bytes]) -> Array:
     return array
 
 
-def _typed(array: Array, parameter: Parameter) -> Array:
-    """NumPy saves ml_dtypes' arrays without their type, and some machines in another byte order."""
+def _typed(array: Array, parameter: Parameter) -> Any:
+    """NumPy saves ml_dtypes' arrays without their type, and some machines in another byte order.
+
+    It saves a Python number in 64 bits, whatever the kernel takes.
+    """
+    is_number = array.shape == () and array.dtype.kind in "if" and array.itemsize == 8
+    if is_number and parameter.kind == "scalar" and not parameter.element:
+        return array.item()
     if array.dtype.kind == "V" and not array.dtype.fields and parameter.element:
         dtype = dtypes_for(parameter)[0]
         return array.view(dtype) if dtype.itemsize == array.itemsize else array

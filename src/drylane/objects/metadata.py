@@ -24,6 +24,8 @@ class Slot(SimpleNamespace):
     size: int
     kind: str
     address_space: str
+    type_name: str = ""
+    """As the source spells it. Only OpenCL gives it."""
 
     @property
     def hidden(self) -> bool:
@@ -135,6 +137,7 @@ def _slot(entry: dict[object, object]) -> Slot:
         size=_field(entry, ".size", int),
         kind=_field(entry, ".value_kind", str),
         address_space=_field(entry, ".address_space", str, ""),
+        type_name=_field(entry, ".type_name", str, ""),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from drylane.support.diagnostics import DrylaneError, listed
 
 _POINTER_BYTES, _LDS_ALIGNMENT = 8, 16
 _MOST_KERNARG_BYTES = 1 << 20
+_FLOATS = ("half", "float", "double")
+_OPENCL_TYPE = re.compile(rf"u?(char|short|int|long|{'|'.join(_FLOATS)})(2|3|4|8|16)?")
 
 
 def explicit_slots(kernel: LoadedKernel) -> list[Slot]:
@@ -77,7 +80,24 @@ class BoundArguments:
             return Pointer(label, as_array(value))
         if slot.kind != "by_value" and not isinstance(value, int | np.integer | np.ndarray | None):
             raise ValueError("an array, an address, or None")
+        if slot.kind == "by_value" and (typed := _OPENCL_TYPE.fullmatch(slot.type_name)):
+            return _of_type(value, typed[1] in _FLOATS, int(typed[2] or 1), slot)
         return fitted(0 if value is None else value, slot.size)
+
+
+def _of_type(value: Any, is_float: bool, count: int, slot: Slot) -> bytes:
+    """Where the type is known, 2 may be a float, and a vector a sequence."""
+    room = 4 if count == 3 else count
+    numbers = value if isinstance(value, list | tuple) else [value]
+    try:
+        if len(numbers) != count or not all(isinstance(each, int | float) for each in numbers):
+            return fitted(0 if value is None else value, slot.size)
+        if not is_float and any(isinstance(each, float) for each in numbers):
+            raise ValueError
+        parts = (fitted(float(each) if is_float else each, slot.size // room) for each in numbers)
+        return b"".join(parts).ljust(slot.size, b"\0")
+    except (ValueError, OverflowError):
+        raise ValueError(f"a value of type {slot.type_name}") from None
 
 
 def spelled(slot: Slot) -> str:

@@ -24,7 +24,7 @@ class Kind(IntEnum):
     IN_FLIGHT = auto()  # the same, and how many operations followed it, if it is our own
     RACE_IF_USED = auto()  # as for RACE
     UNWAITED = auto()  # the operation's site; the slot, the queue, how many followed it
-    UNDEFINED = auto()  # the origin; the use
+    UNDEFINED = auto()  # the origin; the use, the undefined bytes
     DESCRIPTOR = auto()  # -; its words, two by two
     DISPUTED = auto()  # the topic
     PART_OF_WAVE = auto()

@@ -1,12 +1,14 @@
-"""Finds the loads that were atomic in the source, where the instruction does not say so."""
+"""Finds what the source meant, where the instruction does not say: atomic loads, and padding."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
 from drylane.simulator.machine.plan import Compute, Memory, Plan
 
+_CALLS = ("s_swappc", "s_swap_pc", "s_call")
 _SEED_DISTANCE = 300
 _SPIN_LENGTH = 100
 """In instructions, with room for code that was not optimised."""
@@ -33,6 +35,30 @@ def idioms_in(plans: Sequence[Plan | None], loops: Sequence[range]) -> dict[int,
         if len(loop) <= _SPIN_LENGTH:
             found |= dict.fromkeys(_spinning(plans, loop), Idiom.SPIN)
     return found
+
+
+def is_before_call(plans: Sequence[Plan | None]) -> bool:
+    return any(plan and plan.name.startswith(_CALLS) for plan in plans[:_SEED_DISTANCE])
+
+
+def is_padding(undefined: int, plans: Sequence[Plan | None]) -> bool:
+    """Whether a store copies a struct whose padding is the bytes with a bit in `undefined`.
+
+    `plans` lead from just after the load to the store. Only padding that starts within a word
+    counts, since a whole word is as likely to be a member that was forgotten.
+    """
+    gaps = [match.span() for match in re.finditer("1+", f"{undefined:b}"[::-1])]
+    if not gaps or not all(start % 4 and end - start < end & -end for start, end in gaps):
+        return False
+    *between, store = (plan for plan in plans if plan)
+    stored = {slot for access in store.accesses for each in access.data for slot in each.slots}
+    return not any(
+        stored.intersection(each.slots)
+        for plan in between
+        for part in plan.parts
+        if isinstance(part, Compute) and not plan.name.startswith(("v_mov", "v_dual_mov"))
+        for each in part.writes
+    )
 
 
 def _may_seed(access: Memory, swap: Memory) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import permutations
 from typing import Any
 
 from drylane.simulator.checks.accesses import Buffer
@@ -20,6 +21,7 @@ from drylane.simulator.machine.checks import definedness, ordering
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.counters import wait_for
 from drylane.simulator.machine.events import MOST_FAULTS, Kind
+from drylane.simulator.machine.idioms import is_before_call, is_padding
 from drylane.simulator.machine.instrumenting import hides_atomic_stores
 from drylane.simulator.machine.memory.buffers import DISPUTES
 from drylane.simulator.machine.operands import register_name
@@ -50,6 +52,7 @@ _USES = {
     Use.MASK: "decides which lanes are active",
     Use.STORED: "is written to global memory",
 }
+_PADDING_NOTE = "bytes that were never written were copied out, and taken for a struct's padding"
 _OPERATIONS = {
     Queue.LDS: "LDS operation",
     Queue.LOAD: "vector memory operation",
@@ -197,7 +200,7 @@ class Reporter:
     def _race(self, event: Any) -> None:
         (offset, stamp, later, _), who = event.details, self._who(event)
         buffer = self._buffer(event.region)
-        if buffer is None or self._is_unlock(event):
+        if buffer is None or self._is_unlock(event) or self._is_seed(event):
             return
         group = stamp % self._job.record.tick >> ordering.GROUP_SHIFT
         this = self._accessor(event.site, event.region, event.group, event.wave, who.lanes[0])
@@ -220,6 +223,14 @@ class Reporter:
             self._access(pair["atomic"], event.region),
         )
         return "swap" in swap.operation and plan is not None and hides_atomic_stores(plan, swap)
+
+    def _is_seed(self, event: Any) -> bool:
+        """Whether a load may start a loop that calls a function for its compare-and-swap."""
+        for load, swap in permutations((event.site, event.other)):
+            is_load = self._access(load, event.region).kind == "load"
+            if is_load and "cmpswap" in self._access(swap, event.region).operation:
+                return is_before_call([each.plan for each in self._sites.instructions[load:]])
+        return False
 
     def _unwaited(self, event: Any) -> None:
         (slot, number, later, _), who = event.details, self._who(event)
@@ -251,9 +262,21 @@ class Reporter:
             label = "LDS" if memory == definedness.FROM_LDS else "scratch"
             sites.append(self._sites[number])
             cause = f"{sites[1]} read it from {label}"
+        if label and self._copies_padding(number, event):
+            self._journal.note(sites[0], _PADDING_NOTE)
+            return
         use = _USES[Use(event.details[0])]
         message = f"a value that was never written {use}, by {who}: {cause}"
         self._journal.add("uninitialized", sites, message, who, label)
+
+    def _copies_padding(self, load: int, event: Any) -> bool:
+        if event.details[0] != Use.STORED or load >= event.site:
+            return False
+        is_one_word = self._access(event.site, NO_NUMBER).data[0].count == 1
+        if is_one_word and event.other - load == definedness.FROM_LDS:
+            return False  # more likely a store to LDS that was too narrow
+        plans = [each.plan for each in self._sites.instructions[load + 1 : event.site + 1]]
+        return is_padding(event.details[1], plans)
 
     def _descriptor(self, event: Any) -> None:
         words = [half >> shift & 0xFFFFFFFF for half in event.details[:2] for shift in (0, 32)]

@@ -100,9 +100,13 @@ def settle(wave: Wave, slot: U64, origin: U64) -> None:
         wave.origins[slot] = origin.to(U32)
 
 
-def report(wave: Wave, site: U64, slot: U64, where: U64, use: U64 | Use) -> None:
+def report(
+    wave: Wave, site: U64, slot: U64, where: U64, use: U64 | Use, shape: U64 | int = 0
+) -> None:
+    """`shape` has a bit for each undefined byte of a store, if they are the same in every lane."""
     with when(where != 0):
-        record(wave, Kind.UNDEFINED, site, where, origin_of(wave, slot)).details[0] = use
+        event = record(wave, Kind.UNDEFINED, site, where, origin_of(wave, slot), shape & 0xFFFF)
+        event.details[0], event.details[1] = use, shape
 
 
 def check_exec(wave: Wave, site: U64) -> None:
@@ -161,13 +165,17 @@ def mirror_store(wave: Wave, data: U64, count: U64, stage: U64) -> U64:
     local = _twin_hosts(wave)
     with when(is_doubtful):
         run_step(wave.twin, following() - stage)
-        differing = Variable(U64(0))
+        differing, in_any, in_all = Variable(U64(0)), Variable(U64(0)), Variable(U64(-1))
         for lane in set_bits(access.lanes & ~local):
+            shape = Variable(U64(0))
             length = select(access.partial.bit(lane), access.lengths[lane].to(U64), size)
             for byte in span(lane * size, lane * size + length):
                 differs = load(U8, access.staged.place(byte)) != load(U8, theirs.staged.place(byte))
-                differing.value |= differs.to(U64) << lane
-        _report_stored(wave, data, count, differing.value)
+                shape.value |= differs.to(U64) << byte - lane * size
+            differing.value |= (shape.value != 0).to(U64) << lane
+            in_any.value, in_all.value = in_any.value | shape.value, in_all.value & shape.value
+        shared = select(in_any.value == in_all.value, in_all.value, 0)
+        _report_stored(wave, data, count, differing.value, shared)
     with otherwise():
         copy(theirs.staged.address, access.staged.address, size * lanes())
     with when(local != 0):
@@ -175,12 +183,12 @@ def mirror_store(wave: Wave, data: U64, count: U64, stage: U64) -> U64:
     return following()
 
 
-def _report_stored(wave: Wave, data: U64, count: U64, where: U64) -> None:
+def _report_stored(wave: Wave, data: U64, count: U64, where: U64, shape: U64 | int = 0) -> None:
     culprit = Variable(data)
     for slot in span(data, data + count):
         with when(is_undefined(wave, slot)), when(undefined_lanes(wave, slot) & where != 0):
             culprit.value = slot
-    report(wave, wave.access.site, culprit.value, where, Use.STORED)
+    report(wave, wave.access.site, culprit.value, where, Use.STORED, shape)
 
 
 @handler

@@ -11,13 +11,21 @@ from drylane.simulator.machine.checks import ordering
 from drylane.simulator.machine.checks.ordering import ATOMIC, REPEAT, SITE_SHIFT
 from drylane.simulator.machine.checks.waits import count_after
 from drylane.simulator.machine.events import Kind, record
-from drylane.simulator.machine.jit.control import Variable, finish, otherwise, span, when
+from drylane.simulator.machine.jit.control import (
+    Variable,
+    finish,
+    forever,
+    otherwise,
+    set_bits,
+    span,
+    when,
+)
 from drylane.simulator.machine.jit.functions import here, subroutine
 from drylane.simulator.machine.jit.memory import Span, load
 from drylane.simulator.machine.jit.values import U8, U64, Bool, minimum, select
 from drylane.simulator.machine.memory.runs import Run, region_of, regions, runs
 from drylane.simulator.machine.requests import Request, request, suspend
-from drylane.simulator.machine.state import LDS_NUMBER, QUEUES, Queue, Region, Wave, handler
+from drylane.simulator.machine.state import LDS_NUMBER, QUEUES, Queue, Region, Wave, chunks, handler
 
 READ, WRITE, UPDATE, POLL = "read", "write", "update", "poll"
 """To poll is to read in a way that may be an atomic load, though the instruction cannot say so."""
@@ -43,9 +51,35 @@ def check(
                 _check_region(wave, region, lanes, stamp, in_lds, kind, acquires)
             with otherwise():
                 shadow.was_read = 1
+            if kind == WRITE and memory != "lds":
+                with when(~in_lds & (stamp & ATOMIC == 0) & (lanes & lanes - 1 != 0)):
+                    _check_lanes(wave, lanes & ~access.partial, stamp)
     if writes:
         with when((global_bits & ATOMIC != 0) & (access.lanes != 0)):
             ordering.release(wave)
+
+
+@subroutine
+def _check_lanes(wave: Wave, lanes: U64, stamp: U64) -> None:
+    """Two lanes of one store give different values to one place."""
+    access, size, rising = wave.access, wave.access.lane_bytes, Variable(U64(0))
+    for chunk in chunks(wave):
+        previous = access.hosts.vector(chunk.first - 1, chunk.width)
+        rising.value |= chunk.placed(chunk.of(access.hosts) > previous)
+    left = Variable(lanes)
+    with when(lanes & lanes - 1 & ~(rising.value & lanes << 1) != 0), forever() as loop:
+        loop.stop_if(left.value == 0)
+        first, same = left.value.trailing_zeros(), Variable(U64(0))
+        for chunk in chunks(wave):
+            same.value |= chunk.placed(chunk.of(access.hosts) == access.hosts[first])
+        for lane in set_bits(same.value & left.value & left.value - 1):
+            ours, theirs = (access.staged.place(each * size) for each in (first, lane))
+            with when(~_is_same(ours, theirs, size), rarely=True):
+                region, both = region_of(wave, first), same.value & lanes
+                event = record(wave, Kind.RACE, access.site, both, access.site, region.number)
+                event.details[0], event.details[1] = access.hosts[first] - region.host, stamp
+                finish()
+        left.value &= ~same.value
 
 
 def _check_region(
@@ -104,6 +138,16 @@ class _Cell:
         stamps[1] = select(((latest ^ self.stamp) & self.waves == 0) | is_far, second, latest)
         stamps[0] = self.stamp | flags
 
+    def _keep_atomic(self, writers: Span[U64]) -> None:
+        """Atomics do not hide the plain write that gave their counter its first value."""
+        latest, second = writers[0], writers[1]
+        self.keep(writers)
+        first = select(self.in_lds, 0, second)  # other workgroups have yet to be judged against it
+        for earlier, whose in ((first, self.groups), (latest, self.waves)):
+            is_ours = (earlier != 0) & ((earlier ^ self.stamp) & whose == 0)
+            with when(is_ours & (earlier & ATOMIC == 0)):
+                writers[1] = earlier
+
     def read(
         self,
         readers: Span[U64],
@@ -129,9 +173,9 @@ class _Cell:
 
     def _read_written(self, latest: U64, second: U64, kind: str, acquires: U64) -> None:
         if kind == POLL:
-            self._acquire(latest, U64(FROM_ANY_WRITE))
+            self._acquire(latest, second, U64(FROM_ANY_WRITE))
             return
-        self._acquire(latest, acquires)
+        self._acquire(latest, second, acquires)
         # A wave may read back a value that it and others wrote.
         is_excused = (latest & REPEAT != 0) & (second != 0) & ~self.is_suspect(second)
         with when(~is_excused):
@@ -139,9 +183,11 @@ class _Cell:
         with when(latest & second & ATOMIC != 0):
             self.judge(second)
 
-    def _acquire(self, latest: U64, acquires: U64) -> None:
+    def _acquire(self, latest: U64, second: U64, acquires: U64) -> None:
         is_release = (acquires == FROM_ANY_WRITE) | (latest & ATOMIC != 0)
         is_foreign = self.is_suspect(latest) & ((latest ^ self.stamp) & self.waves != 0)
+        # The last to arrive at a counter reads its own update, which carries on the others'.
+        is_foreign |= (latest & second & ATOMIC != 0) & self.is_suspect(second)
         with when((acquires != 0) & is_release & is_foreign):
             ordering.acquire(self.wave, latest)
 
@@ -156,7 +202,7 @@ class _Cell:
     ) -> None:
         latest, flags = writers[0], Variable(U64(0))
         if kind == UPDATE:
-            self._acquire(latest, acquires)
+            self._acquire(latest, writers[1], acquires)
         else:
             with when(self.is_suspect(latest) | (latest & REPEAT != 0), rarely=True):
                 run, access = self.run, self.wave.access
@@ -173,7 +219,10 @@ class _Cell:
             with when(is_read):
                 self.judge(readers[0])
                 self.judge(readers[1])
-        self.keep(writers, flags.value)
+        if kind == UPDATE:
+            self._keep_atomic(writers)
+        else:
+            self.keep(writers, flags.value)
 
 
 @subroutine

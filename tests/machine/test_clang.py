@@ -1,0 +1,99 @@
+"""What people write in HIP and OpenCL: right kernels are clean, and mistakes are found."""
+
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import drylane
+from drylane.cli import main
+
+from support import oracle
+
+HIP = """
+#define KERNEL(name) extern "C" __attribute__((global)) void name(const int *a, int *out)
+#define SHARED __attribute__((shared))
+#define DEVICE __attribute__((device)) inline
+#define T __builtin_amdgcn_workitem_id_x()
+#define B __builtin_amdgcn_workgroup_id_x()
+#define FENCE(scope) __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, scope)
+#define SYNC FENCE("workgroup"); __builtin_amdgcn_s_barrier(); FENCE("workgroup")
+#define ADD(p, v) __hip_atomic_fetch_add(p, v, __ATOMIC_RELAXED, 4)
+DEVICE int swap(int *p, int old, int to) { return __sync_val_compare_and_swap(p, old, to); }
+struct Padded { char c; double d; short h; };
+struct Pair { int x, y; };
+
+KERNEL(grid_barrier) {
+  out[8 + B * 128 + T] = a[T]; SYNC;
+  if (!T) { FENCE("agent"); ADD(out + 1, 1); while (ADD(out + 1, 0) < 2) {} FENCE("agent"); }
+  SYNC; ADD(out, out[8 + (1 - B) * 128 + T]);
+}
+KERNEL(swapping) { for (int old = *out, seen; (seen = swap(out, old, old + a[T])) != old;) old = seen; }
+KERNEL(zeroed) { SHARED int n; if (!T) n = 0; SYNC; ADD(&n, a[T]); SYNC; if (!T) ADD(out, n); }
+KERNEL(padding) {
+  SHARED Padded s[128]; s[T].c = s[T].h = s[T].d = a[T]; SYNC;
+  ((Padded *)out)[1 + B * 128 + T] = s[127 - T]; ADD(out, a[T]);
+}
+KERNEL(one_value) { out[8 + B * 128 + T % 3 + T / 32 * 4] = a[T % 3]; ADD(out, a[T]); }
+
+KERNEL(zeroed_late) { SHARED int n; if (!T) n = 0; ADD(&n, a[T]); SYNC; out[B] = n; }
+KERNEL(zeroed_by_one_group) { if (!T && !B) *out = 0; SYNC; ADD(out, a[T]); }
+KERNEL(two_values) { out[B * 128 + T % 3 + T / 32 * 4] = a[T]; }
+KERNEL(forgotten) { SHARED Pair s[128]; s[T].x = a[T]; SYNC; ((Pair *)out)[B * 128 + T] = s[127 - T]; }
+"""
+
+
+@cache
+def clang(source, *flags):
+    command = [oracle("clang-22"), "-nogpulib", *flags, "-", "-o-"]
+    done = subprocess.run(command, input=source.encode(), capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+def run_hip(source, kernel, *flags):
+    code = clang(source, "-xhip", "--offload-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-c", *flags)  # fmt: skip
+    a, out = np.arange(128, dtype=np.int32), np.zeros(2048, np.int32)
+    return drylane.run(code, a, out, kernel=kernel, grid=2, block=128), out
+
+
+@pytest.mark.parametrize(("chip", "level"), [("gfx942", "-O2"), ("gfx1100", "-O0")])
+@pytest.mark.parametrize("kernel", ["grid_barrier", "swapping", "zeroed", "padding", "one_value"])
+def test_right_kernels_are_clean(kernel, chip, level):
+    report, out = run_hip(HIP, kernel, f"--offload-arch={chip}", level)
+    assert not report.findings, report
+    assert out[0] == 2 * sum(range(128))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "kind"),
+    [("zeroed_late", "race"), ("zeroed_by_one_group", "race"), ("two_values", "race"), ("forgotten", "uninitialized")],
+)  # fmt: skip
+def test_a_mistake_is_found(kernel, kind):
+    report, _ = run_hip(HIP, kernel, "--offload-arch=gfx942", "-O2")
+    assert {finding.kind for finding in report.findings} == {kind}
+
+
+def test_numbers_take_the_types_that_opencl_gives():
+    source = "kernel void k(global double *out, float x, long n, int3 v) { *out = x + n + v.z; }"
+    code, out = (
+        clang(source, "-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-c"),
+        np.zeros(1),
+    )
+    drylane.run(code, out, 2, -30, (0, 0, 400), block=1)
+    assert out[0] == 372
+    with pytest.raises(drylane.DrylaneError, match=r"argument 2.*of type long, but got 1.5"):
+        drylane.run(code, out, 2, 1.5, 0, block=1)
+
+
+def test_the_command_reads_back_the_numbers_that_it_wrote(tmp_path):
+    source = "kernel void k(global float *out, float x, int n) { *out += x + n; }"
+    code, first, second = (str(tmp_path / name) for name in ("k.o", "first.npz", "second.npz"))
+    Path(code).write_bytes(
+        clang(source, "-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-c")
+    )
+    assert main(["run", code, "--block", "1", "zeros:1:f32", "0.5", "3", "-o", first]) == 0
+    assert main(["run", code, "--block", "1", first, "-o", second]) == 0
+    assert np.load(second)["arg0"][0] == 7

@@ -148,3 +148,34 @@ def test_the_command_takes_the_level_and_the_options_of_compile(tmp_path, capsys
     ]
     assert main(["run", str(path), "zeros:63", *flags]) == 1
     assert "note: at address" in capsys.readouterr().err
+
+
+def test_an_unfenced_exchange_of_approximate_values_is_a_race():
+    body = """%x = memref.load %a[%t]
+        memref.store %x, %l[%t]
+        gpu.barrier
+        %square = arith.mulf %x, %x fastmath<fast> : f32
+        %other = arith.xori %t, %c1 : index
+        memref.store %square, %l[%other] // here
+        %y = memref.load %l[%t] // here
+        memref.store %y, %out[%t]"""
+    text = kernel(FLOATS, body, "%l: memref<64xf32, 3>")
+    the_finding("race", text, np.arange(64, dtype=np.float32), np.zeros(64, np.float32))
+
+
+def test_poison_keeps_its_cause_through_lds():
+    body = """%x = arith.shli %ti, %ti : i32 // here
+        memref.store %x, %l[%t]
+        gpu.barrier
+        %other = arith.subi %c63, %t : index
+        %y = memref.load %l[%other]
+        memref.store %y, %out[%t] // here"""
+    text = kernel("%out: memref<64xi32>", body, "%l: memref<64xi32, 3>")
+    assert "shifts by 32" in the_finding("undefined-behavior", text, ints(64)).message
+
+
+def test_a_matrix_product_that_vanishes_is_held_to_zero(monkeypatch):
+    monkeypatch.setenv("DRYLANE_WITHOUT_WORKAROUNDS", "all")
+    path, out = corpus_path("wrong-code/scale_zero_late.mlir"), np.zeros((64, 4), np.float32)
+    (finding,) = drylane.run(path, out, chipset="gfx950", block=64).findings
+    assert finding.kind == "miscompile" and "leaves 128.0" in finding.message

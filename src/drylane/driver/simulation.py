@@ -248,8 +248,12 @@ class _Run:
             if (offset := difference.first_fixed(written.loose)) is not None:
                 kernel = Site(self._simulation.location)
                 difference.report(journal, offset, written.site_at(offset), kernel)
-        wrong = journal.report().findings
-        return wrong and (exchanges.report().findings or wrong)
+        wrong, races = journal.report().findings, exchanges.report().findings
+        if wrong:
+            return races or wrong
+        # Approximate values may be exchanged too, and their bits prove nothing.
+        is_gross = any(d.holds_floats and not d.is_slight for d in differing)
+        return races if is_gross and not self._has("atomic", "cmpxchg") else []
 
 
 def _with_probes(program: pipeline.Program, questions: Questions) -> Operation:

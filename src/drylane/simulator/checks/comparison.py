@@ -61,10 +61,13 @@ class Difference(NamedTuple):
         return np.ndarray(array.shape, array.dtype, octets, self.span.origin, array.strides)
 
     @property
+    def holds_floats(self) -> bool:
+        return "float" in self.span.array.dtype.name
+
+    @property
     def is_slight(self) -> bool:
         """Whether they are floats that differ as approximations do."""
-        dtype = self.span.array.dtype
-        if "float" not in dtype.name:
+        if not self.holds_floats:
             return False
         a, b = (self.elements(each).astype(np.float64) for each in (self.source, self.machine))
         with np.errstate(all="ignore"):

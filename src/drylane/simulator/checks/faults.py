@@ -76,6 +76,11 @@ def report_race(
     )
     if len(lanes) > 1:
         message += f"; it affects {spell_lanes(lanes)}"
+    if this.kind.startswith("atomic") and other.kind.startswith("atomic"):
+        notes = [
+            *notes,
+            "the scope of each atomic must have the other's wave, and one is too narrow",
+        ]
     who = Culprits(this.workgroup, lanes)
     journal.add("race", (this.site, other.site), message, who, buffer, offset, notes)
 

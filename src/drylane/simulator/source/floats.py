@@ -158,6 +158,12 @@ def flushed(x: Array) -> Array:
     return np.where(bits & exponent, bits, bits & sign).view(x.dtype)
 
 
+def vanishes(a: Array, b: Array, c: Array, dtype: np.dtype[Any]) -> Array:
+    """For each element of `a @ b + c`, whether it is a zero in any order of its sums."""
+    limits = (small_type("finfo") if dtype.kind == _BF16 else np.finfo)(dtype)
+    return abs(a) @ abs(b) + abs(c) < float(limits.smallest_subnormal) / 4
+
+
 def may_round(a: Array, b: Array, c: Array, dtype: np.dtype[Any]) -> Array:
     """For each element of `a @ b + c`, whether some order of its sums might not be exact."""
 

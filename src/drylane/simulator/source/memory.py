@@ -30,6 +30,7 @@ from drylane.simulator.source.values import (
     Held,
     Origin,
     Partial,
+    Poison,
     choose,
     data_of,
     unknown_bits,
@@ -182,7 +183,8 @@ class Memory:
         if not unknown.any() or not (unknown := unknown * access.byte_mask).any():
             return octets
         pieces = unknown.reshape(*unknown.shape[:2], -1, access.size).any(-1)
-        origin = Origin(access.region.label, access.offsets, pieces)
+        poisoner = next((op for op, why in contents.origins.items() if type(why) is Poison), None)
+        origin = Origin(access.region.label, access.offsets, pieces, poisoner)
         return Partial(octets, unknown, {**contents.origins, access.site: origin})
 
     def _update(self, access: _Access, operands: list[Held], apply: Callable[..., Array]) -> Held:

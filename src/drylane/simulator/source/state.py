@@ -157,6 +157,8 @@ class State:
         source, cause = min(
             value.origins.items(), key=lambda pair: not _hits(pair[1], lane) if pair[1] else 2
         )
+        if isinstance(cause, Origin) and cause.poisoner:
+            source, cause = cause.poisoner, value.origins[cause.poisoner]
         if cause is None:
             message = f"an undefined value from {source} {use}, by {who}"
             self.journal.add("uninitialized", [site], message, who)

@@ -43,6 +43,8 @@ class Origin(NamedTuple):
     label: str
     offsets: Array
     lanes: Array
+    poisoner: Site | None = None
+    """An op whose poison was stored in that buffer, which is then the likelier cause."""
 
 
 class Poison(NamedTuple):

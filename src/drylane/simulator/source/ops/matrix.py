@@ -23,6 +23,7 @@ from drylane.simulator.source.floats import (
     may_round,
     rounded,
     small_format,
+    vanishes,
 )
 from drylane.simulator.source.ops.modes import MFMA_FLUSHES
 from drylane.simulator.source.sites import OpSite, Step, models_matching
@@ -158,16 +159,25 @@ class _Product:
             tainted = unknown_at(result, np.broadcast_to(self._tainted(registers), result.shape))
             data = with_unknown(data, self._scatter(tainted, unknown_bits(registers["c"])), values)
         if self._state.is_traced and row.d != "i32":
-            rounds = may_round(a, b, c, float_dtype(row.d))
-            data = self._state.unknown_where(
-                site, data, self._scatter(rounds, data_of(registers["c"])) != 0
-            )
+            data = self._opened(data, (a, b, c), data_of(registers["c"]))
         if self._has_spare and not row.is_tied:
             spare = self._result_index.reshape(-1, data_of(data).shape[2])[:1, None] < 0
             data = self._state.unknown_where(site, data, spare)
         data = self._check_copies(registers, data)
         elements = recast(data, 8 * result.itemsize, site.type.width, site.type.count)
         return viewed(elements, dtype_of(site.type))
+
+    def _opened(self, data: Held, terms: tuple[Array, Array, Array], accumulator: Array) -> Held:
+        """With what the order of the sums may change unknown: of a zero, that is only its sign."""
+        dtype, known = float_dtype(self._row.d), data_of(data)
+        rounds, is_zero = (
+            self._scatter(test(*terms, dtype), accumulator) != 0 for test in (may_round, vanishes)
+        )
+        sign = np.array(1 << 8 * known.itemsize - 1, known.dtype)
+        data = with_unknown(known, unknown_bits(data) | (rounds & is_zero) * sign, [data])
+        if type(data) is Partial:
+            data = Partial(known, data.unknown, {self._site: None, **data.origins})
+        return self._state.unknown_where(self._site, data, rounds & ~is_zero)
 
     def _without_idle_lanes(self, value: Held) -> Held:
         """The instruction reads them too, and their registers may hold anything."""

@@ -46,7 +46,8 @@ entry:
 %pr = getelementptr {to}, ptr addrspace(1) %out, i32 %t
 store {to} %r, ptr addrspace(1) %pr
 ret void
-}}"""
+}}
+@tile = internal addrspace(3) global [{LANES} x i32] poison"""
 
     def arrays(self):
         arrays = [edge_values(self.type, seed).copy() for seed in range(3)]
@@ -244,6 +245,8 @@ OWN = (
 )
 # The optimiser does not see that %zero is 0.
 LEAVING = "%last = and i32 %z, 3; br label %loop; loop:; %i = phi i32 [0, %entry], [%next, %loop]; %old = phi i32 [%x, %entry], [%new, %loop]; %a = insertelement <2 x i32> zeroinitializer, i32 %old, i32 0; %b = insertelement <2 x i32> zeroinitializer, i32 %old, i32 1; %f = call <2 x i32> @llvm.fshr(<2 x i32> %a, <2 x i32> %b, <2 x i32> <i32 2, i32 0>); %bytes = bitcast <2 x i32> %f to <8 x i8>; %byte = extractelement <8 x i8> %bytes, i32 0; %zero = zext i8 %byte to i32; %five = add i32 %zero, 5; %new = xor i32 %five, %i; %next = add i32 %i, 1; %c = icmp eq i32 %i, %last; br i1 %c, label %end, label %loop; end:; %m = mul i32 %new, 3; %r = add i32 %m, %y"
+# Each wave sends its 32 words of the tile to %zs, and then writes over them.
+COPYING = "%own = getelementptr i32, ptr addrspace(3) @tile, i32 %t; store i32 %x, ptr addrspace(3) %own; %first = and i32 %t, -32; %from = getelementptr i32, ptr addrspace(3) @tile, i32 %first; %to = getelementptr i32, ptr addrspace(1) %zs, i32 %first; %lds = ptrtoint ptr addrspace(3) %from to i32; %global = ptrtoint ptr addrspace(1) %to to i64; %marked = or i64 %global, -9223372036854775808; %pair = insertelement <2 x i64> splat (i64 1), i64 %marked, i32 1; %words = bitcast <2 x i64> %pair to <4 x i32>; %places = insertelement <4 x i32> %words, i32 %lds, i32 1; call void @llvm.amdgcn.tensor.store.from.lds(<4 x i32> %places, <8 x i32> <i32 131072, i32 2097152, i32 0, i32 2097152, i32 0, i32 0, i32 0, i32 0>, <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0); call void @llvm.amdgcn.s.wait.tensorcnt(i16 0); store i32 %y, ptr addrspace(3) %own; %r = load i32, ptr addrspace(1) %pz"
 STORE = "call void @llvm.amdgcn.raw.ptr.buffer.store(i32 {}, ptr addrspace(8) %rsrc, i32 {}, i32 0, i32 0)"
 READ_BACK = "fence seq_cst; call void @llvm.amdgcn.s.barrier(); %r = load volatile i32, ptr addrspace(1) %zs"
 
@@ -344,6 +347,8 @@ CASES = {
     "carries by comparing": Case("carry", "gfx1201", "2", "i32", "%a = add i32 %x, %z; store i32 %a, ptr addrspace(1) %pz; %c = icmp ult i32 %a, %x; %w = zext i1 %c to i32; %s = add i32 %x, %y; %b = add i32 %s, %w; store i32 %b, ptr addrspace(1) %py; %d = icmp ult i32 %b, %s; %r = zext i1 %d to i32", carry),
     "24 bits in 64": Case("mul24", "gfx942", "2", "i64", "%a = lshr i64 %x, 40; %b = and i64 %y, 16777215; %m = mul i64 %a, %b; %r = add i64 %m, %z", lambda x, y, z: (x >> 40) * (y & 0xFFFFFF) + z),
     "zeros of 16 bits": Case("leading-zeros", "gfx90a", "2", "i16", "%c = icmp eq i16 %x, 0; %l = call i16 @llvm.ctlz(i16 %x, i1 0); %r = select i1 %c, i16 -1, i16 %l", lambda x, y, z: np.where(x, 16 - np.frexp(x)[1], -1)),
+    "a bit as an index": Case("tested-bit", "gfx90a", "2", "i32", "%l = load i64, ptr addrspace(1) %xs; %e = icmp ugt i32 %n, 5; %k = select i1 %e, i64 %l, i64 0; store i64 %k, ptr addrspace(1) %zs; %u = call i32 @llvm.amdgcn.readfirstlane(i32 %y); %i = and i32 %u, 1; %v = insertelement <2 x i64> <i64 282574496661759, i64 777>, i64 %k, i32 %i; %a = call <2 x i64> @llvm.smax(<2 x i64> %v, <2 x i64> zeroinitializer); %b = call <2 x i64> @llvm.umin(<2 x i64> %a, <2 x i64> splat (i64 4294967295)); %c = trunc <2 x i64> %b to <2 x i32>; %d = call <2 x i32> @llvm.smin(<2 x i32> %c, <2 x i32> splat (i32 65535)); %r = trunc <2 x i32> %d to <2 x i16>", lambda *_: 0xFFFF, "<2 x i16>", fill(0x7FFFFFFF, 1)),
+    "cleared signs": Case("masked-signs", "gfx90a", "0", "<2 x i32>", "%a = and <2 x i32> %x, splat (i32 2147483647); %c = icmp eq <2 x i32> %a, zeroinitializer; %d = select <2 x i1> %c, <2 x i32> splat (i32 1), <2 x i32> %a; %r = udiv <2 x i32> %y, %d", lambda x, y, z: y // np.maximum(x & 0x7FFFFFFF, 1)),
     "eight bytes": Case("wide-bswap", "gfx1100", "0", "<2 x i64>", "%r = call <2 x i64> @llvm.bswap(<2 x i64> %x)", lambda x, y, z: x.byteswap()),
     "six bytes": Case("wide-bswap", "gfx1100", "0", "i64", "%s = trunc i64 %x to i48; %b = call i48 @llvm.bswap(i48 %s); %r = zext i48 %b to i64", lambda x, y, z: x.byteswap() >> 16),
     "constants in a pair": Case("or-with-ones", "gfx1030", "2", "i32", "%a = insertelement <2 x i32> <i32 0, i32 -1>, i32 %x, i32 0; %b = insertelement <2 x i32> <i32 255, i32 0>, i32 %x, i32 1; %o = or <2 x i32> %a, %b; %u = extractelement <2 x i32> %o, i32 0; %v = extractelement <2 x i32> %o, i32 1; %r = sub i32 %u, %v", lambda x, y, z: (x | 255) + 1),
@@ -407,5 +412,6 @@ CASES = {
     "an argument": wmma("%n", 32 * (1 + 4 + 2 + 0.5), "023"),
     "eight scales": wmma("%w", 16 * (1 + 4 + 2 + 0.5), type="i64", before="%w = zext i32 %n to i64; "),
     "a late zero": wmma("%k", 2.0**-120),
+    "a store that a copy reads": Case("tensor-copy", "gfx1250", "2", "i32", COPYING, lambda x, y, z: x),
     "a uniform trap": Case("trap", "gfx1101", "2", "double", "%c = icmp eq i32 %n, 3; br i1 %c, label %bad, label %good; bad:; call void @llvm.trap(); unreachable; good:; %m = ashr i32 %n, 23; %w = sext i32 %m to i64; %q = getelementptr double, ptr addrspace(1) %zs, i64 %w; store double %x, ptr addrspace(1) %q; %r = fadd double %x, %y", lambda x, y, z: x + y),
 }  # fmt: skip

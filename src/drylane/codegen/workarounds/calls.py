@@ -1,4 +1,4 @@
-"""Intrinsics that LLVM 22 selects wrongly: scaled matrix products, and traps."""
+"""Intrinsics that LLVM 22 selects wrongly: scaled matrix products, copies and traps."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ _MFMA = "@llvm.amdgcn.mfma.scale."
 _WMMA = "@llvm.amdgcn.wmma.scale"
 _ONE_BY_FORMAT = 0x7F, 0x78, 0x38  # E8M0, E5M3, E4M3
 _ONES = str(0x7F7F7F7F)  # four scales of 1
+_CLOBBER = 'call void asm sideeffect "", "~{memory}"()'
 _I32 = r"\s*i32\s+(?:noundef\s+)?"
 
 
@@ -62,6 +63,20 @@ def keep_scales_in_vgprs(module: Module) -> None:
         start = r"(.*@llvm\.amdgcn\.wmma\.scale.*, (i32|i64) (?:noundef )?)"
         between = rf"((?:,{_I32}\d+){{2}}, \2 (?:noundef )?)"
         module.rewrite(rf"{start}({VALUE}){between}({VALUE})(?=, i1 )", hide)
+
+
+def clobber_memory_at_copies(module: Module) -> None:
+    """Tensor copies, and the waits for them and for other copies, seem to touch no memory.
+
+    So the optimiser deletes stores that only a copy reads, and moves accesses over a wait.
+    """
+    names = r"@llvm\.amdgcn\.(?:tensor\.(?:load|store)|s\.wait\.(?:tensor|async)cnt)"
+    if re.search(names, module.text):
+        module.tidy()
+        module.rewrite(
+            rf"((?:tail )?call [^@\n]*{names}.*)",
+            lambda call: f"{_CLOBBER}\n  {call}\n  {_CLOBBER}",
+        )
 
 
 def keep_traps_apart(module: Module) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from functools import cache
 
 from drylane.codegen.workarounds.module import (
@@ -220,6 +221,42 @@ def count_zeros_in_32_bits(module: Module) -> None:
 
     if "@llvm.ctlz." in module.text:
         module.rewrite(rf"({NAME}) = [^@\n]*@llvm\.ctlz\.\w+\(({TYPE}) ({VALUE}),[^,\n]*", widen)
+
+
+def hide_bits_tested_twice(module: Module) -> None:
+    """A test that a bit is clear replaces the `and`, whose SCC a test that it is set relied on.
+
+    An index into a short vector is compared once for each element.
+    """
+
+    def hide(result: str, masking: str, type: str, mask: str) -> str | None:
+        if tests[result] < 2 or (int(mask) % (1 << bits_of(type))).bit_count() != 1:
+            return None
+        return named(result, type, module.obscured(type, module.add(masking)))
+
+    if module.opt_level and (" = icmp " in module.text or "element <" in module.text):
+        for function in module.functions():
+            tests = Counter(re.findall(rf" = icmp (?:\w+ )+({NAME}), [-\d]", function))
+            tests.update(2 * re.findall(rf"element <.*, i\d+ ({NAME})(?:, !.*)?\n", function))
+            if max(tests.values(), default=0) > 1:
+                casts = re.findall(rf"({NAME}) = (?:zext|trunc) (?:\w+ )+({NAME})", function)
+                tests.update({source: tests[result] for result, source in casts})
+                module.rewrite(rf"({NAME}) = (and (i\d+) {NAME}, (-?\d+))", hide)
+
+
+def mask_signs_by_element(module: Module) -> None:
+    """Logic on the signs of a pair of words becomes a select's modifier, and LLVM can abort."""
+
+    def split(result: str, operator: str, type: str, *operands: str) -> str:
+        each = module.by_element(
+            type, lambda a, b: module.add(f"{operator} i32 {a}, {b}"), *operands
+        )
+        return named(result, type, each)
+
+    if "splat (i32 2147483647)" in module.text or "splat (i32 -2147483648)" in module.text:
+        mask = r"splat \(i32 (?:2147483647|-2147483648)\)"
+        logic = rf"({NAME}) = (and|x?or) (?:disjoint )?(<\d+ x i32>) ({VALUE}), ({mask})"
+        module.rewrite(logic, split)
 
 
 def swap_bytes_by_words(module: Module) -> None:

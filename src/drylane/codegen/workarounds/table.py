@@ -26,6 +26,8 @@ WORKAROUNDS = (
     Workaround("carry", "llvm#204362", integers.keep_carries_apart),
     Workaround("mul24", "llvm#198729", integers.form_no_wide_mul24),
     Workaround("leading-zeros", "", integers.count_zeros_in_32_bits),
+    Workaround("tested-bit", "", integers.hide_bits_tested_twice),
+    Workaround("masked-signs", "", integers.mask_signs_by_element),
     Workaround("wide-bswap", "", integers.swap_bytes_by_words),
     Workaround("or-with-ones", "llvm#189655", integers.join_by_words),
     Workaround("most-negative-dividend", "FuzzX m103", integers.negate_for_minus_one),
@@ -58,6 +60,7 @@ WORKAROUNDS = (
     ),
     Workaround("zero-scales", "", calls.hide_zero_scales, calls.mark_unscaled),
     Workaround("uniform-scales", "", calls.keep_scales_in_vgprs, calls.spell_out_no_scale),
+    Workaround("tensor-copy", "", None, calls.clobber_memory_at_copies),
     Workaround("trap", "llvm#208912", calls.follow_traps, calls.keep_traps_apart),
 )
 

@@ -1,11 +1,13 @@
 """What fails a launch, and what it says."""
 
 import linecache
+import math
 
 import pytest
 import torch
 import triton
 import triton.language as tl
+from triton.language.extra import libdevice
 
 from drylane import DrylaneError
 from drylane.triton import simulate
@@ -64,6 +66,22 @@ def test_a_spare_wave_races_only_if_it_uses_what_it_read(session):
     with pytest.raises(DrylaneError, match=r"race: this read of counter .* no barrier lies"):
         count[(1,)](counter, out, False, True)
     assert len(session.findings) == 1
+
+
+@triton.jit
+def branch(x, out, STORES: tl.constexpr):
+    old = tl.load(x)
+    tl.store(x, libdevice.tanh(old))
+    if STORES and old > 0:
+        tl.store(out + tl.arange(0, 256), 1)
+
+
+def test_a_spare_wave_may_branch_if_it_stores_nothing(session):
+    x, out = torch.tensor([0.9]).cuda(), torch.zeros(256).cuda()
+    branch[(1,)](x, out, False)
+    assert x.item() == pytest.approx(math.tanh(0.9))
+    with pytest.raises(DrylaneError, match="race: this read of x"):
+        branch[(1,)](x, out, True)
 
 
 @triton.jit

@@ -26,6 +26,7 @@ from drylane.simulator.machine.instrumenting import hides_atomic_stores
 from drylane.simulator.machine.memory.buffers import DISPUTES
 from drylane.simulator.machine.operands import register_name
 from drylane.simulator.machine.plan import Memory
+from drylane.simulator.machine.program import Program
 from drylane.simulator.machine.requests import Request
 from drylane.simulator.machine.runner import Job, Runner, Stop
 from drylane.simulator.machine.sites import Sites, TrapFinder
@@ -65,7 +66,21 @@ def _is_suspicion(event: Any) -> bool:
     return bool(event.kind == Kind.RACE_IF_USED or (event.kind == Kind.STRAY and event.other))
 
 
-def _confirmed(events: list[Any]) -> list[Any]:
+def _has_no_effect(use: Any, program: Program) -> bool:
+    """Triton's spare waves part their lanes and branch within math functions."""
+    if use.details[0] != Use.BRANCH:
+        return bool(use.details[0] == Use.MASK)
+    start = end = program.instructions[use.site].address
+    for each in sorted(program.instructions, key=lambda each: each.address):
+        if each.address == start or start < each.address < end:
+            goes_on = each.target[0] >= start if each.target else each.successor
+            if not each.plan or not goes_on or any(a.kind != "load" for a in each.plan.accesses):
+                return False
+            end = max(end, each.target[0]) if each.target else end
+    return end > start
+
+
+def _confirmed(events: list[Any], program: Program) -> list[Any]:
     """A suspicion takes the place of the use that confirms it."""
     suspicions = [event for event in events if _is_suspicion(event)]
     if not suspicions:
@@ -75,8 +90,7 @@ def _confirmed(events: list[Any]) -> list[Any]:
     for event in events:
         memory = event.other & -definedness.FROM_REGISTER if event.kind == Kind.UNDEFINED else 0
         if memory == definedness.FROM_SUSPECT:
-            # The lanes of Triton's spare waves part within math functions, to no effect.
-            if event.details[0] != Use.MASK or event.other - memory not in racing:
+            if event.other - memory not in racing or not _has_no_effect(event, program):
                 sites.add(event.other - memory)
         elif memory in (definedness.FROM_LDS, definedness.FROM_PRIVATE):
             # A value that has passed through there no longer says which load it came from.
@@ -108,7 +122,9 @@ class Reporter:
             }
 
     def report(self, runners: list[Runner]) -> None:
-        events = _confirmed([event for runner in runners for event in runner.events()])
+        events = _confirmed(
+            [event for runner in runners for event in runner.events()], self._job.program
+        )
         for event in sorted(events, key=lambda event: event.group) if runners[1:] else events:
             if report := self._by_kind.get(event.kind):
                 report(event)

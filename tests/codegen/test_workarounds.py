@@ -40,7 +40,7 @@ def test_a_fault_is_there_only_without_its_row(name, monkeypatch):
         assert not wrong_elements(case, level).size, level
     monkeypatch.setenv(SWITCH, case.row)
     for level in map(int, case.levels):
-        if case.row in ("byte-truncation", "masked-signs", "trap"):
+        if case.row in ("byte-truncation", "masked-signs", "wide-constant", "trap"):
             with pytest.raises(DrylaneError, match=r"LLVM failed|crashed"):
                 wrong_elements(case, level)
         else:

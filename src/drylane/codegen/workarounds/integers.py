@@ -259,6 +259,20 @@ def mask_signs_by_element(module: Module) -> None:
         module.rewrite(logic, split)
 
 
+def hide_wide_constants(module: Module) -> None:
+    """LLVM aborts on a select by a comparison with a constant that needs over 64 bits."""
+
+    def hide(start: str, type: str, *operands: str) -> str | None:
+        if bits_of(type) <= 64:
+            return None
+        return start + ", ".join(
+            module.obscured(type, each) if re.search(r"\d{19}", each) else each for each in operands
+        )
+
+    if re.search(r" = icmp [^\n]*\d{19}", module.text):
+        module.rewrite(rf"({NAME} = icmp (?:[a-z]+ )+({_INTEGER}) )({VALUE}), ({VALUE})", hide)
+
+
 def swap_bytes_by_words(module: Module) -> None:
     """Unoptimised, gfx11 takes each word of a 64-bit `bswap` through a 16-bit register."""
 

@@ -28,6 +28,7 @@ WORKAROUNDS = (
     Workaround("leading-zeros", "", integers.count_zeros_in_32_bits),
     Workaround("tested-bit", "", integers.hide_bits_tested_twice),
     Workaround("masked-signs", "", integers.mask_signs_by_element),
+    Workaround("wide-constant", "", integers.hide_wide_constants),
     Workaround("wide-bswap", "", integers.swap_bytes_by_words),
     Workaround("or-with-ones", "llvm#189655", integers.join_by_words),
     Workaround("most-negative-dividend", "FuzzX m103", integers.negate_for_minus_one),

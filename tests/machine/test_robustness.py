@@ -9,7 +9,6 @@ import pytest
 
 import drylane
 from drylane.simulator.host.printf import formatted
-from drylane.simulator.machine import runner
 
 from support.machine import prologue, run_assembly
 
@@ -47,7 +46,7 @@ def test_matrix_instructions_count_for_more_steps():
 
 def test_workgroups_that_wait_are_not_started_beyond_a_limit_of_memory(monkeypatch):
     """Each has 8 MiB of scratch. It marks its element, and waits for ever."""
-    monkeypatch.setattr(runner, "_MOST_RESIDENT_BYTES", 50 << 20)
+    monkeypatch.setattr("drylane.simulator.machine.job._MOST_RESIDENT_BYTES", 50 << 20)
     body = """v_lshlrev_b32 v2, 2, s2\nv_mov_b32 v3, 1\nglobal_store_dword v2, v3, s[6:7]
         v_mov_b32 v2, 0\n1:\nglobal_load_dword v3, v2, s[4:5] sc1\ns_branch 1b"""
     flag, started = np.zeros((2, 64), np.uint32)

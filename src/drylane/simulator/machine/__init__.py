@@ -1,1 +1,1 @@
-"""Runs a code object's instructions as threaded code: docs/simulators.md says how."""
+"""Runs a code object's instructions as threaded code: docs/two-simulators.md says how."""

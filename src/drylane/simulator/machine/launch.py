@@ -17,11 +17,12 @@ from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.flow import Flow
 from drylane.simulator.machine.hazards.reporting import check_hazards
 from drylane.simulator.machine.instrumenting import Instruments, Observation, Observer
+from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.modes import Mode
 from drylane.simulator.machine.program import Program
 from drylane.simulator.machine.register_limits import check_registers
 from drylane.simulator.machine.reporting import Reporter
-from drylane.simulator.machine.runner import Job, Runner, Stop
+from drylane.simulator.machine.runner import Runner, Stop
 from drylane.simulator.machine.services.host import Host
 from drylane.simulator.machine.sites import Locator, Sites, TrapFinder
 from drylane.simulator.machine.state import IMAGE_BASE

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from drylane.simulator.checks.findings import Culprits
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.machine.flow import Flow
+from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.operands import register_name
 from drylane.simulator.machine.plan import Plan
-from drylane.simulator.machine.runner import Job
 from drylane.simulator.machine.sites import Sites
 from drylane.simulator.machine.state import AGPR, SLOTS, VGPR
 

@@ -23,12 +23,12 @@ from drylane.simulator.machine.counters import wait_for
 from drylane.simulator.machine.events import MOST_FAULTS, Kind
 from drylane.simulator.machine.idioms import is_before_call, is_padding
 from drylane.simulator.machine.instrumenting import hides_atomic_stores
+from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.memory.buffers import DISPUTES
 from drylane.simulator.machine.operands import register_name
 from drylane.simulator.machine.plan import Memory
-from drylane.simulator.machine.program import Program
 from drylane.simulator.machine.requests import Request
-from drylane.simulator.machine.runner import Job, Runner, Stop
+from drylane.simulator.machine.runner import Runner, Stop
 from drylane.simulator.machine.sites import Sites, TrapFinder
 from drylane.simulator.machine.state import (
     LDS_NUMBER,
@@ -38,6 +38,7 @@ from drylane.simulator.machine.state import (
     QUEUES,
     Queue,
 )
+from drylane.simulator.machine.suspicions import confirmed
 from drylane.support.diagnostics import DrylaneError
 from drylane.target import Chip
 from drylane.target.descriptor import layout_of
@@ -59,45 +60,6 @@ _OPERATIONS = {
     Queue.LOAD: "vector memory operation",
     Queue.STORE: "store",
 }
-
-
-def _is_suspicion(event: Any) -> bool:
-    """Whether it counts only if the value that was loaded is used."""
-    return bool(event.kind == Kind.RACE_IF_USED or (event.kind == Kind.STRAY and event.other))
-
-
-def _has_no_effect(use: Any, program: Program) -> bool:
-    """Triton's spare waves part their lanes and branch within math functions."""
-    if use.details[0] != Use.BRANCH:
-        return bool(use.details[0] == Use.MASK)
-    start = end = program.instructions[use.site].address
-    for each in sorted(program.instructions, key=lambda each: each.address):
-        if each.address == start or start < each.address < end:
-            goes_on = each.target[0] >= start if each.target else each.successor
-            if not each.plan or not goes_on or any(a.kind != "load" for a in each.plan.accesses):
-                return False
-            end = max(end, each.target[0]) if each.target else end
-    return end > start
-
-
-def _confirmed(events: list[Any], program: Program) -> list[Any]:
-    """A suspicion takes the place of the use that confirms it."""
-    suspicions = [event for event in events if _is_suspicion(event)]
-    if not suspicions:
-        return events
-    rest, sites = [], set()
-    racing = {event.site for event in suspicions if event.kind == Kind.RACE_IF_USED}
-    for event in events:
-        memory = event.other & -definedness.FROM_REGISTER if event.kind == Kind.UNDEFINED else 0
-        if memory == definedness.FROM_SUSPECT:
-            if event.other - memory not in racing or not _has_no_effect(event, program):
-                sites.add(event.other - memory)
-        elif memory in (definedness.FROM_LDS, definedness.FROM_PRIVATE):
-            # A value that has passed through there no longer says which load it came from.
-            sites.update(each.site for each in suspicions)
-        elif not _is_suspicion(event):
-            rest.append(event)
-    return [event for event in suspicions if event.site in sites] + rest
 
 
 class Reporter:
@@ -122,7 +84,7 @@ class Reporter:
             }
 
     def report(self, runners: list[Runner]) -> None:
-        events = _confirmed(
+        events = confirmed(
             [event for runner in runners for event in runner.events()], self._job.program
         )
         for event in sorted(events, key=lambda event: event.group) if runners[1:] else events:

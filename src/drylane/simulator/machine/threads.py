@@ -14,7 +14,8 @@ from threading import Event, Lock
 import numpy as np
 
 from drylane.codegen.pool import cores
-from drylane.simulator.machine.runner import BUDGET, Job, LostReads, Originals, Runner, Stop
+from drylane.simulator.machine.job import Job
+from drylane.simulator.machine.runner import BUDGET, LostReads, Originals, Runner, Stop
 
 _WORTHWHILE = 8 * BUDGET
 """The fuel that must be left to spend, since threads take a few milliseconds to set up."""

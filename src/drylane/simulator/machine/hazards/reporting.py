@@ -14,10 +14,10 @@ from drylane.simulator.machine.flow import Flow
 from drylane.simulator.machine.hazards.rules import COUNTS_ONLY_VALU
 from drylane.simulator.machine.hazards.search import Node, Shortfall, shortfalls
 from drylane.simulator.machine.hazards.uses import FIRST_HARDWARE_REGISTER, kinds_of
+from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.operands import register_name
 from drylane.simulator.machine.plan import Plan
 from drylane.simulator.machine.program import Program
-from drylane.simulator.machine.runner import Job
 from drylane.simulator.machine.sites import Sites
 from drylane.target import Chip
 

@@ -129,6 +129,9 @@ tbuffer_load_format_x v0, off, s[0:3], s0 format:[BUF_NUM_FORMAT_SINT, BUF_DATA_
 ds_load_b128 v[254:257], v0|ds_load_b128 v[256:259], v0|v_pk_mul_f32 v[0:1], s[0:1], v[0:1]
 v_pk_mul_f32 v[0:1], s[0:1], v[0:1] op_sel_hi:[0,1]|v_pk_mul_f32 v[0:1], null, v[0:1]
 s_load_b32 s0, s[0:1], s2 scope:3|s_load_b32 s0, s[0:1], s2 scope:4
+s_load_dword s0, s[0:1]|s_buffer_load_dword s0, s[0:3] glc|s_load_dword s0|s_atc_probe 7, s[0:1]
+v_dual_mul_f32 v0, v1, v2, v3 :: v_dual_mul_f32 v6, v7
+v_dual_mul_f32 v0,v1,v2::v_dual_mul_f32 v3,v6,v7
 v_cmp_lt_f32 v0, v1|v_add_f32 v0 v1 v2|V_ADD_F32 v0, v1, v2|s_add_i32 s0, scc, s0|s_endpgm 3
 """
 
@@ -253,6 +256,19 @@ def test_literals_and_every_way_to_write_a_byte(chip, tmp_path, capsys):
     literals = ["0 0 0 0", "65,0,0,0", "0 0 0x80 0x3f", "0xff 0xff 0xff 0xff", "1 2 3 4"]
     text = "".join(f"{load} {literal}\n\n" for literal in literals)
     same_output(text, tmp_path, capsys, f"-mcpu={chip}", "-disassemble", "-show-encoding")
+
+
+@pytest.mark.parametrize(
+    ("chip", "words"),
+    [
+        ("gfx900", "024000c000000004 024022c0341200f8"),  # soffset in its own field
+        ("gfx942", "024000c000000004 000080d201070200"),
+        ("gfx1250", "0811021a"),  # a pair that starts at an odd register
+    ],
+)
+def test_words_that_no_assembler_makes(chip, words, tmp_path, capsys):
+    text = " ".join(f"{byte:#04x}" for byte in bytes.fromhex(words))
+    same_output(text, tmp_path, capsys, f"-mcpu={chip}", "-disassemble")
 
 
 DROPPED_IN_TESTS = r"offset:(409[6-9]|4[1-9]\d\d|65535)|atomic.* dlc"

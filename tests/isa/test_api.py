@@ -199,3 +199,9 @@ def test_any_change_to_a_line_gives_an_instruction_or_an_error(chip):
         else:
             results.add("assembled" if found.encoding else "")
     assert results == {"assembled", "refused"}
+
+
+def test_a_misaligned_pair_is_no_instruction():
+    with pytest.raises(DrylaneError, match="no operands of v_min_num_f64") as caught:
+        disassemble(bytes.fromhex("000080bf 0811021a"), "gfx1250")
+    assert caught.value.diagnostics[0].column == 5

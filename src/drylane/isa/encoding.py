@@ -15,6 +15,7 @@ from drylane.isa.memo import CAPACITY, Memo
 from drylane.isa.printing import Printer, printer_for
 from drylane.isa.shortcut import Shortcut
 from drylane.isa.syntax import lines
+from drylane.isa.syntax.operands import Written
 from drylane.isa.syntax.reader import Reader
 
 __all__ = ["Encoded", "Encoder", "Fixup", "encoder", "encoder_for"]
@@ -51,7 +52,10 @@ class Encoder:
             raise mnemonics.refusal(self.isa, mnemonic, at)
         kinds = [place.operand.kind for place in forms[0].places]
         scc_after = [len(form.places) for form in forms if form.row.encoding in _VECTOR_MEMORY]
-        line = lines.read_rest(reader, kinds, scc_after)
+        fewest = min(len(form.places) for form in forms)
+        line = lines.read_rest(reader, kinds, fewest, scc_after)
+        if len(line.operands) == fewest - 1 and any(form.ends_in_offset for form in forms):
+            line.operands.append((Written(0), line.end))
         names, misfits = {each.name for each in line.modifiers}, []
         for form in forms:
             if names <= form.modifier_names:

@@ -56,6 +56,10 @@ class Form:
         for modifier in row.shape.modifiers:
             self.base &= ~modifier.mask
         self.modifier_names = {modifier.name for modifier in row.shape.modifiers}
+        names = [operand.name for operand in given]
+        self.ends_in_offset = row.encoding == "SMEM" and names[-2:] == ["sbase", "offset"]
+        """A line may then leave it out."""
+        self.second_half = names.index("vdstY") if "vdstY" in names else 0
         self.rule = constraints.rule_for(isa, row.shape)
         self._bus_limit = constraints.bus_limit(isa, row)
         self._breaches: Memo[int, str | None] = Memo(partial(constraints.breach, isa, row))
@@ -79,6 +83,9 @@ class Form:
         if not is_whole:
             miscount = self._miscount(line)
             return Misfit((miscount.at - 1, *preference), miscount)
+        if line.second_half != self.second_half:
+            message = f"the first half takes {self.second_half} operands, not {line.second_half}"
+            return Misfit((line.end, *preference), Refusal(message, at))
         try:
             total |= placing.place_modifiers(self.isa, self.row, line.modifiers)
         except Refusal as refusal:

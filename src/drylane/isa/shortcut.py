@@ -49,7 +49,7 @@ class Shortcut:
         self._lines: dict[str, Encoded] = {}
         self._plans: Memo[str, dict[int, list[Plan]]] = Memo(self._new_plans)
         self._names: Memo[str, list[str]] = Memo(_names_in)
-        self._operands: Memo[tuple[Part, str], Written | None] = Memo(self._operand)
+        self._operands: Memo[tuple[Part, str, bool], Written | None] = Memo(self._operand)
         self._modifiers: Memo[Part, list[Given] | None] = Memo(self._all_modifiers)
         self._pieces = cache(lambda place: Memo(partial(self._piece, place)))
         self._tails: dict[Shape, Memo[Part, int]] = {}
@@ -76,7 +76,7 @@ class Shortcut:
         if len(text) > _LONGEST_LINE:
             return None
         if "::" in text and (dual := _DUAL.match(text)):
-            mnemonic, rest = f"{dual[1]} :: {dual[3]}", f"{dual[2].rstrip()}, {dual[4].rstrip()}"
+            mnemonic, rest = f"{dual[1]} :: {dual[3]}", f"{dual[2].rstrip()}, ::{dual[4].strip()}"
         else:
             mnemonic, _, rest = text.strip().partition(" ")
             if "\t" in mnemonic:
@@ -122,12 +122,18 @@ class Shortcut:
             return None
         return None if reader.peek() else found
 
-    def _operand(self, key: tuple[Part, str]) -> Written | None:
-        part, kind = key
-        return self._read(part, lambda r: None if modifiers.is_next(r) else operands.read(r, kind))
+    def _operand(self, key: tuple[Part, str, bool]) -> Written | None:
+        part, kind, starts_half = key
+
+        def read(reader: Reader) -> Written | None:
+            if reader.accept("::") != starts_half or modifiers.is_next(reader):
+                return None
+            return operands.read(reader, kind)
+
+        return self._read(part, read)
 
     def _piece(self, place: Place, part: Part) -> int:
-        written = self._operands[part, place.operand.kind]
+        written = self._operands[part, place.operand.kind, place.operand.name == "vdstY"]
         if written is None:
             return _MISFIT
         try:

@@ -11,6 +11,35 @@ from support.assembly import by_llvm, kernel, program, summary
 
 SHOW = '.macro show a=A, b=B, c=C\n.ascii "[\\a|\\b|\\c]"\n.endm\n'
 FILES = {
+    "the present place": "s_nop 0\ns_add_u32 s0, s0, end - .\ns_mov_b32 s1, . - end\nend:",
+    "numbers that are none": ".float nan, -nan, inf\n.double nan\n.dc.b 1\n.dc.w 2\n.dc.l 3",
+    "symbols with the names of modifiers": """
+lds = 64
+clamp = 1
+offset = 4
+v_add_u32 v0, lds - 4, v1 clamp
+v_mov_b32 v0, clamp
+ds_read_b32 v[clamp], v[offset] offset:offset
+""",
+    "spacing": """
+x = 4
+v_add_f32\tv[x],v[x + 1],  -v[ x+2 ] ,clamp
+buffer_load_dword v1, v2, s[x:x+3], 0, offen, offset: 4 * x
+v_cndmask_b32 v0, 0, v1 vcc
+s_getreg_b32 s0, hwreg( HW_REG_MODE , x , 4 )
+s_mov_b32\ts0, '\t'
+x = 8
+v_add_f32\tv[x],v[x + 1],  -v[ x+2 ] ,clamp
+""",
+    "a macro with the name of an instruction": """
+s_nop 1
+.macro s_nop n
+s_sleep \\n
+.endm
+s_nop 1
+.purgem s_nop
+s_nop 1
+""",
     "arguments": SHOW
     + """
 show

@@ -58,10 +58,35 @@ def test_refusal(text, place, words):
     assert words in first
 
 
-def test_macros_that_double_are_stopped(monkeypatch):
-    monkeypatch.setattr("drylane.support.limits.ASSEMBLY_EXPANSIONS", 1000)
-    (found,) = program(BOMB + "m40").diagnostics
-    assert "used more than the limit of 1,000 times" in found.message
+@pytest.mark.parametrize(
+    "text",
+    [
+        BOMB.replace("m0\n", "m0\ns_nop 0\n", 1) + "m40",
+        ".macro f n\n.if \\n\ns_nop 0\nf \\n-1\nf \\n-2+1\n.endif\n.endm\nf 30",
+        ".rept 10\n" * 9 + "s_nop 0\n" + ".endr\n" * 9,
+        ".irp x, 1, 2, 3\n" * 20 + "s_nop \\x\n" + ".endr\n" * 20,
+        "n = 1100\n.rept n\n.rept n\ns_nop 0\n.endr\n.endr",
+    ],
+    ids=["macros", "recursion", "rept", "irp", "just over"],
+)
+def test_runaway_growth_is_stopped_long_before_the_limit(text):
+    built = program(text)
+    (found,) = built.diagnostics
+    assert "more than the limit" in found.message
+    assert len(built.instructions) < 30_000
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("i = 0\n.rept 900\n.if !i\n.rept 9000\ns_nop 0\n.endr\n.endif\ni = 1\n.endr", 9000),
+        ("n = 9000\n.rept 900\n.rept n\ns_nop 0\n.endr\nn = n / 9000\n.endr", 9001),
+        (".macro m n\n.rept \\n\ns_nop 0\n.endr\n.endm\nm 15000\n" + "m 1\n" * 99, 15099),
+    ],
+    ids=["condition", "count", "argument"],
+)
+def test_a_long_first_turn_is_no_runaway(text, count):
+    assert len(program(text).accepted().instructions) == count
 
 
 def test_an_error_in_a_macro_names_its_use_once():

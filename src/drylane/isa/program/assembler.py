@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from drylane.isa.encoding import Encoded, Encoder, encoder
+from drylane.isa.expressions import Expression
 from drylane.isa.lexer import Refusal, Tokens
 from drylane.isa.mnemonics import rows_for
 from drylane.isa.program import fixups
@@ -92,9 +93,12 @@ class Assembler:
             encoded = self.encoder.encode(code, self._lookup, at)
         except Refusal as refusal:
             encoded = self._otherwise(refusal, code, at)
+        bound = [
+            unit.symbols.bind(field.expression) for field in encoded.fixups
+        ]  # `.` is its start
         offset = unit.emit(encoded.data)
-        if encoded.fixups:
-            encoded = self._note_fixups(encoded, offset, place)
+        if bound:
+            encoded = self._note_fixups(encoded, bound, offset, place)
         unit.encoded.append(encoded)
         unit.runs.append(Run(frame, frame.lines, range(row, row + 1), unit.section, offset))
         if self.listing:
@@ -116,10 +120,11 @@ class Assembler:
             return not mnemonic.startswith(("buffer_", "tbuffer_"))
         return any("graphics" in row.flags for row in rows_for(isa, mnemonic))
 
-    def _note_fixups(self, encoded: Encoded, offset: int, place: Place) -> Encoded:
+    def _note_fixups(
+        self, encoded: Encoded, bound: list[Expression], offset: int, place: Place
+    ) -> Encoded:
         unit, shown = self.unit, []
-        for field in encoded.fixups:
-            expression = unit.symbols.bind(field.expression)
+        for field, expression in zip(encoded.fixups, bound, strict=True):
             kind, size = field.kind.rstrip("0123456789"), _FIXUP_SIZES[field.kind]
             fixup = Fixup(unit.section, offset + field.offset, size, kind, expression, place)
             unit.fixups.append(fixup)

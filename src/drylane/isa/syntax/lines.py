@@ -23,6 +23,8 @@ class Line(NamedTuple):
     """Each with its offset in the line."""
     modifiers: list[Given]
     end: int
+    second_half: int = 0
+    """Of a dual instruction, how many operands come before the `::`."""
 
 
 def read_mnemonic(reader: Reader) -> str:
@@ -34,21 +36,27 @@ def read_mnemonic(reader: Reader) -> str:
     return f"{name} :: {second[1].lower()}" if second else name
 
 
-def read_rest(reader: Reader, kinds: Sequence[str], scc_after: Container[int]) -> Line:
+def read_rest(reader: Reader, kinds: Sequence[str], fewest: int, scc_after: Container[int]) -> Line:
     """Commas are optional, as in LLVM.
 
-    `kinds` are those of the instruction's operands. After as many operands as `scc_after` has,
-    `scc` is a cache policy and not the register.
+    `kinds` are those of the instruction's operands. Among the `fewest` that it takes, a symbol may
+    have a modifier's name. After as many as `scc_after` has, `scc` is a cache policy.
     """
     found: list[tuple[Written, int]] = []
     given: list[Given] = []
+    second_half = 0
     while token := reader.peek():
         at, kind = reader.at, kinds[len(found)] if len(found) < len(kinds) else "source"
         is_operand = kind == "branch" or (token == "scc" and len(found) not in scc_after)
+        if len(found) < fewest and token in modifiers.WORDS and reader.peek(1) != ":":
+            is_operand |= reader.symbol(token) is not None
         if modifiers.is_next(reader) and not is_operand:
             given.append(modifiers.read(reader))
         elif token == "::" and found and not given and reader.peek(1).lower().startswith(DUAL):
+            if second_half:
+                raise Refusal("a dual instruction has only two halves", at)
             reader.position += 2
+            second_half = len(found)
             continue
         elif reader.peek(1) == ":" or (given and not _is_early_format(reader, found, given[-1])):
             notes = nearest(token[:100], modifiers.WORDS)
@@ -56,7 +64,7 @@ def read_rest(reader: Reader, kinds: Sequence[str], scc_after: Container[int]) -
         else:
             found.append((operands.read(reader, kind), at))
         reader.accept(",")
-    return Line(found, given, reader.at)
+    return Line(found, given, reader.at, second_half)
 
 
 def _is_early_format(reader: Reader, found: Sequence[object], last: Given) -> bool:

@@ -14,12 +14,13 @@ from drylane.objects import elf
 from drylane.objects.line_writer import leb128
 
 S_NOP = (0xBF800000).to_bytes(4, "little")
+_NAN = struct.unpack(">d", b"\x7f" + b"\xff" * 7)[0]  # as in LLVM, with every bit of its payload
 _MOST_ALIGNMENT_BITS = 24
 _INTEGER_SIZES = {
-    1: ".byte",
-    2: ".short .2byte .hword .value",
-    4: ".long .int .4byte",
-    8: ".quad .8byte",
+    1: ".byte .dc.b",
+    2: ".short .2byte .hword .value .dc .dc.w",
+    4: ".long .int .4byte .dc.l",
+    8: ".quad .8byte .dc.a",
 }
 
 
@@ -39,7 +40,7 @@ def _floats(layout: str, unit: Unit, tokens: Tokens) -> None:
         token = tokens.peek()
         if not (is_real(token) or token.isdecimal() or token.lower() in ("inf", "infinity", "nan")):
             raise tokens.unexpected("a number")
-        value = real_value(tokens.take())
+        value = _NAN if tokens.take().lower() == "nan" else real_value(token)
         try:
             unit.emit(struct.pack(layout, -value if sign < 0 else value))
         except OverflowError:

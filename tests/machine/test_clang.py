@@ -97,3 +97,23 @@ def test_the_command_reads_back_the_numbers_that_it_wrote(tmp_path):
     assert main(["run", code, "--block", "1", "zeros:1:f32", "0.5", "3", "-o", first]) == 0
     assert main(["run", code, "--block", "1", first, "-o", second]) == 0
     assert np.load(second)["arg0"][0] == 7
+
+
+@pytest.mark.parametrize("dwarf", ["-gdwarf-4", "-gdwarf-5"])
+def test_what_a_header_does_is_reported_at_its_call(dwarf):
+    source = """#line 1 "/opt/rocm/include/hip/amd_detail/atomic.h"
+        __attribute__((device)) inline void inner(int *p) { __atomic_fetch_add(p, 1, 0); }
+        __attribute__((device)) inline void atomicInc(int *p) { inner(p); }
+        #line 1 "mine.hip"
+        __attribute__((device)) inline void helper(int *p) { atomicInc(p); }
+        extern "C" __attribute__((global)) void k(int *a, int *out) {
+          atomicInc(a + 128 + __builtin_amdgcn_workitem_id_x());
+          helper(out - 1);
+        }"""
+    report, _ = run_hip(source, "k", "--offload-arch=gfx942", "-O2", dwarf, "-gline-tables-only")
+    assert [str(each).split(":")[:2] for each in report.findings] == [["mine.hip", "3"], ["mine.hip", "1"]]  # fmt: skip
+
+
+def test_forgotten_dynamic_lds_is_named():
+    source = HIP + "KERNEL(k) { extern SHARED int s[]; s[T] = a[T]; SYNC; ADD(out, s[T ^ 1]); }"
+    assert "--dynamic-lds" in str(run_hip(source, "k", "--offload-arch=gfx942", "-O2")[0])

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import posixpath
-from bisect import bisect_right
+import re
+from bisect import bisect_left, bisect_right
+from contextlib import suppress
 from io import BytesIO
 from struct import Struct
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from drylane.objects import elf
+from drylane.objects.inlining import inlined_calls
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
 _START = Struct("<IH")  # the length of the rest, the version
+_LIBRARY = re.compile(r"/triton/(experimental/gluon/)?language/|include/(hip|c\+\+)/|lib/clang/")
+"""The files of `tl.sum`, `atomicAdd` and their kin, where a line would not help their user."""
 
 
 class SourceLine(NamedTuple):
@@ -43,7 +48,10 @@ class LineTable:
 
 
 def read_lines(file: elf.ElfFile) -> LineTable:
-    """The DWARF line tables of a linked file. Damaged ones are left out: the code is still good."""
+    """The DWARF line tables of a linked file. Damaged ones are left out: the code is still good.
+
+    What was inlined from a language's own library has the line that calls it.
+    """
     sections = {file.name_of(section): section for section in file.sections}
     if b".debug_line" not in sections:
         return LineTable()
@@ -57,16 +65,39 @@ def read_lines(file: elf.ElfFile) -> LineTable:
     data, offset = file.contents(sections[b".debug_line"]), 0
     ends: list[tuple[int, SourceLine | None]] = []
     rows: list[tuple[int, SourceLine | None]] = []
+    files: dict[int, list[str]] = {}
     while offset + _START.size <= len(data):
         length, version = _START.unpack_from(data, offset)
         try:
-            unit = list(_Unit(data[offset : offset + 4 + length], version, strings).rows())
+            table = _Unit(data[offset : offset + 4 + length], version, strings)
+            unit, files[offset] = list(table.rows()), table.files
         except Exception:  # pyelftools has no one class for what bad input makes it raise
             break
         rows += [(address, line) for address, line, is_end in unit if not is_end]
         ends += [(address, None) for address, _, is_end in unit if is_end]
         offset += 4 + length
-    return LineTable(ends + rows)  # a sequence may start where another ends
+    lines = LineTable(ends + rows)  # a sequence may start where another ends
+    if any(_LIBRARY.search(name) for names in files.values() for name in names):
+        with suppress(Exception):
+            return _at_callers(lines, file.data, files)
+    return lines
+
+
+def _at_callers(lines: LineTable, data: bytes, files: dict[int, list[str]]) -> LineTable:
+    calls = [
+        (call, SourceLine(name, call.line, call.column))
+        for call in inlined_calls(data)
+        if call.line and not _LIBRARY.search(name := files[call.table][call.file])
+    ]
+    edges = {address for call, _ in calls for address in (call.start, call.end)}
+    addresses = sorted(edges.union(address for address, _ in lines.rows))
+    own = [lines.at(address) for address in addresses]
+    shown = own.copy()
+    for call, caller in calls:
+        for number in range(bisect_left(addresses, call.start), bisect_left(addresses, call.end)):
+            if (line := own[number]) is None or _LIBRARY.search(line.file):
+                shown[number] = caller
+    return LineTable(zip(addresses, shown, strict=True))
 
 
 class _Unit:
@@ -78,11 +109,13 @@ class _Unit:
         self._structs: Any = DWARFStructs(True, 32, 8, version)
         self._stream, self._size = BytesIO(data), len(data)
         self._version, self._strings = version, strings
+        self.files: list[str] = []
 
     def rows(self) -> Iterator[tuple[int, SourceLine | None, bool]]:
         from elftools.dwarf.lineprogram import LineProgram
 
         header, files = self._header()
+        self.files = files
         start = self._stream.tell()
         program = LineProgram(header, self._stream, self._structs, start, self._size)
         for entry in program.get_entries():

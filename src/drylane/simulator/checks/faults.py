@@ -23,6 +23,7 @@ def report_stray(
     size: int,
     buffer: Buffer | None,
     offset: int,
+    notes: Iterable[str] = (),
 ) -> None:
     """`what` is load, store or atomic. `offset` is from the buffer's lowest byte, or an address."""
     access = f"{what} of {size} byte{'s' * (size > 1)}"
@@ -34,7 +35,7 @@ def report_stray(
     why = "between its elements" if in_gap else f"which has {buffer.size} bytes"
     offset -= buffer.origin
     message = f"{access} at byte {offset} of {buffer.label}, {why}, by {who}"
-    journal.add("out-of-bounds", [site], message, who, buffer.label, offset)
+    journal.add("out-of-bounds", [site], message, who, buffer.label, offset, notes)
 
 
 class Accessor(NamedTuple):

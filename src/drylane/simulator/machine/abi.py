@@ -108,6 +108,7 @@ class Setup:
         self._kernel, self._launch, self._memory = kernel, launch, memory
         descriptor = self._descriptor = kernel.descriptor
         self.lds_bytes = descriptor.group_segment_fixed_size + launch.dynamic_lds
+        self.lacks_dynamic_lds = not launch.dynamic_lds
         self.private_bytes = private_bytes(descriptor)
         self.vgprs, self.agprs = register_counts(descriptor)
         if self.lds_bytes > descriptor.chip.lds_bytes:

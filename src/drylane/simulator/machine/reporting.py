@@ -55,6 +55,7 @@ _USES = {
     Use.STORED: "is written to global memory",
 }
 _PADDING_NOTE = "bytes that were never written were copied out, and taken for a struct's padding"
+_DYNAMIC_NOTE = "if the kernel has dynamic shared memory, give dynamic_lds or --dynamic-lds"
 _OPERATIONS = {
     Queue.LDS: "LDS operation",
     Queue.LOAD: "vector memory operation",
@@ -132,7 +133,9 @@ class Reporter:
             offset, buffer = offset + buffer.base, None
         access = self._access(event.site, event.region)
         event.lanes *= access.space != "scalar"  # it is the whole wave's
-        report_stray(self._journal, site, self._who(event), access.kind, size, buffer, offset)
+        notes = [_DYNAMIC_NOTE] * (event.region == LDS_NUMBER and self._job.setup.lacks_dynamic_lds)
+        who = self._who(event)
+        report_stray(self._journal, site, who, access.kind, size, buffer, offset, notes)
 
     def _disputed(self, event: Any) -> None:
         if note := RangeCheck(layout_of(self._chip), [0] * 4)._disputes.get(DISPUTES[event.other]):

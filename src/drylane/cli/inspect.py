@@ -11,15 +11,9 @@ from drylane.cli import flags
 from drylane.cli.usage import UsageError
 from drylane.frontend.triton_cache import beside
 from drylane.lookups.inspection import describe
+from drylane.objects.occupancy import RESOURCES
 from drylane.support.diagnostics import DrylaneError, listed, printable
 from drylane.support.files import display_name, read_bytes, start_of
-
-_RESOURCES = {
-    "vgprs": "VGPRs",
-    "sgprs": "SGPRs",
-    "lds": "LDS",
-    "workgroup_size": "the workgroup size",
-}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -81,5 +75,5 @@ def _occupancy(occupancy: dict[str, Any] | None, bound: str) -> str:
         return "unknown for this target"
     text = bound + "{waves} of {max_waves} waves a SIMD in workgroups of {workgroup_size}"
     if limits := occupancy["limited_by"]:
-        text += ", limited by " + listed(_RESOURCES[limit] for limit in limits)
+        text += ", limited by " + listed(RESOURCES[limit] for limit in limits)
     return text.format_map(occupancy)

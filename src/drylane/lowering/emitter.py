@@ -210,7 +210,7 @@ class Emitter:
     udiv, urem = _binary("llvm.udiv"), _binary("llvm.urem")
     sdiv, srem = _binary("llvm.sdiv"), _binary("llvm.srem")
     smin, smax = _binary("llvm.intr.smin"), _binary("llvm.intr.smax")
-    umin, umax = _binary("llvm.intr.umin"), _binary("llvm.intr.umax")
+    umin = _binary("llvm.intr.umin")
 
     def icmp(self, predicate: str, x: Value, y: Value | int) -> Value:
         if isinstance(y, int):

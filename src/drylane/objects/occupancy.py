@@ -10,9 +10,17 @@ from drylane.objects.metadata import KernelInfo
 from drylane.target import Chip, Target
 from drylane.target.capacity import capacity
 
+RESOURCES = {
+    "vgprs": "VGPRs",
+    "sgprs": "SGPRs",
+    "lds": "LDS",
+    "workgroup_size": "the workgroup size",
+}
+"""What may limit it, each with its name in a sentence."""
+
 
 class Occupancy(NamedTuple):
-    """`limited_by` names `vgprs`, `sgprs`, `lds` or `workgroup_size`; none at full occupancy."""
+    """`limited_by` has keys of RESOURCES; none at full occupancy."""
 
     waves: int
     max_waves: int

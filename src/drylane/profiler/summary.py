@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from drylane.objects.occupancy import RESOURCES
 from drylane.profiler.records import Cause, counted, share
 from drylane.profiler.work import UNITS
 from drylane.support.diagnostics import listed, printable
@@ -12,7 +13,6 @@ from drylane.support.diagnostics import listed, printable
 Json = dict[str, Any]
 _SHOWN_CAUSES = _SHOWN_LINES = 5
 _TEXT_WIDTH = 96
-_LIMITS = {"vgprs": "VGPRs", "sgprs": "SGPRs", "lds": "LDS", "workgroup_size": "the workgroup size"}
 
 
 def summary(profile: Json) -> str:
@@ -102,7 +102,7 @@ def overview(profile: Json) -> Iterator[tuple[str, str]]:
             part = share(totals["matrix_flops"], totals["flops"])
             text += f"; {part} in the matrix cores, in {totals['matrix_cycles']:,} cycles"
         yield "arithmetic", text
-    limits = listed(_LIMITS[name] for name in occupancy["limited_by"])
+    limits = listed(RESOURCES[name] for name in occupancy["limited_by"])
     waves = f"{occupancy['waves']} of {occupancy['max_waves']} waves a SIMD"
     uses = f"{totals['vgprs']} VGPRs, {totals['lds_size']:,} bytes of LDS"
     yield "occupancy", f"{waves}{f', limited by {limits}' if limits else ''} ({uses})"

@@ -26,7 +26,7 @@ def _has_no_effect(use: Any, program: Program) -> bool:
             if not each.plan or not goes_on or any(a.kind != "load" for a in each.plan.accesses):
                 return False
             end = max(end, each.target[0]) if each.target else end
-    return end > start
+    return bool(end > start)
 
 
 def confirmed(events: list[Any], program: Program) -> list[Any]:

@@ -28,9 +28,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--drylane-autotune",
         choices=AUTOTUNING,
         default="first",
-        help="run the first configuration that fits the chip (default), or all that do",
+        help="which to run of the configurations that fit the chip (default: first)",
     )
-    add("--drylane-max-steps", type=int, metavar="N", help="where a wave is said to hang")
+    add(
+        "--drylane-max-steps",
+        type=int,
+        metavar="N",
+        help="steps that a wave may take before it is said to hang",
+    )
     add("--drylane-profile", action="store_true", help="profile each launch, and show the last")
     add("--drylane-reports-to", type=int, help=argparse.SUPPRESS)
 

@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
+from drylane.objects.elf import align_up
 from drylane.simulator.machine.jit.text import current, do, emit
 from drylane.simulator.machine.jit.values import U8, U64, Int, V, Value, call
 
@@ -83,12 +84,8 @@ class _Member:
         self.offset = 0
 
     def __set_name__(self, record: type[Record], name: str) -> None:
-        self.offset = _aligned(record.size, self._alignment)
+        self.offset = align_up(record.size, self._alignment)
         record.size = self.offset + ctypes.sizeof(self.host_type)
-
-
-def _aligned(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment
 
 
 class Word(_Member):
@@ -151,7 +148,7 @@ class Record:
         self.address = address
 
     def __init_subclass__(cls) -> None:
-        cls.size = _aligned(cls.size, cls.alignment)
+        cls.size = align_up(cls.size, cls.alignment)
         cls.host_type = _structure(cls)
 
     def __getitem__(self, index: U64 | int) -> Self:

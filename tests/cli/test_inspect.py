@@ -74,6 +74,7 @@ def test_json_of_a_bundle(inspect):
         "size": 8,
         "kind": "global_buffer",
         "address_space": "global",
+        "type_name": "",
     }
 
 

@@ -339,6 +339,7 @@ CASES = {
     "bytes of a shift": sign_bytes("%s = ashr i32 %x, 24; %w = add i32 %y, 0", lambda x, y: (signed(x) >> 24, y)),
     "bytes of an extension": sign_bytes("%m = mul i32 %x, %x; %e = trunc i32 %m to i8; %s = sext i8 %e to i32; %w = add i32 %y, 0", lambda x, y: (signed((x * x).astype("u1")), y)),
     "a shifted half-word": Case("sign-bytes", "gfx942", "2", "i32", "%h = trunc i32 %x to i16; %s = ashr i16 %h, 8; %w = zext i16 %s to i32; %r = xor i32 %w, %y", lambda x, y, z: signed(x.astype("u2")) >> 8 & 0xFFFF ^ y),
+    "a byte twice": Case("zero-bytes", "gfx1030", "2", "i32", "%s = lshr i32 %x, 8; %a = and i32 %s, 255; %h = lshr i32 %x, 24; %b = shl i32 %h, 16; %o = or i32 %a, %b; %c = shl i32 %h, 8; %r = or i32 %o, %c", lambda x, y, z: x >> 8 & 255 | (x >> 24) * 0x10100),
     "shared operands": Case("bitop3", "gfx950", "0", "i32", LOGIC, logic),
     "a shared bit": Case("bitop3", "gfx950", "2", "i32", "%w = xor i32 %x, %y; %l = shl i32 %w, 9; %u = call i32 @llvm.umax.i32(i32 %l, i32 %w); %v = xor i32 %u, %w; %a = and i32 %v, %u; %r = ashr i32 %a, 31", lambda x, y, z: signed(np.maximum((x ^ y) << 9, x ^ y) & ~(x ^ y)) >> 31),
     "beside a bitop3": Case("bitop3", "gfx950", "0", "i32", LOGIC + BITOP3, logic),

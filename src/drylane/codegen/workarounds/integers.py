@@ -26,6 +26,7 @@ _MOVES_BYTES = (
     r" = (?:and|or|shl|[al]shr|trunc|zext|bitcast|freeze|\w+element|shufflevector"
     r"|[^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(.*)"
 )
+_COUNT = r"(?:splat \(i\d+ )?(\d+)"
 _SETS_A_WORD = r"bitcast |x?or .*, (?:-|\d{10})"
 _CONSTANT_FLAG = rf"select {TYPE} {VALUE}, {TYPE} [^%]*$"
 
@@ -160,6 +161,27 @@ def hide_sign_bytes(module: Module) -> None:
             module.rewrite(rf"({NAME}) = (ashr (?:exact )?({TYPE}) {VALUE}), ({VALUE})", shift)
             narrow = r"(?:<\d+ x )?i(?:8|16)>?"
             module.rewrite(rf"({NAME}) = (sext {narrow} {NAME} to ({TYPE}))", extend)
+
+
+def mask_zero_bytes(module: Module) -> None:
+    """`x >> 24 << 16` becomes `x >> 8 & 0xffff0000`, and `v_perm` then takes a fifth byte of x.
+
+    With no more ones in the mask than can be set, it does not.
+    """
+
+    def mask(result: str, type: str, value: str, left: str) -> str | None:
+        inner = re.match(rf"lshr (?:exact )?{TYPE} ({NAME}), {_COUNT}", defined().get(value, ""))
+        if not inner or (count := int(inner[2]) - int(left)) <= 0 or count % 8:
+            return None
+        ones = (1 << bits_of(type)) - 1 >> int(inner[2]) << int(left)
+        moved = module.add(f"lshr {type} {inner[1]}, {literal(type, count)}")
+        return f"{result} = and {type} {moved}, {literal(type, ones)}"
+
+    if " = lshr " in module.text and " = shl " in module.text:
+        for _ in module.functions():
+            defined = cache(module.definitions)
+            by_bytes = r"(?:splat \(i\d+ )?(8|16|24|32|40|48)\b\)?"
+            module.rewrite(rf"({NAME}) = shl (?:n[su]w )*({TYPE}) ({NAME}), {by_bytes}", mask)
 
 
 def keep_carries_apart(module: Module) -> None:

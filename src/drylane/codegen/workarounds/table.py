@@ -22,6 +22,7 @@ class Workaround(NamedTuple):
 WORKAROUNDS = (
     Workaround("dot4", "llvm#198412, llvm#216015", integers.form_no_dot4),
     Workaround("sign-bytes", "llvm#198491, llvm#198708", integers.hide_sign_bytes),
+    Workaround("zero-bytes", "", integers.mask_zero_bytes),
     Workaround("bitop3", "llvm#198373, llvm#198556", integers.form_no_bitop3),
     Workaround("carry", "llvm#204362", integers.keep_carries_apart),
     Workaround("mul24", "llvm#198729", integers.form_no_wide_mul24),

@@ -5,8 +5,8 @@ from __future__ import annotations
 from drylane.simulator.machine.checks import definedness, ordering, waits
 from drylane.simulator.machine.jit.control import Variable, finish, forever, otherwise, span, when
 from drylane.simulator.machine.jit.functions import following, run_step, subroutine
-from drylane.simulator.machine.jit.memory import Span, buffer, copy, fill
-from drylane.simulator.machine.jit.values import I64, U32, U64, select
+from drylane.simulator.machine.jit.memory import Span, buffer, copy, fill, load
+from drylane.simulator.machine.jit.values import I64, U8, U32, U64, select
 from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import (
     AGPR,
@@ -96,6 +96,11 @@ def poll(wave: Wave) -> None:
         group.polls += 1
         with when(group.polls >= _POLLS):  # the next branch ends the turn
             wave.spent, wave.fuel = wave.spent - wave.fuel, 0
+            group.polled = 0  # the next wave may wait at another place
+            seen = host << 8 | load(U8, host).to(U64)
+            with when((seen ^ wave.seen) - 1 < 0xFF):  # a plain store has changed it
+                wave.worker.changes += 1
+            wave.seen = seen
 
 
 @handler

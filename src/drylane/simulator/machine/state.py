@@ -234,6 +234,8 @@ class Wave(Record):
     """The lanes that it was launched with."""
     resume = Word()
     fuel = Word()
+    seen = Word()
+    """The place that it last waited at, and in the low 8 bits the byte there."""
     spent = Word()
     clock = Word()
     """What a timer reads. Each reading moves it on."""

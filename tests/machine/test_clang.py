@@ -37,7 +37,22 @@ KERNEL(padding) {
   ((Padded *)out)[1 + B * 128 + T] = s[127 - T]; ADD(out, a[T]);
 }
 KERNEL(one_value) { out[8 + B * 128 + T % 3 + T / 32 * 4] = a[T % 3]; ADD(out, a[T]); }
+KERNEL(speculated) {
+  SHARED int s[128]; int sum = 0;
+  for (int i = 0; i < a[2]; i++) {
+    s[T] = a[T]; SYNC;
+    for (int k = 64; k; k /= 2) { if (T < k) s[T] += s[T + k]; SYNC; }
+    if (!T) sum += s[0];
+  }
+  out[B * 128 + T] = sum;
+}
+KERNEL(relay) {
+  SHARED volatile int sent, taken; if (!T) sent = taken = 0; SYNC;
+  if (T == 64) for (int i = 1; i <= 8128; i++) { sent = i; while (taken < i) {} }
+  if (T == 0) { for (int i = 1; i <= 8128; i++) { while (sent < i) {} taken = i; } ADD(out, taken); }
+}
 
+KERNEL(read_early) { SHARED int n; if (T == 64) n = a[B]; int x = n; out[B * 128 + T] = x > 0 ? x : T; }
 KERNEL(zeroed_late) { SHARED int n; if (!T) n = 0; ADD(&n, a[T]); SYNC; out[B] = n; }
 KERNEL(zeroed_by_one_group) { if (!T && !B) *out = 0; SYNC; ADD(out, a[T]); }
 KERNEL(two_values) { out[B * 128 + T % 3 + T / 32 * 4] = a[T]; }
@@ -59,8 +74,12 @@ def run_hip(source, kernel, *flags):
     return drylane.run(code, a, out, kernel=kernel, grid=2, block=128), out
 
 
-@pytest.mark.parametrize(("chip", "level"), [("gfx942", "-O2"), ("gfx1100", "-O0")])
-@pytest.mark.parametrize("kernel", ["grid_barrier", "swapping", "zeroed", "padding", "one_value"])
+@pytest.mark.parametrize(
+    ("chip", "level"), [("gfx942", "-O2"), ("gfx1100", "-O0"), ("gfx1201", "-O3")]
+)
+@pytest.mark.parametrize(
+    "kernel", ["grid_barrier", "swapping", "zeroed", "padding", "one_value", "speculated"]
+)
 def test_right_kernels_are_clean(kernel, chip, level):
     report, out = run_hip(HIP, kernel, f"--offload-arch={chip}", level)
     assert not report.findings, report
@@ -69,11 +88,16 @@ def test_right_kernels_are_clean(kernel, chip, level):
 
 @pytest.mark.parametrize(
     ("kernel", "kind"),
-    [("zeroed_late", "race"), ("zeroed_by_one_group", "race"), ("two_values", "race"), ("forgotten", "uninitialized")],
+    [("read_early", "race"), ("zeroed_late", "race"), ("zeroed_by_one_group", "race"), ("two_values", "race"), ("forgotten", "uninitialized")],
 )  # fmt: skip
 def test_a_mistake_is_found(kernel, kind):
     report, _ = run_hip(HIP, kernel, "--offload-arch=gfx942", "-O2")
     assert {finding.kind for finding in report.findings} == {kind}
+
+
+def test_waves_that_wait_for_each_other_by_turns_are_no_hang():
+    report, out = run_hip(HIP, "relay", "--offload-arch=gfx942", "-O2")
+    assert not report.findings and out[0] == 2 * 8128
 
 
 def test_numbers_take_the_types_that_opencl_gives():

@@ -229,6 +229,8 @@ class _Run:
         if kinds:
             return finding.kind in {"hazard", "missing-wait"} - kinds
         if finding.kind == "race":
+            if finding.buffer == "LDS":  # LLVM reads it ahead of the branch that guards the read
+                return False
             is_ordered = any(op.props.get("ordering") for op in self._module.walk())
             return not is_ordered and not self._has("atomic", "cmpxchg")
         return finding.kind != "uninitialized" or not self._has("freeze")

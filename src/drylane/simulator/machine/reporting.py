@@ -21,7 +21,7 @@ from drylane.simulator.machine.checks import definedness, ordering
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.counters import wait_for
 from drylane.simulator.machine.events import MOST_FAULTS, Kind
-from drylane.simulator.machine.idioms import is_before_call, is_padding
+from drylane.simulator.machine.idioms import is_before_call, is_padding, is_speculated
 from drylane.simulator.machine.instrumenting import hides_atomic_stores
 from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.memory.buffers import DISPUTES
@@ -48,6 +48,12 @@ from drylane.target.range_check import RangeCheck
 _problems = lru_cache(256)(descriptor_problems)
 _NEAR = 1 << 32
 """A stray access is said to have missed an array if it is this close."""
+_AROUND = 500
+"""How many instructions on each side of a load show what it is for."""
+_SPECULATION_NOTE = (
+    "a read of LDS that races feeds only a select, so it was taken for one that the compiler moved"
+    " out of a branch"
+)
 _USES = {
     Use.ADDRESS: "is used in an address",
     Use.BRANCH: "decides a branch",
@@ -183,6 +189,10 @@ class Reporter:
         buffer = self._buffer(event.region)
         if buffer is None or self._is_unlock(event) or self._is_seed(event):
             return
+        pair = (event.site, event.other) if event.region == LDS_NUMBER else ()
+        if loads := [site for site in pair if self._is_speculated(site)]:
+            self._journal.note(self._sites[loads[0]], _SPECULATION_NOTE)
+            return
         group = stamp % self._job.record.tick >> ordering.GROUP_SHIFT
         this = self._accessor(event.site, event.region, event.group, event.wave, who.lanes[0])
         wave = stamp >> ordering.WAVE_SHIFT & MOST_WAVES - 1
@@ -204,6 +214,16 @@ class Reporter:
             self._access(pair["atomic"], event.region),
         )
         return "swap" in swap.operation and plan is not None and hides_atomic_stores(plan, swap)
+
+    def _is_speculated(self, site: int) -> bool:
+        instructions = self._sites.instructions
+        around = (
+            instructions[max(0, site - _AROUND) : site],
+            instructions[site + 1 : site + _AROUND],
+        )
+        before, after = ([i.plan for i in part if i.plan and not i.refusal] for part in around)
+        load = instructions[site].plan
+        return load is not None and is_speculated(before, load, after)
 
     def _is_seed(self, event: Any) -> bool:
         """Whether a load may start a loop that calls a function for its compare-and-swap."""
@@ -256,7 +276,8 @@ class Reporter:
         is_one_word = self._access(event.site, NO_NUMBER).data[0].count == 1
         if is_one_word and event.other - load == definedness.FROM_LDS:
             return False  # more likely a store to LDS that was too narrow
-        plans = [each.plan for each in self._sites.instructions[load + 1 : event.site + 1]]
+        way = self._sites.instructions[load + 1 : event.site + 1]
+        plans = [each.plan for each in way if not each.refusal]
         return is_padding(event.details[1], plans)
 
     def _descriptor(self, event: Any) -> None:

@@ -180,6 +180,24 @@ def hide_operands_from_folds(module: Module) -> None:
         module.rewrite(rf"{call}(\w+) {noundef}({VALUE}), \2 {noundef}({VALUE})", hide)
 
 
+def keep_scalings_apart(module: Module) -> None:
+    """The optimiser makes one `ldexp` of two, and the sum of their exponents can wrap."""
+
+    def hide(start: str, type: str, value: str) -> str | None:
+        other = r"f(?:add|sub|mul|div)|[su]itofp|[^@]*@llvm\.(?!ldexp)"
+        if re.match(other, definitions.get(value, "")):
+            return None
+        return f"{start}{type} {module.hidden(type, value)}"
+
+    if module.opt_level and "@llvm.ldexp" in module.text:
+        module.tidy()
+        for _ in module.functions():
+            definitions = module.definitions()
+            module.rewrite(
+                rf"({NAME} = {_CALL}ldexp\.[.\w]*\()({TYPE}) (?:noundef )?({NAME})", hide
+            )
+
+
 def round_before_narrowing(module: Module) -> None:
     """An f32 product or fma that is narrowed becomes `v_fma_mixlo`, which rounds only once.
 

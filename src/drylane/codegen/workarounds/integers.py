@@ -295,6 +295,17 @@ def hide_wide_constants(module: Module) -> None:
         module.rewrite(rf"({NAME} = icmp (?:[a-z]+ )+({_INTEGER}) )({VALUE}), ({VALUE})", hide)
 
 
+def freeze_indices(module: Module) -> None:
+    """To load two elements alone, the optimiser freezes their one index twice, and aborts."""
+
+    def freeze(start: str, type: str, index: str) -> str:
+        return f"{start}{type} {module.add(f'freeze {type} {index}')}"
+
+    if module.opt_level and re.search(r"extractelement[^,\n]*,\s*i\d+\s+%", module.text):
+        module.tidy()
+        module.rewrite(rf"({NAME} = extractelement {TYPE} {NAME}, )(i\d+) ({NAME})", freeze)
+
+
 def swap_bytes_by_words(module: Module) -> None:
     """Unoptimised, gfx11 takes each word of a 64-bit `bswap` through a 16-bit register."""
 

@@ -5,7 +5,7 @@ import pytest
 import drylane
 from drylane.cli import main
 
-from support import ROOT
+from support import ROOT, run_oracle
 from support.assembly import kernel
 
 BODY = "loop:\n.L1: s_cbranch_scc1 .L2\n.long 0xffffffff\ns_branch loop\n.L2: s_endpgm\n.fill 20, 4, 0xbf800000\n.byte 1"
@@ -45,3 +45,26 @@ def test_source_lines_and_the_kernels_wave_size(listed):
     code = drylane.compile(ROOT / "examples/vadd.mlir", "gfx1100", wave=64, debug=True)
     assert re.search(r"vadd.mlir:12:\d+\n(.*\n){0,2}\tv_add_f32", text := listed(code.hsaco))
     assert "vcc_lo" not in text
+
+
+HIGH_REGISTERS = """\
+s_set_vgpr_msb 0x79
+v_fma_f32 v0, -v1, |v2|, v3
+v_fmamk_f32 v0, v1, 0x1234, v2
+v_add_co_u32 v0, s0, s1, v2
+v_swap_b32 v0, v1
+v_dual_fmamk_f32 v0, v1, 0x1234, v2 :: v_dual_add_f32 v3, v6, v7
+ds_store_2addr_b64 v0, v[2:3], v[4:5]
+global_atomic_add_u32 v0, v[2:3], v1, off th:TH_ATOMIC_RETURN
+buffer_load_b64 v[0:1], v2, s[0:3], null offen
+s_endpgm
+v_mov_b32 v0, v1
+"""
+
+
+def test_high_registers_are_named_as_llvm_names_them(listed, tmp_path):
+    text = listed(drylane.compile(HIGH_REGISTERS, "gfx1250", emit="obj").output)
+    expected = run_oracle("llvm-objdump-22", "-d", tmp_path / "k").stdout
+    ours = re.findall(r"(?m)^\t(.*?) *; ", text)
+    assert ours == re.findall(r"(?m)^\t(.*?) *// ", expected)
+    assert ours[1] == "v_fma_f32 v0 /*v256*/, -v1 /*v257*/, |v2 /*v514*/|, v3 /*v771*/"

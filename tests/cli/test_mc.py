@@ -128,8 +128,8 @@ def test_an_endless_line_is_refused(tmp_path, capsys):
 
 
 def test_memory_does_not_grow_with_the_bytes(tmp_path, monkeypatch):
-    for module in ("memo", "printing"):
-        monkeypatch.setattr(f"drylane.isa.{module}.CAPACITY", 256)
+    for name in ("memo.CAPACITY", "printing._INSTRUCTIONS_KEPT"):
+        monkeypatch.setattr(f"drylane.isa.{name}", 256)
     monkeypatch.setattr("drylane.isa.byte_text._BATCH_CHARACTERS", 4096)
     line = "0x00 0x00 0xd8 0xd8 {:#04x} 0x00 0x00 {:#04x}\n"
     path, peaks = tmp_path / "k.txt", []

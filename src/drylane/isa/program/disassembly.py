@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from drylane.isa.printing import printer
+from drylane.isa.program.high_registers import HighRegisters
 from drylane.isa.program.listing import quoted
 from drylane.objects import elf, identity
 from drylane.objects.lines import LineTable, read_lines
@@ -123,14 +124,17 @@ class Disassembly:
         self, section: elf.Section, names: dict[int, list[str]], start: int, end: int
     ) -> list[Line]:
         """Decoding starts afresh at each symbol, so that data cannot swallow the code after it."""
-        contents, lines = self._file.contents(section), []
+        contents, lines, high = self._file.contents(section), [], HighRegisters()
         for first, last in pairwise([start, *sorted(a for a in names if start < a < end), end]):
             data = contents[first - section.address : last - section.address]
-            text_at, offset = printer(self.target.chip.name, self._wave_at(first)).text_at, 0
+            run, offset = printer(self.target.chip.name, self._wave_at(first)).run, 0
             while offset < len(data):
-                text, size = text_at(data, offset) or _as_data(data[offset : offset + 4])
-                lines.append(Line(first + offset, data[offset : offset + size], text))
-                offset += size
+                for printed in run(data, offset, len(data))[0]:
+                    lines.append(Line(first + offset, printed[1], high.text(printed)))
+                    offset += len(printed[1])
+                if rest := data[offset : offset + 4]:
+                    lines.append(Line(first + offset, rest, _as_data(rest)))
+                    offset += len(rest)
         return lines
 
     def _wave_at(self, address: int) -> int:
@@ -183,10 +187,10 @@ def _names(section: elf.Section, symbols: list[elf.Symbol]) -> dict[int, list[st
     return names
 
 
-def _as_data(data: bytes) -> tuple[str, int]:
+def _as_data(data: bytes) -> str:
     if len(data) == 4:
-        return f".long {int.from_bytes(data, 'little'):#010x}", 4
-    return ".byte " + ", ".join(f"{byte:#04x}" for byte in data), len(data)
+        return f".long {int.from_bytes(data, 'little'):#010x}"
+    return ".byte " + ", ".join(f"{byte:#04x}" for byte in data)
 
 
 def _row(line: Line, text: str) -> str:

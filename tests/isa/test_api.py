@@ -172,7 +172,9 @@ def test_the_shortcut_agrees_with_reading_every_token(chip):
     words = [word_for(rng, row) for row in rng.sample(compute_rows(isa), 500)]
     for line, _ in filter(None, map(printer_for(isa).text_at, words)):
         named = re.sub(r"\bv(\d+)\b", r"v[\1+two-2]", line).replace("offset:", "offset:offset*0+")
-        for text in (line, spoilt(rng, line), named):
+        gaps = [",", " ", " , ", "\t", ",  ", ", ", ", ", ", ", ",,"]
+        loose = re.sub(",? ", lambda _, gaps=gaps: rng.choice(gaps), rng.choice([line, named]))
+        for text in (line, spoilt(rng, line), named, loose):
             with suppress(Refusal):
                 found = encoder.encode(text, symbols)
                 taken += 1

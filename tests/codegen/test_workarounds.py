@@ -16,7 +16,6 @@ from support.llvm_faults import CASES, LANES, RESOURCE, Case, N, loads, mfma, wm
 from support.llvm_ir import build, own_llvm
 
 SWITCH = "DRYLANE_WITHOUT_WORKAROUNDS"
-ABORTING = "byte-truncation", "masked-signs", "wide-constant", "shared-index", "trap"
 
 
 def wrong_elements(case, level, **options):
@@ -41,7 +40,7 @@ def test_a_fault_is_there_only_without_its_row(name, monkeypatch):
         assert not wrong_elements(case, level).size, level
     monkeypatch.setenv(SWITCH, case.row)
     for level in map(int, case.levels):
-        if case.row in ABORTING:
+        if case.aborts:
             with pytest.raises(DrylaneError, match=r"LLVM failed|crashed"):
                 wrong_elements(case, level)
         else:

@@ -28,6 +28,7 @@ class Case(NamedTuple):
     to: str = ""
     inputs: Callable | None = None
     """Changes the arrays of edge values."""
+    aborts: bool = False
 
     @property
     def text(self):
@@ -350,9 +351,9 @@ CASES = {
     "24 bits in 64": Case("mul24", "gfx942", "2", "i64", "%a = lshr i64 %x, 40; %b = and i64 %y, 16777215; %m = mul i64 %a, %b; %r = add i64 %m, %z", lambda x, y, z: (x >> 40) * (y & 0xFFFFFF) + z),
     "zeros of 16 bits": Case("leading-zeros", "gfx90a", "2", "i16", "%c = icmp eq i16 %x, 0; %l = call i16 @llvm.ctlz(i16 %x, i1 0); %r = select i1 %c, i16 -1, i16 %l", lambda x, y, z: np.where(x, 16 - np.frexp(x)[1], -1)),
     "a bit as an index": Case("tested-bit", "gfx90a", "2", "i32", "%l = load i64, ptr addrspace(1) %xs; %e = icmp ugt i32 %n, 5; %k = select i1 %e, i64 %l, i64 0; store i64 %k, ptr addrspace(1) %zs; %u = call i32 @llvm.amdgcn.readfirstlane(i32 %y); %i = and i32 %u, 1; %v = insertelement <2 x i64> <i64 282574496661759, i64 777>, i64 %k, i32 %i; %a = call <2 x i64> @llvm.smax(<2 x i64> %v, <2 x i64> zeroinitializer); %b = call <2 x i64> @llvm.umin(<2 x i64> %a, <2 x i64> splat (i64 4294967295)); %c = trunc <2 x i64> %b to <2 x i32>; %d = call <2 x i32> @llvm.smin(<2 x i32> %c, <2 x i32> splat (i32 65535)); %r = trunc <2 x i32> %d to <2 x i16>", lambda *_: 0xFFFF, "<2 x i16>", fill(0x7FFFFFFF, 1)),
-    "cleared signs": Case("masked-signs", "gfx90a", "0", "<2 x i32>", "%a = and <2 x i32> %x, splat (i32 2147483647); %c = icmp eq <2 x i32> %a, zeroinitializer; %d = select <2 x i1> %c, <2 x i32> splat (i32 1), <2 x i32> %a; %r = udiv <2 x i32> %y, %d", lambda x, y, z: y // np.maximum(x & 0x7FFFFFFF, 1)),
-    "2^64 + 1": Case("wide-constant", "gfx1100", "2", "<2 x i64>", "%w = bitcast <2 x i64> %x to i128; %c = icmp eq i128 %w, 18446744073709551617; %s = select i1 %c, i128 7, i128 %w; %r = bitcast i128 %s to <2 x i64>", lambda x, y, z: np.where((x == 1).all(1, keepdims=True), np.array([7, 0], x.dtype), x)),
-    "an element twice": Case("shared-index", "gfx1100", "3", "<3 x i8>", "%p = getelementptr i32, ptr addrspace(1) %ys, i32 %t; %w = load i32, ptr addrspace(1) %p; %i = and i32 %w, 1; %c = icmp ult i32 %w, 99; br i1 %c, label %a, label %b; " + ARM.format("a") + ARM.format("b") + "join:; %s = phi <3 x i8> [%sa, %a], [%sb, %b]; %r = extractelement <3 x i8> %s, i32 %i", lambda x, y, z: np.choose(y[:, 0] & 1, (z << (z & 7)).T), "i8"),
+    "cleared signs": Case("masked-signs", "gfx90a", "0", "<2 x i32>", "%a = and <2 x i32> %x, splat (i32 2147483647); %c = icmp eq <2 x i32> %a, zeroinitializer; %d = select <2 x i1> %c, <2 x i32> splat (i32 1), <2 x i32> %a; %r = udiv <2 x i32> %y, %d", lambda x, y, z: y // np.maximum(x & 0x7FFFFFFF, 1), aborts=True),
+    "2^64 + 1": Case("wide-constant", "gfx1100", "2", "<2 x i64>", "%w = bitcast <2 x i64> %x to i128; %c = icmp eq i128 %w, 18446744073709551617; %s = select i1 %c, i128 7, i128 %w; %r = bitcast i128 %s to <2 x i64>", lambda x, y, z: np.where((x == 1).all(1, keepdims=True), np.array([7, 0], x.dtype), x), aborts=True),
+    "an element twice": Case("shared-index", "gfx1100", "3", "<3 x i8>", "%p = getelementptr i32, ptr addrspace(1) %ys, i32 %t; %w = load i32, ptr addrspace(1) %p; %i = and i32 %w, 1; %c = icmp ult i32 %w, 99; br i1 %c, label %a, label %b; " + ARM.format("a") + ARM.format("b") + "join:; %s = phi <3 x i8> [%sa, %a], [%sb, %b]; %r = extractelement <3 x i8> %s, i32 %i", lambda x, y, z: np.choose(y[:, 0] & 1, (z << (z & 7)).T), "i8", aborts=True),
     "eight bytes": Case("wide-bswap", "gfx1100", "0", "<2 x i64>", "%r = call <2 x i64> @llvm.bswap(<2 x i64> %x)", lambda x, y, z: x.byteswap()),
     "six bytes": Case("wide-bswap", "gfx1100", "0", "i64", "%s = trunc i64 %x to i48; %b = call i48 @llvm.bswap(i48 %s); %r = zext i48 %b to i64", lambda x, y, z: x.byteswap() >> 16),
     "constants in a pair": Case("or-with-ones", "gfx1030", "2", "i32", "%a = insertelement <2 x i32> <i32 0, i32 -1>, i32 %x, i32 0; %b = insertelement <2 x i32> <i32 255, i32 0>, i32 %x, i32 1; %o = or <2 x i32> %a, %b; %u = extractelement <2 x i32> %o, i32 0; %v = extractelement <2 x i32> %o, i32 1; %r = sub i32 %u, %v", lambda x, y, z: (x | 255) + 1),
@@ -367,7 +368,7 @@ CASES = {
     "a vector": division("narrow-division", "gfx950", "2", "urem", "<2 x i32>", 8),
     "i24": division("narrow-division", "gfx942", "2", "udiv", "i32", 8)._replace(body="%a = lshr i32 %x, 8; %b = lshr i32 %y, 8; %u = trunc i32 %a to i24; %v = trunc i32 %b to i24; %q = udiv i24 %u, %v; %r = zext i24 %q to i32"),
     "leading ones": Case("narrow-division", "gfx1030", "0", "i32", "%s = lshr i32 %y, 20; %d = add i32 %s, 1; %r = urem i32 -3, %d", lambda x, y, z: 0xFFFFFFFD % ((y >> 20) + 1)),
-    "bytes to i4": Case("byte-truncation", "gfx942", "02", "<8 x i8>", "%s = trunc <8 x i8> %x to <8 x i4>; %r = bitcast <8 x i4> %s to <4 x i8>", lambda x, y, z: x[:, ::2] & 15 | x[:, 1::2] << 4, "<4 x i8>"),
+    "bytes to i4": Case("byte-truncation", "gfx942", "02", "<8 x i8>", "%s = trunc <8 x i8> %x to <8 x i4>; %r = bitcast <8 x i4> %s to <4 x i8>", lambda x, y, z: x[:, ::2] & 15 | x[:, 1::2] << 4, "<4 x i8>", aborts=True),
     "the lesser or 0": choice("selected-zero", "gfx942", "02", "half", "0.0", "olt %x, K", "%x, K", lambda x, y, z: np.where(x < 0, x, 0)),
     "the greater or -0": choice("selected-zero", "gfx1100", "0", "float", "-0.0", "ogt %x, K", "%x, K", lambda x, y, z: np.where(x > 0, x, -0.0)),
     "one": choice("select-one", "gfx942", "123", "float", "1000.0", "one %x, K", "%y, K", unless(1000)),
@@ -384,6 +385,7 @@ CASES = {
     "0 - x in bf16": Case("added-zero", "gfx950", "2", "<4 x bfloat>", "%r = fsub <4 x bfloat> zeroinitializer, %x", lambda x, y, z: 0 - x.astype(float)),
     "-0 in a pair": Case("packed-minus-zero", "gfx1030", "2", "half", "%v = load <4 x half>, ptr addrspace(1) %xs; %r = shufflevector <4 x half> splat (half -0.0), <4 x half> %v, <2 x i32> <i32 4, i32 3>", lambda x, y, z: [x[0], -0.0], "<2 x half>"),
     "a double's sign": copied_sign("gfx1100", "0", "double", "half"),
+    "an f16's sign for a bf16": Case("converted-sign", "gfx1201", "3", "float", "%b = bitcast float %y to <2 x half>; %h = extractelement <2 x half> %b, i32 1; %s = fpext half %h to float; %c = call float @llvm.copysign(float %x, float %s); %r = fptrunc float %c to bfloat", lambda x, y, z: np.copysign(x, y), "bfloat", lambda x, y, z: np.putmask(y, y.view("u4") >> 26 & 31 == 31, -1), aborts=True),
     "four signs": copied_sign("gfx1030", "2", "<4 x double>", "<4 x bfloat>"),
     "a negated median": Case("negated-median", "gfx942", "2", "float", "%m = call float @llvm.amdgcn.fmed3(float %x, float %y, float %z); %r = fneg float %m", lambda *_: -1, "", fill(np.nan, 1, 2)),
     "a negated clamp": Case("negated-median", "gfx1100", "2", "float", "%l = call float @llvm.maxnum(float %x, float -1.0); %m = call float @llvm.minnum(float %l, float 0.0); %r = fneg float %m", lambda x, y, z: -least(np.fmax(x, -1), np.zeros_like(x))),
@@ -418,5 +420,5 @@ CASES = {
     "eight scales": wmma("%w", 16 * (1 + 4 + 2 + 0.5), type="i64", before="%w = zext i32 %n to i64; "),
     "a late zero": wmma("%k", 2.0**-120),
     "a store that a copy reads": Case("tensor-copy", "gfx1250", "2", "i32", COPYING, lambda x, y, z: x),
-    "a uniform trap": Case("trap", "gfx1101", "2", "double", "%c = icmp eq i32 %n, 3; br i1 %c, label %bad, label %good; bad:; call void @llvm.trap(); unreachable; good:; %m = ashr i32 %n, 23; %w = sext i32 %m to i64; %q = getelementptr double, ptr addrspace(1) %zs, i64 %w; store double %x, ptr addrspace(1) %q; %r = fadd double %x, %y", lambda x, y, z: x + y),
+    "a uniform trap": Case("trap", "gfx1101", "2", "double", "%c = icmp eq i32 %n, 3; br i1 %c, label %bad, label %good; bad:; call void @llvm.trap(); unreachable; good:; %m = ashr i32 %n, 23; %w = sext i32 %m to i64; %q = getelementptr double, ptr addrspace(1) %zs, i64 %w; store double %x, ptr addrspace(1) %q; %r = fadd double %x, %y", lambda x, y, z: x + y, aborts=True),
 }  # fmt: skip

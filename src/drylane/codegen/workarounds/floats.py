@@ -131,12 +131,18 @@ def form_no_fract(module: Module) -> None:
 
 
 def hide_converted_signs(module: Module) -> None:
-    """`copysign` looks through a conversion of the sign's source, and then takes another bit."""
+    """`copysign` looks through a conversion of the sign's source, and then takes another bit.
+
+    It looks through one of the result too, and aborts on a bf16 with the sign of an f16.
+    """
 
     def hide(start: str, type: str, sign: str) -> str | None:
-        return start + module.obscured(type, sign) if bits_of(type) == 16 else None
+        if bits_of(type) == 16:
+            return start + module.obscured(type, sign)
+        return start + module.hidden(type, sign) if has_both_halves else None
 
     if "@llvm.copysign." in module.text and " = fptrunc " in module.text:
+        has_both_halves = "bfloat" in module.text and "half" in module.text
         call = rf"({NAME} = {_CALL}copysign\.\w+\(({TYPE}) {VALUE}, \2 )"
         module.rewrite(rf"{call}({NAME})", hide)
 

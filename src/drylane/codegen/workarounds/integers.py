@@ -14,109 +14,13 @@ from drylane.codegen.workarounds.module import (
     bits_of,
     count_of,
     element_of,
-    literal,
     named,
     with_element,
 )
 
-_DIVISION = rf"({NAME}) = ([su])(div|rem) (?:exact )?({TYPE}) ({VALUE}), ({VALUE})"
-_EXACT_IN_F32 = 22  # bits
 _INTEGER = r"(?:<\d+ x )?i\d+>?"
-_MOVES_BYTES = (
-    r" = (?:and|or|shl|[al]shr|trunc|zext|bitcast|freeze|\w+element|shufflevector"
-    r"|[^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(.*)"
-)
-_COUNT = r"(?:splat \(i\d+ )?(\d+)"
 _SETS_A_WORD = r"bitcast |x?or .*, (?:-|\d{10})"
 _CONSTANT_FLAG = rf"select {TYPE} {VALUE}, {TYPE} [^%]*$"
-
-
-def form_no_dot4(module: Module) -> None:
-    """The search for sums of byte products takes any operator for `+`, and drops high bits.
-
-    It needs both the signed and the unsigned instruction, so one that is not called for can go.
-    """
-
-    def hide(result: str, product: str, type: str) -> str:
-        return named(result, type, module.hidden(type, module.add(product)))
-
-    if "@llvm.amdgcn.udot" not in module.text:
-        module.switch_off("dot7-insts")
-    elif not re.search(r"@llvm\.amdgcn\.su?dot[48]", module.text):
-        module.switch_off("dot1-insts", "dot8-insts")
-    else:
-        module.rewrite(rf"({NAME}) = (mul (?:n[su]w )*({TYPE}) {NAME}, {NAME})", hide)
-
-
-def negate_for_minus_one(module: Module) -> None:
-    """A quotient gets only as many bits as its operands seem to have, so -128 / -1 is -128.
-
-    Between 23 and 32 bits, `widen_dividends` prevents it.
-    """
-
-    def select(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
-        is_exposed = bits_of(type) <= _EXACT_IN_F32 or 32 < bits_of(type) <= 64
-        if (
-            sign + what != "sdiv"
-            or not is_exposed
-            or re.fullmatch(r"\d+|splat \(i\d+ \d+\)", bottom)
-        ):
-            return None
-        minus_one = literal(type, -1)
-        quotient = module.add(f"sdiv {type} {top}, {bottom}")
-        negated = module.add(f"sub {type} zeroinitializer, {top}")
-        test = f"{with_element(type, 'i1')} " + module.add(f"icmp eq {type} {bottom}, {minus_one}")
-        return f"{result} = select {test}, {type} {negated}, {type} {quotient}"
-
-    if " = sdiv " in module.text:
-        module.rewrite(_DIVISION, select)
-
-
-def widen_dividends(module: Module) -> None:
-    """Operands that seem to have up to 24 bits are divided in f32.
-
-    That can be 1 too large, overflows for the most negative dividend, and at -O0 takes leading ones
-    for a sign even in an unsigned division.
-    """
-    multiplies_for_constants = " minsize" not in module.text
-
-    def widen(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
-        bits, constant = bits_of(type), re.fullmatch(r"(?:splat \(i\d+ )?(\d+)\)?", bottom)
-        if (
-            not _EXACT_IN_F32 < bits <= 64
-            or (constant and int(constant[1]).bit_count() == 1)
-            or (bits <= 32 and bottom[0] != "%" and multiplies_for_constants)
-        ):
-            return None
-        if bits >= 32:
-            hidden = module.obscured(type, top)
-            if type == "i64" and top[0] == "%" and module.opt_level:
-                # LLVM takes an xor for a hash, and would leave out its short cut for small values.
-                hidden = module.add(f"or i64 {hidden}, {module.unknown_zero(type)}")
-            return f"{result} = {sign}{what} {type} {hidden}, {bottom}"
-
-        def in_32_bits(*operands: str) -> str:
-            extend, element = "sext" if sign == "s" else "zext", element_of(type)
-            top, bottom = (module.cast(extend, element, value, "i32") for value in operands)
-            value = module.add(f"{sign}{what} i32 {module.obscured('i32', top)}, {bottom}")
-            return module.cast("trunc", "i32", value, element)
-
-        return named(result, type, module.by_element(type, in_32_bits, top, bottom))
-
-    if re.search(" = [su](?:div|rem) ", module.text):
-        module.rewrite(_DIVISION, widen)
-
-
-def truncate_by_element(module: Module) -> None:
-    """LLVM aborts on truncating a vector of bytes to 2 to 7 bits each."""
-
-    def split(result: str, type: str, value: str, to: str) -> str:
-        return named(result, to, module.cast("trunc", type, value, to))
-
-    if re.search(r" x i[2-7]>", module.text):
-        module.rewrite(
-            rf"({NAME}) = trunc (?:n[su]w )*(<\d+ x i8>) ({VALUE}) to (<\d+ x i[2-7]>)", split
-        )
 
 
 def form_no_bitop3(module: Module) -> None:
@@ -132,56 +36,6 @@ def form_no_bitop3(module: Module) -> None:
     else:
         logic = rf"(?:and|x?or) (?:disjoint )?({_INTEGER}) {VALUE}, {VALUE}"
         module.rewrite(rf"({NAME}) = ({logic})", hide)
-
-
-def hide_sign_bytes(module: Module) -> None:
-    """Bytes that are copies of a sign are taken for zeros or for other bytes, to form `v_perm`.
-
-    And the shift of a half-word by 8 becomes an SDWA select, which extends it to all 32 bits.
-    """
-
-    def is_exposed(result: str, type: str) -> bool:
-        return bits_of(type) == 16 or result in moved
-
-    def shift(result: str, start: str, type: str, count: str) -> str | None:
-        counts = [int(each) for each in re.findall(r"(?:^|i\d+ )(\d+)", count)]
-        is_by_bytes = not module.opt_level or any(each % 8 == 0 for each in counts)
-        if bits_of(type) < 16 or not is_by_bytes or not is_exposed(result, type):
-            return None
-        return f"{result} = {start}, {module.obscured(type, count)}"
-
-    def extend(result: str, extension: str, type: str) -> str | None:
-        if not is_exposed(result, type):
-            return None
-        return named(result, type, module.obscured(type, module.add(extension)))
-
-    if " = ashr " in module.text or re.search(r" = sext (?:<\d+ x )?i(?:8|16)\b", module.text):
-        for function in module.functions():
-            moved = set(re.findall(NAME, "".join(re.findall(_MOVES_BYTES, function))))
-            module.rewrite(rf"({NAME}) = (ashr (?:exact )?({TYPE}) {VALUE}), ({VALUE})", shift)
-            narrow = r"(?:<\d+ x )?i(?:8|16)>?"
-            module.rewrite(rf"({NAME}) = (sext {narrow} {NAME} to ({TYPE}))", extend)
-
-
-def mask_zero_bytes(module: Module) -> None:
-    """`x >> 24 << 16` becomes `x >> 8 & 0xffff0000`, and `v_perm` then takes a fifth byte of x.
-
-    With no more ones in the mask than can be set, it does not.
-    """
-
-    def mask(result: str, type: str, value: str, left: str) -> str | None:
-        inner = re.match(rf"lshr (?:exact )?{TYPE} ({NAME}), {_COUNT}", defined().get(value, ""))
-        if not inner or (count := int(inner[2]) - int(left)) <= 0 or count % 8:
-            return None
-        ones = (1 << bits_of(type)) - 1 >> int(inner[2]) << int(left)
-        moved = module.add(f"lshr {type} {inner[1]}, {literal(type, count)}")
-        return f"{result} = and {type} {moved}, {literal(type, ones)}"
-
-    if " = lshr " in module.text and " = shl " in module.text:
-        for _ in module.functions():
-            defined = cache(module.definitions)
-            by_bytes = r"(?:splat \(i\d+ )?(8|16|24|32|40|48)\b\)?"
-            module.rewrite(rf"({NAME}) = shl (?:n[su]w )*({TYPE}) ({NAME}), {by_bytes}", mask)
 
 
 def keep_carries_apart(module: Module) -> None:
@@ -304,32 +158,6 @@ def freeze_indices(module: Module) -> None:
     if module.opt_level and re.search(r"extractelement[^,\n]*,\s*i\d+\s+%", module.text):
         module.tidy()
         module.rewrite(rf"({NAME} = extractelement {TYPE} {NAME}, )(i\d+) ({NAME})", freeze)
-
-
-def swap_bytes_by_words(module: Module) -> None:
-    """Unoptimised, gfx11 takes each word of a 64-bit `bswap` through a 16-bit register."""
-
-    def split(result: str, type: str, value: str) -> str | None:
-        element, count = element_of(type), -(-bits_of(type) // 32)
-        whole, words = f"i{32 * count}", f"<{count} x i32>"
-
-        def swapped(one: str) -> str:
-            old = module.add(
-                f"bitcast {whole} {module.cast('zext', element, one, whole)} to {words}"
-            )
-            new = "poison"
-            for i in range(count):
-                word = module.add(f"extractelement {words} {old}, i32 {count - 1 - i}")
-                word = module.add(f"call i32 @llvm.bswap.i32(i32 {word})")
-                new = module.add(f"insertelement {words} {new}, i32 {word}, i32 {i}")
-            new = module.add(f"bitcast {words} {new} to {whole}")
-            new = module.add(f"lshr {whole} {new}, {-bits_of(type) % 32}")
-            return module.cast("trunc", whole, new, element)
-
-        return named(result, type, module.by_element(type, swapped, value)) if count > 1 else None
-
-    if not module.opt_level and "@llvm.bswap." in module.text:
-        module.rewrite(rf"({NAME}) = [^@\n]*@llvm\.bswap\.\w+\(({TYPE}) ({VALUE})\)[^,\n]*", split)
 
 
 def join_by_words(module: Module) -> None:

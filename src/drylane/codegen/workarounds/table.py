@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from drylane.codegen.workarounds import buffers, calls, control, floats, integers
+from drylane.codegen.workarounds import (
+    buffers,
+    calls,
+    control,
+    division,
+    floats,
+    integers,
+    shuffles,
+)
 from drylane.codegen.workarounds.module import Module
 
 
@@ -20,9 +28,9 @@ class Workaround(NamedTuple):
 
 
 WORKAROUNDS = (
-    Workaround("dot4", "llvm#198412, llvm#216015", integers.form_no_dot4),
-    Workaround("sign-bytes", "llvm#198491, llvm#198708", integers.hide_sign_bytes),
-    Workaround("zero-bytes", "", integers.mask_zero_bytes),
+    Workaround("dot4", "llvm#198412, llvm#216015", shuffles.form_no_dot4),
+    Workaround("sign-bytes", "llvm#198491, llvm#198708", shuffles.hide_sign_bytes),
+    Workaround("zero-bytes", "", shuffles.mask_zero_bytes),
     Workaround("bitop3", "llvm#198373, llvm#198556", integers.form_no_bitop3),
     Workaround("carry", "llvm#204362", integers.keep_carries_apart),
     Workaround("mul24", "llvm#198729", integers.form_no_wide_mul24),
@@ -31,13 +39,13 @@ WORKAROUNDS = (
     Workaround("masked-signs", "", integers.mask_signs_by_element),
     Workaround("wide-constant", "", integers.hide_wide_constants),
     Workaround("shared-index", "", None, integers.freeze_indices),
-    Workaround("wide-bswap", "", integers.swap_bytes_by_words),
+    Workaround("wide-bswap", "", shuffles.swap_bytes_by_words),
     Workaround("or-with-ones", "llvm#189655", integers.join_by_words),
-    Workaround("most-negative-dividend", "FuzzX m103", integers.negate_for_minus_one),
+    Workaround("most-negative-dividend", "FuzzX m103", division.negate_for_minus_one),
     Workaround(
-        "narrow-division", "llvm#194829, llvm#201186, llvm#202753", integers.widen_dividends
+        "narrow-division", "llvm#194829, llvm#201186, llvm#202753", division.widen_dividends
     ),
-    Workaround("byte-truncation", "", integers.truncate_by_element),
+    Workaround("byte-truncation", "", shuffles.truncate_by_element),
     Workaround("selected-zero", "", floats.hide_selected_zeros),
     Workaround("select-one", "llvm#213029", floats.hide_compared_constants),
     Workaround("fract", "", floats.form_no_fract),

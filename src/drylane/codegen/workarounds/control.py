@@ -146,6 +146,28 @@ def _loops(successors: dict[str, list[str]]) -> list[set[str]]:
     return loops
 
 
+def keep_merged_halves_in_vgprs(module: Module) -> None:
+    """On gfx11, a uniform 16-bit value from a VGPR can be left undefined on its way to a phi."""
+
+    def hide(result: str, instruction: str, metadata: str) -> str | None:
+        type = merged.get(result)
+        if not type or instruction.startswith("phi "):
+            return None
+        if type == "i16" and not instruction.startswith(("load ", "bitcast ")):
+            return None  # a uniform counter stays scalar
+        return named(result, type, module.hidden(type, module.add(instruction + metadata)))
+
+    phi = r" = phi (?:[a-z]+ )*?(half|bfloat|i16) (\[.*)"
+    if re.search(phi, module.text):
+        for function in module.functions():
+            merged = {
+                value: type
+                for type, ways in re.findall(phi, function)
+                for value, _ in re.findall(_INCOMING, ways)
+            }
+            module.rewrite(rf"({NAME}) = (.*?)((?:, !.*)?)(?=\n)", hide)
+
+
 def hide_masked_thread_ids(module: Module) -> None:
     """`thread & mask` is taken for uniform if the mask clears the lane, even if that is not."""
 

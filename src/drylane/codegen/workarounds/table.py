@@ -59,6 +59,7 @@ WORKAROUNDS = (
     Workaround("bf16-as-f16", "", None, floats.extend_bf16_by_shifting),
     Workaround("integer-to-bf16", "", floats.round_integers_to_odd),
     Workaround("bf16-fma", "", floats.fuse_bf16_in_f64),
+    Workaround("merged-half", "", control.keep_merged_halves_in_vgprs),
     Workaround("hoisted-else", "llvm#183792", control.pin_incoming_values),
     Workaround("loop-result", "llvm#203256", control.keep_loop_results_in_vgprs),
     Workaround("masked-thread-id", "FuzzX m099", control.hide_masked_thread_ids),

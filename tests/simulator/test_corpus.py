@@ -76,7 +76,7 @@ def test_upstreams_lowering_gives_the_same(entry):
             expanded += [array, array, 0, *(layout if type.shape else [])]
         else:
             expanded.append(array)
-    report = drylane.run(lowered, *expanded, **launch(entry))
+    report = drylane.run(lowered, *expanded, **launch(entry), level="source")
     if "finding" in entry:
         assert [finding.kind for finding in report.findings] == [entry["finding"]]
     elif entry["name"].startswith("all_reduce_160"):  # its lanes disagree, and all store the sum

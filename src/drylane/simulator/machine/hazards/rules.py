@@ -86,8 +86,8 @@ def _until_written(first: Uses, then: Uses) -> int:
     if "dgemm" in first.kinds:
         is_read = bool(first.writes & then.reads)
         if is_read and "memory" in then.kinds:
-            return 9 if passes == 4 else 18
-        return 6 if passes == 4 else passes + 3 if is_read else 11
+            return 9 if "4x4x4" in first.name else 18
+        return 6 if "4x4x4" in first.name else passes + 3 if is_read else 11
     if chip.has(_CDNA3) and "xdl" not in first.kinds:
         return passes + 2
     return passes + 3 + (passes > 2 and chip.has(_CDNA4))
@@ -99,9 +99,9 @@ def _until_accumulated(first: Uses, then: Uses) -> int:
     is_same = first.writes == then.addend
     if "dgemm" in first.kinds:
         if is_same:
-            return 4 if passes == 4 and then.name == first.name else 0
+            return 4 if "4x4x4" in first.name and then.name == first.name else 0
         is_free = "xdl" in then.kinds if chip.has(_CDNA3) else "dgemm" not in then.kinds
-        return 0 if is_free else 4 if passes == 4 else passes + 1
+        return 0 if is_free else 4 if "4x4x4" in first.name else passes + 1
     if not chip.has(_CDNA3):
         return 0 if is_same else passes + ("dgemm" in then.kinds)
     if is_same:

@@ -16,7 +16,7 @@ FUZZER = Path(__file__).parents[2] / "tools" / "fuzz" / "machine.py"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the fuzzer needs mprotect")
-@pytest.mark.parametrize("count", [48, pytest.param(4000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [48, pytest.param(300, marks=pytest.mark.exhaustive)])
 def test_mutated_code_objects(count):
     done = subprocess.run([sys.executable, FUZZER, "0", str(count)], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -33,14 +33,16 @@ done:""")
 
 
 @pytest.mark.parametrize("level", range(4))
-def test_the_object_is_that_of_opt_and_llc(level):
+def test_without_workarounds_the_object_is_that_of_opt_and_llc(level, monkeypatch):
+    monkeypatch.setenv("DRYLANE_WITHOUT_WORKAROUNDS", "all")
     machine = ["-mcpu=gfx942", "-mattr=+wavefrontsize64"]
     ir = run_oracle(
         "opt-22", f"-O{level}", *machine, input=module(LOOP).encode(), text=False
     ).stdout
     options = [f"-O{level}", "-filetype=obj", "-relocation-model=pic", *machine]
     expected = run_oracle("llc-22", *options, input=ir, text=False).stdout
-    assert build(LOOP, emit="obj", opt_level=level) == expected
+    is_same = build(LOOP, emit="obj", opt_level=level) == expected
+    assert is_same
 
 
 def test_only_level_3_searches_far_and_no_job_shapes_the_next():

@@ -146,7 +146,7 @@ def test_packed_accesses_take_any_pointer_that_a_flat_one_can_stand_for():
         ("rocdl.grid.dim.x : f32", "gives an integer"),
         ('llvm.inline_asm "", "=v,v" : () -> i32', "constraints for 1 results and 1 operands"),
         ("llvm.switch %i : i32, ^a [1: ^a, 1: ^a]\n^a:", "two cases"),
-        ('llvm.fence acquire {llvm.mmra = "local"}', "takes an #llvm.mmra_tag"),
+        ('llvm.fence acquire {llvm.mmra = "local"}', "takes one #llvm.mmra_tag"),
         (
             "llvm.load %p {alias_scopes = [#llvm.alias_scope<>]} : !llvm.ptr -> i8",
             "'domain' is missing",

@@ -384,6 +384,7 @@ CASES = {
     "x * -1 + 0": Case("added-zero", "gfx90a", "2", "float", "%d = call float @llvm.fma(float %x, float -1.0, float 0.0); %r = fmul float %d, %y", lambda x, y, z: (0 - x) * y),
     "0 - x in bf16": Case("added-zero", "gfx950", "2", "<4 x bfloat>", "%r = fsub <4 x bfloat> zeroinitializer, %x", lambda x, y, z: 0 - x.astype(float)),
     "-0 in a pair": Case("packed-minus-zero", "gfx1030", "2", "half", "%v = load <4 x half>, ptr addrspace(1) %xs; %r = shufflevector <4 x half> splat (half -0.0), <4 x half> %v, <2 x i32> <i32 4, i32 3>", lambda x, y, z: [x[0], -0.0], "<2 x half>"),
+    "-0 before a bf16": Case("packed-minus-zero", "gfx1201", "02", "float", "%b = fptrunc float %x to bfloat; %r = insertelement <2 x bfloat> splat (bfloat -0.0), bfloat %b, i32 1", lambda x, y, z: np.stack([np.full_like(x, -0.0), x], -1), "<2 x bfloat>"),
     "a double's sign": copied_sign("gfx1100", "0", "double", "half"),
     "an f16's sign for a bf16": Case("converted-sign", "gfx1201", "3", "float", "%b = bitcast float %y to <2 x half>; %h = extractelement <2 x half> %b, i32 1; %s = fpext half %h to float; %c = call float @llvm.copysign(float %x, float %s); %r = fptrunc float %c to bfloat", lambda x, y, z: np.copysign(x, y), "bfloat", lambda x, y, z: np.putmask(y, y.view("u4") >> 26 & 31 == 31, -1), aborts=True),
     "four signs": copied_sign("gfx1030", "2", "<4 x double>", "<4 x bfloat>"),

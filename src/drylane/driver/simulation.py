@@ -15,6 +15,7 @@ from drylane.driver.stages import options_for
 from drylane.frontend import pipeline
 from drylane.frontend.kinds import Input, Kind
 from drylane.ir.core import Operation
+from drylane.ir.runtime import building_ir
 from drylane.lowering.probes import PROBE, lower_with_probes
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
 from drylane.simulator.checks.comparison import Difference, Snapshot, differences
@@ -45,8 +46,8 @@ def _lowered(
     chipset: str,
     kernel: str | None,
     options: tuple[tuple[str, Any], ...],
-) -> tuple[pipeline.Program, str]:
-    """With the kernel's name. Tests run one kernel many times, and this is a third of a run."""
+) -> tuple[pipeline.Program, Signature]:
+    """With the kernel's signature. Tests run a kernel many times, and this is a third of a run."""
     unit, request = (
         pipeline.load(Input(Source(file, text, first_line), Kind.MLIR)),
         Request(**dict(options)),
@@ -58,8 +59,9 @@ def _lowered(
     lowering = options_for(request)
     lowering.will_link = False
     program = pipeline.lower(unit, target, lowering).accepted()
-    add_pointees(unit.kernels[name], program.kernels[name])
-    return program, name
+    signature = program.kernels[name]
+    add_pointees(unit.kernels[name], signature)
+    return program, signature
 
 
 class Simulation:
@@ -70,9 +72,9 @@ class Simulation:
     ) -> None:
         options = tuple((name, getattr(request, name)) for name in _LOWERING_OPTIONS)
         file = source.name, source.text, source.first_line
-        self._program, name = _lowered(*file, ",".join(request.chipsets), kernel, options)
-        self.target, op = self._program.target, self._program.unit.kernels[name]
-        self.location, self.signature = op.loc, self._program.kernels[name]
+        self._program, self.signature = _lowered(*file, ",".join(request.chipsets), kernel, options)
+        self.target, op = self._program.target, self._program.unit.kernels[self.signature.name]
+        self.location = op.loc
         self._labels = name_buffers(op)
         self._thread_limit = _thread_limit(op, self.signature)
         self._source, self._level, self._request = source, level, request
@@ -143,6 +145,7 @@ class _Run:
             before.exchange()
             return _alone(self._source(), "source", error)
 
+    @building_ir()
     def _launch(self, exchanges: Journal | None = None, inquiry: Inquiry | None = None) -> Launch:
         simulation, options = self._simulation, self._options
         return Launch(

@@ -29,6 +29,7 @@ _HAS_ANY_ZERO = rf"(?<![\w.%])(?:{_ZERO}|0x[HR]8000)\b"
 _ZERO_OR_INFINITY = (
     r"(?:splat \(\w+ )?(?:zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000)\)?"
 )
+_MINUS_ZERO_IN_16_BITS = "0x[HR]8000"
 _BELOW_ONE = "0xH3BFF|0xR3F7F|0x3FEFFFFFE0000000|0x3FEFFFFFFFFFFFFF"
 _KEPT_BITS = 16
 """Of an integer on its way to bf16: more than rounding looks at, and exact in f32."""
@@ -106,17 +107,19 @@ def hide_added_zeros(module: Module) -> None:
 
 
 def hide_packed_minus_zeros(module: Module) -> None:
-    """A pair of f16 whose second is -0 is packed as if that were +0."""
+    """A pair of 16-bit floats of which one is -0 is packed as if that were +0."""
 
     def hide(operand: re.Match[str]) -> str:
-        is_exposed = "0xH8000" in operand[2] or (not module.opt_level and operand[2][0] == "%")
+        is_variable = not module.opt_level and operand[2][0] == "%"
+        is_exposed = is_variable or re.search(_MINUS_ZERO_IN_16_BITS, operand[2])
         return f"{operand[1]} {module.obscured(*operand.groups())}" if is_exposed else operand[0]
 
     def in_line(line: str) -> str:
-        return re.sub(rf"(<\d+ x half>|half) ({VALUE})(?=, )", hide, line)
+        return re.sub(rf"({_BF16}|<\d+ x half>|half) ({VALUE})(?=, )", hide, line)
 
-    if "0xH8000" in module.text or (not module.opt_level and " half" in module.text):
-        module.rewrite(rf"((?:store|{NAME} = (?:insertelement|shufflevector)) .*half.*)", in_line)
+    if re.search(_MINUS_ZERO_IN_16_BITS if module.opt_level else " half| bfloat", module.text):
+        packing = rf"store|{NAME} = (?:insertelement|shufflevector)"
+        module.rewrite(rf"((?:{packing}) .*(?:half|bfloat).*)", in_line)
 
 
 def form_no_fract(module: Module) -> None:

@@ -51,7 +51,39 @@ KERNEL(relay) {
   if (T == 64) for (int i = 1; i <= 8128; i++) { sent = i; while (taken < i) {} }
   if (T == 0) { for (int i = 1; i <= 8128; i++) { while (sent < i) {} taken = i; } ADD(out, taken); }
 }
+#define GET(p, scope) __hip_atomic_load(p, __ATOMIC_ACQUIRE, scope)
+#define SET(p, v, scope) __hip_atomic_store(p, v, __ATOMIC_RELEASE, scope)
+#define SLEEP __builtin_amdgcn_s_sleep(1)
+KERNEL(flag) {
+  SHARED int ready, s[128]; if (!T) ready = 0; SYNC;
+  if (T == 64) { for (int i = 0; i < 128; i++) s[i] = a[i]; SET(&ready, 1, 3); }
+  if (T < 32) { while (!GET(&ready, 3)) SLEEP; for (int i = 0; i < 4; i++) ADD(out, s[4 * T + i]); }
+}
+KERNEL(flag_of_a_group) {
+  if (!B) { out[8 + T] = a[T]; SYNC; if (!T) SET(out + 1, 1, 4); }
+  else { if (!T) while (!GET(out + 1, 4)) SLEEP; SYNC; ADD(out, 2 * out[8 + 127 - T]); }
+}
+KERNEL(tested_first) {
+  SHARED int most; if (!T) most = 0; SYNC;
+  if (a[T] > __hip_atomic_load(&most, 0, 3)) __hip_atomic_fetch_max(&most, a[T], 0, 3);
+  SYNC; ADD(out, most - T);
+}
+template <class S> DEVICE void copy(const int *a, int *out) {
+  SHARED S s[128]; s[T].x = s[T].y = a[T]; SYNC; ((S *)out)[2 + B * 128 + T] = s[127 - T];
+}
+KERNEL(padded_words) { struct S { int x; double y; }; copy<S>(a, out); ADD(out, a[T]); }
+KERNEL(padded_byte) { struct S { short x; char y; }; copy<S>(a, out); ADD(out, a[T]); }
 
+KERNEL(flag_too_soon) {
+  SHARED int ready, n; if (!T) ready = 0; SYNC;
+  if (T == 64) { SET(&ready, 1, 3); n = a[1]; }
+  if (!T) { while (!GET(&ready, 3)) SLEEP; out[B] = n; }
+}
+KERNEL(read_in_a_loop) {
+  SHARED int s[128]; s[T] = a[T]; int i = 0;
+  for (; i < 127; i++) { int x = s[i]; if (x > 99) break; }
+  out[B * 128 + T] = i;
+}
 KERNEL(read_early) { SHARED int n; if (T == 64) n = a[B]; int x = n; out[B * 128 + T] = x > 0 ? x : T; }
 KERNEL(zeroed_late) { SHARED int n; if (!T) n = 0; ADD(&n, a[T]); SYNC; out[B] = n; }
 KERNEL(zeroed_by_one_group) { if (!T && !B) *out = 0; SYNC; ADD(out, a[T]); }
@@ -68,18 +100,20 @@ def clang(source, *flags):
     return done.stdout
 
 
-def run_hip(source, kernel, *flags):
+def run_hip(source, kernel, *flags, **options):
     code = clang(source, "-xhip", "--offload-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-c", *flags)  # fmt: skip
     a, out = np.arange(128, dtype=np.int32), np.zeros(2048, np.int32)
-    return drylane.run(code, a, out, kernel=kernel, grid=2, block=128), out
+    return drylane.run(code, a, out, kernel=kernel, grid=2, block=128, **options), out
 
 
 @pytest.mark.parametrize(
-    ("chip", "level"), [("gfx942", "-O2"), ("gfx1100", "-O0"), ("gfx1201", "-O3")]
+    ("chip", "level"),
+    [("gfx942", "-O2"), ("gfx90a", "-O0"), ("gfx1100", "-O0"), ("gfx1201", "-O3")],
 )
 @pytest.mark.parametrize(
-    "kernel", ["grid_barrier", "swapping", "zeroed", "padding", "one_value", "speculated"]
-)
+    "kernel",
+    ["grid_barrier", "swapping", "zeroed", "padding", "one_value", "speculated", "flag", "flag_of_a_group", "tested_first", "padded_words", "padded_byte"],
+)  # fmt: skip
 def test_right_kernels_are_clean(kernel, chip, level):
     report, out = run_hip(HIP, kernel, f"--offload-arch={chip}", level)
     assert not report.findings, report
@@ -93,6 +127,18 @@ def test_right_kernels_are_clean(kernel, chip, level):
 def test_a_mistake_is_found(kernel, kind):
     report, _ = run_hip(HIP, kernel, "--offload-arch=gfx942", "-O2")
     assert {finding.kind for finding in report.findings} == {kind}
+
+
+@pytest.mark.parametrize(("chip", "level"), [("gfx942", "-O2"), ("gfx90a", "-O0")])
+@pytest.mark.parametrize("kernel", ["flag_too_soon", "read_in_a_loop"])
+def test_what_only_looks_like_waiting_is_a_race(kernel, chip, level):
+    report, _ = run_hip(HIP, kernel, f"--offload-arch={chip}", level)
+    assert "race" in {finding.kind for finding in report.findings}
+
+
+def test_a_long_wait_for_a_wave_that_fills_lds_is_no_hang():
+    report, _ = run_hip(HIP, "flag", "--offload-arch=gfx942", "-O1", max_steps=50_000)
+    assert not report.findings
 
 
 def test_waves_that_wait_for_each_other_by_turns_are_no_hang():

@@ -20,7 +20,7 @@ from drylane.simulator.machine.checks.guards import (
     probes,
 )
 from drylane.simulator.machine.checks.ordering import ATOMIC, COPYING
-from drylane.simulator.machine.idioms import Idiom
+from drylane.simulator.machine.idioms.atomics import Idiom
 from drylane.simulator.machine.jit.functions import Step
 from drylane.simulator.machine.operands import Operand
 from drylane.simulator.machine.plan import Compute, Control, Hole, Issue, Memory, Plan, Wait

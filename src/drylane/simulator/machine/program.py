@@ -17,7 +17,7 @@ from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.branches import JUMP_ENTRIES, MODE_SHIFT, Jump
 from drylane.simulator.machine.checks.ordering import MOST_SITES
 from drylane.simulator.machine.events import host_hashed
-from drylane.simulator.machine.idioms import Idiom, idioms_in
+from drylane.simulator.machine.idioms.atomics import Idiom, idioms_in
 from drylane.simulator.machine.instrumenting import Instruments, cost_of, steps_of
 from drylane.simulator.machine.jit.functions import WORD_BYTES, Step
 from drylane.simulator.machine.jit.library import library_for
@@ -194,8 +194,10 @@ class Program:
             return
         plans = [None if each.refusal else each.plan for each in new]
         targets = [self.sites[place] if (place := each.target) else -1 for each in new]
-        loops = [range(t - first, n + 1) for n, t in enumerate(targets) if 0 <= t - first <= n]
-        idioms = idioms_in(plans, loops)
+        nexts = [self.sites[place] if (place := each.successor) else -1 for each in new]
+        jumps = [(n, site - first) for n, site in enumerate(targets) if site >= first]
+        jumps += [(n, site - first) for n, site in enumerate(nexts) if first <= site <= first + n]
+        idioms = idioms_in(plans, jumps)
         keys = [(plan, idioms.get(n, Idiom.NONE)) if plan else None for n, plan in enumerate(plans)]
         templates, (refuse, join) = self._translator.templates(
             {key for key in keys if key},
@@ -207,8 +209,8 @@ class Program:
         for site, (each, key, target) in enumerate(zip(new, keys, targets, strict=True), first):
             starts.append(len(words))
             pieces = [(templates[key] if key else refuse, target)]
-            if (successor := each.successor) and self.sites[successor] != site + 1:
-                pieces.append((join, self.sites[successor]))
+            if (following := nexts[site - first]) not in (-1, site + 1):
+                pieces.append((join, following))
             for template, linked in pieces:
                 base, cost = len(words), cost + template.cost
                 words += template.words

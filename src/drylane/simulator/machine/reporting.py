@@ -21,12 +21,14 @@ from drylane.simulator.machine.checks import definedness, ordering
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.counters import wait_for
 from drylane.simulator.machine.events import MOST_FAULTS, Kind
-from drylane.simulator.machine.idioms import is_before_call, is_padding, is_speculated
+from drylane.simulator.machine.idioms.atomics import is_before_call
+from drylane.simulator.machine.idioms.padding import is_padding
+from drylane.simulator.machine.idioms.speculation import is_speculated
 from drylane.simulator.machine.instrumenting import hides_atomic_stores
 from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.memory.buffers import DISPUTES
 from drylane.simulator.machine.operands import register_name
-from drylane.simulator.machine.plan import Memory
+from drylane.simulator.machine.plan import Memory, Plan
 from drylane.simulator.machine.requests import Request
 from drylane.simulator.machine.runner import Runner, Stop
 from drylane.simulator.machine.sites import Sites, TrapFinder
@@ -50,6 +52,8 @@ _NEAR = 1 << 32
 """A stray access is said to have missed an array if it is this close."""
 _AROUND = 500
 """How many instructions on each side of a load show what it is for."""
+_COPY_LENGTH = 16
+"""How many instructions may lie between the stores that copy one struct."""
 _SPECULATION_NOTE = (
     "a read of LDS that races feeds only a select, so it was taken for one that the compiler moved"
     " out of a branch"
@@ -119,6 +123,10 @@ class Reporter:
         buffer = Buffer(mapping.label, mapping.span.size, True, False)
         buffer.base, buffer.origin = mapping.start, mapping.span.origin
         return buffer
+
+    def _plans(self, first: int, end: int) -> list[Plan]:
+        found = self._sites.instructions[max(0, first) : end]
+        return [each.plan for each in found if each.plan and not each.refusal]
 
     def _access(self, site: int, region: int) -> Memory:
         """Of a copy's two accesses, the one that reaches the region."""
@@ -216,13 +224,8 @@ class Reporter:
         return "swap" in swap.operation and plan is not None and hides_atomic_stores(plan, swap)
 
     def _is_speculated(self, site: int) -> bool:
-        instructions = self._sites.instructions
-        around = (
-            instructions[max(0, site - _AROUND) : site],
-            instructions[site + 1 : site + _AROUND],
-        )
-        before, after = ([i.plan for i in part if i.plan and not i.refusal] for part in around)
-        load = instructions[site].plan
+        before, after = self._plans(site - _AROUND, site), self._plans(site + 1, site + _AROUND)
+        load = self._sites.instructions[site].plan
         return load is not None and is_speculated(before, load, after)
 
     def _is_seed(self, event: Any) -> bool:
@@ -273,12 +276,9 @@ class Reporter:
     def _copies_padding(self, load: int, event: Any) -> bool:
         if event.details[0] != Use.STORED or load >= event.site:
             return False
-        is_one_word = self._access(event.site, NO_NUMBER).data[0].count == 1
-        if is_one_word and event.other - load == definedness.FROM_LDS:
-            return False  # more likely a store to LDS that was too narrow
-        way = self._sites.instructions[load + 1 : event.site + 1]
-        plans = [each.plan for each in way if not each.refusal]
-        return is_padding(event.details[1], plans)
+        way = self._plans(load + 1, event.site + 1)
+        around = self._plans(event.site - _COPY_LENGTH, event.site + _COPY_LENGTH)
+        return is_padding(event.details[1], way, around, event.other - load == definedness.FROM_LDS)
 
     def _descriptor(self, event: Any) -> None:
         words = [half >> shift & 0xFFFFFFFF for half in event.details[:2] for shift in (0, 32)]

@@ -96,7 +96,7 @@ def poll(wave: Wave) -> None:
         group.polls += 1
         with when(group.polls >= _POLLS):  # the next branch ends the turn
             wave.spent, wave.fuel = wave.spent - wave.fuel, 0
-            group.polled = 0  # the next wave may wait at another place
+            group.polled, group.is_spinning = 0, 1  # the next wave may wait at another place
             seen = host << 8 | load(U8, host).to(U64)
             with when((seen ^ wave.seen) - 1 < 0xFF):  # a plain store has changed it
                 wave.worker.changes += 1
@@ -109,7 +109,8 @@ def give_way(wave: Wave) -> None:
 
     That is still a race, but the values are those of a chip, whose waves keep about the same pace.
     """
-    suspend(wave, following())
+    with when(wave.group.is_spinning == 0):  # such turns would count toward a hang
+        suspend(wave, following())
 
 
 @subroutine
@@ -117,7 +118,7 @@ def _start_group(worker: Worker, group: Group, *, checked: bool) -> None:
     dispatch, number = worker.dispatch, worker.next_group
     worker.next_group = number + 1
     group.number, group.live = number, dispatch.waves
-    group.turn = group.arrived = group.phase = group.polls = group.polled = 0
+    group.turn = group.arrived = group.phase = group.polls = group.polled = group.is_spinning = 0
     ids = buffer(U32, 3)
     with when(dispatch.chosen != 0):
         copy(ids.address, dispatch.chosen + number * 12, 12)

@@ -209,6 +209,8 @@ class Group(Record):
     polls = Word()
     changes = Word()
     """An address that it polls, how often it has since `Worker.changes` changed, and that count."""
+    is_spinning = Word()
+    """Whether a wave has waited at an address since the last barrier."""
     arrived = Word()
     phase = Word()
     barrier_site = Word()

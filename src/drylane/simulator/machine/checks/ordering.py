@@ -27,8 +27,14 @@ class Release(Record):
 
     time = Word()
     """What the wave did before this has been released."""
+    signalled = Word()
+    """Its time at its last barrier."""
     first = Word()
     last = Word()
+
+    def extend(self, time: U64, number: U64) -> None:
+        self.time = maximum(self.time, time)
+        self.first, self.last = select(self.first == 0, number, self.first), number
 
 
 def site_of(stamp: U64) -> U64:
@@ -88,6 +94,7 @@ def signal_barrier(wave: Wave) -> None:
     for queue in Queue:
         published(wave, group.phase, wave.number)[queue] = _finished_before(wave, queue)
     group.acquired = maximum(group.acquired, wave.acquired)
+    _release_of(wave, wave.stamp).signalled = wave.stamp & -wave.worker.dispatch.tick
 
 
 def leave_barrier(wave: Wave) -> None:
@@ -109,22 +116,23 @@ def release(wave: Wave) -> None:
     worker.release_count = number = worker.release_count + 1
     releases = Release(worker.releases)[wave.group.number * worker.dispatch.waves]
     for other in span(0, worker.dispatch.waves):
-        entry = releases[other]
         time = select(
             other == wave.number, wave.stamp + worker.dispatch.tick, wave.known[other * QUEUES]
         )
-        entry.time = maximum(entry.time, time & -worker.dispatch.tick)
-        entry.first, entry.last = select(entry.first == 0, number, entry.first), number
+        releases[other].extend(time & -worker.dispatch.tick, number)
 
 
 @subroutine
 def acquire(wave: Wave, stamp: U64) -> None:
     """The wave acts on what the write with this stamp left."""
     worker, entry = wave.worker, _release_of(wave, stamp)
-    with when(entry.time <= stamp):  # a flag in LDS is set by a plain store, which released nothing
+    with when(entry.time <= stamp):  # the flag was set by a plain store, which released nothing
         worker.release_count = number = worker.release_count + 1
-        entry.time = (stamp & -worker.dispatch.tick) + worker.dispatch.tick
-        entry.first, entry.last = select(entry.first == 0, number, entry.first), number
+        entry.extend((stamp & -worker.dispatch.tick) + worker.dispatch.tick, number)
+        with when((stamp ^ wave.stamp) & group_bits(wave) != 0):
+            releases = _release_of(wave, stamp & group_bits(wave))
+            for other in span(0, worker.dispatch.waves):
+                releases[other].extend(releases[other].signalled, number)
     wave.acquired = maximum(wave.acquired, entry.last)
 
 

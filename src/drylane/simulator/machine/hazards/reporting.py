@@ -23,6 +23,9 @@ from drylane.target import Chip
 
 _MOST_OF_ONE_RULE = 8
 _LONGEST_NOP = 16
+_DUAL_NOTE = (
+    "LLVM 22 overlooks what a dual instruction writes; -mllvm -amdgpu-enable-vopd=0 avoids them"
+)
 
 
 class _Suspects:
@@ -87,6 +90,7 @@ def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
             f" but {then.chip} needs {found.needed}"
         )
         notes = [_cure(found.needed - found.present, first), *filter(None, [found.hazard.remark])]
+        notes += [_DUAL_NOTE] * bool(then.decoded.halves and then.chip.has("gfx1250-insts"))
         if met[found.hazard] == 1 and (more := totals[found.hazard] - _MOST_OF_ONE_RULE) > 0:
             notes.append(f"{more} more of this kind are not shown")
         journal.add("hazard", [sites[site], sites[found.first]], message, who, notes=notes)

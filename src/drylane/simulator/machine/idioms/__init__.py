@@ -1,0 +1,1 @@
+"""Finds what the source meant, where the instruction does not say it."""

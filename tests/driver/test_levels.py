@@ -179,3 +179,82 @@ def test_a_matrix_product_that_vanishes_is_held_to_zero(monkeypatch):
     path, out = corpus_path("wrong-code/scale_zero_late.mlir"), np.zeros((64, 4), np.float32)
     (finding,) = drylane.run(path, out, chipset="gfx950", block=64).findings
     assert finding.kind == "miscompile" and "leaves 128.0" in finding.message
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "%s = math.exp %r : f32",
+        "%s = arith.addf %r, %y fastmath<contract> : f32",
+        "%z = arith.constant dense<0.0> : vector<4xf32>\n%p = amdgpu.mfma 16x16x4 %y * %r + %z blgp = none : f32, f32, vector<4xf32>\n%s = vector.extract %p[0] : f32 from vector<4xf32>",
+    ],
+)  # fmt: skip
+def test_a_gross_error_shows_through_an_approximation(last, monkeypatch):
+    monkeypatch.setenv("DRYLANE_WITHOUT_WORKAROUNDS", "all")
+    a, out = with_a_nan()
+    out += np.linspace(0.1, 0.9, 64, dtype=np.float32)
+    text = SELECT_ONE.replace("memref.store %r", f"{last}\nmemref.store %s")
+    assert "leaves nan" in the_finding("miscompile", text, a, out).message
+
+
+def test_a_slight_error_shows_beside_an_approximation(monkeypatch):
+    monkeypatch.setenv("DRYLANE_WITHOUT_WORKAROUNDS", "all")
+    body = """%x = memref.load %a[%t]
+        %y = memref.load %out[%t]
+        %p = arith.mulf %x, %y : f32
+        %h = arith.truncf %p : f32 to f16
+        memref.store %h, %half[%t] // here
+        %e = math.exp %x : f32
+        memref.store %e, %out[%t]"""
+    arguments = -np.ones(64, np.float32), np.arange(64, dtype=np.float32), np.zeros(64, np.float16)
+    text = kernel(f"{FLOATS}, %half: memref<64xf16>", body)
+    assert "gives -0.0" in the_finding("miscompile", text, *arguments).message
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "%r = arith.mulf %s, %f1000 : f32",
+        "%r = math.copysign %f1, %s : f32",
+    ],
+)
+def test_a_rounding_that_the_kernel_magnifies_is_no_miscompile(last):
+    body = f"""%x = memref.load %a[%t]
+        %y = memref.load %out[%t]
+        %p = arith.mulf %x, %x fastmath<contract> : f32
+        %s = arith.subf %p, %y fastmath<contract> : f32
+        {last}
+        memref.store %r, %out[%t]"""
+    a = np.linspace(1, 2, 64, dtype=np.float32)
+    results = [a * a, a * a]
+    for out, level in zip(results, ("source", None), strict=True):
+        run_clean(kernel(FLOATS, body), a, out, level=level)
+    assert len(set(results[0])) == 1 < len(set(results[1]))
+
+
+def test_an_unfenced_exchange_before_a_float_atomic_is_a_race():
+    body = """%x = memref.load %a[%t]
+        memref.store %f0, %l[%t]
+        gpu.barrier
+        %other = arith.xori %t, %c1 : index
+        memref.store %x, %l[%other] // here
+        %y = memref.load %l[%t] // here
+        %old = memref.atomic_rmw addf %y, %out[%c0] : (f32, memref<64xf32>) -> f32"""
+    text = kernel(FLOATS, body, "%l: memref<64xf32, 3>")
+    the_finding("race", text, np.arange(64, dtype=np.float32), np.zeros(64, np.float32))
+
+
+def test_stores_that_the_compiler_merges_keep_their_lines():
+    body = """%first = arith.cmpi eq, %t, %c0 : index
+        %second = arith.cmpi eq, %t, %c1 : index
+        scf.if %first { memref.store %i1, %out[%c0] } // here
+        scf.if %second { memref.store %i2, %out[%c0] } // here"""
+    the_finding("race", kernel("%out: memref<1xi32>", body), ints(1))
+
+
+def test_a_discarded_division_by_zero_is_not_blamed_on_the_compiler():
+    body = """%q = arith.divui %i100, %ti : i32 // here
+        %is_safe = arith.cmpi ne, %ti, %i0 : i32
+        %r = arith.select %is_safe, %q, %i0 : i32
+        memref.store %r, %out[%t]"""
+    the_finding("undefined-behavior", kernel("%out: memref<64xi32>", body), ints(64))

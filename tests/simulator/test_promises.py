@@ -73,3 +73,53 @@ def test_an_id_must_stay_below_its_upper_bound():
     text = kernel("", "%y = gpu.block_id y upper_bound 2 // here\n%x = arith.addi %y, %y : index")
     run_clean(text, grid=(1, 2))
     assert the_finding(KIND, text, grid=(1, 3)).workgroup == (0, 2, 0)
+
+
+LOAD = "%x = llvm.load %p : !llvm.ptr -> i32"
+STORE = "llvm.store %i1, %p : i32, !llvm.ptr"
+STEPS = """%q = llvm.getelementptr inbounds %p[{}] : (!llvm.ptr) -> !llvm.ptr, i32
+    %r = llvm.getelementptr %q[{}] : (!llvm.ptr) -> !llvm.ptr, i32
+    llvm.store %i1, %r : i32, !llvm.ptr"""
+COPY = """%q = llvm.getelementptr %p[{0}] : (!llvm.ptr) -> !llvm.ptr, i32
+    "llvm.intr.memcpy"(%p, %q, %i8) <{{isVolatile = false, arg_attrs = [{{llvm.align = {1}}}, {{llvm.align = {1}}}, {{}}]}}> : (!llvm.ptr, !llvm.ptr, i32) -> ()"""
+INVARIANT = STORE + """
+    %q = llvm.getelementptr %p[{}] : (!llvm.ptr) -> !llvm.ptr, i32
+    %x = llvm.load %q invariant : !llvm.ptr -> i32"""  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("kept", "broken"),
+    [
+        (("{llvm.readonly}", LOAD), ("{llvm.readonly}", STORE)),
+        (("{llvm.writeonly}", STORE), ("{llvm.writeonly}", LOAD)),
+        (("{llvm.readnone}", ""), ("{llvm.readnone}", LOAD)),
+        (("{llvm.dereferenceable = 32}", ""), ("{llvm.dereferenceable = 33}", "")),
+        (("", INVARIANT.format(1)), ("", INVARIANT.format(0))),
+        (("", STEPS.format(8, -1)), ("", STEPS.format(9, -2))),
+        (("", COPY.format(2, 4)), ("", COPY.format(1, 4))),
+        (("", COPY.format(2, 8)), ("", COPY.format(3, 8))),
+    ],
+)
+def test_what_is_promised_of_a_pointer_holds(kept, broken):
+    texts = [kernel(f"%p: !llvm.ptr {attributes}", body) for attributes, body in (kept, broken)]
+    assert [kinds(text, ints(8), block=1, level="source") for text in texts] == [[], [KIND]]
+
+
+def test_an_argument_stays_in_its_range():
+    text = kernel("%n: i32 {llvm.range = #llvm.constant_range<i32, -2, 8>}", "")
+    assert [kinds(text, n, level="source") for n in (-3, -2, 7, 8)] == [[KIND], [], [], [KIND]]
+
+
+@pytest.mark.parametrize(
+    ("op", "good", "bad"),
+    [
+        ("arith.mulf %x, %x fastmath<nnan>", np.inf, np.nan),
+        ("arith.mulf %x, %x fastmath<ninf>", np.nan, 1e30),
+        ("arith.maxnumf %x, %f1 fastmath<fast>", -1e30, -np.inf),
+    ],
+)
+def test_fast_math_promises_finite_numbers(op, good, bad):
+    body = f"%r = {op} : f32 // here\nmemref.store %r, %out[%t] // here"
+    text, out = kernel("%x: f32, %out: memref<64xf32>", body), np.zeros(64, np.float32)
+    run_clean(text, good, out, level="source")
+    the_finding(KIND, text, bad, out, level="source")

@@ -311,3 +311,12 @@ def test_vectors_of_neighbouring_lanes_may_overlap_in_part():
     body = """%v = vector.broadcast %ti : i32 to vector<2xi32>
         vector.store %v, %out[%t] : memref<65xi32>, vector<2xi32> // here"""
     assert the_finding("race", kernel("%out: memref<65xi32>", body), ints(65)).offset == 4
+
+
+def test_lanes_collide_in_different_rows_of_one_op():
+    body = """%row = arith.muli %t, %step : index
+        %v = vector.broadcast %ti : i32 to vector<2x2xi32>
+        vector.transfer_write %v, %out[%row, %c0] : vector<2x2xi32>, memref<64x2xi32> // here"""
+    text, out = kernel("%out: memref<64x2xi32>, %step: index", body), ints((64, 2))
+    run_clean(text, out, 2, block=32, level="source")
+    assert the_finding("race", text, out, 1, block=32, level="source").offset == 8

@@ -8,6 +8,7 @@ from drylane.simulator.checks.journal import Journal
 from drylane.simulator.host.arguments import Binding
 from drylane.simulator.host.geometry import Geometry
 from drylane.simulator.source.launch import Launch
+from drylane.simulator.source.tracing import Trial
 
 from support.simulator import kernel, marked_lines
 
@@ -26,7 +27,7 @@ def traced(body):
     arrays = np.arange(130, dtype=np.float32), np.zeros(130, np.float32)
     slots, exchanges = Binding(program.kernels["k"], arrays, ["in", "out"]).slots, Journal()
     geometry = Geometry((2, 1, 1), (64, 1, 1), 64)
-    options = {"sanitize": True, "dynamic_lds": 0, "max_steps": 10**6, "exchanges": exchanges}
+    options = {"sanitize": True, "dynamic_lds": 0, "max_steps": 10**6, "trial": Trial(exchanges)}
     launch = Launch(program.module, "k", slots, program.target, geometry, **options)
     launch.run()
     pairs = [finding.lines for finding in exchanges.report().findings]

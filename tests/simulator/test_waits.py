@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.simulator import ints, kernel, run
+from support.simulator import ints, kernel, run, run_clean, the_finding
 
 GLOBAL, TILE = "memref<256xi32>", "memref<256xi32, LDS>"
 START = """%mirror = arith.xori %t, %c64 : index
@@ -118,3 +118,19 @@ def test_an_access_that_waits_long_enough(chip, steps):
 
 def test_a_wait_does_not_stand_in_for_a_barrier():
     assert kinds("gfx942", "gather load(0) other") == {"race"}
+
+
+def test_a_release_covers_only_the_stores_that_other_waves_have_waited_for():
+    body = """memref.store %gidi, %parts[%gid] // here
+        BARRIER
+        %is_first = arith.cmpi eq, %t, %c0 : index
+        scf.if %is_first {
+          %ticket = memref.atomic_rmw addi %i1, %count[%c0]
+          %is_last = arith.cmpi eq, %ticket, %i1 : i32
+          scf.if %is_last { %x = memref.load %parts[%c63] } // here
+        }"""
+    text = kernel("%parts: memref<128xi32>, %count: memref<1xi32>", body)
+    options = {"chipset": "gfx1100", "grid": 2, "level": "source"}
+    run_clean(text.replace("BARRIER", "gpu.barrier"), ints(128), ints(1), **options)
+    text = text.replace("BARRIER", "amdgpu.lds_barrier")
+    the_finding("missing-wait", text, ints(128), ints(1), **options)

@@ -18,16 +18,18 @@ from drylane.ir.core import Operation
 from drylane.ir.runtime import building_ir
 from drylane.lowering.probes import PROBE, lower_with_probes
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
-from drylane.simulator.checks.comparison import Difference, Snapshot, differences
+from drylane.simulator.checks.comparison import Snapshot, differences
 from drylane.simulator.checks.findings import Finding, Report
-from drylane.simulator.checks.journal import Journal, NotModelled
+from drylane.simulator.checks.journal import NotModelled
 from drylane.simulator.checks.sites import Site
 from drylane.simulator.debugging.inquiry import Inquiry
 from drylane.simulator.debugging.questions import Questions
 from drylane.simulator.host.arguments import Binding
 from drylane.simulator.host.geometry import Geometry
+from drylane.simulator.source.judging import Judge
 from drylane.simulator.source.labels import add_pointees, name_buffers
 from drylane.simulator.source.launch import Launch
+from drylane.simulator.source.tracing import Trial
 from drylane.support.diagnostics import DrylaneError, Source
 
 if TYPE_CHECKING:
@@ -146,7 +148,7 @@ class _Run:
             return _alone(self._source(), "source", error)
 
     @building_ir()
-    def _launch(self, exchanges: Journal | None = None, inquiry: Inquiry | None = None) -> Launch:
+    def _launch(self, trial: Trial | None = None, inquiry: Inquiry | None = None) -> Launch:
         simulation, options = self._simulation, self._options
         return Launch(
             _with_probes(simulation._program, inquiry.questions) if inquiry else self._module,
@@ -157,11 +159,14 @@ class _Run:
             sanitize=options.sanitize,
             dynamic_lds=options.dynamic_lds or 0,
             max_steps=options.max_steps,
-            exchanges=exchanges,
+            trial=trial,
             inquiry=inquiry,
         )
 
     def _source(self) -> Report:
+        return self._launched()[0]
+
+    def _launched(self) -> tuple[Report, Launch]:
         inquiry, signature = None, self._simulation.signature
         if questions := self._options.questions:
             inquiry = Inquiry(questions, self._binding.slots, signature, self._geometry)
@@ -173,7 +178,7 @@ class _Run:
             if self._options.echo and launch.output:
                 self._options.echo.write(launch.output)
         self._inquiry = inquiry
-        return report
+        return report, launch
 
     def _require_machine(self) -> CompiledSimulation:
         machine, threads = self._simulation.machine, prod(self._geometry.block)
@@ -189,7 +194,7 @@ class _Run:
     def _both(self) -> Report:
         before = Snapshot(self._binding.slots)
         try:
-            report = self._source()
+            report, source = self._launched()
         except NotModelled as error:
             before.exchange()
             try:
@@ -211,17 +216,18 @@ class _Run:
             before.write(results)
             return _alone(report, "source", error)
         differing = [] if report.findings else list(differences(before, results))
-        if differing and not (self._is_approximate(report) and all(d.is_slight for d in differing)):
-            report.findings.extend(self._explain(before, differing))
-        report.findings.extend([each for each in compiled.findings if self._is_news(each, report)])
+        # Running again takes long, so approximate results that are close are let be.
+        differing = [d for d in differing if not (d.is_slight and source.approximates(d.label))]
+        judge = Judge(self._launch, before, Site(self._simulation.location))
+        report.findings.extend(judge.explain(differing) if differing else [])
+        news = [each for each in compiled.findings if self._is_news(each, report)]
+        if any(each.kind == "race" and not each.lines for each in news):  # of stores that merged
+            news = judge.suspects() or news
+        report.findings.extend(news)
         return report
 
     def _has(self, *words: str) -> bool:
         return any(word in op.name for op in self._module.walk() for word in words)
-
-    def _is_approximate(self, report: Report) -> bool:
-        is_fast = any(op.props.get("fastmathFlags") for op in self._module.walk())
-        return bool(report.notes) or is_fast or self._has("fmuladd", "atomic")
 
     def _is_news(self, finding: Finding, report: Report) -> bool:
         """Machine code hides which accesses are atomic and which values are frozen.
@@ -237,28 +243,6 @@ class _Run:
             is_ordered = any(op.props.get("ordering") for op in self._module.walk())
             return not is_ordered and not self._has("atomic", "cmpxchg")
         return finding.kind != "uninitialized" or not self._has("freeze")
-
-    def _explain(self, before: Snapshot, differing: list[Difference]) -> list[Finding]:
-        """Run the source again, to learn which bits it fixes and what wrote them."""
-        results, exchanges, journal = before.exchange(), Journal(), Journal()
-        try:
-            launch = self._launch(exchanges)
-            launch.run()
-        finally:
-            before.write(results)
-        if not launch.trace or not launch.trace.is_conclusive:
-            return []
-        for difference in differing:
-            written = launch.trace.written[difference.label]
-            if (offset := difference.first_fixed(written.loose)) is not None:
-                kernel = Site(self._simulation.location)
-                difference.report(journal, offset, written.site_at(offset), kernel)
-        wrong, races = journal.report().findings, exchanges.report().findings
-        if wrong:
-            return races or wrong
-        # Approximate values may be exchanged too, and their bits prove nothing.
-        is_gross = any(d.holds_floats and not d.is_slight for d in differing)
-        return races if is_gross and not self._has("atomic", "cmpxchg") else []
 
 
 def _with_probes(program: pipeline.Program, questions: Questions) -> Operation:

@@ -51,6 +51,8 @@ class AccessSite(Site):
     """Where its accesses stay in flight."""
     alignment = 1
     """What it promises of its address."""
+    is_invariant = False
+    """A load which promises that nothing writes what it reads."""
 
 
 class Access(ABC):

@@ -15,6 +15,8 @@ from drylane.simulator.host.arrays import Array, Span
 
 _CLOSE = 1 / 64
 """Of an array's largest value, which is a few roundings of a bf16."""
+_MARGIN = 8
+"""How many times as far as any run with noise a wrong value lies from the source's."""
 
 
 class Snapshot:
@@ -67,12 +69,35 @@ class Difference(NamedTuple):
     @property
     def is_slight(self) -> bool:
         """Whether they are floats that differ as approximations do."""
-        if not self.holds_floats:
-            return False
-        a, b = (self.elements(each).astype(np.float64) for each in (self.source, self.machine))
+        return self.holds_floats and not (self._distances(self.machine) > self._slight).any()
+
+    @property
+    def _slight(self) -> float:
+        sizes = np.abs(self._numbers(self.source))
+        return _CLOSE * float(sizes.max(initial=0, where=np.isfinite(sizes)))
+
+    def _numbers(self, octets: Array) -> Array:
+        elements = self.elements(octets)
         with np.errstate(all="ignore"):
-            scale = np.abs(a[np.isfinite(a)]).max(initial=0)
-            return bool(np.isclose(a, b, 0, _CLOSE * scale, equal_nan=True).all())
+            return elements.astype(np.float64 if elements.itemsize > 4 else np.float32, copy=False)
+
+    def _distances(self, octets: Array) -> Array:
+        """From the source's floats. One NaN is as good as another."""
+        a, b = self._numbers(self.source), self._numbers(octets)
+        with np.errstate(all="ignore"):
+            apart = np.abs(a - b)
+            if not (is_odd := np.isnan(apart)).any():
+                return apart
+            is_same = (a == b) | (np.isnan(a) & np.isnan(b))
+        return np.where(is_same, 0, np.where(is_odd, np.inf, apart))
+
+    def first_beyond(self, noisy: list[Array], loose: Array) -> int | None:
+        """The first byte of a float that is far further from the source's than any of `noisy`."""
+        is_held = self.elements(loose).view(f"u{self.span.array.itemsize}") == 0
+        spread = max(self._distances(each).max(initial=0, where=is_held) for each in noisy)
+        limit = np.float64(max(self._slight, _MARGIN * float(spread)))
+        wrong = np.argwhere(is_held & (self._distances(self.machine) > limit))
+        return self.span.origin + int(wrong[0] @ self.span.array.strides) if len(wrong) else None
 
     def first_fixed(self, loose: Array) -> int | None:
         """The first byte that differs in bits which the source fixes."""

@@ -95,12 +95,14 @@ def report_in_flight(
     offset: int,
     wait: str,
 ) -> None:
+    is_far = this.workgroup != other.workgroup
     message = (
         f"{this.spell(buffer, offset)} happens while the {other.kind} on {other.site} by wave"
-        f" {other.wave} may be in flight"
+        f" {other.wave}{f' of workgroup {other.workgroup}' * is_far} may be in flight"
     )
     note = f"wait for it with {wait}"
-    if this.wave != other.wave:
-        note = f"wave {other.wave} must wait for it before the barrier; {wait} would do"
+    if is_far or this.wave != other.wave:
+        before = "the barrier or the release" if is_far else "the barrier"
+        note = f"wave {other.wave} must wait for it before {before}; {wait} would do"
     who = Culprits(this.workgroup, lanes)
     journal.add("missing-wait", (this.site, other.site), message, who, buffer, offset, [note])

@@ -27,7 +27,8 @@ NOWHERE = np.zeros(0, np.intp)
 class Release:
     """What a wave published with an atomic, and the releases that it had learnt of.
 
-    All that wave w of `group` did before `times[w]` is covered. A bare join has no group.
+    All that wave w of `group` did before `times[w]` is covered. The same follows for each queue,
+    of the operations that had finished. A bare join has no group.
     """
 
     __slots__ = ("earlier", "group", "times")
@@ -178,24 +179,30 @@ class Order:
         return max(1, min(int(self.clocks.seen[i].min()) for i in levels) << self._time_shift)
 
     def in_flight(self, queue: Queue, earlier: Array, later: Array) -> Array:
-        """The positions at which an earlier access would be ordered, had it been waited for."""
+        """The positions at which an earlier access would be ordered, had it been waited for.
+
+        Some that are `unordered` anyway may be among them.
+        """
         clocks = self.clocks
-        ordered, seen = clocks.seen[0], clocks.seen[1 + [*clocks.counters].index(queue)]
-        if self.time(int(earlier.max())) < seen.min() or (queue.is_private and not ordered.any()):
+        level = 1 + [*clocks.counters].index(queue)
+        ordered, seen = clocks.seen[0], clocks.seen[level]
+        is_old = self.time(int(earlier.max())) < seen.min()
+        if not clocks.acquired and (is_old or (queue.is_private and not ordered.any())):
             return NOWHERE
         members = self._members[queue]
         found = np.flatnonzero(members[self.site(earlier)] & (earlier != 0))
-        found = found[~self.other_group(earlier[found], later[found])]
         earlier, later, done = earlier[found], later[found], clocks.counters[queue].done
         row, time = self.group(later) - clocks.first, self.time(earlier)
         mine, theirs = self.wave(later), self.wave(earlier)
-        pair = row % len(seen), mine, theirs
-        late = (mine != theirs) & (seen[pair] <= time) & (time < ordered[pair])
+        pair, is_far = (row % len(seen), mine, theirs), self.other_group(earlier, later)
+        late = is_far | ((mine != theirs) & (seen[pair] <= time))
+        if not clocks.acquired:
+            late &= ~is_far & (time < ordered[pair])
+        elif late.any():
+            late[late] = ~self._published(earlier[late], later[late], level)
         if not queue.is_private:
-            own = (mine == theirs) & ~members[self.site(later)]
+            own = ~is_far & (mine == theirs) & ~members[self.site(later)]
             late |= own & (done[row % len(done), mine] <= time)
-        elif clocks.acquired and late.any():
-            late[late] = ~self._published(earlier[late], later[late])
         return found[late]
 
     @property
@@ -250,9 +257,11 @@ class Order:
 
     def _release(self, wave: int, now: int, last: Release | None) -> Release:
         clocks, group, number = self.clocks, self.group(wave), self.wave(wave)
-        times = clocks.seen[0, (group - clocks.first) % clocks.seen.shape[1], number].tolist()
-        times[number] = now
-        return Release(group, times, last, clocks.acquired.get(wave))
+        row = group - clocks.first
+        times = clocks.seen[:, row % clocks.seen.shape[1], number].copy()
+        counters = clocks.counters.values()
+        times[:, number] = now, *(each.done[row % len(each.done), number] for each in counters)
+        return Release(group, times.ravel().tolist(), last, clocks.acquired.get(wave))
 
     def share(self, freed: Array) -> None:
         """Waves that leave a barrier know what any wave of their workgroup does."""
@@ -266,9 +275,12 @@ class Order:
                 for number in np.flatnonzero(freed[(group - clocks.first) % len(freed)]).tolist():
                     known[group << self._group_shift | number << self._wave_shift] = joint
 
-    def _published(self, earlier: Array, later: Array) -> Array:
-        """Whether the later wave has acquired a release that covers the earlier access."""
-        clocks = self.clocks
+    def _published(self, earlier: Array, later: Array, level: int = 0) -> Array:
+        """Whether the later wave has acquired a release that covers the earlier access.
+
+        `level` is 1 + the place of a queue in which that must have finished, too.
+        """
+        clocks, first = self.clocks, level * self.geometry.waves
         pairs = np.stack([later & self._wave_bits, earlier >> self._wave_shift], 1)
         distinct, inverse = np.unique(pairs, axis=0, return_inverse=True)
         answers = []
@@ -280,7 +292,7 @@ class Order:
             if clocks.search is None or clocks.search.root is not root:
                 clocks.search = Search(root)
             answers.append(
-                clocks.search.covers(self.group(stamp), self.wave(stamp), self.time(stamp))
+                clocks.search.covers(self.group(stamp), first + self.wave(stamp), self.time(stamp))
             )
         return np.array(answers)[inverse.ravel()]
 

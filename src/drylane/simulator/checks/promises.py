@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
-from drylane.simulator.checks.accesses import ATOMIC_WRITE, WRITE, Access, Buffer, cell_indices
+from drylane.simulator.checks.accesses import (
+    ATOMIC_READ,
+    ATOMIC_WRITE,
+    READ,
+    WRITE,
+    Access,
+    Buffer,
+    cell_indices,
+)
 from drylane.simulator.checks.findings import Culprits
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.checks.ordering import Order
@@ -12,6 +22,12 @@ from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.masks import active_entries, both, for_pieces, item_at
 
 UNDEFINED = "undefined-behavior"
+INTENTS = {
+    "llvm.readonly": (READ, ATOMIC_READ),
+    "llvm.writeonly": (WRITE, ATOMIC_WRITE),
+    "llvm.readnone": (),
+}
+"""The accesses that each attribute of an argument allows."""
 
 
 def check_alignment(order: Order, journal: Journal, access: Access) -> None:
@@ -31,44 +47,59 @@ def check_alignment(order: Order, journal: Journal, access: Access) -> None:
         journal.add(UNDEFINED, [access.site], message, who, buffer.label, offset)
 
 
-class AliasCheck:
-    """Observes two arguments that overlap, of which `kernel` says that they do not.
+def check_intent(
+    order: Order, journal: Journal, kernel: Site, promised: dict[Buffer, str], access: Access
+) -> None:
+    """`promised` has, for some arguments, one of the `INTENTS`."""
+    buffer = access.buffer
+    if (intent := promised.get(buffer)) and access.kind not in INTENTS[intent]:
+        who = Culprits.among(access.mask, order.geometry, order.clocks.first)
+        offset = item_at(access.offsets, who.first) - buffer.origin
+        message = f"this {access.kind} is of {buffer.label}, which is {intent}, by {who}"
+        journal.add(UNDEFINED, [access.site, kernel], message, who, buffer.label, offset)
 
-    That matters only where a byte is written through one and accessed through the other.
+
+class Separation:
+    """Observes two sides that are promised never to share a byte which one of them writes.
+
+    `starts` has buffers that overlap, each with its distance from the first. `side` says which
+    side an access is of, and `promise` ends the message. `promisers` are named in a finding too.
     """
 
     def __init__(
-        self, order: Order, journal: Journal, kernel: Site, starts: dict[Buffer, int]
+        self,
+        order: Order,
+        journal: Journal,
+        starts: dict[Buffer, int],
+        side: Callable[[Access], bool],
+        promise: str,
+        *promisers: Site,
     ) -> None:
-        self._order = order
-        self._journal = journal
-        self._kernel = kernel
-        self._starts = starts
+        self._order, self._journal, self._starts = order, journal, starts
+        self._side, self._promise, self._promisers = side, promise, promisers
         size = max(start + buffer.size for buffer, start in starts.items())
-        self._marks = {buffer: np.zeros((2, size), np.int32) for buffer in starts}
-        """For each byte, 1 + the number of a site that accessed it, and of one that wrote it."""
-        self._sites: dict[int, Site] = {}
+        self._marks = np.zeros((2, 2, size), np.int32)
+        """For each side and byte, the number of one who accessed it, and of one who wrote it."""
+        self._numbers: dict[tuple[Site, Buffer], int] = {}
 
     def __call__(self, access: Access) -> None:
         buffer, site, order = access.buffer, access.site, self._order
         if buffer not in self._starts:
             return
-        (other,) = self._starts.keys() - {buffer}
-        writes = access.kind in (WRITE, ATOMIC_WRITE)
+        side, writes = int(self._side(access)), access.kind in (WRITE, ATOMIC_WRITE)
         places = cell_indices(access.offsets, access.size, 1) + self._starts[buffer]
         mask = for_pieces(access.mask, access.size)
-        self._sites[site.number + 1] = site
-        self._marks[buffer][: 1 + writes, active_entries(mask, places)[0]] = site.number + 1
-        met = self._marks[other][0 if writes else 1].take(places, mode="clip")
+        number = self._numbers.setdefault((site, buffer), len(self._numbers) + 1)
+        self._marks[side][: 1 + writes, active_entries(mask, places)[0]] = number
+        met = self._marks[1 - side, 0 if writes else 1].take(places, mode="clip")
         if (faulty := both(mask, met != 0)).any():
             who = Culprits.among(faulty, order.geometry, order.clocks.first)
-            earlier = self._sites[item_at(met, who.first)]
+            earlier, other = [*self._numbers][item_at(met, who.first) - 1]
             offset = item_at(places, who.first) - self._starts[buffer] - buffer.origin
             message = (
                 f"this {access.kind} of {buffer.label} at byte {offset}, by {who}, is of memory"
                 f" that {earlier} {'accessed' if writes else 'wrote'} through {other.label}, but"
-                " one of the two is noalias"
+                f" {self._promise}"
             )
-            self._journal.add(
-                UNDEFINED, [site, earlier, self._kernel], message, who, buffer.label, offset
-            )
+            sites = [site, earlier, *self._promisers]
+            self._journal.add(UNDEFINED, sites, message, who, buffer.label, offset)

@@ -9,5 +9,7 @@ The run
     scheduler  runs a batch. Lanes that are at one place in the code are a *strand*.
     values     what a register holds (also `encoding` and `floats`)
     memory     loads, stores and atomics: `addresses` lead to `regions`, with bytes in `storage`
-    observers  the checks that see each access; `tracing` adds what a comparison needs
+    observers  the checks that see each access
+After the run
+    judging    runs it again where machine code left other results, with `tracing` and `noise`
 """

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from drylane.dialects.llvm_types import FLAT, GLOBAL, LDS, PRIVATE
@@ -88,6 +90,22 @@ class Addresses:
             pending = pending & ~strays
         return found
 
+    def reaches(self, space: int, address: Array, ends: bool = False) -> Array:
+        """Whether each address is in a region or, with `ends`, just past one."""
+        first, base = self._nearest(space, address.item(0))
+        if first and (inside := address - base < first.size + ends).all():
+            return inside
+        inside = np.zeros(address.shape, bool)
+        for region, base in self._regions(space):
+            inside |= address - base < region.size + ends
+        return inside
+
+    def _regions(self, space: int) -> Iterator[tuple[Region, int]]:
+        """Each that `space` reaches, with its base there."""
+        for each in self.spaces if space == FLAT else [space if space in APERTURES else GLOBAL]:
+            aperture = APERTURES.get(each, 0) if space == FLAT else 0
+            yield from ((region, aperture + region.base) for region in self.spaces[each].regions)
+
     def _nearest(self, space: int, address: int) -> tuple[Region | None, int]:
         """The region that an address is meant for, and its base as `space` sees it."""
         if space == FLAT:
@@ -104,12 +122,9 @@ class Addresses:
         if not pending.any() or self._nearest(space, first)[0] is not region:
             return ~ALL
         strays = np.ones(address.shape, bool)
-        reached = self.spaces if space == FLAT else [space if space in APERTURES else GLOBAL]
-        for each in reached:
-            aperture = APERTURES.get(each, 0) if space == FLAT else 0
-            for other in self.spaces[each].regions:
-                if other is not region:
-                    strays &= address - (aperture + other.base) >= other.size
+        for other, base in self._regions(space):
+            if other is not region:
+                strays &= address - base >= other.size
         return strays | (address == first)
 
     def _report_strays(

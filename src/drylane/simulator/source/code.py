@@ -12,6 +12,7 @@ from drylane.simulator.source.debugging import Debugger
 from drylane.simulator.source.loops import Loop, block_order, enclosing
 from drylane.simulator.source.memory import Memory
 from drylane.simulator.source.ops.constants import CONSTANTS
+from drylane.simulator.source.ops.poison import with_finite_floats
 from drylane.simulator.source.registers import RegisterAllocator
 from drylane.simulator.source.segments import Edge, Function, Segment
 from drylane.simulator.source.sites import OpSite, build_step
@@ -78,6 +79,7 @@ class Code:
                 return True
         site = OpSite(self._memory, op, name, operands)
         if step := build_step(site):
+            step = with_finite_floats(site, step)
             segment.sites.append((site, self._trace.traced(site, step) if self._trace else step))
             segment.cost += site.cost
         return site.may_block

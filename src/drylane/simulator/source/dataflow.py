@@ -9,6 +9,7 @@ from drylane.dialects.llvm_types import LDS, PRIVATE, PointerType
 from drylane.ir.core import Value
 from drylane.simulator.source.code import Code
 from drylane.simulator.source.loops import Loop, enclosing
+from drylane.simulator.source.ops.constants import CONSTANTS
 from drylane.simulator.source.segments import Function, Segment
 from drylane.simulator.source.sites import OpSite
 
@@ -16,16 +17,18 @@ from drylane.simulator.source.sites import OpSite
 class Dataflow:
     """Also settles which sites count as atomic, and which of those a wave acts on.
 
-    written  Every value that a written address or a stored value may come from. An argument that
-             is not among them needs no check for races.
-    polling  The loops that may be waiting for another wave.
-    retries  Whether a compare-and-swap is repeated until it wins, as in an emulated atomic.
-    splits   Whether memory may be touched between a barrier's signal and its wait.
+    written    Every value that a written address or a stored value may come from. An argument
+               that is not among them needs no check for races.
+    invariant  The same for the addresses of the loads that promise to be invariant.
+    polling    The loops that may be waiting for another wave.
+    retries    Whether a compare-and-swap is repeated until it wins, as in an emulated atomic.
+    splits     Whether memory may be touched between a barrier's signal and its wait.
     """
 
     def __init__(self, code: Code) -> None:
         segments = [segment for function in code.functions for segment in function.segments]
-        accesses = [site for each in segments for site, _ in each.sites if site.accesses_memory]
+        self._sites = [site for each in segments for site, _ in each.sites]
+        accesses = [site for site in self._sites if site.accesses_memory]
         self._sources: dict[Value, list[Value]] = {}
         """What each value is computed from."""
         self._conditions: list[tuple[Value, Loop | None]] = []
@@ -37,6 +40,7 @@ class Dataflow:
         self._loads = {site.op.result: site for site in accesses if site.op.results}
         self._sources.update((value, []) for value in self._loads)  # a load is not from its address
         self.written = self._origins(value for site in accesses for value in site.written)
+        self.invariant = self._origins(site.operands[0] for site in accesses if site.is_invariant)
         guesses = {site: found for site in accesses if (found := self._guesses(site))}
         self.retries = bool(guesses)
         updates = []
@@ -48,6 +52,29 @@ class Dataflow:
         self._check_allocas(segments, accesses)
         self.splits = any(map(_splits, segments))
         self.polling = _polling_loops(code, self._watchers(updates, accesses))
+
+    def stores_only_approximations(self, pointers: list[Value], arguments: Iterable[Value]) -> bool:
+        """Through these of the pointer `arguments`, constants and atomics aside."""
+        users: dict[Value, list[Value]] = {}
+        for value, sources in self._sources.items():
+            for source in sources:
+                users.setdefault(source, []).append(value)
+        seeds = [
+            result
+            for site in self._sites
+            if site.is_approximate or site.sums_floats or site.may_be_rewritten
+            for result in site.op.results
+        ]
+        if seeds:  # they may pass through LDS and private memory
+            outside = _closure(arguments, users)
+            seeds += [v for v, site in self._loads.items() if outside.isdisjoint(site.operands[:1])]
+        approximate, reached = _closure(seeds, users), _closure(pointers, users)
+        return all(
+            value in approximate or (value.op and value.op.name in CONSTANTS)
+            for site in self._sites
+            if site.written and site.written[0] in reached and not site.is_atomic
+            for value in site.written[-1:]
+        )
 
     def _link(self, function: Function) -> None:
         """Enter the sources of its values, through block arguments and calls too."""
@@ -71,13 +98,7 @@ class Dataflow:
 
     def _origins(self, values: Iterable[Value]) -> set[Value]:
         """The values, and all that they are computed from."""
-        found = set(values)
-        pending = list(found)
-        while pending:
-            fresh = [value for value in self._sources.get(pending.pop(), ()) if value not in found]
-            found.update(fresh)
-            pending += fresh
-        return found
+        return _closure(values, self._sources)
 
     def _check_allocas(self, segments: list[Segment], accesses: list[OpSite]) -> None:
         """An alloca gets the same memory at each turn, so no pointer to it may outlive the turn."""
@@ -117,6 +138,16 @@ class Dataflow:
                 site.is_acted_on = site.is_atomic
                 watchers.add(site)
         return watchers
+
+
+def _closure(values: Iterable[Value], edges: dict[Value, list[Value]]) -> set[Value]:
+    found = set(values)
+    pending = list(found)
+    while pending:
+        fresh = [value for value in edges.get(pending.pop(), ()) if value not in found]
+        found.update(fresh)
+        pending += fresh
+    return found
 
 
 def _place(site: OpSite) -> list[Value]:

@@ -33,6 +33,10 @@ def as_f64(x: Array) -> Array:
     return x.astype(np.float64, copy=False)
 
 
+def limits_of(dtype: np.dtype[Any]) -> Any:
+    return (small_type("finfo") if dtype.kind == _BF16 else np.finfo)(dtype)
+
+
 def rounded(x: Array, dtype: np.dtype[Any]) -> Array:
     """To nearest even, in one rounding."""
     if dtype.kind == _BF16 and x.dtype == np.float64:  # ml_dtypes would round twice
@@ -160,7 +164,7 @@ def flushed(x: Array) -> Array:
 
 def vanishes(a: Array, b: Array, c: Array, dtype: np.dtype[Any]) -> Array:
     """For each element of `a @ b + c`, whether it is a zero in any order of its sums."""
-    limits = (small_type("finfo") if dtype.kind == _BF16 else np.finfo)(dtype)
+    limits = limits_of(dtype)
     return abs(a) @ abs(b) + abs(c) < float(limits.smallest_subnormal) / 4
 
 
@@ -174,6 +178,6 @@ def may_round(a: Array, b: Array, c: Array, dtype: np.dtype[Any]) -> Array:
 
     step = lowest_bit(a).min(-1, keepdims=True) * lowest_bit(b).min(-2, keepdims=True)
     step = np.minimum(step, lowest_bit(c))
-    limits = (small_type("finfo") if dtype.kind == _BF16 else np.finfo)(dtype)
+    limits = limits_of(dtype)
     bound = np.minimum(step / float(limits.eps), float(limits.max))
     return ~((abs(a) @ abs(b) + abs(c) < bound) & (step >= float(limits.smallest_normal)))

@@ -10,7 +10,6 @@ import numpy as np
 from drylane.dialects.llvm_types import GLOBAL, PointerType
 from drylane.ir.core import Operation, Value
 from drylane.simulator.checks.findings import Report
-from drylane.simulator.checks.journal import Journal
 from drylane.simulator.debugging.inquiry import Inquiry
 from drylane.simulator.host.arguments import Pointer
 from drylane.simulator.host.arrays import Span
@@ -24,7 +23,7 @@ from drylane.simulator.source.observers import Pointee, observers
 from drylane.simulator.source.regions import Region
 from drylane.simulator.source.scheduler import CALL_DEPTH, Scheduler
 from drylane.simulator.source.state import Batch, State
-from drylane.simulator.source.tracing import Trace
+from drylane.simulator.source.tracing import Trace, Trial
 from drylane.simulator.source.values import Held, uniform
 from drylane.simulator.source.variables import place_globals
 from drylane.support.diagnostics import DrylaneError
@@ -57,10 +56,10 @@ class Launch:
         sanitize: bool,
         dynamic_lds: int,
         max_steps: int,
-        exchanges: Journal | None = None,
+        trial: Trial | None = None,
         inquiry: Inquiry | None = None,
     ) -> None:
-        """With `exchanges` and `sanitize`, the run leaves a `trace`."""
+        """With a `trial` and `sanitize`, the run leaves a `trace`."""
         self._max_steps = max_steps
         symbols = {op.props["sym_name"]: op for op in module.body.ops if "sym_name" in op.props}
         self._kernel = symbols[kernel]
@@ -78,7 +77,7 @@ class Launch:
         pairs = zip(self._kernel.body.arguments, arguments, strict=True)
         self._arguments = [self._held(parameter, argument) for parameter, argument in pairs]
         place_globals(memory, symbols)
-        self.trace = Trace(memory, dict(self._arrays.values()), exchanges) if exchanges else None
+        self.trace = Trace(memory, dict(self._arrays.values()), trial) if trial else None
         debugger = Debugger(inquiry, state) if inquiry else None
         memory.observers += [debugger] if debugger else []
         self._code = Code(memory, symbols, self.trace, debugger)
@@ -90,6 +89,11 @@ class Launch:
     def output(self) -> str:
         """What printf has written, in a run that failed too."""
         return "".join(self._state.journal.output)
+
+    def approximates(self, label: str) -> bool:
+        """Whether all that the kernel computes for this argument may be rounded in several ways."""
+        pointers = [value for value, (_, region) in self._pointees.items() if region.label == label]
+        return self._dataflow.stores_only_approximations(pointers, self._pointees)
 
     def run(self, progress: Callable[[int, int], None] | None = None) -> Report:
         """`progress` is told now and then how many workgroups have ended, of how many."""
@@ -130,6 +134,8 @@ class Launch:
                 has_ended = scheduler.run()
             finally:
                 scheduler.batch.flush_output(state.journal)
+            if self._memory.collisions:
+                self._memory.collisions.settle()
             may_start = not (has_ended and is_new)
             if has_ended:
                 state.groups_done += scheduler.batch.count

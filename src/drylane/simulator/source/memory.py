@@ -19,6 +19,7 @@ from drylane.simulator.checks.accesses import (
     AccessSite,
     Observer,
 )
+from drylane.simulator.checks.collisions import Collisions
 from drylane.simulator.checks.waits import LOADS_TO_LDS, STORES
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.masks import ALL, for_pieces
@@ -110,6 +111,7 @@ class Memory:
         self.sites: list[AccessSite] = []
         """Those that touch memory, by their number."""
         self.observers: list[Observer] = []
+        self.collisions: Collisions | None = None
 
     def load(self, site: AccessSite, space: int, address: Held, size: int, mask: Array) -> Held:
         """The bytes. An access out of bounds gives zeros, and one outside the mask anything."""

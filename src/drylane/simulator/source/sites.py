@@ -51,6 +51,10 @@ class OpSite(AccessSite):
         self.may_poll = False
         """It sees what other waves write, so a loop around it may be waiting for them."""
         self.is_float_arithmetic = self.is_approximate = False
+        self.sums_floats = False
+        """A matrix product, whose order is the chip's choice."""
+        self.errors: Step | None = None
+        """What those sums get in a run with noise."""
         self.may_block = False
         """A barrier, or the wait of a split one."""
 
@@ -83,6 +87,11 @@ class OpSite(AccessSite):
             self.state.order.issue(queue, self.state.mask)
 
         return issued
+
+    @property
+    def may_be_rewritten(self) -> bool:
+        """Whether the compiler may compute it in a way that rounds otherwise."""
+        return bool(self.op.props.get("fastmathFlags")) or self.name == "llvm.fmuladd"
 
     @property
     def accesses_memory(self) -> bool:

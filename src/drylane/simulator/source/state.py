@@ -77,7 +77,8 @@ class State:
         self.sanitize = sanitize
         self.dynamic_lds = dynamic_lds
         self.flushed_dtypes = _flushed_dtypes(kernel)
-        self.is_traced = False
+        self.suspects: Journal | None = None
+        """In a traced run, it gets what is a fault only if the compiler has made use of it."""
         self.journal = Journal()
         self.order = Order(geometry)
         self.globals: dict[str, Region] = {}
@@ -116,11 +117,13 @@ class State:
         if condition.any() and both(self.mask, condition).any():
             self.journal.note(site, text)
 
-    def report_broken(self, site: Site, condition: Array, text: str) -> None:
+    def report_broken(
+        self, site: Site, condition: Array, text: str, journal: Journal | None = None
+    ) -> None:
         """A promise to the compiler, if the condition holds in a running lane."""
         if self.sanitize and (faulty := both(self.mask, condition)).any():
             who = self.culprits(faulty)
-            self.journal.add(UNDEFINED, [site], f"{text}, in {who}", who)
+            (journal or self.journal).add(UNDEFINED, [site], f"{text}, in {who}", who)
 
     def require_defined(self, site: Site, value: Held, mask: Array, use: str) -> Array:
         """The value's data, and a finding if it is unknown in a lane of the mask.

@@ -2,19 +2,27 @@
 
 A traced run takes whatever the compiler or the chip may choose as unknown, and follows it as it
 does uninitialised bits, through global memory too. Its findings only say that it is inconclusive.
+With `noise`, roundings and the bits of NaNs are changed instead.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 
 from drylane.dialects.llvm_types import LDS, PRIVATE, PointerType
-from drylane.ir.core import Value
-from drylane.simulator.checks.accesses import ATOMIC_WRITE, WRITE, Access, AccessSite, cell_indices
+from drylane.simulator.checks.accesses import (
+    ATOMIC_WRITE,
+    WRITE,
+    Access,
+    AccessSite,
+    Buffer,
+    cell_indices,
+)
 from drylane.simulator.checks.exchanges import Exchanges
 from drylane.simulator.checks.journal import Journal
 from drylane.simulator.checks.sites import Site
@@ -22,6 +30,7 @@ from drylane.simulator.host.arrays import Array, Span, overlapping
 from drylane.simulator.host.bits import as_bits
 from drylane.simulator.host.masks import ALL, active_entries, for_pieces
 from drylane.simulator.source.memory import Memory
+from drylane.simulator.source.noise import Noise
 from drylane.simulator.source.regions import Region
 from drylane.simulator.source.sites import OpSite, Step
 from drylane.simulator.source.values import Held, data_of
@@ -31,10 +40,17 @@ _COMMUTING = {
     **{name: name for name in ("xor", "max", "min", "umax", "umin", "fmax", "fmin")},
 }  # fmt: skip
 """Atomics of one family leave the same value in any order. `bits` is a store of part of a byte."""
-_LOOSE = ("llvm.fmuladd", "llvm.ptrtoint")
-"""One may or may not be fused, and the other gives an address."""
+_FLOAT_SUMS = ("fadd", "fsub")
+_ADDRESS = "llvm.ptrtoint"
 _CONVERSION = "amdgcn.cvt."
 _FENCES = ("llvm.fence", "llvm.amdgcn.s.barrier.signal")
+
+
+class Trial(NamedTuple):
+    """`suspects` gets the races within waves, and the divisions by zero."""
+
+    suspects: Journal
+    noise: Noise | None = None
 
 
 class Written:
@@ -52,13 +68,16 @@ class Written:
 
 
 class Trace:
-    """`written` is by the labels of the arguments. `exchanges` gets the races within waves."""
+    """`written` is by the labels of the arguments."""
 
-    def __init__(self, memory: Memory, regions: dict[Span, Region], exchanges: Journal) -> None:
-        self._memory = memory
-        memory.state.is_traced = True
+    def __init__(self, memory: Memory, regions: dict[Span, Region], trial: Trial) -> None:
+        self._memory, self._noise = memory, trial.noise
+        memory.state.suspects = trial.suspects
+        self._families: dict[Buffer, set[str | None]] = {}
+        """Of the atomics on each buffer that is no argument."""
+        self._shaken_sums: set[AccessSite] = set()
         self.written: dict[str, Written] = {}
-        self._exchanges = Exchanges(memory.state.order, memory.sites, exchanges)
+        self._exchanges = Exchanges(memory.state.order, memory.sites, trial.suspects)
         variables = [r for r in memory.state.globals.values() if r.data is not None]
         for region in variables:
             region.unknown = np.zeros(region.size, np.uint8)
@@ -75,36 +94,41 @@ class Trace:
     @property
     def is_conclusive(self) -> bool:
         """Not if a branch or an address was not fixed, or if the run has a fault."""
-        return not self._memory.state.journal.report().findings
+        is_mixed = any(len(families - {None}) > 1 for families in self._families.values())
+        return not is_mixed and not self._memory.state.journal.report().findings
+
+    def _family(self, site: AccessSite) -> str | None:
+        return "float sum" if site in self._shaken_sums else _COMMUTING.get(site.update)
 
     def _record(self, access: Access) -> None:
         written = self.written.get(access.buffer.label)
         if written and access.kind in (WRITE, ATOMIC_WRITE):
             places = cell_indices(access.offsets, access.size, 1)
             (places,) = active_entries(for_pieces(access.mask, access.size), places)
-            if family := _COMMUTING.get(access.site.update):
+            if family := self._family(access.site):
                 others = [0] + [
-                    s.is_atomic and _COMMUTING.get(s.update) != family for s in self._memory.sites
+                    s.is_atomic and self._family(s) != family for s in self._memory.sites
                 ]
                 written.loose[places[np.array(others, bool)[written.writers[places]]]] = 0xFF
             written.writers[places] = access.site.number + 1
+        elif access.kind == ATOMIC_WRITE:
+            self._families.setdefault(access.buffer, set()).add(self._family(access.site))
 
     def traced(self, site: OpSite, step: Step) -> Step:
         """`step`, with all that the source leaves open marked as unknown."""
-        state, name = site.state, site.name
+        state, name, noise = site.state, site.name, self._noise
         if name == "llvm.freeze":
             return lambda value: value
-        if site.is_atomic and site.written and site.update not in _COMMUTING:
-            step = _storing_unknown(site, step, site.written[1])
-        elif name == "llvm.store" and isinstance(site.operands[0].type.element, PointerType):
-            step = (
-                step
-                if site.space(1) in (LDS, PRIVATE)
-                else _storing_unknown(site, step, site.operands[0])
-            )
+        step = self._with_open_stores(site, step)
         is_fence = name in _FENCES or site.may_block or site.acquires or site.releases
-        is_loose = site.is_approximate or site.is_atomic or name in _LOOSE
-        is_loose |= bool(site.op.props.get("fastmathFlags"))
+        is_loose = site.is_approximate or site.may_be_rewritten
+        if not (is_fence or is_loose or site.is_atomic or site.sums_floats or _is_open(site)):
+            return step
+        if noise and site.sums_floats:
+            site.errors = noise.source()
+        elif noise and is_loose and _only_rounds(site):
+            step, is_loose = noise.shaking(site, step), False
+        is_loose |= is_fence or site.is_atomic or name == _ADDRESS
 
         def marking(*values: Held) -> Held:
             result = step(*values)
@@ -112,32 +136,52 @@ class Trace:
                 self._exchanges.fence(state.mask)
             if not site.op.results:
                 return None
-            is_all = is_loose or is_fence
-            return state.unknown_where(
-                site, result, ALL if is_all else _loose_floats(name, result, values)
-            )
+            if is_loose or type(result) is tuple:
+                return state.unknown_where(site, result, ALL)
+            result = state.unknown_where(site, result, _loose_floats(name, result, values, noise))
+            return noise.with_other_nans(result) if noise else result
 
-        makes_nans = site.is_float_arithmetic or _CONVERSION in name
-        return marking if is_fence or is_loose or makes_nans else step
+        return marking
+
+    def _with_open_stores(self, site: OpSite, step: Step) -> Step:
+        """Some atomics leave what their order decides, and a pointer is not the chip's."""
+        change: Step = partial(site.state.unknown_where, site, where=ALL)
+        if self._noise and site.update in _FLOAT_SUMS and site.written[1].type.width >= 32:
+            self._shaken_sums.add(site)
+            change = self._noise.shaker()
+        elif site.is_atomic:
+            if not site.written or site.update in _COMMUTING:
+                return step
+        elif not _stores_a_pointer(site):
+            return step
+        at = 2 if site.name == "llvm.cmpxchg" else site.operands.index(site.written[1])
+        return lambda *values: step(*values[:at], change(values[at]), *values[at + 1 :])
 
 
-def _storing_unknown(site: OpSite, step: Step, stored: Value) -> Step:
-    position = 2 if site.name == "llvm.cmpxchg" else site.operands.index(stored)
-
-    def storing(*values: Held) -> Held:
-        unknown = site.state.unknown_where(site, values[position], ALL)
-        return step(*values[:position], unknown, *values[position + 1 :])
-
-    return storing
+def _is_open(site: OpSite) -> bool:
+    """Whether it may make a NaN or an address."""
+    return site.is_float_arithmetic or _CONVERSION in site.name or site.name == _ADDRESS
 
 
-def _loose_floats(name: str, result: Held, operands: Sequence[Held]) -> Array:
+def _stores_a_pointer(site: OpSite) -> bool:
+    is_pointer = site.name == "llvm.store" and isinstance(site.written[1].type.element, PointerType)
+    return is_pointer and site.space(1) not in (LDS, PRIVATE)
+
+
+def _only_rounds(site: OpSite) -> bool:
+    """Whether it is arithmetic on floats, and no guess at what an instruction does."""
+    is_arithmetic = not site.accesses_memory and _CONVERSION not in site.name
+    return is_arithmetic and any(value.type.element.is_float for value in site.operands)
+
+
+def _loose_floats(name: str, result: Held, operands: Sequence[Held], noise: Noise | None) -> Array:
     """The bits of a NaN are the chip's choice, and so is the lesser of two zeros."""
     data = data_of(result)
     if _CONVERSION in name:  # small floats are packed in integers
         nans = [(x != x).any(-1, keepdims=True) for x in map(data_of, operands)]
         return reduce(or_, nans, data != data)
+    loose = ~ALL if noise else data != data
     if name not in ("llvm.minnum", "llvm.maxnum"):
-        return data != data
+        return loose
     a, b = map(data_of, operands)
-    return (data != data) | ((a == b) & (as_bits(a) != as_bits(b)))
+    return loose | ((a == b) & (as_bits(a) != as_bits(b)))

@@ -190,7 +190,11 @@ def _arithmetic(site: OpSite) -> Step:
 
 def _dividing(site: OpSite, divide: Callable[..., Array], a: Held, b: Held) -> Held:
     text = "an integer was divided by zero, which has no defined result"
-    site.state.note_if(site, (data_of(b) | unknown_bits(b)) == 0, text)
+    state, is_zero = site.state, (data_of(b) | unknown_bits(b)) == 0
+    state.note_if(site, is_zero, text)
+    if state.suspects:
+        text = "the compiler takes a divisor to be nonzero even in an unused result, but it is 0"
+        state.report_broken(site, data_of(b) == 0, text, state.suspects)
     return compute(divide, a, b)
 
 

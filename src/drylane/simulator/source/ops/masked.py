@@ -10,7 +10,7 @@ from drylane.simulator.host.masks import ALL, both
 from drylane.simulator.source.encoding import from_bytes, to_bytes, zero
 from drylane.simulator.source.ops.pointers import PointerAccess, advanced
 from drylane.simulator.source.sites import OpSite, Step, models
-from drylane.simulator.source.values import Held, choose, move, undefined
+from drylane.simulator.source.values import Held, choose, data_of, move, undefined
 
 _LONGEST_COPY = 1 << 24
 _COPY_CHUNK = 256
@@ -79,6 +79,11 @@ def copy(site: OpSite) -> Step:
     site.declare_access(site.operands[0])
     state, destination = site.state, PointerAccess(site, 0)
     source = None if "memset" in site.name else PointerAccess(site, 1)
+    is_plain = site.operands[0].type is site.operands[1].type and site.operands[0].type.width <= 64
+    may_overlap = "memcpy" in site.name and is_plain
+    promises = (site.op.props.get("arg_attrs") or ())[: 1 + bool(source)]
+    alignments = [getattr(each.entries.get("llvm.align"), "value", 1) for each in promises]
+    site.alignment = min(*alignments, _COPY_CHUNK) if alignments else 1
 
     def step(to: Held, origin: Held, length: Held, *_: Held) -> None:
         length = state.require_defined(site, length, state.mask, "is the length of a copy")
@@ -86,6 +91,10 @@ def copy(site: OpSite) -> Step:
         longest = int(length.max())
         if longest > _LONGEST_COPY:
             raise site.unmodelled(f"of {longest} bytes a lane")
+        if may_overlap:
+            a, b = data_of(to), data_of(origin)
+            overlaps = (a != b) & (np.minimum(a - b, b - a) < length)
+            state.report_broken(site, overlaps, "this memcpy's source and destination overlap")
         unit = 1 if (length % 4).any() else 4
         chunk = max(longest, 1) if "memmove" in site.name else _COPY_CHUNK
         for start in range(0, longest, chunk):

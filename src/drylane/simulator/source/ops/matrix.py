@@ -127,6 +127,7 @@ class _Product:
         self._flush: Step = flushed if flushes else np.asarray
         self._notes = list(_caveats(row, site.state.target, flags))
         site.is_approximate = bool(set(self._notes) - {_ROUNDING})
+        site.sums_floats = row.d != "i32"
         blgp = flags["blgp"] if row.a == "f64" and site.state.target.has(BLGP_NEGATES) else 0
         negations = blgp & 1, blgp >> 1 & 1, flags.get("a_negate", 0), flags.get("b_negate", 0)
         self._negates_product = sum(negations) % 2
@@ -153,12 +154,15 @@ class _Product:
             total = total.clip(-(2**31), 2**31 - 1) if self._flags.get("clamp") else total
             result = wrapped(total.astype(np.int64), 32)
         else:
-            result = as_bits(self._flush(rounded(total, float_dtype(row.d))))
+            dtype = float_dtype(row.d)
+            if site.errors:
+                total = total + site.errors(total, abs(a) @ abs(b) + abs(c), dtype)
+            result = as_bits(self._flush(rounded(total, dtype)))
         data = self._scatter(result, data_of(registers["c"]))
         if any(type(value) is Partial for value in values):
             tainted = unknown_at(result, np.broadcast_to(self._tainted(registers), result.shape))
             data = with_unknown(data, self._scatter(tainted, unknown_bits(registers["c"])), values)
-        if self._state.is_traced and row.d != "i32":
+        if self._state.suspects and site.sums_floats and not site.errors:
             data = self._opened(data, (a, b, c), data_of(registers["c"]))
         if self._has_spare and not row.is_tied:
             spare = self._result_index.reshape(-1, data_of(data).shape[2])[:1, None] < 0

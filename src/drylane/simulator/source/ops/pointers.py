@@ -117,7 +117,30 @@ def element_pointer(site: OpSite) -> Step:
         words = pointer[:4] if count == 1 else spread(pointer[:4])
         return (*words, compute(function, pointer[4], *indices))
 
-    return fat if is_fat else partial(compute, function)
+    if is_fat:
+        return fat
+    return _staying_inside(site, partial(compute, function))
+
+
+def _staying_inside(site: OpSite, step: Step) -> Step:
+    """An `inbounds` address may not leave its allocation even to come back. One that stays away
+    is reported where it is accessed.
+    """
+    state, earlier = site.state, site.operands[0].op
+    if not state.sanitize or not earlier or earlier.name != site.op.name:
+        return step
+    if not any("inbounds" in op.props.get("noWrapFlags", ()) for op in (earlier, site.op)):
+        return step
+    reaches = partial(site.memory.addresses.reaches, site.space(0))
+    why = "comes back into an allocation from outside it, but an address on the way is 'inbounds'"
+
+    def checked(base: Held, *indices: Held) -> Held:
+        result, is_inside = step(base, *indices), reaches(data_of(base), ends=True)
+        if is_inside.all():
+            return result
+        return state.unknown_where(site, result, ~is_inside & reaches(data_of(result)), why)
+
+    return checked
 
 
 @models("llvm.", "ptrmask")
@@ -166,6 +189,7 @@ def _declare(site: OpSite, type: Type, *written: Value) -> None:
 @models("llvm.", "load")
 def load(site: OpSite) -> Step:
     _declare(site, site.type)
+    site.is_invariant = bool(site.op.props.get("invariant"))
     access, type, state = PointerAccess(site, 0), site.type, site.state
     size, runs = stored_size(type), value_runs(type)
 

@@ -1,9 +1,10 @@
-"""The operands for which an integer op has no result, by its definition or by its flags."""
+"""The operands for which an op has no result, by its definition or by its flags."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
@@ -70,6 +71,12 @@ _FLAGGED: dict[tuple[str, str], Test] = {
 }
 _UNIT_FLAGS = {"isExact": "exact", "isDisjoint": "disjoint", "nonNeg": "nneg"}
 _LAST_OPERAND = {"abs": "is_int_min_poison", "ctlz": "is_zero_poison", "cttz": "is_zero_poison"}
+_FINITE = [
+    ("nnan", "meets a NaN, against its fast-math flag 'nnan'", np.isnan),
+    ("ninf", "meets an infinity, against its fast-math flag 'ninf'", np.isinf),
+]
+_CONTAGIOUS = ("llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fma", "llvm.fmuladd")
+"""Their result is finite only if their operands are."""
 _GROWTH = {"add": operator.add, "mul": operator.mul}
 
 
@@ -88,6 +95,31 @@ def _tests(site: OpSite, name: str) -> list[tuple[str, Test]]:
         ("trunc", "nsw"): lambda width, r, a: signed(r, narrow) != signed(a, width),
     }
     return tests + [(f"breaks its promise '{flag}'", known_tests[name, flag]) for flag in flags]
+
+
+def with_finite_floats(site: OpSite, step: Step) -> Step:
+    """`step`, whose result is poison where `nnan` or `ninf` is untrue of it or of an operand."""
+    state, flags = site.state, site.op.props.get("fastmathFlags") or ()
+    tests = [(why, test) for flag, why, test in _FINITE if flag in flags or "fast" in flags]
+    values = [site.op.results[0], *site.operands] if tests and site.op.results else []
+    places = [n for n, value in enumerate(values) if value.type.element.is_float]
+    if not state.sanitize or not places or not site.type.width:
+        return step
+    places = [0] if site.name == "llvm.select" else places  # what it leaves out does not count
+    telling = [0] if site.name in _CONTAGIOUS else places
+
+    def checked(*operands: Held) -> Held:
+        held = result, *_ = step(*operands), *operands
+        if all(np.isfinite(data_of(held[n])).all() for n in telling):
+            return result
+        for (why, test), n in product(tests, places):
+            where = test(data_of(held[n]))
+            if where.shape[2] != site.type.count:  # a reduction
+                where = where.any(2, keepdims=True)
+            result = state.unknown_where(site, result, where, why)
+        return result
+
+    return checked
 
 
 def _most(x: Array) -> int:

@@ -52,6 +52,12 @@ def test_a_fault_is_worked_around_in_the_users_own_llvm_too(name):
     assert not wrong_elements(CASES[name], int(CASES[name].levels[-1]), llvm=own_llvm()).size
 
 
+def test_the_names_that_workarounds_add_are_new():
+    body = "%workaround.1 = fsub float 0.0, %x; %r = fsub float 0.0, %workaround.1"
+    case = Case("", "gfx942", "", "float", body, lambda x, y, z: 0 - (0 - x))
+    assert not wrong_elements(case, 0).size
+
+
 def computing(type, body):
     return Case("", "gfx942", "", type, body, None).text
 

@@ -234,6 +234,37 @@ def chosen_way(x, y, z):
     return np.select([z % 4 == 0, z % 4 == 2], [np.roll(x, -1), y[lanes ^ 1]], np.roll(x, -2))
 
 
+def jumping(row, chip, levels, blocks):
+    """Each block multiplies, adds, and goes to one of its targets, until a lane's fuel is spent."""
+    lines, ways = (
+        ["%fuel = urem i32 %t, 13; br label %b0"],
+        [[("%t", "%fuel", "%entry")], *([] for _ in blocks[1:])],
+    )
+    for n, (_, _, targets) in enumerate(blocks):
+        for target in targets:
+            ways[target].append((f"%y{n}", f"%left{n}", f"%on{n}"))
+    for n, (factor, term, targets) in enumerate(blocks):
+        x, fuel = (", ".join(f"[{way[i]}, {way[2]}]" for way in ways[n]) for i in (0, 1))
+        cases = " ".join(f"i32 {case}, label %b{to}" for case, to in enumerate(targets) if case)
+        lines += [
+            f"b{n}:; %x{n} = phi i32 {x}; %fuel{n} = phi i32 {fuel}; %m{n} = mul i32 %x{n}, {factor}",
+            f"%y{n} = add i32 %m{n}, {term}; %spent{n} = icmp eq i32 %fuel{n}, 0; br i1 %spent{n}, label %end, label %on{n}",
+            f"on{n}:; %left{n} = sub i32 %fuel{n}, 1; %high{n} = lshr i32 %y{n}, 3; %way{n} = urem i32 %high{n}, {len(targets)}",
+            f"switch i32 %way{n}, label %b{targets[0]} [{cases}]",
+        ]
+    lines.append("end:; %r = phi i32 " + ", ".join(f"[%y{n}, %b{n}]" for n in range(len(blocks))))
+
+    def lane(x):
+        at = 0
+        for _ in range(x % 13 + 1):
+            factor, term, targets = blocks[at]
+            x = (x * factor + term) % 2**32
+            at = targets[(x >> 3) % len(targets)]
+        return x
+
+    return Case(row, chip, levels, "i32", "; ".join(lines), lambda *_: np.array([*map(lane, range(LANES))]))  # fmt: skip
+
+
 def stay_inside(x, y, z):
     z[-2:] = 2
 
@@ -406,6 +437,10 @@ CASES = {
     "an fma of bf16": Case("bf16-fma", "gfx942", "02", "<2 x bfloat>", "%r = call <2 x bfloat> @llvm.fma(<2 x bfloat> %x, <2 x bfloat> %y, <2 x bfloat> %z)", fused, "", tied_products),
     "a uniform f16": Case("merged-half", "gfx1100", "2", "half", "%w = and i32 %n, 3; switch i32 %w, label %join [i32 0, label %a i32 3, label %b]; a:; %u = load half, ptr addrspace(1) %xs; br label %join; b:; %v = load half, ptr addrspace(1) %ys; br label %join; join:; %h = phi half [%u, %a], [%v, %b], [0xH8A43, %entry]; %l = insertelement <2 x half> poison, half %z, i32 0; %r = insertelement <2 x half> %l, half %h, i32 1", lambda *_: [3, 2], "<2 x half>", fill(1, 2, 3)),
     "a switch": Case("hoisted-else", "gfx942", "02", "i32", three_ways("%w = and i32 %z, 3; switch i32 %w, label %other [i32 0, label %zero i32 2, label %two]"), chosen_way, "", stay_inside),
+    "two ways into a loop": jumping("irreducible-loop", "gfx942", "0", [(83, 38, [1, 0, 0, 2]), (49, 18, [2, 2]), (65, 6, [2, 1])]),
+    "many ways into a loop": jumping("irreducible-loop", "gfx942", "2", [(87, 44, [1, 4, 1, 4]), (83, 43, [2, 2, 3, 4]), (93, 20, [2]), (55, 8, [1, 4, 4, 4]), (43, 0, [3])]),
+    "many ways out of loops": jumping("spilled-mask", "gfx942", "0", [(81, 23, [0, 4, 0]), (67, 29, [1]), (81, 44, [3]), (23, 45, [4, 2, 0, 0]), (19, 32, [3])]),
+    "a switch that leaves a loop": jumping("hoisted-else", "gfx1100", "1", [(35, 1, [1, 2, 4, 2]), (67, 16, [0, 3]), (97, 24, [2]), (13, 27, [2, 0, 5]), (23, 34, [4]), (69, 34, [5, 4])]),
     "a masked id": Case("masked-thread-id", "gfx942", "2", "i32", "%m = shl i32 %x, 6; %a = and i32 %t, %m; %c = icmp eq i32 %a, 0; br i1 %c, label %yes, label %no; yes:; %v = load volatile i32, ptr addrspace(1) %py; br label %no; no:; %r = phi i32 [%v, %yes], [7, %entry]", lambda x, y, z: np.where(np.arange(LANES) & x << 6, 7, y)),
     "a lane's last round": Case("loop-result", "gfx950", "2", "i32", LEAVING, lambda x, y, z: (z & 3 ^ 5) * 3 + y),
     "a weak exchange": Case("weak-exchange", "gfx942", "02", "i32", OWN.format("%t") + "%c = cmpxchg weak ptr addrspace(7) %a, i32 %x, i32 %z monotonic monotonic; %s = extractvalue {i32, i1} %c, 1; %r = zext i1 %s to i32", lambda x, y, z: x == y),

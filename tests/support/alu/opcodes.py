@@ -149,7 +149,8 @@ class Opcode:
         if self._is_scalar:
             lines = self._for_each_lane(line, inputs, outputs)
         elif "accvgpr" in self.name:
-            lines = [f"v_accvgpr_write_b32 a1, v{_SOURCES[0]}", "v_accvgpr_mov_b32 a200, a1"]
+            moves = ["v_accvgpr_mov_b32 a200, a1"] if "mov" in self.name else []
+            lines = [f"v_accvgpr_write_b32 {'a1' if moves else 'a200'}, v{_SOURCES[0]}", *moves]
             lines.append(f"v_accvgpr_read_b32 v{result}, a200")
         else:
             after = [f"{mov} {vcc}, {exec}", f"{mov} {exec}, -1"] * ("cmpx" in self.name)

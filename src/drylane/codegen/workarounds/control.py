@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import lru_cache, partial
 
 from drylane.codegen.workarounds.module import DEFINITION, NAME, Module, named
 
@@ -12,6 +13,11 @@ _BLOCK = r'\n(?=(?:[-\w.$]+|"[^"\n]*"):)'
 _HEAD = r'([-\w.$]+|"[^"\n]*"):(.*)'
 _PHI = rf"\n  {NAME} = phi (?:(?:fast|reassoc|nnan|ninf|nsz|arcp|contract|afn) )*(.*?) \[ .*"
 _INCOMING = rf"\[ ({NAME}), ({NAME}) \]"
+_TARGET = rf"label ({NAME})"
+_FREE = (
+    rf"\n  ({NAME}) = (?:trunc|zext|\w+cast|ptrtoint|inttoptr|getelementptr|freeze|fneg"
+    r"|(?:extract|insert)\w+|shufflevector|(?:tail )?call [^@\n]*@llvm\.fabs\.)"
+)
 _DIVERGENT = (
     r"^(?:atomicrmw|cmpxchg)|^load .*addrspace\(5\)|call [^@]*(?:@(?!llvm\.)| asm )"
     r"|@llvm\.amdgcn\.(?:workitem|mbcnt|.*atomic|.*dpp|ds\.|perml|s?mfma|s?wmma)"
@@ -26,11 +32,52 @@ _SCALAR_RESULT = (
 )
 
 
+def split_edges_of_irreducible_loops(module: Module) -> None:
+    """A loop with several entries gets one header, and a block that branches to two of them then
+    loses the values of one branch. So each branch gets a block of its own, which is not empty.
+    """
+    if " = phi " in module.text:
+        for function in module.functions():
+            blocks, successors, loops = _graph(function)
+            if any("" in body for body in loops):
+                module.text = _with_split_edges(module, blocks, successors)
+
+
+def _with_split_edges(
+    module: Module, blocks: dict[str, str], successors: dict[str, list[str]]
+) -> str:
+    ways_in = Counter(target for targets in successors.values() for target in targets)
+    edges: dict[tuple[str, str], list[str]] = defaultdict(list)
+    added = []
+
+    def split(source: str, found: re.Match[str]) -> str:
+        if not ways_in[source] or len(successors[source]) < 2 or ways_in[target := found[1]] < 2:
+            return found[0]
+        edges[source, target].append(edge := module.name())
+        added.append(f'{edge[1:]}:\n  call void asm sideeffect "", ""()\n  br label {target}\n')
+        return f"label {edge}"
+
+    def in_phi(target: str, phi: re.Match[str]) -> str:
+        seen = Counter[str]()  # a block stands in a phi once for each of its branches
+
+        def rename(way: re.Match[str]) -> str:
+            seen[source := way[1]] += 1
+            own = edges.get((source, target))
+            return f", {own[seen[source] - 1]} ]" if own else way[0]
+
+        return re.sub(rf", ({NAME}) \]", rename, phi[0])
+
+    texts = {name: re.sub(_TARGET, partial(split, name), text) for name, text in blocks.items()}
+    first, *rest = (re.sub(_PHI, partial(in_phi, name), text) for name, text in texts.items())
+    return "\n".join([first, *rest[:-1], *added, rest[-1]])
+
+
 def pin_incoming_values(module: Module) -> None:
     """The structuriser hoists what is free out of an `else`, and then loses it on the way to a phi.
 
     It is right only where one branch leads to that block and two to the phi. Elsewhere each value
     goes through two free instructions, since it leaves one whose operand is in the same block.
+    A conditional branch may yet get a block of its own, into which what is free then sinks.
     """
     if " = phi " in module.text:
         for function in module.functions():
@@ -38,32 +85,41 @@ def pin_incoming_values(module: Module) -> None:
 
 
 def _pinned(module: Module, function: str) -> str:
-    entry, *blocks = re.split(_BLOCK, function)
-    jumping = {}
-    for i, block in enumerate(blocks):
-        if (head := re.match(_HEAD, block)) and "\n  br label " in block:
-            jumping["%" + head[1]] = i, head[2].count("%") > 1 or "\n  switch " in function
-    added = [""] * len(blocks)
+    blocks, successors, loops = _graph(function)
+    ways_in = Counter(target for targets in successors.values() for target in targets)
+    gets_more_ways = "\n  switch " in function or any(
+        len({target for block in body for target in successors[block]} - body) > 1 for body in loops
+    )
+    free = set(re.findall(_FREE, function))
+    pins: dict[tuple[str, str], str] = {}
+    added: dict[str, str] = defaultdict(str)
 
     def in_phi(phi: re.Match[str]) -> str:
         def pin(incoming: re.Match[str]) -> str:
-            i, has_several_ways_in = jumping.get(incoming[2], (None, False))
-            if i is None or not (has_several_ways_in or phi[0].count(" ], [ ") > 1):
+            value, block = key = incoming[1], incoming[2] if incoming[2] in blocks else ""
+            if len(successors[block]) > 1 and value not in free:
                 return incoming[0]
-            # The second member stays poison, so that the freeze cannot be simplified away.
-            pair, (packed, frozen, value) = f"{{ {phi[1]}, i32 }}", (module.name() for _ in "abc")
-            added[i] += f"\n  {packed} = insertvalue {pair} poison, {phi[1]} {incoming[1]}, 0"
-            added[i] += f"\n  {frozen} = freeze {pair} {packed}"
-            added[i] += f"\n  {value} = extractvalue {pair} {frozen}, 0"
-            return f"[ {value}, {incoming[2]} ]"
+            is_joined = len(successors[block]) == 1 and ways_in[block] > 1
+            if not (gets_more_ways or is_joined or phi[0].count(" ], [ ") > 1):
+                return incoming[0]
+            if key not in pins:
+                # The second member stays poison, so that the freeze cannot be simplified away.
+                pair, packed, frozen = f"{{ {phi[1]}, i32 }}", module.name(), module.name()
+                pins[key] = module.name()
+                added[block] += f"\n  {packed} = insertvalue {pair} poison, {phi[1]} {value}, 0"
+                added[block] += f"\n  {frozen} = freeze {pair} {packed}"
+                added[block] += f"\n  {pins[key]} = extractvalue {pair} {frozen}, 0"
+            return f"[ {pins[key]}, {incoming[2]} ]"
 
         return re.sub(_INCOMING, pin, phi[0])
 
-    blocks = [re.sub(_PHI, in_phi, block) if " = phi " in block else block for block in blocks]
-    for i, lines in enumerate(added):
-        if lines:
-            blocks[i] = blocks[i].replace("\n  br label ", f"{lines}\n  br label ")
-    return "\n".join([entry, *blocks])
+    texts = {
+        n: re.sub(_PHI, in_phi, text) if " = phi " in text else text for n, text in blocks.items()
+    }
+    for block, lines in added.items():
+        end = max(texts[block].rfind("\n  br "), texts[block].rfind("\n  switch "))
+        texts[block] = texts[block][:end] + lines + texts[block][end:]
+    return "\n".join(texts.values())
 
 
 def keep_loop_results_in_vgprs(module: Module) -> None:
@@ -90,12 +146,10 @@ def _scalar_type(instruction: str) -> str | None:
 
 
 def _leaving_divergent_loops(function: str, define: Callable[[], dict[str, str]]) -> set[str]:
-    entry, *others = re.split(_BLOCK, function)
-    blocks = {"": entry} | {"%" + head[1]: b for b in others if (head := re.match(_HEAD, b))}
-    successors = {name: re.findall(rf"label ({NAME})", block) for name, block in blocks.items()}
-    if not (loops := _loops(successors)):
+    blocks, successors, loops = _graph(function)
+    if not loops:
         return set()
-    definitions, is_kernel = define(), "amdgpu_kernel" in entry.partition("@")[0]
+    definitions, is_kernel = define(), "amdgpu_kernel" in function.partition("@")[0]
 
     def is_divergent(*values: str) -> bool:
         seen, pending = set(values), list(values)
@@ -120,11 +174,21 @@ def _leaving_divergent_loops(function: str, define: Callable[[], dict[str, str]]
     return leaving
 
 
+@lru_cache(1)
+def _graph(function: str) -> tuple[dict[str, str], dict[str, list[str]], list[set[str]]]:
+    """Each block's text, its successors, and the loops. The entry is "", and has the head too."""
+    entry, *others = re.split(_BLOCK, function)
+    if others and entry.endswith("{"):  # the entry has a label
+        entry += "\n" + others.pop(0)
+    blocks = {"": entry} | {"%" + head[1]: b for b in others if (head := re.match(_HEAD, b))}
+    successors = {name: re.findall(_TARGET, block) for name, block in blocks.items()}
+    return blocks, successors, _loops(successors)
+
+
 def _loops(successors: dict[str, list[str]]) -> list[set[str]]:
-    """The blocks of each. The first block, or where that has a label the second, is the entry."""
+    """The blocks of each. One with several entries takes in all that leads to them."""
     predecessors, latches = defaultdict(list), defaultdict(list)
-    start = "" if successors[""] else next(filter(None, successors), "")
-    path, seen = {start: iter(successors[start])}, {start}
+    path, seen = {"": iter(successors[""])}, {""}
     while path:
         block = next(reversed(path))
         if (target := next(path[block], None)) is None:
@@ -144,6 +208,16 @@ def _loops(successors: dict[str, list[str]]) -> list[set[str]]:
                 body.add(block)
                 pending += predecessors[block]
     return loops
+
+
+def spill_sgprs_to_memory(module: Module) -> None:
+    """Unoptimised, a VGPR whose lanes take spilled SGPRs counts as new in each round of a loop.
+
+    That loses the masks of the lanes that left in earlier rounds.
+    """
+    if not module.opt_level:
+        has_loop = [bool(_graph(function)[2]) for function in module.functions()]
+        module.options["amdgpu-spill-sgpr-to-vgpr"] = int(not any(has_loop))
 
 
 def keep_merged_halves_in_vgprs(module: Module) -> None:

@@ -60,8 +60,9 @@ WORKAROUNDS = (
     Workaround("integer-to-bf16", "", floats.round_integers_to_odd),
     Workaround("bf16-fma", "", floats.fuse_bf16_in_f64),
     Workaround("merged-half", "", control.keep_merged_halves_in_vgprs),
-    Workaround("hoisted-else", "llvm#183792", control.pin_incoming_values),
+    Workaround("irreducible-loop", "llvm#191979", control.split_edges_of_irreducible_loops),
     Workaround("loop-result", "llvm#203256", control.keep_loop_results_in_vgprs),
+    Workaround("spilled-mask", "llvm#186348", control.spill_sgprs_to_memory),
     Workaround("masked-thread-id", "FuzzX m099", control.hide_masked_thread_ids),
     Workaround("weak-exchange", "FuzzX m096", buffers.exchange_strongly),
     Workaround("padded-array", "FuzzX m085", buffers.split_padded_arrays),
@@ -75,6 +76,8 @@ WORKAROUNDS = (
     Workaround("uniform-scales", "", calls.keep_scales_in_vgprs, calls.spell_out_no_scale),
     Workaround("tensor-copy", "", None, calls.clobber_memory_at_copies),
     Workaround("trap", "llvm#208912", calls.follow_traps, calls.keep_traps_apart),
+    # Last, since the others add free instructions.
+    Workaround("hoisted-else", "llvm#183792", control.pin_incoming_values),
 )
 
 

@@ -12,6 +12,7 @@ RELEASE = 22
 """The release whose IR we write."""
 _EXPORTED_LINKAGES = 0, 5, 6  # external, weak, weak_odr
 _INTERNAL_LINKAGE = 8
+_OPTION_OF_MACHINES = "amdgpu-spill-sgpr-to-vgpr"  # each reads it once
 
 
 class LlvmError(Exception):
@@ -31,7 +32,7 @@ class Llvm(ABC):
 
     def __init__(self, library: CDLL) -> None:
         self._library = library
-        self._machines: dict[tuple[str, str, int], int] = {}
+        self._machines: dict[tuple[object, ...], int] = {}
         self._options: dict[str, object] = {}
         self._skipped: set[str] = set()
         self._contexts: list[int] = []
@@ -68,7 +69,7 @@ class Llvm(ABC):
 
     def machine(self, chip: str, features: str, opt_level: int) -> int:
         """Machines are kept, since each builds its chip's tables on first use."""
-        key = chip, features, opt_level
+        key = chip, features, opt_level, self._options.get(_OPTION_OF_MACHINES, 1)
         if key not in self._machines:
             machine = self._new_machine(chip.encode(), features.encode(), opt_level)
             self.SetTargetMachineAsmVerbosity(machine, True)

@@ -1,5 +1,5 @@
 """The ways to make a value. Importing them registers them."""
 
-from . import control, floats, integers, memory, vectors
+from . import control, floats, graphs, integers, memory, vectors
 
-__all__ = ["control", "floats", "integers", "memory", "vectors"]
+__all__ = ["control", "floats", "graphs", "integers", "memory", "vectors"]

@@ -252,3 +252,11 @@ def test_the_command_gives_strict_json(tmp_path, capsys):
     assert answer["watches"][0]["values"] == [["inf"] * 3] * 4
     assert (answer["writers"][0]["lane"], answer["writers"][0]["writes"]) == (1, 2)
     assert answer["first_nan"]["lines"] == [15]
+
+
+@pytest.mark.parametrize("level", [None, "machine"])
+def test_an_atomic_sum_may_make_the_first_infinity(level):
+    body = "%old = memref.atomic_rmw addf %x, %sum[%c0] : (f32, memref<1xf32>) -> f32"
+    text, total = kernel(body, "%sum: memref<1xf32>, %x: f32"), np.zeros(1, np.float32)
+    report = drylane.run(text, total, 1e37, chipset="gfx1100", level=level, first_nan=True)
+    assert report.first_nan.lines == (line_of("atomic_rmw", text),)

@@ -186,3 +186,16 @@ def test_bad_options():
         gemm(level="source")
     with pytest.raises(TypeError, match="gird"):
         gemm(gird=1)
+
+
+def test_a_tensor_copy_counts_its_bytes_and_no_conflicts():
+    tile = "memref<8x12xf16, 3>"
+    body = f"""%z = arith.constant 0 : index
+        %base = amdgpu.make_dma_base %g[%z, %z], %l[%z, %z] : memref<64x64xf16>, {tile} -> !amdgpu.tdm_base<f16>
+        %copy = amdgpu.make_dma_descriptor %base globalSize [64, 64] globalStride [64, 1] sharedSize [8, 12] : !amdgpu.tdm_base<f16> -> !amdgpu.tdm_descriptor
+        amdgpu.tensor_load_to_lds %copy : !amdgpu.tdm_descriptor"""
+    text = kernel(body, "%g: memref<64x64xf16>", 32, f"workgroup(%l: {tile})")
+    profile = drylane.profile(text, np.ones((64, 64), np.float16), chipset="gfx1250", grid=1)
+    names = "bytes_read", "lds_bytes", "read_requests", "lds_conflict_cycles", "idle_lanes"
+    assert [profile.totals[name] for name in names] == [192, 192, 8, 0, 0]
+    assert "tensor copies are inferred" in profile.notes[-1]

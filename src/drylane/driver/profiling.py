@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from drylane.driver.simulation import Simulation
 
 _LAUNCH_OPTIONS = ("grid", "block", "workgroups", "dynamic_lds", "max_steps", "memory")
+_COMPILE_OPTIONS = {"chipset", *vars(DEFAULT)} - {"chipsets", "emit"}
 
 
 def profile(
@@ -40,7 +41,7 @@ def profile(
     if level not in (None, "machine"):
         raise DrylaneError(f"a profile is of the machine code, so level cannot be {level!r:.60}")
     launch = {name: options.pop(name) for name in _LAUNCH_OPTIONS if name in options}
-    if unknown := [name for name in options if name not in ("chipset", *vars(DEFAULT))]:
+    if unknown := [name for name in options if name not in _COMPILE_OPTIONS]:
         raise TypeError(f"profile() got an unexpected keyword argument {unknown[0]!r}")
     file = source if isinstance(source, Code) else as_input(source)
     simulation = prepare(file, kernel, "machine", **options)

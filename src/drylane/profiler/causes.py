@@ -11,7 +11,7 @@ import numpy as np
 from drylane.profiler.layouts import Buffer, Rows, buffers_in
 from drylane.profiler.measurement import Measurement, Traffic
 from drylane.profiler.records import Cause, Line, counted, share
-from drylane.simulator.machine.observers.counting import request_bytes
+from drylane.simulator.machine.observers.counting import copies_a_tensor, request_bytes
 
 RowFinder = Callable[[Line], Rows | None]
 _WIDEST_ACCESS = 16
@@ -26,7 +26,7 @@ def add_causes(measured: Measurement, line_of: Mapping[int, Line], find_rows: Ro
     found = [
         *_conflicts(measured, line_of, find_rows),
         *((line, _uncoalesced(group)) for line, group in _by_line(in_global, line_of)),
-        *_narrow(in_global, line_of),
+        *_narrow([each for each in in_global if not copies_a_tensor(each.plan)], line_of),
     ]
     for line in dict.fromkeys(line_of.values()):
         found += [(line, _scratch(measured, line)), (line, _idle(measured, line))]

@@ -125,8 +125,8 @@ class Measurement:
         if (self._static["matrix_cycles"][ran] < 0).any():
             yield f"the cycles of the matrix instructions of {chip} are not known, and count as 0"
         plans = (self.instructions[site].plan for site in np.flatnonzero(ran))
-        if any(plan and plan.name.startswith("tensor_") for plan in plans):
-            yield "the bytes, requests and conflicts of tensor copies are not counted"
+        if any(plan and counting.copies_a_tensor(plan) for plan in plans):
+            yield "the requests of tensor copies are inferred, and their conflicts are not counted"
 
 
 def _static_of(program: Program) -> Array:

@@ -100,7 +100,9 @@ def overview(profile: Json) -> Iterator[tuple[str, str]]:
         text = f"{totals['flops']:,} FLOPs, {totals['flops_per_byte']:.3g} a byte"
         if totals["matrix_flops"]:
             part = share(totals["matrix_flops"], totals["flops"])
-            text += f"; {part} in the matrix cores, in {totals['matrix_cycles']:,} cycles"
+            text += f"; {part} in the matrix cores"
+        if totals["matrix_cycles"]:
+            text += f", in {totals['matrix_cycles']:,} cycles"
         yield "arithmetic", text
     limits = listed(RESOURCES[name] for name in occupancy["limited_by"])
     waves = f"{occupancy['waves']} of {occupancy['max_waves']} waves a SIMD"

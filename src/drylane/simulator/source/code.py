@@ -80,6 +80,7 @@ class Code:
         site = OpSite(self._memory, op, name, operands)
         if step := build_step(site):
             step = with_finite_floats(site, step)
+            step = self._debugger.checking(site, step) if self._debugger else step
             segment.sites.append((site, self._trace.traced(site, step) if self._trace else step))
             segment.cost += site.cost
         return site.may_block

@@ -14,7 +14,7 @@ from drylane.simulator.debugging.inquiry import FROM_FINITE, FROM_INFINITY, Inqu
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import signed
 from drylane.simulator.host.elements import element_dtypes
-from drylane.simulator.host.masks import item_at
+from drylane.simulator.host.masks import ALL, item_at
 from drylane.simulator.source.regions import Region
 from drylane.simulator.source.sites import OpSite, Step
 from drylane.simulator.source.state import State
@@ -23,6 +23,7 @@ from drylane.support.diagnostics import listed
 
 _ELEMENTWISE = ("arith.", "math.", "llvm.f", "llvm.intr.", "vector.fma")
 _WITHIN_A_LANE = ("vector.", "llvm.shuffle", "llvm.insert", "llvm.extract", "llvm.select")
+_SUMS = {"fadd": np.add, "fsub": np.subtract}
 _TESTS: dict[int, Callable[[Array], Array]] = {
     FROM_FINITE: lambda x: ~np.isfinite(x),
     FROM_INFINITY: np.isnan,
@@ -68,8 +69,6 @@ class Debugger:
 
         def reaches(flags: Array) -> Array:
             """The elements of the result that may rest on an input with this flag."""
-            if is_elementwise:
-                return flags
             flags = flags.any(2, keepdims=True) & self._state.mask
             if name.startswith(_WITHIN_A_LANE):
                 return flags
@@ -78,16 +77,44 @@ class Debugger:
                 return waves.any(1).reshape(-1, 1, 1)
             return inquiry.geometry.lanes_of(waves)
 
+        self._judge(site, name, result, undefined, inputs, None if is_elementwise else reaches)
+
+    def _judge(
+        self,
+        site: OpSite,
+        name: str,
+        result: Array,
+        undefined: Array,
+        inputs: list[Array],
+        reaches: Callable[[Array], Array] | None = None,
+    ) -> None:
+        """Without `reaches`, the op works element by element."""
+        inquiry = self._inquiry
         for how, is_bad in _TESTS.items():
             made = is_bad(result) & ~undefined & self._state.mask
             for each in inputs:
-                made = made & ~reaches(is_bad(each))
+                made = made & ~(reaches(is_bad(each)) if reaches else is_bad(each))
             if how not in inquiry.nans and made.any():
                 who = self._state.culprits(made)
-                source = listed(_number(x, who.first) for x in inputs * is_elementwise)
+                source = listed(_number(x, who.first) for x in ([] if reaches else inputs))
                 source = source or ("finite inputs" if how == FROM_FINITE else "an infinity")
                 what = f"{name} makes {_number(result, who.first)} from {source}"
                 inquiry.add_nan(how, site, what, who)
+
+    def checking(self, site: OpSite, step: Step) -> Step:
+        """The step of any op. No probe sees the sum that an atomic leaves."""
+        if site.update not in _SUMS or not self._inquiry.questions.first_nan:
+            return step
+        operand = site.operands.index(site.written[1])
+
+        def checked(*values: Held) -> Held:
+            found = step(*values)
+            inputs = [data_of(found), data_of(values[operand])]
+            total = _SUMS[site.update](*inputs)
+            self._judge(site, f"an atomic {site.update}", total, ~ALL, inputs)
+            return found
+
+        return checked
 
     def __call__(self, access: Access) -> None:
         """As an observer of memory."""

@@ -77,11 +77,16 @@ def is_matrix(plan: Plan) -> bool:
     return "mfma" in plan.name or bool(plan.decoded.row.flags & _MATRIX_FLAGS)
 
 
+def copies_a_tensor(plan: Plan) -> bool:
+    """The manual gives no banks or phases for these, and they have no lanes."""
+    return plan.name.startswith("tensor_")
+
+
 def obeys_exec(plan: Plan) -> bool:
     """Whether the lanes that EXEC leaves out are idle in it."""
     if "valu" in plan.decoded.row.flags:
         return not is_matrix(plan) and not plan.name.endswith("lane_b32")
-    return any(access.space != "scalar" for access in plan.accesses)
+    return not copies_a_tensor(plan) and any(access.space != "scalar" for access in plan.accesses)
 
 
 def banking_of(plan: Plan, access: Memory) -> Banking:
@@ -101,6 +106,8 @@ class _Counter:
         part = min(PARTS - 1, [each is access for each in plan.accesses].index(True))
         if access.space == "private":
             return [_count_private(part)]
+        if access.space == "lds" and copies_a_tensor(plan):
+            return [_count_lds_bytes(part)]
         steps = []
         if access.space in ("lds", "flat"):
             banks, phases, _ = banking_of(plan, access)
@@ -145,6 +152,11 @@ def _bytes_of(wave: Wave, lanes: U64) -> U64:
 @handler
 def _count_private(wave: Wave, part: U64) -> None:
     _tally(wave, part).private_bytes += _bytes_of(wave, wave.access.lanes)
+
+
+@handler
+def _count_lds_bytes(wave: Wave, part: U64) -> None:
+    _tally(wave, part).lds_bytes += _bytes_of(wave, wave.access.lanes)
 
 
 @handler

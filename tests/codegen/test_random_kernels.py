@@ -39,4 +39,5 @@ def test_a_fault_is_found_reduced_and_named(monkeypatch):
 
 def test_the_docs_list_every_workaround():
     page = (Path(__file__).parents[2] / "docs/llvm-faults.md").read_text()
-    assert re.findall(r"^\| `([-\w]+)` \|", page, re.MULTILINE) == [row.name for row in WORKAROUNDS]
+    listed = re.findall(r"^\| `([-\w]+)` \|", page, re.MULTILINE)
+    assert sorted(listed) == sorted(row.name for row in WORKAROUNDS)

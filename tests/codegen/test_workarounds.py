@@ -52,6 +52,11 @@ def test_a_fault_is_worked_around_in_the_users_own_llvm_too(name):
     assert not wrong_elements(CASES[name], int(CASES[name].levels[-1]), llvm=own_llvm()).size
 
 
+def test_masks_are_kept_beside_a_function_too(monkeypatch):
+    monkeypatch.setattr(Case, "text", CASES["many ways out of loops"].text + "\ndefine void @f() {\nret void\n}")  # fmt: skip
+    assert not wrong_elements(CASES["many ways out of loops"], 0).size
+
+
 def test_the_names_that_workarounds_add_are_new():
     body = "%workaround.1 = fsub float 0.0, %x; %r = fsub float 0.0, %workaround.1"
     case = Case("", "gfx942", "", "float", body, lambda x, y, z: 0 - (0 - x))

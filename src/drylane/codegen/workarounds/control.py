@@ -149,7 +149,7 @@ def _leaving_divergent_loops(function: str, define: Callable[[], dict[str, str]]
     blocks, successors, loops = _graph(function)
     if not loops:
         return set()
-    definitions, is_kernel = define(), "amdgpu_kernel" in function.partition("@")[0]
+    definitions, is_kernel = define(), _is_kernel(function)
 
     def is_divergent(*values: str) -> bool:
         seen, pending = set(values), list(values)
@@ -210,14 +210,23 @@ def _loops(successors: dict[str, list[str]]) -> list[set[str]]:
     return loops
 
 
-def spill_sgprs_to_memory(module: Module) -> None:
+def keep_spilled_masks(module: Module) -> None:
     """Unoptimised, a VGPR whose lanes take spilled SGPRs counts as new in each round of a loop.
 
-    That loses the masks of the lanes that left in earlier rounds.
+    That loses the masks of the lanes that left in earlier rounds. Kernels spill to memory instead.
+    Other functions cannot, and get VGPRs that are set aside for it.
     """
-    if not module.opt_level:
-        has_loop = [bool(_graph(function)[2]) for function in module.functions()]
-        module.options["amdgpu-spill-sgpr-to-vgpr"] = int(not any(has_loop))
+    functions = [] if module.opt_level else list(module.functions())
+    if not any(_graph(function)[2] for function in functions):
+        return
+    if all(map(_is_kernel, functions)):
+        module.options["amdgpu-spill-sgpr-to-vgpr"] = 0
+    else:
+        module.options["amdgpu-prealloc-sgpr-spill-vgprs"] = 1
+
+
+def _is_kernel(function: str) -> bool:
+    return "amdgpu_kernel" in function.partition("@")[0]
 
 
 def keep_merged_halves_in_vgprs(module: Module) -> None:

@@ -55,7 +55,11 @@ class Module:
         self.opt_level = opt_level
         self.features_off = ""
         self.may_vectorize = True
-        self.options = {"amdgpu-codegenprepare-mul24": 1, "amdgpu-spill-sgpr-to-vgpr": 1}
+        self.options = {
+            "amdgpu-codegenprepare-mul24": 1,
+            "amdgpu-spill-sgpr-to-vgpr": 1,
+            "amdgpu-prealloc-sgpr-spill-vgprs": 0,
+        }
         """Those of LLVM's command line that a workaround may change."""
         self._print, self._prefix = print, "%workaround"
         while self._prefix + "." in self.text:

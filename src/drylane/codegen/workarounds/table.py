@@ -62,7 +62,7 @@ WORKAROUNDS = (
     Workaround("merged-half", "", control.keep_merged_halves_in_vgprs),
     Workaround("irreducible-loop", "llvm#191979", control.split_edges_of_irreducible_loops),
     Workaround("loop-result", "llvm#203256", control.keep_loop_results_in_vgprs),
-    Workaround("spilled-mask", "llvm#186348", control.spill_sgprs_to_memory),
+    Workaround("spilled-mask", "llvm#186348", control.keep_spilled_masks),
     Workaround("masked-thread-id", "FuzzX m099", control.hide_masked_thread_ids),
     Workaround("weak-exchange", "FuzzX m096", buffers.exchange_strongly),
     Workaround("padded-array", "FuzzX m085", buffers.split_padded_arrays),

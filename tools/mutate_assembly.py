@@ -25,10 +25,11 @@ KINDS = {
     "s_barrier": (r"s_barrier(_signal\s|$)", "race missing-wait uninitialized"),
     "s_nop": (r"s_nop\s", "hazard"),
 }
+OUTCOMES = ("reported", "missed", "carry", "mask")
 
 
 class Trial(NamedTuple):
-    """`outcome` is reported, missed, unreached or exempt."""
+    """`outcome` is reported, missed, unreached, or what the s_nop preceded: a carry or a mask."""
 
     kind: str
     outcome: str
@@ -72,13 +73,17 @@ def _outcome(lines, place, entry, wanted):
     try:
         _findings([*lines[:place], "s_trap 2", *lines[place:]], entry)
     except drylane.DrylaneError:
-        return "exempt" if _pads_carry(lines, place) else "missed"
+        return _needless(lines, place) or "missed"
     return "unreached"
 
 
-def _pads_carry(lines, place):
-    """LLVM waits before a carry is read, where the manuals ask for no wait state."""
-    return lines[place].startswith("s_nop") and re.match("v_(addc|subb)", lines[place + 1])
+def _needless(lines, place):
+    """LLVM waits before a carry or a mask is read, and AMD's hand-written kernels do not."""
+    if lines[place].startswith("s_nop"):
+        for name, start in (("carry", ("v_addc", "v_subb")), ("mask", "v_cndmask")):
+            if lines[place + 1].startswith(start):
+                return name
+    return None
 
 
 def _listing(lines, place):
@@ -121,11 +126,10 @@ def main():
                     f"{trial.kind} in {entry['stem']} on {trial.chip}\n{trial.listing}", flush=True
                 )
     for kind, chip in sorted({key[:2] for key in counts}):
-        reported, missed, unreached, exempt = (
-            counts[kind, chip, outcome] for outcome in ("reported", "missed", "unreached", "exempt")
-        )
-        rate = f"{reported} of {reported + missed} ({reported / max(1, reported + missed):.0%})"
-        print(f"{kind:10} {chip:10} {rate}, besides {unreached} unreached and {exempt} carries")
+        reported, *others = (counts[kind, chip, outcome] for outcome in OUTCOMES)
+        total = reported + sum(others)
+        rest = ", ".join(f"{n} {name}" for n, name in zip(others, OUTCOMES[1:], strict=True) if n)
+        print(f"{kind:10} {chip:10} {reported} of {total} ({reported / max(1, total):.0%}); {rest}")
 
 
 if __name__ == "__main__":

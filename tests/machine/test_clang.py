@@ -141,6 +141,34 @@ def test_a_long_wait_for_a_wave_that_fills_lds_is_no_hang():
     assert not report.findings
 
 
+GRID = """
+DEVICE void count_in_memory() {
+  int *words = ((int **)__builtin_amdgcn_implicitarg_ptr())[11];
+  if (ADD(words + 8, 1) + 1 < words[10]) while (GET(words + 8, 4) < words[10]) SLEEP;
+}
+template <class F> DEVICE void exchange(const int *a, int *out, F wait) {
+  out[8 + B * 128 + T] = a[T]; FENCE("agent"); SYNC;
+  if (!T) wait();
+  SYNC; FENCE("agent"); ADD(out, out[8 + (1 - B) * 128 + T]);
+}
+KERNEL(in_memory) { exchange(a, out, [] { count_in_memory(); }); }
+KERNEL(gws) { exchange(a, out, [] { __builtin_amdgcn_ds_gws_barrier(1, 0); }); }
+KERNEL(gws_alone) { exchange(a, out, [] { __builtin_amdgcn_ds_gws_barrier(0, 0); }); }
+KERNEL(gws_for_ever) { exchange(a, out, [] { __builtin_amdgcn_ds_gws_barrier(2, 0); }); }
+"""
+
+
+@pytest.mark.parametrize("chip", ["gfx908", "gfx1030"])
+def test_cooperative_kernels_have_their_barriers(chip):
+    source, flags = HIP + GRID, (f"--offload-arch={chip}", "-O2")
+    for kernel in ("in_memory", "gws"):
+        report, out = run_hip(source, kernel, *flags)
+        assert not report.findings and out[0] == 2 * sum(range(128))
+    assert [each.kind for each in run_hip(source, "gws_alone", *flags)[0].findings] == ["race"]
+    with pytest.raises(drylane.DrylaneError, match=r"still running(.|\n)*ds_gws_barrier"):
+        run_hip(source, "gws_for_ever", *flags, max_steps=50_000)
+
+
 def test_waves_that_wait_for_each_other_by_turns_are_no_hang():
     report, out = run_hip(HIP, "relay", "--offload-arch=gfx942", "-O2")
     assert not report.findings and out[0] == 2 * 8128

@@ -26,6 +26,7 @@ PAIRS = [
     ("gfx908", "v_mov_b32 v3, 0", "v_mov_b32_dpp v4, v3 row_shr:1", 2),
     ("gfx908", "v_mov_b32 v3, 0", "v_add_f32_dpp v4, v1, v3 row_shr:1", 0),
     ("gfx908", "v_cmpx_eq_u32 vcc, 0, v1", "v_mov_b32_dpp v4, v3 row_shr:1", 5),
+    ("gfx908", "v_cmp_eq_u32 vcc, 0, v0", "v_mov_b32 v3, vccz", 5),
     ("gfx908", STORE, "v_mov_b32 v7, 0", 1),
     ("gfx908", "v_mov_b32 v3, 0", "v_accvgpr_write_b32 a0, v3", 2),
     ("gfx908", "v_accvgpr_write_b32 a0, 0", F16, 1),
@@ -45,8 +46,6 @@ PAIRS = [
     ("gfx942", "v_exp_f32 v3, v1", "v_mov_b32 v4, v3", 1),
     ("gfx942", STORE, "v_mov_b32 v7, 0", 2),
     ("gfx942", "v_readfirstlane_b32 s8, v1", "v_mov_b32 v3, s8", 2),
-    ("gfx942", "v_cmp_eq_u32 vcc, 0, v1", "v_cndmask_b32 v4, v1, v1, vcc", 2),
-    ("gfx942", "v_cmp_eq_u32 s[8:9], 0, v1", "v_cndmask_b32 v4, v1, v1, s[8:9]", 2),
     ("gfx942", "v_add_co_u32 v3, vcc, v1, v1", "v_addc_co_u32 v4, vcc, v1, v1, vcc", 0),
     ("gfx942", "v_mov_b32_sdwa v3, v1 dst_sel:WORD_1", "v_mov_b32 v4, v3", 1),
     ("gfx942", "v_mad_u16 v3, v1, v1, v1 op_sel:[0,0,0,1]", "v_mov_b32 v4, v3", 1),
@@ -66,13 +65,16 @@ PAIRS = [
 ]  # fmt: skip
 
 
-def hazards(text, chip="gfx942"):
+def report_of(text, chip):
     """s[2:3] points to an array, v1 is 0, and v2 is a copy of s2."""
     start = "s_load_dwordx2 s[2:3], s[0:1], 0\n"
     start += "s_wait_kmcnt 0\n" if chip.startswith("gfx12") else "s_waitcnt lgkmcnt(0)\n"
     start += "v_mov_b32 v1, 0\nv_mov_b32 v2, s2\n" + "v_nop\n" * 5
-    report = run_assembly(start + text, chip, np.zeros(4, np.uint32))
-    return [finding for finding in report.findings if finding.kind == "hazard"]
+    return run_assembly(start + text, chip, np.zeros(4, np.uint32))
+
+
+def hazards(text, chip="gfx942"):
+    return [finding for finding in report_of(text, chip).findings if finding.kind == "hazard"]
 
 
 @pytest.mark.parametrize(("chip", "first", "then", "needed"), PAIRS)
@@ -81,6 +83,21 @@ def test_exactly_these_wait_states_are_needed(chip, first, then, needed):
     if needed:
         (finding,) = hazards(f"{first}\n" + "v_nop\n" * (needed - 1) + then, chip)
         assert finding.message.endswith(f"but {chip} needs {needed}")
+
+
+@pytest.mark.parametrize(
+    ("chip", "first", "then", "needed", "words"),
+    [
+        ("gfx942", "v_cmp_eq_u32 s[8:9], 0, v1", "v_cndmask_b32 v4, v1, v1, s[8:9]", 2, "LLVM waits"),
+        ("gfx950", "buffer_store_dwordx4 v[4:7], off, s[8:11], s12", "v_mov_b32 v5, 0", 1, "197267"),
+        ("gfx1250", WMMA.replace("8:15", "32:39", 1), "v_mov_b32 v8, 0", 4, "222932"),
+    ],
+)  # fmt: skip
+def test_where_sources_disagree_there_is_a_note(chip, first, then, needed, words):
+    for present in (needed - 1, needed):
+        report = report_of(f"{first}\n" + "v_nop\n" * present + then, chip)
+        assert "hazard" not in [finding.kind for finding in report.findings]
+        assert (words in str(report.notes)) == (present < needed)
 
 
 def test_an_mfma_that_waits_for_the_matrix_core_holds_up_what_follows():

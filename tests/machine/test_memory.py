@@ -151,6 +151,57 @@ def test_indexed_and_swizzled_buffers():
     assert (swizzled == words[(index // 16 * 3 + 2) * 16 + index % 16]).all()
 
 
+@pytest.mark.parametrize("sanitize", [True, False])
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+def test_each_element_of_a_wide_access_is_swizzled(chip, sanitize):
+    words, lanes = BYTES.view(np.uint32), Target.parse(chip).wave
+    index, out = np.arange(lanes)[:, None], np.zeros(1024, np.uint32)
+    places = (index // 16 * 4 + np.arange(1, 4)) * 16 + index % 16
+    fields = {"stride": 16, "swizzle": 1, "index_stride": 1}
+    body = descriptor(chip, 4096, **fields) + "v_mov_b32 v4, v0\n"
+    body += "buffer_load_dwordx3 v[4:6], v4, s[8:11], 0 idxen offset:4\n" + wait(chip)
+    assert (results(body, chip, 3, sanitize=sanitize) == words[places]).all()
+    body += descriptor(chip, 4096, "s[6:7]", **fields)
+    body += "buffer_store_dwordx3 v[4:6], v0, s[8:11], 0 idxen offset:4"
+    run(body, chip, BYTES, out, sanitize=sanitize)
+    assert (out[places] == words[places]).all() and np.count_nonzero(out) == places.size
+
+
+@pytest.mark.parametrize("chip", ["gfx90a", "gfx1100"])
+def test_append_and_consume_count_the_active_lanes(chip):
+    suffix = "b64 exec" if chip == "gfx90a" else "b32 exec_lo"
+    body = f"""v_mov_b32 v2, 100
+        ds_write_b32 v1, v2
+        v_mov_b32 v5, 0
+        s_mov_b32 m0, 16
+        ds_append v4 offset:8
+        s_mov_{suffix}, 0x70
+        ds_consume v5 offset:8
+        s_mov_{suffix}, -1
+        ds_read_b32 v6, v1
+        """
+    first, second, last = results(body, chip, 3).T
+    lane = np.arange(len(first))
+    assert (first == 100).all() and (second == np.isin(lane, (4, 5, 6)) * (100 + len(lane))).all()
+    assert (last == 100 + (lane == 6) * (len(lane) - 3)).all()
+
+
+@pytest.mark.parametrize("chip", ["gfx908", "gfx1030"])
+def test_vccz_and_execz_are_sources(chip):
+    body = """s_mov_b64 vcc, 0
+        v_mov_b32 v4, vccz
+        s_mov_b64 vcc, 4
+        v_mov_b32 v5, vccz
+        v_mov_b32 v6, execz
+        s_mov_b64 s[10:11], exec
+        s_mov_b64 exec, 0
+        s_add_u32 s8, execz, 6
+        s_mov_b64 exec, s[10:11]
+        v_mov_b32 v7, s8
+        """
+    assert (results(body, chip, 4) == [1, 0, 0, 7]).all()
+
+
 def test_lds_pairs_and_lane_addresses():
     body = """global_load_dword v2, v1, s[4:5]
         s_waitcnt vmcnt(0)

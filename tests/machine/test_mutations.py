@@ -18,7 +18,7 @@ def outcomes(kind, each, keep=lambda stem: True):
         ("s_waitcnt", "kernels/matmul_lds"),
         ("s_waitcnt", "wave/gfx1201_gemm_wmma"),
         ("s_barrier", "kernels/matmul_lds"),
-        ("s_nop", "wave/gemm_bf16"),
+        ("s_nop", "wave/gfx950_gemm_gather_to_lds"),
     ],
 )
 def test_omissions_are_reported(kind, stem):
@@ -27,8 +27,9 @@ def test_omissions_are_reported(kind, stem):
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
-    ("kind", "rate"), [("s_waitcnt", 0.85), ("s_barrier", 0.75), ("s_nop", 0.8)]
+    ("kind", "rate"), [("s_waitcnt", 0.85), ("s_barrier", 0.75), ("s_nop", 0.4)]
 )
 def test_the_rates_over_the_corpus(kind, rate):
+    """Most of LLVM's s_nops are needless; docs/two-simulators.md goes through them."""
     found = outcomes(kind, 4)
-    assert found.count("reported") >= rate * (found.count("reported") + found.count("missed"))
+    assert found.count("reported") >= rate * (len(found) - found.count("unreached"))

@@ -117,7 +117,7 @@ class Executable:
     ) -> Outcome:
         """`memory` has the arrays that the kernel may reach besides its arguments."""
         memory = memory.copy()
-        host = Host(self.kernel, memory, journal)
+        host = Host(self.kernel, launch.geometry, memory, journal)
         setup = abi.Setup(self.kernel, launch, memory, host.addresses)
         self._load(memory)
         program = self._program(checked, observation.observer if observation else None)
@@ -126,7 +126,7 @@ class Executable:
         job = Job(
             program, entry, setup, launch.geometry, mappings, max_steps, host.on_sleep, observation
         )
-        job.may_restart &= not host.addresses
+        job.may_restart &= not host.prints
         sites, runners = Sites(program, self.locate), list[Runner]()
         reporter = Reporter(job, self.target.chip, sites, journal)
         try:

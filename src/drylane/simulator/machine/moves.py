@@ -5,7 +5,7 @@ from __future__ import annotations
 from drylane.simulator.machine.jit.values import U32, U64
 from drylane.simulator.machine.operands import Operand
 from drylane.simulator.machine.plan import Plan
-from drylane.simulator.machine.state import Wave, chunks, handler
+from drylane.simulator.machine.state import EXEC, EXECZ, VCC, VCCZ, Wave, chunks, handler
 
 
 @handler
@@ -22,6 +22,19 @@ def move_rows(wave: Wave, target: U64, source: U64, *, count: int) -> None:
     for chunk in chunks(wave):
         for number, value in enumerate([chunk.read(source + n) for n in range(count)]):
             chunk.write(target + number, value, chunk.among(active))
+
+
+@handler
+def _test_mask(wave: Wave, target: U64, mask: U64) -> None:
+    wave.set_scalar(target, (wave.mask(mask) == 0).to(U64))
+
+
+def ready_flags(plan: Plan) -> None:
+    """Work out `vccz` and `execz`, if the instruction reads them."""
+    for name, target, mask in (("src_vccz", VCCZ, VCC), ("src_execz", EXECZ, EXEC)):
+        if plan.names_register(name):
+            reads = [Operand(mask, plan.lanes // 32)]
+            plan.compute(_test_mask(target, mask), reads=reads, writes=[Operand(target, 2)])
 
 
 def move(plan: Plan, target: Operand, source: Operand) -> None:

@@ -11,6 +11,7 @@ from drylane.simulator.machine.state import (
     AGPR,
     DISCARD,
     EXEC,
+    EXECZ,
     FIRST_ROW,
     FLAT_SCRATCH,
     LDS_APERTURE,
@@ -19,6 +20,7 @@ from drylane.simulator.machine.state import (
     SCC,
     TTMP,
     VCC,
+    VCCZ,
     VGPR,
     ZERO,
 )
@@ -59,7 +61,8 @@ _FILES = {"s": 0, "ttmp": TTMP, "v": VGPR, "a": AGPR}
 _SPECIAL = {
     "vcc": VCC, "vcc_lo": VCC, "vcc_hi": VCC + 1, "exec": EXEC, "exec_lo": EXEC,
     "exec_hi": EXEC + 1, "m0": M0, "scc": SCC, "src_scc": SCC, "flat_scratch": FLAT_SCRATCH,
-    "flat_scratch_lo": FLAT_SCRATCH, "flat_scratch_hi": FLAT_SCRATCH + 1,
+    "flat_scratch_lo": FLAT_SCRATCH, "flat_scratch_hi": FLAT_SCRATCH + 1, "src_vccz": VCCZ,
+    "src_execz": EXECZ,
 }  # fmt: skip
 _FIXED = {
     "src_shared_base": LDS_APERTURE,

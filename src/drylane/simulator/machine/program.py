@@ -22,6 +22,7 @@ from drylane.simulator.machine.instrumenting import Instruments, cost_of, steps_
 from drylane.simulator.machine.jit.functions import WORD_BYTES, Step
 from drylane.simulator.machine.jit.library import library_for
 from drylane.simulator.machine.modes import Mode
+from drylane.simulator.machine.moves import ready_flags
 from drylane.simulator.machine.operands import Unmodelled
 from drylane.simulator.machine.plan import Hole, Plan, translator_for
 from drylane.simulator.machine.requests import Request
@@ -96,6 +97,7 @@ class _Translator:
             if translator is None:
                 raise Unmodelled
             if not mode.skips(decoded.row):
+                ready_flags(plan)
                 translator(plan)
         except Unmodelled as error:
             refusal = f"the simulator does not model {decoded.name} {error}".strip()

@@ -324,7 +324,7 @@ class Reporter:
         elif stop.reason is Kind.UNMODELLED:
             message = f"the simulator does not model {self._complaint(stop.site, stop.detail)}"
         elif stop.reason is Kind.SWIZZLED:
-            message = "the simulator does not model a swizzled access of several elements"
+            message = "the simulator does not model a swizzled atomic of several elements"
         else:
             message = "the run is too long to check for races"
             notes = ["run fewer workgroups, or turn the checks off"]

@@ -222,6 +222,8 @@ class Runner:
             shadow.provide_footprint(bool(second))
         elif request == Request.TRANSLATE:
             wave.resume = self._jump(wave, first, Mode(second & KEPT_BITS))
+        elif request == Request.SPLIT:
+            wave.resume = self._split(self.worker.details[0])
         elif request == Request.SLEEP and job.on_sleep:
             job.on_sleep()
         else:
@@ -241,6 +243,17 @@ class Runner:
         return (
             step if program.instructions[program.sites[address, mode]].refusal else int(wave.resume)
         )
+
+    def _split(self, site: int) -> int:
+        """The wave starts the instruction again, in code that moves one dword at a time."""
+        program = self.job.program
+        address, mode, _, _ = program.instructions[site]
+        place = address, mode.changed(splits_buffers=1)
+        step = program.enter(*place)
+        taken, arrivals = self.counts()
+        taken[site] += 1
+        arrivals[program.sites[place]] += 1
+        return step
 
     def _stop(self, request: Request, wave: Any, site: int | None = None) -> Stop:
         lanes = (wave.scalars[EXEC] | wave.scalars[EXEC + 1] << 32) & wave.existing or wave.existing

@@ -6,7 +6,7 @@ from drylane.simulator.machine.checks import definedness, ordering, waits
 from drylane.simulator.machine.jit.control import Variable, finish, forever, otherwise, span, when
 from drylane.simulator.machine.jit.functions import following, run_step, subroutine
 from drylane.simulator.machine.jit.memory import Span, buffer, copy, fill, load
-from drylane.simulator.machine.jit.values import I64, U8, U32, U64, select
+from drylane.simulator.machine.jit.values import I64, U8, U32, U64, maximum, select
 from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import (
     AGPR,
@@ -81,6 +81,12 @@ def _take_turn(wave: Wave) -> None:
         finish()
 
 
+def stall(wave: Wave) -> None:
+    """The wave gives up the rest of its turn, and its workgroup may give way to others."""
+    wave.spent, wave.fuel = wave.spent - wave.fuel, 0
+    wave.group.polls, wave.group.is_spinning = maximum(wave.group.polls, _POLLS), 1
+
+
 @handler
 def poll(wave: Wave) -> None:
     """After the addresses of an access by which the wave may be waiting for another."""
@@ -95,8 +101,8 @@ def poll(wave: Wave) -> None:
     with otherwise(), when(group.polled == host):
         group.polls += 1
         with when(group.polls >= _POLLS):  # the next branch ends the turn
-            wave.spent, wave.fuel = wave.spent - wave.fuel, 0
-            group.polled, group.is_spinning = 0, 1  # the next wave may wait at another place
+            stall(wave)
+            group.polled = 0  # the next wave may wait at another place
             seen = host << 8 | load(U8, host).to(U64)
             with when((seen ^ wave.seen) - 1 < 0xFF):  # a plain store has changed it
                 wave.worker.changes += 1

@@ -13,6 +13,8 @@ from drylane.simulator.machine.jit.values import U8, U16, U32, U64, Bool, V, Val
 
 # Every register has a slot. The scalar ones start with the hardware's own numbers.
 VCC, TTMP, M0, EXEC, SCC, FLAT_SCRATCH = 106, 108, 124, 126, 128, 130
+VCCZ, EXECZ = 132, 134
+"""Each is worked out for the instruction that reads it."""
 ZERO, DISCARD, SCALAR_TEMPORARY = 144, 160, 176
 """16 slots each: those that are always 0, those that `null` writes to, and those for any use."""
 FIRST_ROW = TEMPORARY = 256
@@ -22,7 +24,7 @@ AGPR = VGPR + 256
 SLOTS = VGPR + 1024 + 32
 """The last are there for a tuple of registers that starts at the end of the file."""
 
-MOST_LANES, MOST_WAVES, MOST_LANE_BYTES = 64, 32, 16
+MOST_LANES, MOST_WAVES, MOST_LANE_BYTES, GWS_RESOURCES = 64, 32, 16, 64
 
 # The device's addresses. Arrays lie below 2^47, each in a window of its own.
 LDS_APERTURE, PRIVATE_APERTURE, APERTURE_SHIFT = 1 << 60, 1 << 61, 58
@@ -193,6 +195,10 @@ class Worker(Record):
     """By site: how often it branched, and how often an indirect jump came to it."""
     releases = Word()
     release_count = Word()
+    gws_arrived = Array(U64, GWS_RESOURCES)
+    gws_phases = Array(U64, GWS_RESOURCES)
+    gws_released = Word()
+    """The count of releases when a barrier of the grid last opened."""
     keeps_footprints = Word()
     notebook = Word()
     """Where the observer keeps what it sees."""
@@ -246,6 +252,7 @@ class Wave(Record):
     passed = Word()
     blocked_until = Word()
     """Phases of the workgroup's barrier."""
+    gws_phase = Word()
     private = Part(Region)
     last_region = Link(Region)
     last_descriptor = Word()

@@ -69,8 +69,9 @@ def _run(
 
 def _may_be_independent(job: Job) -> bool:
     """Workgroups that use atomics nearly always meet."""
-    plans = (each.plan for each in job.program.instructions if each.plan)
+    plans = [each.plan for each in job.program.instructions if each.plan]
     shares = any(a.kind == "atomic" and a.space != "lds" for plan in plans for a in plan.accesses)
+    shares = shares or any(plan.name == "ds_gws_barrier" for plan in plans)
     is_in_order = job.observation and job.observation.is_in_order
     return not shares and not job.on_sleep and not is_in_order
 

@@ -74,7 +74,10 @@ def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
             suspects.extend(job.program, len(flow.instructions))
     # Of those that end at one instruction, the wait for the worst cures them all.
     ranked = sorted(suspects.executed(flow), key=lambda each: each.needed - each.present)
-    worst = {each.then: each for each in ranked}
+    worst = {each.then: each for each in ranked if not each.hazard.dispute}
+    for each in ranked:
+        if each.hazard.dispute:
+            journal.note(sites[each.then], each.hazard.dispute)
     totals, met = Counter(each.hazard for each in worst.values()), Counter[object]()
     who = Culprits(job.geometry.group_id(0), list(range(job.setup.existing[0].bit_length())))
     for site in sorted(worst, key=lambda site: flow.instructions[site].address):
@@ -89,7 +92,7 @@ def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
             f" after {first.name} on {sites[found.first]} {found.hazard.first.verb} it,"
             f" but {then.chip} needs {found.needed}"
         )
-        notes = [_cure(found.needed - found.present, first), *filter(None, [found.hazard.remark])]
+        notes = [_cure(found.needed - found.present, first)]
         notes += [_DUAL_NOTE] * bool(then.decoded.halves and then.chip.has("gfx1250-insts"))
         if met[found.hazard] == 1 and (more := totals[found.hazard] - _MOST_OF_ONE_RULE) > 0:
             notes.append(f"{more} more of this kind are not shown")

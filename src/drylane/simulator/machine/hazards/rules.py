@@ -20,6 +20,7 @@ from drylane.simulator.machine.hazards.uses import (
     Uses,
     placed_result,
     scalar_constants,
+    tested_masks,
     wide_store_data,
 )
 
@@ -42,14 +43,15 @@ class Use(NamedTuple):
 class Hazard(NamedTuple):
     """It applies where the registers of `first` and `then` meet.
 
-    `wait_states` is a number, or a function of the two instructions.
+    `wait_states` is a number, or a function of the two instructions. Where sources disagree, the
+    `dispute` says how, and a shortfall gets only a note.
     """
 
     first: Use
     then: Use
     wait_states: int | Callable[[Uses, Uses], int]
     requires: str
-    remark: str = ""
+    dispute: str = ""
 
 
 def writes(kinds: str, among: int = VGPRS) -> Use:
@@ -137,13 +139,23 @@ _PLAIN = "valu,!mfma"
 _OTHER = "valu|memory,!mfma"
 _BESIDE = "valu,!wmma,!trans"
 _SETS = writes("setreg", HARDWARE_REGISTERS)
-_STORES = Use("vmem,may_store", "reads", wide_store_data)
+_STORES = Use("vmem,may_store", "reads", lambda uses: wide_store_data(uses, False))
+_STORES_AT_OFFSET = Use("vmem,may_store", "reads", lambda uses: wide_store_data(uses, True))
+_ADDS_ELSEWHERE = Use("wmma,xdl", "reads", lambda uses: uses.addend & ~uses.writes)
 _PLACES = Use("places_result", "writes a part of", placed_result)
 _AS_CONSTANT = Use("valu", "reads", scalar_constants)
 _AS_MASK = reads_as("cndmask", "src2")
-_MASK_REMARK = (
-    "the manual exempts a carry and is silent on a mask;"
-    " LLVM waits here, and many of AMD's hand-written kernels do not"
+_MASK_DISPUTE = (
+    "v_cndmask reads a mask within 2 wait states of the VALU instruction that writes it;"
+    " LLVM waits there, but AMD's hand-written kernels do not, and the manual exempts a carry"
+)
+_OFFSET_DISPUTE = (
+    "the data of a wide buffer store with an SGPR offset is overwritten at once;"
+    " the manual and LLVM 22 allow that, but it is reported to fail on gfx950 (llvm#197267)"
+)
+_ADDEND_DISPUTE = (
+    "the C of a WMMA is overwritten while it may still be read;"
+    " the manual and LLVM 22 allow that, but it is reported to fail (llvm#222932)"
 )
 _LANES = "readlane|readfirstlane|writelane"
 _TO_AGPRS = "mfma|accvgpr_write"
@@ -156,15 +168,17 @@ HAZARDS = (
     Hazard(writes("valu", SGPRS), reads("vmem", SGPRS), 5, _GFX9),
     Hazard(writes("valu", SGPRS), reads_as("readlane|writelane", "src1"), 4, _GFX9),
     Hazard(writes("valu", VCC_BITS), depends_on("div_fmas", VCC_BITS), 4, _GFX9),
+    Hazard(writes("valu", VCC_BITS | EXEC_BITS), Use("valu", "tests", tested_masks), 5, _GFX9),
     Hazard(writes("valu"), reads_as("dpp", "src0"), 2, _GFX9),
     Hazard(writes("valu", EXEC_BITS), depends_on("dpp", EXEC_BITS), 5, _GFX9),
     # The manuals say this of any write, and LLVM only of the VALU's.
     Hazard(_STORES, writes("valu"), 1, f"{_GFX9},!{_CDNA3}"),
     Hazard(_STORES, writes("valu"), 2, _CDNA3),
+    Hazard(_STORES_AT_OFFSET, writes("valu"), 1, _CDNA3, _OFFSET_DISPUTE),
 
     # CDNA3 and CDNA4 forward less between VALU instructions.
     Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_CONSTANT, 2, _CDNA3),
-    Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_MASK, 2, _CDNA3, _MASK_REMARK),
+    Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_MASK, 2, _CDNA3, _MASK_DISPUTE),
     Hazard(writes("valu", EXEC_BITS), depends_on(_LANES, EXEC_BITS), 4, _CDNA3),
     Hazard(writes("valu"), reads_as("readlane|readfirstlane", "src0"), 1, _CDNA3),
     Hazard(_PLACES, reads("valu"), 1, _CDNA3),
@@ -204,6 +218,7 @@ HAZARDS = (
     Hazard(writes("wmma,xdl"), reads(_BESIDE), _coexecuting, _GFX1250),
     Hazard(writes("wmma,xdl"), writes(_BESIDE), _coexecuting, _GFX1250),
     Hazard(multiplies("wmma,xdl"), writes(_BESIDE), _coexecuting, _GFX1250),
+    Hazard(_ADDS_ELSEWHERE, writes(_BESIDE), _coexecuting, _GFX1250, _ADDEND_DISPUTE),
 )
 # fmt: on
 MOST_WAIT_STATES = 20

@@ -140,10 +140,15 @@ def scalar_constants(uses: Uses) -> int:
     return (uses.named("src0", "src1") if has_mask else uses.reads) & ~VGPRS
 
 
-def wide_store_data(uses: Uses) -> int:
-    """Of more than 64 bits. A buffer store with an SGPR as its offset has none."""
+def tested_masks(uses: Uses) -> int:
+    names = uses.plan.names_register
+    return VCC_BITS * names("src_vccz") | EXEC_BITS * names("src_execz")
+
+
+def wide_store_data(uses: Uses, has_sgpr_offset: bool) -> int:
+    """Of more than 64 bits."""
     data = uses.named("vdata")
-    return data if data.bit_count() > 2 and not uses.named("soffset") else 0
+    return data if data.bit_count() > 2 and bool(uses.named("soffset")) == has_sgpr_offset else 0
 
 
 def placed_result(uses: Uses) -> int:

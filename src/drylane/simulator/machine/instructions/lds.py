@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from drylane.simulator.machine.counters import issue
-from drylane.simulator.machine.memory.planning import Place, atomic, in_lds, load, store
+from drylane.simulator.machine.jit.values import U32, U64
+from drylane.simulator.machine.memory.planning import (
+    Place,
+    address_bits,
+    atomic,
+    in_lds,
+    load,
+    store,
+)
 from drylane.simulator.machine.moves import move
 from drylane.simulator.machine.operands import Operand, Unmodelled
 from drylane.simulator.machine.plan import Plan, translates, translates_matching
-from drylane.simulator.machine.state import M0, TEMPORARY, Queue
+from drylane.simulator.machine.state import M0, TEMPORARY, Queue, Wave, chunks, handler, lanes
 
 _HALVES = {None: "", "_d16": "low", "_d16_hi": "high"}
 _OPERATIONS = {
@@ -84,6 +92,32 @@ def exchange_two(plan: Plan, spread: str | None, bits: str) -> None:
         old = Operand(TEMPORARY + number * count, count)
         atomic(plan, place, "swap", [plan.operand(f"data{number}")], old, Queue.LDS)
     move(plan, result, Operand(TEMPORARY, result.count))
+    issue(plan, Queue.LDS, result)
+
+
+@handler
+def _fill_ones(wave: Wave, row: U64) -> None:
+    for chunk in chunks(wave):
+        chunk.write(row, U32(1))
+
+
+@handler
+def _spread_first(wave: Wave, target: U64, row: U64) -> None:
+    first = wave.row(row)[wave.exec.trailing_zeros() & lanes() - 1]
+    for chunk in chunks(wave):
+        chunk.write(target, first, chunk.among(wave.exec))
+
+
+@translates("ds_append ds_consume")
+def count_lanes(plan: Plan) -> None:
+    """Each active lane adds or takes 1, and all get what the counter was before."""
+    ones, old, result = Operand(TEMPORARY), Operand(TEMPORARY + 1), plan.operand("vdst")
+    if plan.modifier("gds"):
+        raise Unmodelled("with gds")
+    place = in_lds(None, plan.modifier("offset"), Operand(M0), scalar_bits=address_bits(plan.chip))
+    plan.compute(_fill_ones(ones.slot), writes=[ones])
+    atomic(plan, place, "add" if plan.name == "ds_append" else "sub", [ones], old, Queue.LDS)
+    plan.compute(_spread_first(result.slot, old.slot), reads=[old], writes=[result])
     issue(plan, Queue.LDS, result)
 
 

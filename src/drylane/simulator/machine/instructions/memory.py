@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from drylane.simulator.machine.counters import issue, memory_queue
-from drylane.simulator.machine.memory.planning import atomic, in_lds, load, place_of, store
+from drylane.simulator.machine.memory.planning import (
+    address_bits,
+    atomic,
+    in_lds,
+    load,
+    pieces_of,
+    place_of,
+    store,
+)
 from drylane.simulator.machine.operands import Operand
 from drylane.simulator.machine.plan import Plan, translates_matching
 from drylane.simulator.machine.state import M0, TEMPORARY, Queue
@@ -37,21 +45,22 @@ def _queue(plan: Plan, returns: bool) -> Queue:
 
 @translates_matching(f"{_SPACES}_load_(?:lds_)?{_ELEMENT}")
 def load_registers(plan: Plan, element: str, half: str | None) -> None:
-    place, size, queue = place_of(plan), _SIZES[element], _queue(plan, returns=True)
+    size, queue = _SIZES[element], _queue(plan, returns=True)
     if not any(map(plan.has, ("vdst", "vdata", "sdst"))):
         _load_to_lds(plan, size, element in _SIGNED)
         return
     result = _register(plan, "vdst", "vdata", "sdst")
-    result = load(plan, place, result, size, queue, element in _SIGNED, _HALVES[half])
-    issue(plan, queue, result, place.space == "flat")
+    for place, rows, length in pieces_of(plan, result, size):
+        halves = load(plan, place, rows, length, queue, element in _SIGNED, _HALVES[half]).halves
+    issue(plan, queue, result._replace(halves=halves), place.space == "flat")
 
 
 def _load_to_lds(plan: Plan, size: int, signed: bool) -> None:
     """Each lane writes whole dwords after its neighbour's, from M0 on."""
     rows = Operand(TEMPORARY, -(-size // 4))
-    load(plan, place_of(plan), rows, size, Queue.LOAD, signed)
-    bits = max(16, (plan.chip.lds_bytes - 1).bit_length())
-    pitch = 4 if size <= 4 else 16
+    for place, part, length in pieces_of(plan, rows, size):
+        load(plan, place, part, length, Queue.LOAD, signed)
+    pitch, bits = 4 if size <= 4 else 16, address_bits(plan.chip)
     place = in_lds(None, plan.modifier("offset"), Operand(M0), pitch=pitch, scalar_bits=bits)
     store(plan, place, rows, 4 * rows.count, Queue.LOAD_TO_LDS)
     issue(plan, Queue.LOAD)
@@ -59,8 +68,9 @@ def _load_to_lds(plan: Plan, size: int, signed: bool) -> None:
 
 @translates_matching(f"{_SPACES}_store_{_ELEMENT}")
 def store_registers(plan: Plan, element: str, half: str | None) -> None:
-    place, queue = place_of(plan), _queue(plan, returns=False)
-    store(plan, place, _register(plan, "vdata", "sdata"), _SIZES[element], queue, _HALVES[half])
+    data, queue = _register(plan, "vdata", "sdata"), _queue(plan, returns=False)
+    for place, rows, length in pieces_of(plan, data, _SIZES[element]):
+        store(plan, place, rows, length, queue, _HALVES[half])
     issue(plan, queue, is_flat=place.space == "flat")
 
 

@@ -6,10 +6,11 @@ from itertools import product
 
 from drylane.simulator.machine.events import Kind, record
 from drylane.simulator.machine.jit.control import Variable, finish, when
-from drylane.simulator.machine.jit.functions import subroutine
+from drylane.simulator.machine.jit.functions import here, subroutine
 from drylane.simulator.machine.jit.memory import table
 from drylane.simulator.machine.jit.values import U8, U32, U64, Bool, minimum, select
 from drylane.simulator.machine.memory.resolving import begin, resolve, resolve_local
+from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import SCRATCH_BASE, Chunk, Wave, chunks, handler, lanes
 from drylane.target.descriptor import LAYOUTS, DescriptorLayout
 from drylane.target.range_check import RangeCheck
@@ -44,6 +45,11 @@ class _Descriptor:
     @property
     def stride(self) -> U64:
         return self["stride"] << table(U8, _STRIDE_SHIFTS)[self["stride_scale"]]
+
+    @property
+    def element(self) -> U64:
+        """The bytes that stay together if it is swizzled."""
+        return select(self["swizzle"] == 3, U64(16), 4)
 
     def tests(self, indexed: bool) -> U64:
         """Looked up in a table that `RangeCheck` fills, so that both simulators have its rules."""
@@ -95,6 +101,13 @@ def buffer(
         frame = (base.to(U32) // lanes()).to(U64)
         resolve_local(wave, "private", lambda chunk: (offsets(chunk) + frame).to(U32), size, kind)
         finish()
+    if size > 4:
+        with when((descriptor["swizzle"] != 0) & (descriptor.element < size), rarely=True):
+            if kind == "atomic":
+                record(wave, Kind.SWIZZLED, site, wave.access.lanes)
+            else:
+                request(wave, Request.SPLIT, site)
+                suspend(wave, here())
     if checked:
         _show(wave, site, descriptor, idxen)
     for chunk in chunks(wave):
@@ -146,9 +159,6 @@ def _check_range(
                 finish()
     stride, active = descriptor.stride, access.lanes
     unit = size if atomic else minimum(size, 4)
-    element = select(descriptor["swizzle"] == 3, U64(16), 4)
-    with when((descriptor["swizzle"] != 0) & (size > element) & (active != 0), rarely=True):
-        record(wave, Kind.SWIZZLED, access.site, active)
     doubts = {topic: Variable(U64(0)) for topic in DISPUTES}
     for chunk in chunks(wave):
         offsets = chunk.of(access.addresses)
@@ -170,7 +180,9 @@ def _check_range(
         doubts["straddle"].value |= chunk.placed(kept != room)
         doubts["atomic"].value |= chunk.placed((kept == 0) & atomic)
         linear = indices * stride + offsets
-        interleaved = _swizzled(indices, offsets, stride, element, descriptor["index_stride"])
+        interleaved = _swizzled(
+            indices, offsets, stride, descriptor.element, descriptor["index_stride"]
+        )
         access.addresses[chunk.first] = base + select(
             descriptor["swizzle"] != 0, interleaved, linear
         )

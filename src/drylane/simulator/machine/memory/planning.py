@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from drylane.simulator.machine.jit.functions import Step
 from drylane.simulator.machine.memory import addressing, atomics, buffers, moving
+from drylane.simulator.machine.moves import move as move_registers
 from drylane.simulator.machine.operands import HIGH_HALF, LOW_HALF, NOTHING, Operand, Unmodelled
 from drylane.simulator.machine.plan import Hole, Memory, Plan
 from drylane.simulator.machine.state import DISCARD, TEMPORARY, Queue
+from drylane.target import Chip
 from drylane.target.descriptor import layout_of
 
-_UNUSED_ROWS = TEMPORARY + 30
+_ADDRESS_COPY, _UNUSED_ROWS = Operand(TEMPORARY + 28), TEMPORARY + 30
 
 
 class Place(NamedTuple):
@@ -27,6 +29,11 @@ class Place(NamedTuple):
 
 def _optional(plan: Plan, name: str) -> Operand:
     return plan.operand(name) if plan.has(name) else NOTHING
+
+
+def address_bits(chip: Chip) -> int:
+    """How many bits of M0 are an address in LDS."""
+    return max(16, (chip.lds_bytes - 1).bit_length())
 
 
 def in_lds(
@@ -51,7 +58,7 @@ def place_of(plan: Plan, masked_by: Operand | None = None) -> Place:
     """
     encoding = plan.decoded.row.encoding
     if encoding in ("MUBUF", "SMEM"):
-        return _in_buffer(plan) if encoding == "MUBUF" else _scalar(plan)
+        return _in_buffer(plan, _optional(plan, "vaddr")) if encoding == "MUBUF" else _scalar(plan)
     row, scalar, offset = (
         _optional(plan, "vaddr"),
         _optional(plan, "saddr"),
@@ -80,17 +87,28 @@ def place_of(plan: Plan, masked_by: Operand | None = None) -> Place:
     return Place("private" if encoding == "SCRATCH" else encoding.lower(), locate, [row, scalar])
 
 
-def _in_buffer(plan: Plan) -> Place:
+def pieces_of(plan: Plan, data: Operand, size: int) -> list[tuple[Place, Operand, int]]:
+    """The place, registers and size of each part of a load or a store. Nearly always it has one."""
+    if size <= 4 or plan.decoded.row.encoding != "MUBUF" or not plan.mode.get("splits_buffers"):
+        return [(place_of(plan), data, size)]
+    row = _optional(plan, "vaddr")
+    if row.is_vector:  # a load may overwrite it
+        move_registers(plan, _ADDRESS_COPY._replace(count=row.count), row)
+        row = _ADDRESS_COPY._replace(count=row.count)
+    return [(_in_buffer(plan, row, 4 * n), data.word(n), 4) for n in range(data.count)]
+
+
+def _in_buffer(plan: Plan, row: Operand, further: int = 0) -> Place:
     if plan.modifier("tfe"):
         raise Unmodelled("with tfe")
-    resource, row, scalar = plan.operand("srsrc"), _optional(plan, "vaddr"), plan.operand("soffset")
+    resource, scalar = plan.operand("srsrc"), plan.operand("soffset")
     words = (
         Hole.SITE,
         resource.slot,
         row.slot,
         scalar.slot,
         scalar.constant,
-        plan.modifier("offset"),
+        plan.modifier("offset") + further,
     )
 
     def locate(size: int, kind: str) -> Step:

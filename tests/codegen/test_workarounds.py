@@ -24,7 +24,8 @@ def wrong_elements(case, level, **options):
     with np.errstate(all="ignore"):
         want = np.broadcast_to(case.want(*inputs), got.shape).astype(got.dtype)
         code = build(case.text, case.chip, opt_level=level, **options)
-        drylane.run(code, *inputs, got, N, grid=1, block=LANES, sanitize=False)
+        if drylane.run(code, *inputs, got, N, grid=1, block=LANES, sanitize=case.races).findings:
+            return np.arange(LANES)
         bits = f"u{got.itemsize}"
         return np.argwhere((got.view(bits) != want.view(bits)) & ((got == got) | (want == want)))
 

@@ -111,3 +111,27 @@ def test_repeats_fold_and_different_faults_do_not():
           %y = memref.load %out[%c999]
         }"""
     assert len(run(kernel(OUT, body), ints(3), grid=5).findings) == 2
+
+
+VIEW = "memref<4x4xi32, strided<[8, 1]>>"
+SUBVIEW = f"%v = memref.subview %a[0, 0] [4, 4] [1, 1] : memref<8x8xi32> to {VIEW}\n"
+READ = "%x = vector.transfer_read %a[%c0, %n], %i0 {{in_bounds = [{}]}} : memref<8x8xi32>, vector<4xi32>"
+
+
+@pytest.mark.parametrize(
+    ("body", "good", "bad"),
+    [
+        ("%x = memref.load %a[%c1, %n]", 7, 8),
+        ("%x = affine.load %a[1, symbol(%n) - 1] : memref<8x8xi32>", 1, 0),
+        ("%x = memref.atomic_rmw addi %i1, %a[%c0, %n]", 7, 8),
+        (f"{SUBVIEW}memref.store %i1, %v[%n, %c0] : {VIEW}", 3, 4),
+        (f"{SUBVIEW}%x = vector.load %v[%c0, %n] : {VIEW}, vector<2xi32>", 2, 3),
+        ("%x = vector.load %a[%c0, %n] : memref<8x8xi32>, vector<16xi32>", 7, 8),
+        (f"{READ.format('false')}\n{READ.format('true').replace('%x', '%y')}", 4, 5),
+    ],
+)
+def test_an_index_stays_in_its_dimension(body, good, bad):
+    text = kernel("%a: memref<8x8xi32>, %n: index", f"{body} // here")
+    run_clean(text, ints((8, 8)), good, level="source")
+    finding = the_finding("out-of-bounds", text, ints((8, 8)), bad, level="source")
+    assert finding.buffer == "argument 0 (%a)" and "in dimension" in finding.message

@@ -113,3 +113,18 @@ def test_poison_is_reported_where_it_is_made_and_used(use):
 )
 def test_poison_that_is_discarded_is_no_finding(use):
     run_clean(kernel("%out: memref<64xi32>", SHIFT + use), ints(64))
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("arith.shli %i1, %i31", "arith.shli %i1, %i32"),
+        ("arith.addi %i2147483646, %i1 overflow<nsw>", "arith.addi %i2147483647, %i1 overflow<nsw>"),
+        ("arith.subi %i0, %i1 overflow<nsw>", "llvm.sub %i0, %i1 overflow<nuw>"),
+    ],
+)  # fmt: skip
+def test_constants_make_poison_too(good, bad):
+    body = "%r = {} : i32 // here\nmemref.store %r, %out[%t] // here"
+    good, bad = (kernel("%out: memref<64xi32>", body.format(op)) for op in (good, bad))
+    run_clean(good, ints(64), level="source")
+    the_finding("undefined-behavior", bad, ints(64), level="source")

@@ -320,3 +320,16 @@ def test_lanes_collide_in_different_rows_of_one_op():
     text, out = kernel("%out: memref<64x2xi32>, %step: index", body), ints((64, 2))
     run_clean(text, out, 2, block=32, level="source")
     assert the_finding("race", text, out, 1, block=32, level="source").offset == 8
+
+
+@pytest.mark.parametrize("block", [2, 128])
+def test_stores_race_in_one_element_of_a_byte_and_not_in_its_two(block):
+    body = """%is_last = arith.cmpi eq, %t, %last : index
+        %is_first = arith.cmpi eq, %t, %c0 : index
+        %stores = arith.ori %is_first, %is_last : i1
+        %at = arith.select %is_last, %n, %c2 : index
+        %v = arith.trunci %ti : i32 to i4
+        scf.if %stores { memref.store %v, %out[%at] } // here"""
+    text, out = kernel("%out: memref<4xi4>, %last: index, %n: index", body), np.zeros(2, np.uint8)
+    run_clean(text, out, block - 1, 3, block=block, level="source")
+    assert the_finding("race", text, out, block - 1, 2, block=block, level="source").offset == 1

@@ -29,6 +29,8 @@ class Case(NamedTuple):
     inputs: Callable | None = None
     """Changes the arrays of edge values."""
     aborts: bool = False
+    races: bool = False
+    """The fault shows as a finding, and in no value."""
 
     @property
     def text(self):
@@ -279,6 +281,7 @@ OWN = (
 LEAVING = "%last = and i32 %z, 3; br label %loop; loop:; %i = phi i32 [0, %entry], [%next, %loop]; %old = phi i32 [%x, %entry], [%new, %loop]; %a = insertelement <2 x i32> zeroinitializer, i32 %old, i32 0; %b = insertelement <2 x i32> zeroinitializer, i32 %old, i32 1; %f = call <2 x i32> @llvm.fshr(<2 x i32> %a, <2 x i32> %b, <2 x i32> <i32 2, i32 0>); %bytes = bitcast <2 x i32> %f to <8 x i8>; %byte = extractelement <8 x i8> %bytes, i32 0; %zero = zext i8 %byte to i32; %five = add i32 %zero, 5; %new = xor i32 %five, %i; %next = add i32 %i, 1; %c = icmp eq i32 %i, %last; br i1 %c, label %end, label %loop; end:; %m = mul i32 %new, 3; %r = add i32 %m, %y"
 # Each wave sends its 32 words of the tile to %zs, and then writes over them.
 COPYING = "%own = getelementptr i32, ptr addrspace(3) @tile, i32 %t; store i32 %x, ptr addrspace(3) %own; %first = and i32 %t, -32; %from = getelementptr i32, ptr addrspace(3) @tile, i32 %first; %to = getelementptr i32, ptr addrspace(1) %zs, i32 %first; %lds = ptrtoint ptr addrspace(3) %from to i32; %global = ptrtoint ptr addrspace(1) %to to i64; %marked = or i64 %global, -9223372036854775808; %pair = insertelement <2 x i64> splat (i64 1), i64 %marked, i32 1; %words = bitcast <2 x i64> %pair to <4 x i32>; %places = insertelement <4 x i32> %words, i32 %lds, i32 1; call void @llvm.amdgcn.tensor.store.from.lds(<4 x i32> %places, <8 x i32> <i32 131072, i32 2097152, i32 0, i32 2097152, i32 0, i32 0, i32 0, i32 0>, <4 x i32> zeroinitializer, <4 x i32> zeroinitializer, i32 0); call void @llvm.amdgcn.s.wait.tensorcnt(i16 0); store i32 %y, ptr addrspace(3) %own; %r = load i32, ptr addrspace(1) %pz"
+FENCED = 'store i32 %x, ptr addrspace(1) %pz; fence syncscope("workgroup") release; fence syncscope("workgroup") release, !mmra !{!"amdgpu-synchronize-as", !"local"}; call void @llvm.amdgcn.s.barrier(); fence syncscope("workgroup") acquire; %u = sub i32 1023, %t; %q = getelementptr i32, ptr addrspace(1) %zs, i32 %u; %r = load i32, ptr addrspace(1) %q'
 ARM = "{0}:; %v{0} = load <3 x i8>, ptr addrspace(1) %pz, align 1; %m{0} = and <3 x i8> %v{0}, splat (i8 7); %s{0} = shl <3 x i8> %v{0}, %m{0}; br label %join; "
 STORE = "call void @llvm.amdgcn.raw.ptr.buffer.store(i32 {}, ptr addrspace(8) %rsrc, i32 {}, i32 0, i32 0)"
 READ_BACK = "fence seq_cst; call void @llvm.amdgcn.s.barrier(); %r = load volatile i32, ptr addrspace(1) %zs"
@@ -457,5 +460,6 @@ CASES = {
     "eight scales": wmma("%w", 16 * (1 + 4 + 2 + 0.5), type="i64", before="%w = zext i32 %n to i64; "),
     "a late zero": wmma("%k", 2.0**-120),
     "a store that a copy reads": Case("tensor-copy", "gfx1250", "2", "i32", COPYING, lambda x, y, z: x),
+    "a fence before one for LDS": Case("tagged-fence", "gfx1100", "2", "i32", FENCED, lambda x, y, z: x[::-1], races=True),
     "a uniform trap": Case("trap", "gfx1101", "2", "double", "%c = icmp eq i32 %n, 3; br i1 %c, label %bad, label %good; bad:; call void @llvm.trap(); unreachable; good:; %m = ashr i32 %n, 23; %w = sext i32 %m to i64; %q = getelementptr double, ptr addrspace(1) %zs, i64 %w; store double %x, ptr addrspace(1) %q; %r = fadd double %x, %y", lambda x, y, z: x + y, aborts=True),
 }  # fmt: skip

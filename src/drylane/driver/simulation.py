@@ -16,6 +16,7 @@ from drylane.frontend import pipeline
 from drylane.frontend.kinds import Input, Kind
 from drylane.ir.core import Operation
 from drylane.ir.runtime import building_ir
+from drylane.lowering.checked import CheckedBuilder
 from drylane.lowering.probes import PROBE, lower_with_probes
 from drylane.objects.signature import DEFAULT_WORKGROUP_LIMIT, Signature
 from drylane.simulator.checks.comparison import Snapshot, differences
@@ -60,7 +61,7 @@ def _lowered(
     name = kernel_name(list(unit.kernels), kernel, unit.module.loc)
     lowering = options_for(request)
     lowering.will_link = False
-    program = pipeline.lower(unit, target, lowering).accepted()
+    program = pipeline.lower(unit, target, lowering, CheckedBuilder).accepted()
     signature = program.kernels[name]
     add_pointees(unit.kernels[name], signature)
     return program, signature

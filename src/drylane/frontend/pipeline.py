@@ -9,6 +9,7 @@ from drylane.dialects.llvm_types import ArrayType, PointerType, StructType, size
 from drylane.frontend.kinds import Kind, as_input
 from drylane.frontend.unit import read_unit
 from drylane.ir.types import DYNAMIC, I8, MemRefType, vector
+from drylane.lowering.builder import Builder
 from drylane.lowering.options import Options
 from drylane.lowering.rules.func import is_one_pointer
 from drylane.lowering.verdicts import WARNING
@@ -68,7 +69,9 @@ def load(source: Readable) -> Unit:
     return read_unit(as_input(source).expect("drylane", Kind.MLIR))
 
 
-def lower(unit: Unit, target: Target, options: Options | None = None) -> Program:
+def lower(
+    unit: Unit, target: Target, options: Options | None = None, builder: type[Builder] = Builder
+) -> Program:
     """What the chip refuses is in the program's verdict. What no chip could do is raised."""
     options = options or Options()
     if unit.index_bits == 32:
@@ -77,7 +80,8 @@ def lower(unit: Unit, target: Target, options: Options | None = None) -> Program
         options = copy(options)
         options.index_bits = 32
     dynamic_lds = {name: unit.launch_of(op).dynamic_lds or 0 for name, op in unit.kernels.items()}
-    return Program(unit, target, options, *lower_module(unit.module, target, options, dynamic_lds))
+    lowered = lower_module(unit.module, target, options, dynamic_lds, builder)
+    return Program(unit, target, options, *lowered)
 
 
 def _parameter(type: Type, options: Options) -> Parameter:

@@ -14,6 +14,7 @@ from drylane.dialects import llvm_types as llvm
 from drylane.ir.core import Operation, Value
 from drylane.ir.types import I1, I8, I16, I32, I64, MemRefType, Type, integer, vector
 from drylane.lowering import control
+from drylane.lowering.annotations import KEPT_BITS
 from drylane.lowering.builder import Builder
 from drylane.lowering.emitter import NSW
 from drylane.lowering.folding import constant_of
@@ -343,3 +344,4 @@ def _store_element(b: Builder, memref: MemRef, at: Value, value: Value) -> None:
             continue
         for operation, byte in (("_and", keep), ("_or", give)):
             atomic(b, "llvm.atomicrmw", (pointer, byte), I8, bin_op=operation, ordering="monotonic")
+        b.annotate(KEPT_BITS, keep)

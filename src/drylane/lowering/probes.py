@@ -10,7 +10,7 @@ from drylane.ir.annotations import Key
 from drylane.ir.core import Block, Operation, Value
 from drylane.ir.runtime import building_ir
 from drylane.ir.types import MemRefType
-from drylane.lowering.builder import Builder
+from drylane.lowering.checked import CheckedBuilder
 from drylane.lowering.options import Options
 from drylane.lowering.rules import find_rule
 from drylane.target import Target
@@ -47,7 +47,7 @@ def lower_with_probes(
         return b.copy(source)
 
 
-class _Prober(Builder):
+class _Prober(CheckedBuilder):
     is_watched: Callable[[Operation], bool]
     checks_floats: bool
     own: set[Operation]

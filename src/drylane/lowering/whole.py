@@ -17,11 +17,15 @@ from drylane.target import Target
 
 
 def lower_module(
-    source: Operation, target: Target, options: Options, dynamic_lds: Mapping[str, int]
+    source: Operation,
+    target: Target,
+    options: Options,
+    dynamic_lds: Mapping[str, int],
+    builder: type[Builder] = Builder,
 ) -> tuple[Operation, Verdict]:
     """`dynamic_lds` has the bytes that each kernel's launch adds."""
     with building_ir():
-        b = Builder(source, target, options, find_rule)
+        b = builder(source, target, options, find_rule)
         module = b.copy(source)
         check_allocations(module, b.allocations)
         replace_odd_vectors(module)

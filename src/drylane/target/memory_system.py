@@ -39,9 +39,11 @@ _X8_READS: dict[int, _Rule] = _IN_RUNS | {12: (32, "X8", INFERRED), 16: (32, "X8
 _CDNA4_READS: dict[int, _Rule] = {
     4: (64, 64, DISPUTED), 8: (64, 32, KNOWN), 12: (32, "X8", KNOWN), 16: (64, "X16", KNOWN),
 }  # fmt: skip
+# The manual gives the banks, and no phases.
+_CDNA5: dict[int, _Rule] = {size: (64, 32 if size <= 8 else 16, INFERRED) for size in _IN_RUNS}
 # By bytes a lane: the banks, the lanes in a phase and the evidence, for reads and then for writes
 _RULES = (
-    ("gfx1250-insts", (_GUESSED, _GUESSED)),
+    ("gfx1250-insts", (_CDNA5, _CDNA5)),
     ("gfx12-insts", (_IN_RUNS | {12: _GUESSED[12]}, _GUESSED)),
     ("gfx11-insts", (_X8_READS, _GUESSED)),
     ("gfx10-insts", (_GUESSED, _GUESSED)),

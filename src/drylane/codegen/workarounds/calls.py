@@ -1,4 +1,4 @@
-"""Intrinsics that LLVM 22 selects wrongly: scaled matrix products, copies and traps."""
+"""Intrinsics that LLVM 22 selects wrongly: scaled matrix products, copies, fences and traps."""
 
 from __future__ import annotations
 
@@ -77,6 +77,14 @@ def clobber_memory_at_copies(module: Module) -> None:
             rf"((?:tail )?call [^@\n]*{names}.*)",
             lambda call: f"{_CLOBBER}\n  {call}\n  {_CLOBBER}",
         )
+
+
+def keep_fences_apart(module: Module) -> None:
+    """Of two neighbouring fences one is deleted, even if the other is only for LDS."""
+    tags = r"\sfence [^!\n]*(?:.*!mmra (.*?\}|!\d+))?"
+    if "!mmra" in module.text and len(set(re.findall(tags, module.text))) > 1:
+        module.tidy()
+        module.rewrite(r"(fence .*)", lambda fence: f"call void @llvm.sideeffect()\n  {fence}")
 
 
 def keep_traps_apart(module: Module) -> None:

@@ -32,6 +32,8 @@ class Buffer:
         self.base = 0
         """The address of its lowest byte."""
         self.origin = 0
+        self.whole: Buffer | None = None
+        """If it stands for some bits of each byte of another."""
 
 
 class AccessSite(Site):

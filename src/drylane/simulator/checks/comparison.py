@@ -64,7 +64,16 @@ class Difference(NamedTuple):
 
     @property
     def holds_floats(self) -> bool:
-        return "float" in self.span.array.dtype.name
+        dtype = self.span.array.dtype
+        return "float" in dtype.name and dtype.itemsize <= 8
+
+    @property
+    def is_in_nans(self) -> bool:
+        """Whether only the bits of NaNs differ."""
+        if not self.holds_floats or not (nans := np.isnan(self._numbers(self.source))).any():
+            return False
+        nans = nans & np.isnan(self._numbers(self.machine))
+        return bool((nans | (self._bits(self.source) == self._bits(self.machine))).all())
 
     @property
     def is_slight(self) -> bool:
@@ -75,6 +84,9 @@ class Difference(NamedTuple):
     def _slight(self) -> float:
         sizes = np.abs(self._numbers(self.source))
         return _CLOSE * float(sizes.max(initial=0, where=np.isfinite(sizes)))
+
+    def _bits(self, octets: Array) -> Array:
+        return self.elements(octets).view(f"u{self.span.array.itemsize}")
 
     def _numbers(self, octets: Array) -> Array:
         elements = self.elements(octets)
@@ -93,7 +105,7 @@ class Difference(NamedTuple):
 
     def first_beyond(self, noisy: list[Array], loose: Array) -> int | None:
         """The first byte of a float that is far further from the source's than any of `noisy`."""
-        is_held = self.elements(loose).view(f"u{self.span.array.itemsize}") == 0
+        is_held = self._bits(loose) == 0
         spread = max(self._distances(each).max(initial=0, where=is_held) for each in noisy)
         limit = np.float64(max(self._slight, _MARGIN * float(spread)))
         wrong = np.argwhere(is_held & (self._distances(self.machine) > limit))
@@ -124,7 +136,9 @@ def differences(snapshot: Snapshot, source: dict[str, Array]) -> Iterator[Differ
     """Between what the source left, and what the arguments hold now."""
     for label, span in snapshot.spans.items():
         if not _same(span.data, source[label]):
-            yield Difference(label, span, source[label], span.data.copy())
+            difference = Difference(label, span, source[label], span.data.copy())
+            if not difference.is_in_nans:
+                yield difference
 
 
 def _spelled(element: Array) -> str:

@@ -89,6 +89,8 @@ class RaceCheck:
 
     def __call__(self, access: Access) -> None:
         buffer, order = access.buffer, self.order
+        if buffer.whole in self._watched and buffer not in self._watched:
+            self.watch({buffer: 0})
         if buffer in self._watched:
             shadow, shift = self._watched[buffer]
         elif buffer.is_lds and (order.geometry.waves > 1 or order.has_copies):

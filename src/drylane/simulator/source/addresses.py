@@ -43,8 +43,8 @@ class Addresses:
             PRIVATE: AddressSpace(0, _NARROW_ADDRESSES, in_private),
         }
 
-    def label_at(self, address: int) -> str | None:
-        region = self.spaces[GLOBAL].nearest(address)
+    def label_at(self, address: int, space: int = GLOBAL) -> str | None:
+        region, _ = self._nearest(space, address)
         return region.label if region else None
 
     def string(self, space: int, address: int) -> bytes:

@@ -125,6 +125,21 @@ class Memory:
         for access in self._resolve(site, space, address, size, mask, "store"):
             self._store(access, octets)
 
+    def store_part(
+        self, site: AccessSite, space: int, address: Array, bits: Array, kept: Array
+    ) -> None:
+        """Only for the checks: the bits that are not `kept` go to a buffer of their own."""
+        state = self.state
+        for region, offsets, lanes in self.addresses.resolve(
+            site, space, address, 1, state.mask, "store"
+        ):
+            for others in np.unique(kept).tolist():
+                part, mask = region.part(others), lanes & (kept == others)
+                if mask.any():
+                    self._store(
+                        _Access(state.contents(part), site, WRITE, part, offsets, 1, mask), bits
+                    )
+
     def update(
         self,
         site: AccessSite,

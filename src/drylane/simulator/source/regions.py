@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable
+from copy import copy
+
+import numpy as np
 
 from drylane.dialects.llvm_types import GLOBAL, LDS, align
 from drylane.simulator.checks.accesses import Buffer
@@ -23,6 +26,15 @@ class Region(Buffer):
         """In a traced run, the bits of `data` that the source does not fix."""
         self.covers: Callable[[Array, int], Array] | None = None
         """For an array with gaps between its elements: whether each access avoids them."""
+        self._parts: dict[int, Region] = {}
+
+    def part(self, name: int) -> Region:
+        """A twin that stands for some bits of each byte."""
+        if name not in self._parts:
+            part = self._parts[name] = copy(self)
+            part.whole, part.unknown = self, None
+            part.data = None if self.data is None else np.zeros(self.size, np.uint8)
+        return self._parts[name]
 
     @classmethod
     def over(cls, label: str, span: Span) -> Region:

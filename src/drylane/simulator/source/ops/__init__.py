@@ -15,6 +15,7 @@ from drylane.simulator.source.ops import (  # noqa: F401
     pointers,
     printing,
     queries,
+    spans,
     tensors,
     transfers,
     vectors,

@@ -14,7 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from drylane.ir.core import Value
 from drylane.ir.types import Type
+from drylane.lowering.annotations import KEPT_BITS
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import SIGNED
 from drylane.simulator.source.encoding import from_bytes, to_bytes
@@ -23,7 +25,7 @@ from drylane.simulator.source.ops.floating import EXACT
 from drylane.simulator.source.ops.modes import atomic_adder
 from drylane.simulator.source.ops.pointers import PointerAccess
 from drylane.simulator.source.sites import OpSite, Step, models, models_matching
-from drylane.simulator.source.values import Held, compute, dtype_of
+from drylane.simulator.source.values import Held, compute, data_of, dtype_of
 
 _UPDATES: dict[str, Callable[[Array, Array], Array]] = {
     "add": np.add,
@@ -131,7 +133,25 @@ def read_modify_write(site: OpSite) -> Step:
     site.declare_access(*site.operands, atomic=True)
     access, type = PointerAccess(site, 0), site.type
     apply = _applier(site, site.op["bin_op"].lstrip("_"), type)
-    return lambda pointer, x: from_bytes(access.update(pointer, [to_bytes(x, type)], apply), type)
+
+    def step(pointer: Held, x: Held) -> Held:
+        return from_bytes(access.update(pointer, [to_bytes(x, type)], apply), type)
+
+    kept = site.op.annotation(KEPT_BITS)
+    return _storing_part(site, kept, step) if kept and site.state.sanitize else step
+
+
+def _storing_part(site: OpSite, kept: Value, step: Step) -> Step:
+    """Stores to one byte may come in any order, but those to one element of it race."""
+    store, space = OpSite(site.memory, site.op, site.name, site.operands), site.space(0)
+    store.declare_access()
+    site.operands.append(kept)
+
+    def stored(pointer: Held, x: Held, kept: Held) -> Held:
+        site.memory.store_part(store, space, *map(data_of, (pointer, x, kept)))
+        return step(pointer, x)
+
+    return stored
 
 
 @models("llvm.", "cmpxchg")

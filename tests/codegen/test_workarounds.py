@@ -58,6 +58,17 @@ def test_masks_are_kept_beside_a_function_too(monkeypatch):
     assert not wrong_elements(CASES["many ways out of loops"], 0).size
 
 
+def test_a_bf16_from_an_intrinsic_may_leave_a_loop():
+    body = (
+        "br label %loop; loop:; %i = phi i32 [0, %entry], [%j, %loop]; %a = phi bfloat [%x, %entry], [%r, %loop]; "
+        "%s = fadd bfloat %a, 1.0; %r = call bfloat @llvm.minnum(bfloat %s, bfloat 3.0); %j = add i32 %i, 1; "
+        "%c = icmp ult i32 %i, %t; br i1 %c, label %loop, label %end; end:"
+    )
+    want = lambda *_: np.minimum(np.arange(LANES) + 1, 3)  # noqa: E731
+    case = Case("", "gfx942", "", "bfloat", body, want, "", lambda x, y, z: x.fill(0))
+    assert not wrong_elements(case, 2).size
+
+
 def test_the_names_that_workarounds_add_are_new():
     body = "%workaround.1 = fsub float 0.0, %x; %r = fsub float 0.0, %workaround.1"
     case = Case("", "gfx942", "", "float", body, lambda x, y, z: 0 - (0 - x))

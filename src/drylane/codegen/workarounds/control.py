@@ -23,7 +23,7 @@ _DIVERGENT = (
     r"|@llvm\.amdgcn\.(?:workitem|mbcnt|.*atomic|.*dpp|ds\.|perml|s?mfma|s?wmma)"
 )
 _UNIFORM = r"@llvm\.amdgcn\.(?:read(?:first)?lane|ballot)"
-_SCALAR = r"(i(?:8|16|32|64)|half|bfloat|float|double)\b"
+_SCALAR = r"\b(i(?:8|16|32|64)|half|bfloat|float|double)\b"
 _SCALAR_RESULT = (
     rf"(?:trunc|[sz]ext|bitcast|fp\w+|[su]itofp) .* to {_SCALAR}$|extractelement <\d+ x {_SCALAR}"
     rf"|select [\w ]*i1 [^,]*, {_SCALAR}|(?:tail )?call [^@<{{]*{_SCALAR} @llvm\.(?!amdgcn)"

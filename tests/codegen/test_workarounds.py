@@ -60,9 +60,9 @@ def test_masks_are_kept_beside_a_function_too(monkeypatch):
 
 def test_a_bf16_from_an_intrinsic_may_leave_a_loop():
     body = (
-        "br label %loop; loop:; %i = phi i32 [0, %entry], [%j, %loop]; %a = phi bfloat [%x, %entry], [%r, %loop]; "
+        "br label %loop; loop:; %i = phi i32 [0, %entry], [%j, %loop]; %a = phi bfloat [%x, %entry], [%s, %loop]; "
         "%s = fadd bfloat %a, 1.0; %r = call bfloat @llvm.minnum(bfloat %s, bfloat 3.0); %j = add i32 %i, 1; "
-        "%c = icmp ult i32 %i, %t; br i1 %c, label %loop, label %end; end:"
+        "store volatile bfloat %r, ptr addrspace(1) %py; %c = icmp ult i32 %i, %t; br i1 %c, label %loop, label %end; end:"
     )
     want = lambda *_: np.minimum(np.arange(LANES) + 1, 3)  # noqa: E731
     case = Case("", "gfx942", "", "bfloat", body, want, "", lambda x, y, z: x.fill(0))

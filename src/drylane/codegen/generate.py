@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
@@ -40,8 +41,17 @@ def generate(
     code_object_version: int = 6,
     device_libs: Place = None,
     llvm: str = "",
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Generated:
-    """Compile `llvm_ir`, whose module flag must hold the same `code_object_version`."""
+    """Compile `llvm_ir`, whose module flag must hold the same `code_object_version`.
+
+    `meanwhile` is called while LLVM works.
+    """
+
+    def while_waiting() -> None:
+        meanwhile()
+        import_module("drylane.objects.linker")
+
     if emit not in ("hsaco", "obj", "asm", "bitcode"):
         raise DrylaneError(f"code generation emits hsaco, obj, asm or bitcode, not {emit!r}")
     if type(opt_level) is not int or not 0 <= opt_level <= 3:
@@ -62,9 +72,7 @@ def generate(
         without=(*switched_off(), *(row for row, feature in NEEDLESS_WITH if target.has(feature))),
         library_constants=constants_for(target, code_object_version) if libraries else b"",
     )
-    (data, is_object), printed = pool.run(
-        job, llvm, meanwhile=lambda: import_module("drylane.objects.linker")
-    )
+    (data, is_object), printed = pool.run(job, llvm, while_waiting)
     from drylane.objects import linker
 
     warnings = warnings_in(printed)

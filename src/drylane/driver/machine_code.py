@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drylane.codegen.generate import Generated, generate
+from drylane.ir.runtime import resume_collector
 from drylane.llvmir import translate
 from drylane.support.diagnostics import Diagnostic, DrylaneError
 
@@ -62,6 +63,7 @@ def _generate(program: Program, text: str, request: Request) -> Generated:
         code_object_version=request.code_object_version,
         device_libs=request.device_libs,
         llvm=request.llvm,
+        meanwhile=resume_collector,
     )
 
 

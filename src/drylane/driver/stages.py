@@ -20,20 +20,19 @@ if TYPE_CHECKING:
     from drylane.target import Target
 
 
+@building_ir()  # throughout, so that the collector never scans the IR between two stages
 def run_stages(source: Source, request: Request) -> Code:
-    with building_ir():  # throughout, so that the collector never scans the IR between two stages
-        unit = pipeline.load(source)
-        named = [unit.target_for(name, request.wave) for name in request.chipsets]
-        targets = list(dict.fromkeys(named or unit.own_targets(request.wave)))
-        programs, texts = _lower_to_text(unit, targets, request)
-    return _finish(programs, texts, request)
+    unit = pipeline.load(source)
+    named = [unit.target_for(name, request.wave) for name in request.chipsets]
+    return build(unit, list(dict.fromkeys(named or unit.own_targets(request.wave))), request)
 
 
+@building_ir()
 def build(unit: Unit, targets: list[Target], request: Request) -> Code:
     """The same for kernels that are read already."""
-    with building_ir():
-        programs, texts = _lower_to_text(unit, targets, request)
-    return _finish(programs, texts, request)
+    _check_targets(targets, request)
+    programs = _lower_for_all(unit, targets, options_for(request))
+    return _finish(programs, [_text_of(program, request) for program in programs], request)
 
 
 def options_for(request: Request) -> Options:
@@ -44,14 +43,6 @@ def options_for(request: Request) -> Options:
         unsafe_fp_atomics=request.unsafe_fp_atomics,
         will_link=request.emit in MACHINE_CODE,
     )
-
-
-def _lower_to_text(
-    unit: Unit, targets: list[Target], request: Request
-) -> tuple[list[Program], list[str]]:
-    _check_targets(targets, request)
-    programs = _lower_for_all(unit, targets, options_for(request))
-    return programs, [_text_of(program, request) for program in programs]
 
 
 def _finish(programs: list[Program], texts: list[str], request: Request) -> Code:

@@ -57,6 +57,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_interpreter.after_fork)
 
 
+def resume_collector() -> None:
+    """Early, for a thread that is about to wait: it then makes its pass over the new IR for free."""
+    if _interpreter.threads.get(thread := threading.get_ident()):
+        _interpreter.threads[thread] = False
+        gc.enable()
+
+
 @contextmanager
 def building_ir() -> Iterator[None]:
     """A context, or a decorator, that allows deep recursion and pauses the garbage collector.

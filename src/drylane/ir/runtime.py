@@ -58,7 +58,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def resume_collector() -> None:
-    """Early, for a thread that is about to wait: it then makes its pass over the new IR for free."""
+    """For a thread that is about to wait, and so has time for a pass over the new IR."""
     if _interpreter.threads.get(thread := threading.get_ident()):
         _interpreter.threads[thread] = False
         gc.enable()

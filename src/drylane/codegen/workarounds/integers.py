@@ -20,6 +20,7 @@ from drylane.codegen.workarounds.module import (
 
 _INTEGER = r"(?:<\d+ x )?i\d+>?"
 _SETS_A_WORD = r"bitcast |x?or .*, (?:-|\d{10})"
+_SPLAT = r"shufflevector .* zeroinitializer"
 _CONSTANT_FLAG = rf"select {TYPE} {VALUE}, {TYPE} [^%]*$"
 
 
@@ -69,7 +70,8 @@ def keep_carries_apart(module: Module) -> None:
             definitions = module.definitions()
             compared = set(re.findall(NAME, "".join(re.findall(r" = icmp .*", function))))
             call = rf"({NAME} = [^@\n]*@llvm\.u(?:add|sub)\.(?:with\.overflow|sat)\.\w+\()"
-            module.rewrite(rf"{call}({TYPE}) ({VALUE}), \2 ({VALUE})", hide)
+            if "@llvm.uadd." in function or "@llvm.usub." in function:
+                module.rewrite(rf"{call}({TYPE}) ({VALUE}), \2 ({VALUE})", hide)
             sum = rf"(({NAME}) = (?:add|sub) (?:n[su]w )*)({TYPE}) ({VALUE}), ({VALUE})"
             module.rewrite(sum, hide_if_compared)
 
@@ -175,6 +177,9 @@ def join_by_words(module: Module) -> None:
                 disjoint and not any(re.match(_SETS_A_WORD, defined().get(x, "")) for x in operands)
             )
         ):
+            return None
+        is_counting = operands[1][0] == "<" and "-" not in operands[1]
+        if disjoint and is_counting and re.match(_SPLAT, defined().get(operands[0], "")):
             return None
         count = -(-bits_of(type) // 32)
         whole = with_element(type, f"i{32 * count}")

@@ -69,6 +69,33 @@ def test_plain_cpu_tensors_are_taken_too():
     assert y.equal(2 * x) and [report.findings for report in session.reports] == [[]]
 
 
+def test_a_cpu_tensor_among_those_of_the_device_is_refused(session):
+    x, y = torch.ones(256), torch.zeros(256, device="cuda")
+    with pytest.raises(ValueError, match="x is a CPU tensor"):
+        convert[(1,)](x, y, 256)
+    convert[(1,)](x.pin_memory(), y, 256)
+    assert y.eq(2).all()
+
+
+def test_a_graph_runs_only_when_it_is_replayed(session):
+    @torch.library.custom_op("drylane_test::double", mutates_args=["x"])
+    def double(x: torch.Tensor) -> None:
+        assert x.is_cuda
+        convert[(1,)](x, x, 256)
+
+    x, total, host = torch.ones(256).cuda(), torch.zeros(16, 16).cuda(), torch.zeros(1)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        convert[(1,)](x + 1, y := torch.empty_like(x), 256)
+        total += y.view(16, 16)
+        double(total)
+        host += 1
+    assert not total.any()
+    for value, want in ((2, 12), (3, 40)):
+        x.fill_(value)
+        graph.replay()
+        assert total.eq(want).all() and host == 1
+
+
 @triton.jit
 def move_tiles(source, destination):
     at = [tl.program_id(0) * 16, 0]
@@ -91,14 +118,20 @@ def gather(table, out):
 @pytest.mark.parametrize("device", ["cuda", "cpu"])
 def test_addresses_inside_a_tensor(session, device):
     matrix, out = torch.arange(16.0, device=device).view(4, 4), torch.zeros(2, device=device)
-    gather[(2,)](torch.tensor([matrix[3].data_ptr(), matrix[1].data_ptr()]), out)
+    gather[(2,)](torch.tensor([matrix[3].data_ptr(), matrix[1].data_ptr()]).to(device), out)
     assert out.tolist() == [54, 22]
     with pytest.raises(DrylaneError, match="out-of-bounds: load"):  # nobody asked where row 2 is
-        gather[(1,)](torch.tensor([matrix[1].data_ptr() + 16]), out)
+        gather[(1,)](torch.tensor([matrix[1].data_ptr() + 16]).to(device), out)
+
+
+def test_the_address_of_a_storage(session):
+    x, out = torch.arange(8.0, device="cuda"), torch.zeros(1, device="cuda")
+    gather[(1,)](torch.tensor([x[:2].untyped_storage().data_ptr() + 16], device="cuda"), out)
+    assert out == 22
 
 
 def test_the_address_of_a_freed_tensor_leads_nowhere(session):
-    table = torch.tensor([torch.ones(4, device="cuda").data_ptr()])
+    table = torch.tensor([torch.ones(4, device="cuda").data_ptr()], device="cuda")
     with pytest.raises(DrylaneError, match=r"out-of-bounds: .* in no allocation"):
         gather[(1,)](table, torch.zeros(2, device="cuda"))
 

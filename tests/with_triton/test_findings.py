@@ -37,6 +37,17 @@ def test_views_of_one_storage_keep_their_own_bounds(session):
     assert [finding.buffer for finding in session.findings] == ["x", "y"]
 
 
+def test_a_kernel_may_be_allowed_the_whole_storage():
+    y = torch.zeros(300)
+    with simulate("gfx942"), pytest.raises(DrylaneError, match="use --drylane-bounds storage"):
+        copy[(1,)](torch.ones(256), y[4:8], 256)
+    with simulate("gfx942", bounds="storage"):
+        copy[(1,)](torch.ones(256), y[4:8], 256)
+        assert y.tolist() == [0] * 4 + [1] * 256 + [0] * 40
+        with pytest.raises(DrylaneError, match="at element 300 of the storage of y, which has 300"):
+            copy[(1,)](torch.ones(256), y[48:], 256)
+
+
 @pytest.mark.parametrize("options", [{"sanitize": False}, {"allow": ["out-of-bounds"]}])
 def test_checks_can_be_turned_off(options):
     y = torch.zeros(256)

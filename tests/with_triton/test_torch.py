@@ -1,16 +1,32 @@
 """torch, with "cuda" tensors on the CPU."""
 
 import copy
+import io
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 import triton
+from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from triton.runtime.jit import JITFunction
 
 from drylane.triton import simulate
 
 GPU = torch.device("cuda", 0)
+
+
+def reloaded(tensor, **options):
+    torch.save(tensor, file := io.BytesIO())
+    return torch.load(io.BytesIO(file.getvalue()), **options)
+
+
+def in_a_thread(function):
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(function).result()
+
+
 MAKERS = {
     "factory": lambda: torch.ones(2, device="cuda"),
     "index": lambda: torch.ones(2, device=0),
@@ -27,6 +43,12 @@ MAKERS = {
     "parameter": lambda: copy.deepcopy(torch.nn.LayerNorm(2).cuda()).weight,
     "module": lambda: torch.nn.LayerNorm(2).to("cuda", torch.bfloat16).weight,
     "in place": lambda: torch.zeros(2, device=GPU).copy_(torch.ones(2)),
+    "saved": lambda: reloaded(torch.ones(2, device=GPU)),
+    "loaded": lambda: reloaded(torch.ones(2), map_location="cuda"),
+    "thread": lambda: in_a_thread(lambda: torch.ones(2, device="cuda")),
+    "vmap": lambda: torch.vmap(torch.cos)(torch.zeros(2, device=GPU)),
+    "histogram of integers": lambda: torch.histc(torch.arange(2, device=GPU), 2),
+    "halves": lambda: torch.cdist(*(torch.ones(n, 1, device=GPU).half() * n for n in (1, 2)))[0],
 }
 
 
@@ -83,6 +105,43 @@ def test_a_module_trains(session):
     assert y.dtype == torch.half and not model.weight.equal(before)
 
 
+def test_autocast_has_the_rules_of_a_gpu(session):
+    x, host = torch.ones(2, 2, device="cuda"), torch.ones(2, 2)
+    attention = torch.nn.MultiheadAttention(2, 1).cuda()
+    with torch.autocast("cuda", torch.bfloat16):
+        narrow = [y := x @ x, functional.avg_pool1d(y, 2), y.mean(), attention(x, x, x)[0]]
+        wide = [functional.layer_norm(y, [2]), y.softmax(0), y**2, y[0].dot(x[0]), host @ host]
+    assert [each.dtype for each in narrow + wide] == [torch.bfloat16] * 4 + [torch.float32] * 5
+    assert all(each.is_cuda for each in narrow + wide[:-1])
+
+
+def test_attention_may_ask_for_a_back_end_of_the_gpu(session):
+    x = torch.ones(1, 1, 2, 8, device="cuda")
+    with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):
+        assert functional.scaled_dot_product_attention(x, x, x).equal(x)
+
+
+class Wrapper(torch.Tensor):
+    def __new__(cls, inner):
+        return torch.Tensor._make_wrapper_subclass(cls, inner.shape, device=inner.device)
+
+    @classmethod
+    def __torch_dispatch__(cls, *arguments):
+        return torch.ones(1, device="cuda")
+
+
+class Overrider(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, *arguments):
+        return torch.ones(1, device="cuda")
+
+
+def test_subclasses_see_the_device(session):
+    x = torch.zeros(1, device="cuda")
+    for tensor in (Wrapper(x), x.as_subclass(Overrider)):
+        assert torch.sin(tensor).is_cuda and torch.sin(tensor) == 1
+
+
 def test_halves_are_summed_in_f32_as_on_a_gpu(session):
     x, bias = torch.randn(3000, 8).half().cuda(), torch.zeros(8).half().cuda().requires_grad_()
     y = torch.nn.functional.layer_norm(x, [8], torch.ones_like(bias), bias)
@@ -105,6 +164,11 @@ def test_random_numbers_repeat(session):
 
     assert draws().equal(draws())
     assert torch.cuda.default_generators[0].get_state().view(torch.int64).tolist() == [3, 0]
+    state, first = torch.cuda.get_rng_state(), torch.rand(4, device="cuda")
+    torch.cuda.default_generators[0].set_offset(8)
+    torch.cuda.set_rng_state(state)
+    assert torch.cuda.default_generators[0].get_offset() == 0
+    assert torch.rand(4, device="cuda").equal(first) and torch.Generator("cuda").device == GPU
 
 
 def test_kernels_that_are_registered_for_cuda_run(session):
@@ -146,5 +210,6 @@ def test_everything_is_put_back():
     before = state()
     with pytest.raises(KeyError), simulate("gfx942"):
         tensor = torch.ones(1, device="cuda")
+        torch.set_default_device("cuda")
         raise KeyError
     assert state() == before and tensor.is_cpu and not torch._C._len_torch_function_stack()

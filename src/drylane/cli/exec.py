@@ -16,7 +16,7 @@ from drylane.cli import flags
 from drylane.driver.launching import MAX_STEPS
 from drylane.support.diagnostics import DrylaneError
 from drylane.support.files import read_bytes
-from drylane.triton.session import AUTOTUNING, KINDS
+from drylane.triton.session import AUTOTUNING, BOUNDS, KINDS
 from drylane.triton.simulation import simulate
 
 
@@ -41,12 +41,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="first",
         help="which to run of the configurations that fit the chip (default: first)",
     )
+    add(
+        "--bounds",
+        choices=BOUNDS,
+        default="view",
+        help="how much of a tensor a kernel may touch (default: view)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     read_bytes(args.script)  # before torch takes seconds to load
     path = os.path.abspath(args.script)
-    options = {name: getattr(args, name) for name in ("allow", "autotune", "max_steps")}
+    options = {name: getattr(args, name) for name in ("allow", "autotune", "bounds", "max_steps")}
     with (
         simulate(args.chipset, sanitize=not args.no_sanitize, **options) as session,
         mock.patch.multiple(

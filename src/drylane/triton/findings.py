@@ -11,12 +11,19 @@ from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arrays import Span
 from drylane.support.diagnostics import DrylaneError
 
+_IN_STORAGE = (
+    "that lies in the storage of which it is a view; if the kernel is meant to reach it,"
+    ' use --drylane-bounds storage, or bounds="storage"'
+)
+
 
 class Tensor(NamedTuple):
     """What a parameter points to. `element` is Triton's name for the type."""
 
     element: str
     span: Span
+    storage: range
+    """The bytes of its storage, counted from its first element."""
 
     def place(self, offset: int) -> str:
         """By the number that the kernel added to the pointer, and by the index if it has one."""
@@ -50,6 +57,13 @@ class TensorJournal(Journal):
         if tensor := self.tensors.get(buffer):
             notes = [*notes, f"{buffer} is {tensor}"]
             span = tensor.span
+            if (
+                kind == "out-of-bounds"
+                and offset is not None
+                and offset in tensor.storage
+                and span.size < len(tensor.storage)
+            ):
+                notes.append(_IN_STORAGE)
             if offset is not None and offset % span.array.itemsize == 0:
                 count = span.size // span.array.itemsize
                 extent = f"{'spans' if span.axes else 'has'} {count} element{'s' * (count != 1)}"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import operator
 import sys
+import threading
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import prod
 from typing import Any
 
@@ -28,15 +29,18 @@ from drylane.triton.arguments import (
     HardwareDescriptor,
     flattened,
     scalar_bytes,
+    tensors_in,
     unwrapped,
 )
-from drylane.triton.cuda.places import is_on_device
+from drylane.triton.cuda import graphs
+from drylane.triton.cuda.places import is_on_device, is_on_host
 from drylane.triton.findings import Tensor, TensorJournal, error_of
 from drylane.triton.lines import Places
 from drylane.triton.memory import LaunchMemory
 from drylane.triton.session import Session, current
 
 _geometry = lru_cache(64)(Geometry)
+_ONE_AT_A_TIME = threading.RLock()
 
 
 class LoadedBinary:
@@ -84,21 +88,30 @@ class Launcher:
         *values: Any,
     ) -> None:
         __tracebackhide__ = True
-        session, grid = current(), (operator.index(x), operator.index(y), operator.index(z))
+        grid = operator.index(x), operator.index(y), operator.index(z)
         if enter_hook is not None:
             enter_hook(launch_metadata)
+        launch = partial(self._launch, binary, grid, stream, values)
+        graphs.record(launch, tensors_in(values))
+        launch()
+        if exit_hook is not None:
+            exit_hook(launch_metadata)
+
+    def _launch(self, binary: LoadedBinary, grid: Triple, stream: int, values: Any) -> None:
+        __tracebackhide__ = True
+        session = current()
         try:
             if min(grid) < 0:
                 raise DrylaneError(f"the grid {grid} has a negative size")
             if all(grid):
                 arguments = [*flattened(self._signature, values, self._metadata)]
-                self._run(session, binary, grid, arguments + self._scratch(prod(grid), stream))
+                _check_places(arguments)
+                with _ONE_AT_A_TIME:
+                    self._run(session, binary, grid, arguments + self._scratch(prod(grid), stream))
         except DrylaneError as error:
             if self._definition:
                 error.located(self._definition)
             raise error.with_traceback(None) from None
-        if exit_hook is not None:
-            exit_hook(launch_metadata)
 
     def _scratch(self, programs: int, stream: int) -> list[Argument]:
         """The two pointers that follow the kernel's own arguments."""
@@ -124,7 +137,7 @@ class Launcher:
         block = metadata.num_warps * target.wave, 1, 1
         check_threads(grid, block)
         arguments = [Argument(each.name, each.type, _pointee(each)) for each in arguments]
-        memory, journal = LaunchMemory(), TensorJournal()
+        memory, journal = LaunchMemory(session.bounds == "storage"), TensorJournal()
         with torch._C.DisableTorchFunction():
             slots = [_slot(argument, memory, journal) for argument in arguments]
         geometry = _geometry(grid, block, target.wave)
@@ -147,6 +160,17 @@ class Launcher:
             raise error
 
 
+def _check_places(arguments: Sequence[Argument]) -> None:
+    """A launch may have only CPU tensors. One among "cuda" tensors is a slip that a GPU refuses."""
+    with torch._C.DisableTorchFunction():
+        tensors = [(each.name, t) for each in arguments for t in tensors_in(each.value)]
+        strays = [name for name, tensor in tensors if is_on_host(tensor) and tensor.numel()]
+        if strays and any(is_on_device(tensor) for _, tensor in tensors):
+            raise ValueError(
+                f"Pointer argument {strays[0]} is a CPU tensor, which a GPU cannot reach"
+            )
+
+
 def _pointee(argument: Argument) -> Any:
     """An object of another library is asked for its address, which reveals its tensor."""
     value = unwrapped(argument.value)
@@ -163,7 +187,9 @@ def _slot(argument: Argument, memory: LaunchMemory, journal: TensorJournal) -> b
     if kind[0] == "*" and isinstance(value, torch.Tensor):
         if value.is_meta or value.layout != torch.strided:
             raise DrylaneError(f"{name} must be a strided tensor that has its data")
-        mapping = memory.add(value, name, is_on_device(value))
-        journal.tensors[mapping.label] = Tensor(kind.lstrip("*k"), mapping.span)
-        value = mapping.address
+        mapping, address = memory.add(value, name, is_on_device(value))
+        first = value.storage_offset() * value.element_size() - (address - mapping.address)
+        storage = range(-first, value.untyped_storage().nbytes() - first)
+        journal.tensors[mapping.label] = Tensor(kind.lstrip("*k"), mapping.span, storage)
+        value = address
     return scalar_bytes(kind, value)

@@ -39,6 +39,10 @@ class View(NamedTuple):
         strides = tuple(stride * size for stride in tensor.stride())
         return cls(tensor.storage_offset() * size, tuple(tensor.shape), strides, size)
 
+    @classmethod
+    def whole(cls, storage: Any, item_size: int = 1) -> View:
+        return cls(0, (storage.nbytes() // item_size,), (item_size,), item_size)
+
     @property
     def end(self) -> int:
         reach = sum((n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True))
@@ -88,15 +92,24 @@ ADDRESSES = Addresses()
 class LaunchMemory:
     """The device's memory for one launch."""
 
-    def __init__(self) -> None:
-        self._memory = DeviceMemory()
+    def __init__(self, takes_storages: bool) -> None:
+        self._memory, self._takes_storages = DeviceMemory(), takes_storages
         self._revealed = dict(ADDRESSES.revealed)
         self._placed: dict[tuple[Any, View], Mapping] = {}
         self._occupied: set[Any] = set()
 
-    def add(self, tensor: Any, label: str, is_on_device: bool) -> Mapping:
-        """At its `data_ptr()`, unless another view of the storage is there to blur its bounds."""
+    def add(self, tensor: Any, label: str, is_on_device: bool) -> tuple[Mapping, int]:
+        """What the kernel may reach through it, and the address of its first element."""
         storage, view = tensor.untyped_storage(), View.of(tensor)
+        if not self._takes_storages:
+            mapping = self._place(storage, view, label, is_on_device)
+            return mapping, mapping.address
+        whole = View.whole(storage, view.item_size)
+        mapping = self._place(storage, whole, f"the storage of {label}", is_on_device)
+        return mapping, mapping.address + view.offset
+
+    def _place(self, storage: Any, view: View, label: str, is_on_device: bool) -> Mapping:
+        """At its `data_ptr()`, unless another view of the storage is there to blur its bounds."""
         if (storage, view) not in self._placed:
             _, revealed = self._revealed.get(storage, (False, set()))
             start = None
@@ -110,6 +123,7 @@ class LaunchMemory:
         for storage, (is_on_device, views) in self._revealed.items():
             if storage not in self._occupied:
                 start, size = ADDRESSES.start(storage, is_on_device), storage.nbytes()
+                views = {View.whole(storage)} if self._takes_storages else views
                 for view in _apart([view for view in views if view.offset < view.end <= size]):
                     label = f"the tensor at {start + view.offset:#x}"
                     self._memory.map(view.array(storage), label, start + view.offset)

@@ -23,6 +23,7 @@ KINDS = (
     "uninitialized",
 )
 AUTOTUNING = ("first", "all")
+BOUNDS = ("view", "storage")
 
 SESSIONS: list[Session] = []
 """Those that are open, the innermost last."""
@@ -39,16 +40,20 @@ class Session:
         autotune: str,
         max_steps: int | None,
         profile: bool = False,
+        bounds: str = "view",
     ) -> None:
         from drylane.driver.launching import MAX_STEPS
         from drylane.simulator.host.sizes import checked_count
 
-        if autotune not in AUTOTUNING:
-            raise DrylaneError(f"autotune must be 'first' or 'all', not {autotune!r:.60}")
+        for name, value, known in (("autotune", autotune, AUTOTUNING), ("bounds", bounds, BOUNDS)):
+            if value not in known:
+                raise DrylaneError(
+                    f"{name} must be {known[0]!r} or {known[1]!r}, not {value!r:.60}"
+                )
         self.target = target_of(chipset)
         self.sanitize = bool(sanitize)
         self.allow = checked_kinds(allow)
-        self.autotune = autotune
+        self.autotune, self.bounds = autotune, bounds
         self.max_steps = checked_count("max_steps", MAX_STEPS if max_steps is None else max_steps)
         self.reports: list[Report] = []
         self.profile = bool(profile)

@@ -23,6 +23,7 @@ def simulate(
     autotune: str = "first",
     max_steps: int | None = None,
     profile: bool = False,
+    bounds: str = "view",
 ) -> Iterator[Session]:
     """Within it, "cuda" is a simulated chip. A launch with a finding raises `DrylaneError`.
 
@@ -31,8 +32,9 @@ def simulate(
     autotune   "first" takes the first configuration that fits the chip; "all" also runs the rest.
     max_steps  Where a wave is said to hang, as for `drylane.run`.
     profile    True adds a `drylane.Profile` of each launch to the session's `profiles`.
+    bounds     "view" keeps a kernel to each argument's elements; "storage" lets it reach the rest.
     """
-    session = Session(chipset, sanitize, allow, autotune, max_steps, profile)
+    session = Session(chipset, sanitize, allow, autotune, max_steps, profile, bounds)
     with ExitStack() as stack:
         if not SESSIONS:
             _check_releases()
@@ -48,11 +50,11 @@ def simulate(
 
 def _install(stack: ExitStack) -> None:
     from drylane.triton import autotuning, driver
-    from drylane.triton.cuda import api, operators, tensors
+    from drylane.triton.cuda import api, generators, graphs, mode, operators, tensors
     from drylane.triton.patches import Patches
 
     patches = Patches(stack)
-    for part in (api, operators, tensors, driver, autotuning):
+    for part in (api, generators, graphs, operators, tensors, mode, driver, autotuning):
         part.install(patches)
 
 

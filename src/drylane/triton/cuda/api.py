@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import math
-import struct
 from collections import defaultdict
 from contextlib import nullcontext
 from typing import Any
 
 import torch
 
-from drylane.support.diagnostics import DrylaneError
 from drylane.triton.cuda.places import GPU, is_gpu
 from drylane.triton.patches import Patches
 from drylane.triton.properties import Properties, properties_of
 from drylane.triton.session import current
 
-_STATE = struct.Struct("<2Q")
 _HIP_VERSION = "7.0.0"
 _DO_NOTHING = """empty_cache init ipc_collect reset_accumulated_memory_stats
     reset_max_memory_allocated reset_max_memory_cached reset_peak_memory_stats set_device set_stream
     synchronize"""
+_ONLY_CUDA_DOES_NOTHING = "_lazy_init _sleep set_per_process_memory_fraction set_sync_debug_mode"
 _COUNT_NO_BYTES = "max_memory_allocated max_memory_reserved memory_allocated memory_reserved"
 
 
@@ -55,68 +53,22 @@ class Device(nullcontext[None]):
         super().__init__()
 
 
-class Graph:
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        raise DrylaneError("CUDA graphs are not simulated; launch the kernels directly")
+def or_on_gpu(real: Any, stand_in: Any, default: str = "cuda") -> Any:
+    """A class like `real`, which takes a device first, and is `stand_in` on the GPU."""
 
+    class Both(type(real)):  # type: ignore[misc]
+        def __instancecheck__(cls, instance: Any) -> bool:
+            return isinstance(instance, real | stand_in)
 
-_RealGenerator = torch.Generator
+    def new(cls: Any, device: Any = None, *arguments: Any, **options: Any) -> Any:
+        device = default if device is None else device
+        return stand_in() if is_gpu(device) else real(device, *arguments, **options)
 
-
-class _Generators(type(_RealGenerator)):  # type: ignore[misc]
-    def __instancecheck__(cls, instance: Any) -> bool:
-        return isinstance(instance, _RealGenerator)
-
-
-class Generator(torch.Generator, metaclass=_Generators):
-    def __new__(cls, device: Any = "cpu") -> Any:
-        return _RealGenerator("cpu" if is_gpu(device) else device)
+    return Both(real.__name__, (real,), {"__new__": new})
 
 
 def _properties(device: Any = None) -> Properties:
     return properties_of(current().target)
-
-
-class Philox:
-    """The device's generator, from which kernels that draw their own numbers take a seed."""
-
-    device = GPU
-
-    def __init__(self) -> None:
-        self._seed, self._offset = torch.initial_seed(), 0
-
-    def manual_seed(self, seed: int) -> Philox:
-        """It seeds torch's own operations on "cuda" too, which draw from the CPU's."""
-        torch.default_generator.manual_seed(int(seed))
-        self._seed, self._offset = torch.initial_seed(), 0
-        return self
-
-    def initial_seed(self) -> int:
-        return int(self._seed)
-
-    def get_offset(self) -> int:
-        return self._offset
-
-    def set_offset(self, offset: int) -> None:
-        self._offset = offset
-
-    def get_state(self) -> Any:
-        return torch.tensor([*_STATE.pack(self._seed, self._offset)], dtype=torch.uint8)
-
-    def set_state(self, state: Any) -> None:
-        self._seed, self._offset = _STATE.unpack(bytes(state.tolist()))
-
-
-def _autocast(
-    original: Any, self: Any, device_type: str, dtype: Any = None, *a: Any, **k: Any
-) -> None:
-    if device_type == "cuda":
-        device_type, dtype = "cpu", dtype or torch.float16
-    original(self, device_type, dtype, *a, **k)
-
-
-def _of_the_cpu(original: Any, device_type: str = "cuda") -> Any:
-    return original("cpu" if device_type == "cuda" else device_type)
 
 
 def _uncompiled(original: Any, model: Any = None, **options: Any) -> Any:
@@ -136,35 +88,35 @@ def _of_any_accelerator(stream: Stream) -> dict[str, Any]:
 
 
 def install(patches: Patches) -> None:
-    stream, generator = Stream(), Philox()
+    stream = Stream()
     patches.set(
         torch.cuda,
         **_of_any_accelerator(stream),
         current_device=_giving(0),
         default_stream=_giving(stream),
         is_bf16_supported=_giving(True),
-        is_current_stream_capturing=_giving(False),
+        is_initialized=_giving(True),
         get_device_properties=_properties,
         get_device_name=lambda device=None: _properties().name,
         get_device_capability=lambda device=None: (_properties().major, _properties().minor),
         get_arch_list=lambda: [current().target.chip.name],
         mem_get_info=lambda device=None: (_properties().total_memory,) * 2,
-        manual_seed=lambda seed: generator.manual_seed(seed),
-        manual_seed_all=lambda seed: generator.manual_seed(seed),
-        initial_seed=lambda: generator.initial_seed(),
-        default_generators=(generator,),
-        get_rng_state=lambda device=None: torch.get_rng_state(),
-        get_rng_state_all=lambda: [torch.get_rng_state()],
-        set_rng_state=lambda state, device=None: torch.set_rng_state(state),
-        set_rng_state_all=lambda states: torch.set_rng_state(states[0]),
         device=Device,
         device_of=lambda tensor: Device(),
         stream=lambda stream: Device(),
         Event=Event,
         Stream=Stream,
         ExternalStream=_giving(stream),
-        CUDAGraph=Graph,
+        StreamContext=Device,
+        _DeviceGuard=Device,
+        memory_summary=_giving(""),
+        **{name: _giving(None) for name in _ONLY_CUDA_DOES_NOTHING.split()},
     )
+    patches.set(torch.cuda.streams, Event=Event, Stream=Stream)
+    patches.set(torch.cuda.memory, mem_get_info=torch.cuda.mem_get_info)
+    patches.set(torch.cuda.profiler, start=_giving(None), stop=_giving(None))
+    # Libraries call these to save microseconds.
+    patches.set(torch._C, _cuda_getCurrentRawStream=_giving(0), _cuda_getDevice=_giving(0))
     patches.set(torch.cuda.nvtx, **{n: _giving(None) for n in ("range_push", "range_pop", "mark")})
     patches.set(
         torch.accelerator,
@@ -175,9 +127,7 @@ def install(patches: Patches) -> None:
         device_index=lambda device: Device(),
     )
     patches.set(torch.version, hip=_HIP_VERSION, cuda=None)
-    patches.set(torch, Generator=Generator)
-    patches.wrap(torch.autocast, "__init__", _autocast)
-    for name in ("is_autocast_enabled", "get_autocast_dtype"):
-        patches.wrap(torch, name, _of_the_cpu)
+    patches.set(torch, Event=or_on_gpu(torch.Event, Event), Stream=or_on_gpu(torch.Stream, Stream))
+    patches.wrap(torch, "get_device_module", lambda original, device=None: original(device or GPU))
     # torch.compile would build for a real GPU. Left alone, a function calls the same kernels.
     patches.wrap(torch, "compile", _uncompiled)

@@ -12,8 +12,8 @@ from typing import Any
 
 import torch
 
-from drylane.triton.cuda.places import GPU, unmarked_is_on_device
-from drylane.triton.cuda.tensors import OVERRIDERS, DeviceMode, any_on_device
+from drylane.triton.cuda.mode import OVERRIDERS, DeviceMode
+from drylane.triton.cuda.places import GPU, any_on_device, unmarked_is_on_device
 from drylane.triton.patches import Patches
 from drylane.triton.session import SESSIONS
 

@@ -1,49 +1,35 @@
-"""Runs torch's operations on "cuda" tensors on the CPU, and keeps track of which those are."""
+"""What a tensor says of where it is, and how it moves."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
-from weakref import WeakSet
 
 import torch
-from torch import Tensor
-from torch.overrides import TorchFunctionMode, redispatch_function
-from torch.utils import _device, checkpoint
+from torch import Tensor, UntypedStorage, serialization
+from torch.utils import checkpoint
 
 from drylane.triton.cuda.places import (
     CPU,
     GPU,
-    holder_of,
     is_gpu,
     is_on_device,
+    is_pinned,
+    mark,
+    mark_of,
+    pin,
     place,
-    unmarked_is_on_device,
 )
-from drylane.triton.cuda.precision import SUMMING, in_f32
 from drylane.triton.memory import ADDRESSES, View
 from drylane.triton.patches import Patches
 
 Function = Callable[..., Any]
-OVERRIDERS: WeakSet[Any] = WeakSet()
-"""The libraries that give torch's own operators other kernels on "cuda"."""
-_real_data_ptr = Tensor.data_ptr
+_real_data_ptr, _real_storage_ptr = Tensor.data_ptr, UntypedStorage.data_ptr
 _parse_to = torch._C._nn._parse_to
 
 
-def _tensors(values: Iterable[Any]) -> list[Any]:
-    found = []
-    for value in values:
-        if isinstance(value, Tensor):
-            found.append(value)
-        elif isinstance(value, tuple | list) and value and not isinstance(value[0], int | float):
-            found += _tensors(value)
-    return found
-
-
-def _moved(tensor: Any, to_device: bool, *arguments: Any, **options: Any) -> Any:
+def moved(tensor: Any, to_device: bool, *arguments: Any, **options: Any) -> Any:
     options["copy"] = options.get("copy", False) or is_on_device(tensor) != to_device
     result = tensor.to(CPU, *arguments, **options)
     if result is not tensor:
@@ -67,11 +53,11 @@ def _to(tensor: Any, *arguments: Any, copy: bool = False, **options: Any) -> Any
     if device is None and not tensor.is_cpu:
         return tensor.to(*arguments, copy=copy, **options)
     layout = layout or torch.preserve_format
-    return _moved(tensor, to_device, dtype or tensor.dtype, copy=copy, memory_format=layout)
+    return moved(tensor, to_device, dtype or tensor.dtype, copy=copy, memory_format=layout)
 
 
 def _cuda(tensor: Any, device: Any = None, non_blocking: bool = False, **options: Any) -> Any:
-    return _moved(tensor, True, **options)
+    return moved(tensor, True, **options)
 
 
 def _gradient(tensor: Any) -> Any:
@@ -84,12 +70,13 @@ def _either(on_device: Any, real: Function) -> tuple[Function, Function]:
     return real, lambda tensor: on_device if is_on_device(tensor) else real(tensor)
 
 
-_STAND_INS: dict[Function, Function] = {
+STAND_INS: dict[Function, Function] = {
     Tensor.to: _to,
     Tensor.cuda: _cuda,
-    Tensor.cpu: lambda tensor, **options: _moved(tensor, False, **options),
+    Tensor.cpu: lambda tensor, **options: moved(tensor, False, **options),
     Tensor.type_as: lambda tensor, other: _to(tensor, other),
-    Tensor.pin_memory: lambda tensor, *_: _moved(tensor, False, copy=True),
+    Tensor.pin_memory: lambda tensor, *_: pin(moved(tensor, False, copy=not is_pinned(tensor))),
+    Tensor.is_pinned: lambda tensor, *_: is_pinned(tensor),
     Tensor.record_stream: lambda tensor, stream: None,
     Tensor.grad.__get__: _gradient,
     **dict(
@@ -105,88 +92,15 @@ _STAND_INS: dict[Function, Function] = {
     ),
     _parse_to: _parse_to,
 }
-_BACKWARD = {Tensor.backward, torch.autograd.backward, torch.autograd.grad}
-_MAY_ALIAS = {torch.as_tensor, torch.asarray}
-_OPERATORS = torch._ops.OpOverload, torch._ops.OpOverloadPacket
 
 
-class DeviceMode(TorchFunctionMode):
-    def __torch_function__(
-        self, function: Function, types: Any, arguments: Any = (), options: Any = None
-    ) -> Any:
-        __tracebackhide__ = True
-        options = options or {}
-        if stand_in := _STAND_INS.get(function):
-            with torch._C.DisableTorchFunction():
-                return stand_in(*arguments, **options)
-        device = options.get("device")
-        if device is None and _device.CURRENT_DEVICE and function in _device._device_constructors():
-            device = _device.CURRENT_DEVICE
-        if function in _BACKWARD or _is_custom(function):
-            return self._call_back(function, types, arguments, options)
-        if is_gpu(device):
-            options = {**options, "device": CPU}
-        if options.get("pin_memory"):
-            options = {**options, "pin_memory": False}
-        if OVERRIDERS:  # the operation may reach a library's kernels
-            with _running_on(is_gpu(device) or any_on_device(arguments, options)):
-                result = function(*arguments, **options)
-        elif function in SUMMING and any_on_device(arguments, options):
-            result = in_f32(function, *arguments, **options)
-        else:
-            result = function(*arguments, **options)
-        if isinstance(result, Tensor | tuple | list) and (outputs := _tensors([result])):
-            with torch._C.DisableTorchFunction():
-                inputs = _tensors([*arguments, *options.values()])
-                if function in _MAY_ALIAS and device is not None and outputs[0].is_cpu:
-                    is_new = isinstance(next(iter(arguments), None), list | tuple | int | float)
-                    if not is_new and (is_gpu(device) or inputs):
-                        return _moved(_placed(result, inputs, None), is_gpu(device))
-                for output in outputs:
-                    _placed(output, inputs, device)
-        return result
-
-    def _call_back(self, function: Function, types: Any, arguments: Any, options: Any) -> Any:
-        """It runs the program's own Python, for which the mode must be on again."""
-        __tracebackhide__ = True
-        with _running_on(any_on_device(arguments, options) or is_gpu(options.get("device"))):
-            with self:
-                result = redispatch_function(function, types, arguments, options)
-            with torch._C.DisableTorchFunction():
-                for output in _tensors([result]):
-                    place(output, is_on_device(output))
-        return result
-
-
-@contextmanager
-def _running_on(on_device: bool) -> Iterator[None]:
-    token = unmarked_is_on_device.set(on_device)
-    try:
-        yield
-    finally:
-        unmarked_is_on_device.reset(token)
-
-
-def any_on_device(arguments: Any, options: Any) -> bool:
-    with torch._C.DisableTorchFunction():
-        return any(map(is_on_device, _tensors([*arguments, *options.values()])))
-
-
-def _is_custom(function: Function) -> bool:
-    return isinstance(function, _OPERATORS) and not str(function).startswith("aten.")
-
-
-def _placed(output: Any, inputs: list[Any], device: Any) -> Any:
-    """A view stays with its base. A new tensor goes to `device`, or else to its inputs."""
-    holder = holder_of(output)
-    if all(holder is not holder_of(each) for each in inputs):
-        place(output, any(map(is_on_device, inputs)) if device is None else is_gpu(device))
-    return output
+def _caller() -> str:
+    return str(sys._getframe(2).f_globals.get("__name__"))
 
 
 def _data_ptr(tensor: Any) -> int:
     """Whoever has the address may give it to a kernel. Triton only looks at its alignment."""
-    caller = sys._getframe(1).f_globals.get("__name__", "")
+    caller = _caller()
     with torch._C.DisableTorchFunction():
         address = int(_real_data_ptr(tensor))
         if not address or caller.startswith("torch."):
@@ -194,7 +108,26 @@ def _data_ptr(tensor: Any) -> int:
         storage, on_device = tensor.untyped_storage(), is_on_device(tensor)
         if not caller.startswith("triton.backends."):
             ADDRESSES.reveal(storage, View.of(tensor), on_device)
-        return address - int(storage.data_ptr()) + ADDRESSES.start(storage, on_device)
+        return address - int(_real_storage_ptr(storage)) + ADDRESSES.start(storage, on_device)
+
+
+def _storage_ptr(storage: Any) -> int:
+    address = int(_real_storage_ptr(storage))
+    if not address or not mark_of(storage) or _caller().startswith(("torch.", "drylane.")):
+        return address
+    ADDRESSES.reveal(storage, View.whole(storage), True)
+    return ADDRESSES.start(storage, True)
+
+
+def _saved_place(storage: Any) -> str | None:
+    return str(GPU) if mark_of(storage.untyped()) else None
+
+
+def _loaded(storage: Any, location: str) -> Any:
+    if not is_gpu(location):
+        return None
+    mark(storage, True)
+    return storage
 
 
 def _described(tensor: Any) -> dict[str, Any]:
@@ -206,4 +139,6 @@ def install(patches: Patches) -> None:
     checks = {"default": _described, "none": lambda tensor: None}
     patches.set(checkpoint, _allowed_determinism_checks_to_fns=checks)
     patches.set(Tensor, data_ptr=_data_ptr)
-    patches.stack.enter_context(DeviceMode())
+    patches.set(UntypedStorage, data_ptr=_storage_ptr)
+    kinds = [(0, _saved_place, _loaded), *serialization._package_registry]
+    patches.set(serialization, _package_registry=kinds)

@@ -9,7 +9,7 @@ from itertools import chain
 import pytest
 
 from drylane.support.diagnostics import DrylaneError
-from drylane.triton.session import AUTOTUNING, KINDS
+from drylane.triton.session import AUTOTUNING, BOUNDS, KINDS
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,6 +29,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         choices=AUTOTUNING,
         default="first",
         help="which to run of the configurations that fit the chip (default: first)",
+    )
+    add(
+        "--drylane-bounds",
+        choices=BOUNDS,
+        default="view",
+        help="how much of a tensor a kernel may touch (default: view)",
     )
     add(
         "--drylane-max-steps",

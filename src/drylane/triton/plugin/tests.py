@@ -36,6 +36,7 @@ class Simulation:
             autotune=options.drylane_autotune,
             max_steps=options.drylane_max_steps,
             profile=options.drylane_profile,
+            bounds=options.drylane_bounds,
         )
 
     def pytest_report_header(self) -> str:
@@ -86,4 +87,5 @@ class Simulation:
 
 
 def _is_the_users(frame: Any) -> bool:
-    return frame.f_globals.get("__name__", "").partition(".")[0] not in _MACHINERY
+    is_machinery = frame.f_globals.get("__name__", "").partition(".")[0] in _MACHINERY
+    return not is_machinery and not frame.code.raw.co_filename.startswith("<")

@@ -222,7 +222,7 @@ class _Run:
         judge = Judge(self._launch, before, Site(self._simulation.location))
         report.findings.extend(judge.explain(differing) if differing else [])
         news = [each for each in compiled.findings if self._is_news(each, report)]
-        if any(each.kind == "race" and not each.lines for each in news):  # of stores that merged
+        if any(each.kind == "race" and len(each.lines) < 2 for each in news):  # stores that merged
             news = judge.suspects() or news
         report.findings.extend(news)
         return report

@@ -126,7 +126,10 @@ class Difference(NamedTuple):
             message = (
                 f"the machine code changes {place} from {want} to {got}, and the source does not"
             )
-        note = "the fault is in the compiler or in a simulator, not in the kernel: try another -O"
+        note = (
+            "unless the kernel has a false alias scope or a false attribute on a call, the fault is"
+            " in the compiler or in a simulator: try another -O"
+        )
         start = offset - self.span.origin - (offset - self.span.origin) % self.span.array.itemsize
         who = Culprits((0, 0, 0), [])
         journal.add("miscompile", [store or kernel], message, who, self.label, start, [note])

@@ -156,6 +156,24 @@ def test_locks_and_an_atomic_on_a_lone_half(session):
 
 
 @triton.jit
+def wait_for_the_next(x, flags, steps):
+    me, total = tl.program_id(0), 0.0
+    for step in range(steps):
+        total += tl.atomic_add(x + step, 0.0)
+    if me + 1 < tl.num_programs(0):
+        while tl.atomic_cas(flags + me + 1, 1, 1) != 1:
+            pass
+    tl.atomic_xchg(flags + me, (total == 0).to(tl.int32))
+
+
+def test_a_program_may_wait_for_a_later_one_after_other_loops(session):
+    """As in stream-K."""
+    flags = torch.zeros(3, dtype=torch.int32).cuda()
+    wait_for_the_next[(3,)](torch.zeros(2).cuda(), flags, 2)
+    assert flags.all()
+
+
+@triton.jit
 def special(x):
     i = tl.arange(0, 32)
     tl.store(x + i, libdevice.erfinv(tl.load(x + i)))

@@ -182,6 +182,10 @@ def test_kernels_that_are_registered_for_cuda_run(session):
     with torch.library._scoped_library("aten", "IMPL") as library:
         library.impl("sin", lambda x: torch.full((1,), 7, device=x.device), "CUDA")
         assert [x.sin().item() for x in (torch.zeros(1).cuda(), torch.zeros(1))] == [7, 0]
+        library.impl("mul.Tensor", lambda x, y: x + y, "CUDA")
+        assert [(x * 2.5).item() for x in (torch.ones(1).cuda(), torch.ones(1))] == [3.5, 2.5]
+        library.impl("_to_copy", lambda x, **options: x.clone(), "CUDA")
+        assert torch.add(torch.ones(1).cuda(), 0.5) == 1.5 and torch.mul(2, 3) == 6
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,9 @@ from drylane.simulator.checks.sites import Site
 from drylane.simulator.host.arrays import Span
 from drylane.support.diagnostics import DrylaneError
 
+_COMPILERS_FAULT = (
+    "unless one is inline assembly, the fault is in Triton's compiler, not the kernel"
+)
 _IN_STORAGE = (
     "that lies in the storage of which it is a view; if the kernel is meant to reach it,"
     ' use --drylane-bounds storage, or bounds="storage"'
@@ -54,6 +57,8 @@ class TensorJournal(Journal):
         offset: int | None = None,
         notes: Iterable[str] = (),
     ) -> None:
+        if kind == "hazard":
+            notes = [*notes, _COMPILERS_FAULT]
         if tensor := self.tensors.get(buffer):
             notes = [*notes, f"{buffer} is {tensor}"]
             span = tensor.span

@@ -26,6 +26,8 @@ _LONGEST_TURN = 1 << 22
 ID_PLACES = 6
 _POLLS = 16
 """As many of one address, with no change by any atomic, and other workgroups get their turn."""
+_MISSES = 1 << 10
+"""As many polls of other addresses, and the one that is watched is given up."""
 
 
 def wave_of(group: Group, dispatch: Dispatch, number: U64) -> Wave:
@@ -94,6 +96,10 @@ def poll(wave: Wave) -> None:
     with when(access.lanes == 0):
         finish()
     host = access.hosts[access.lanes.trailing_zeros()]
+    # Barriers keep the turns of a loop short, so its fuel never runs low.
+    group.misses = select(group.polled == host, group.misses, group.misses + 1)
+    with when(group.misses >= _MISSES):
+        group.misses = group.polled = group.polls = 0
     # A loop may poll several places, so the place to look for changes only now and then.
     with when((group.changes != changes) | (group.polled == 0) | (wave.fuel.view(I64) < FUEL // 8)):
         group.polls = select(group.changes != changes, 0, group.polls)
@@ -125,6 +131,7 @@ def _start_group(worker: Worker, group: Group, *, checked: bool) -> None:
     worker.next_group = number + 1
     group.number, group.live = number, dispatch.waves
     group.turn = group.arrived = group.phase = group.polls = group.polled = group.is_spinning = 0
+    group.misses = 0
     ids = buffer(U32, 3)
     with when(dispatch.chosen != 0):
         copy(ids.address, dispatch.chosen + number * 12, 12)

@@ -215,6 +215,8 @@ class Group(Record):
     polls = Word()
     changes = Word()
     """An address that it polls, how often it has since `Worker.changes` changed, and that count."""
+    misses = Word()
+    """Its polls of other addresses."""
     is_spinning = Word()
     """Whether a wave has waited at an address since the last barrier."""
     arrived = Word()

@@ -5,15 +5,16 @@ torch sees only CPU tensors, so it would never call them, and their tests would 
 
 from __future__ import annotations
 
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import torch
 
 from drylane.triton.cuda.mode import OVERRIDERS, DeviceMode
-from drylane.triton.cuda.places import GPU, any_on_device, unmarked_is_on_device
+from drylane.triton.cuda.places import GPU, any_on_device, tensors_among, unmarked_is_on_device
 from drylane.triton.patches import Patches
 from drylane.triton.session import SESSIONS
 
@@ -31,9 +32,9 @@ class Choice:
             self.host = torch.library.get_kernel(name, "CPU").call_boxed
 
     def __call__(self, keys: Any, /, *arguments: Any, **options: Any) -> Any:
-        has_tensors = any(isinstance(each, torch.Tensor | list) for each in arguments)
+        is_factory = "device" in options and not tensors_among(arguments)
         on_device = any_on_device(arguments, options) or (
-            not has_tensors and unmarked_is_on_device.get()
+            is_factory and unmarked_is_on_device.get()
         )
         if SESSIONS and on_device:
             if options.get("device") is not None:
@@ -42,7 +43,21 @@ class Choice:
                 return self.device(keys, *arguments, **options)
         if self.host is None:
             raise NotImplementedError(f"{self.name} has no kernel for the CPU")
-        return self.host(keys, *arguments, **options)
+        return self.host(keys, *self._with_tensors(arguments), **options)
+
+    def _with_tensors(self, arguments: Any) -> Iterator[Any]:
+        """torch gives Python a number where it has wrapped one in a tensor, but takes none back."""
+        namespace, name, overload = re.split(r"::|\.", self.name + ".default")[:3]
+        schema = getattr(getattr(getattr(torch.ops, namespace), name), overload)._schema
+        other = next((each for each in arguments if isinstance(each, torch.Tensor)), None)
+        for parameter, value in zip(schema.arguments, arguments, strict=False):
+            if isinstance(value, int | float | complex) and str(parameter.type) == "Tensor":
+                dtype = torch.result_type(value if other is None else other, value)
+                is_wider = dtype.is_floating_point and other is not None and other.ndim
+                if is_wider and other.is_floating_point():  # which then decides the result's type
+                    dtype = torch.float64
+                value = torch.tensor(value, dtype=dtype, device="cpu")
+            yield value
 
 
 def _register(

@@ -73,7 +73,25 @@ template <class S> DEVICE void copy(const int *a, int *out) {
 }
 KERNEL(padded_words) { struct S { int x; double y; }; copy<S>(a, out); ADD(out, a[T]); }
 KERNEL(padded_byte) { struct S { short x; char y; }; copy<S>(a, out); ADD(out, a[T]); }
+KERNEL(moved) {
+  SHARED int sums[2]; if (T < 2) sums[T] = 0; SYNC;
+  for (int i = 0; i < a[127] + 1; i++) {
+    if (T == 3 && a[i] < 50) sums[0] += a[i];
+    if (T == 99 && a[i] >= 50) sums[1] += a[i];
+  }
+  SYNC; if (T < 2) ADD(out, sums[T]);
+}
+struct alignas(4) Bytes { unsigned char x, y, z, w; };
+KERNEL(widened) {
+  SHARED Bytes s[128]; s[T].x = s[T].y = s[T].z = a[T]; SYNC;
+  ADD(out, s[127 - T].x + s[127 - T].y - s[127 - T].z); s[T].w = 1; SYNC; out[8 + B * 128 + T] = s[T ^ 64].w;
+}
 
+KERNEL(compared_early) { SHARED int n; if (!T) n = 0; SYNC; if (T == 64) n = 9; if (n == 9) out[B * 128 + T] = 1; }
+KERNEL(one_byte_early) {
+  SHARED Bytes s[128]; s[T] = {}; SYNC; s[T].w = a[T]; ((Bytes *)out)[B * 128 + T] = s[127 - T];
+}
+KERNEL(ticket_zeroed_late) { SHARED int n; if (!T) n = 0; out[B * 128 + ADD(&n, 1) % 128] = 1; }
 KERNEL(flag_too_soon) {
   SHARED int ready, n; if (!T) ready = 0; SYNC;
   if (T == 64) { SET(&ready, 1, 3); n = a[1]; }
@@ -112,7 +130,7 @@ def run_hip(source, kernel, *flags, **options):
 )
 @pytest.mark.parametrize(
     "kernel",
-    ["grid_barrier", "swapping", "zeroed", "padding", "one_value", "speculated", "flag", "flag_of_a_group", "tested_first", "padded_words", "padded_byte"],
+    ["grid_barrier", "swapping", "zeroed", "padding", "one_value", "speculated", "flag", "flag_of_a_group", "tested_first", "padded_words", "padded_byte", "moved", "widened"],
 )  # fmt: skip
 def test_right_kernels_are_clean(kernel, chip, level):
     report, out = run_hip(HIP, kernel, f"--offload-arch={chip}", level)
@@ -122,7 +140,7 @@ def test_right_kernels_are_clean(kernel, chip, level):
 
 @pytest.mark.parametrize(
     ("kernel", "kind"),
-    [("read_early", "race"), ("zeroed_late", "race"), ("zeroed_by_one_group", "race"), ("two_values", "race"), ("forgotten", "uninitialized")],
+    [("read_early", "race"), ("zeroed_late", "race"), ("zeroed_by_one_group", "race"), ("two_values", "race"), ("forgotten", "uninitialized"), ("compared_early", "race"), ("one_byte_early", "race"), ("ticket_zeroed_late", "race")],
 )  # fmt: skip
 def test_a_mistake_is_found(kernel, kind):
     report, _ = run_hip(HIP, kernel, "--offload-arch=gfx942", "-O2")
@@ -134,6 +152,12 @@ def test_a_mistake_is_found(kernel, kind):
 def test_what_only_looks_like_waiting_is_a_race(kernel, chip, level):
     report, _ = run_hip(HIP, kernel, f"--offload-arch={chip}", level)
     assert "race" in {finding.kind for finding in report.findings}
+
+
+@pytest.mark.parametrize("kernel", ["moved", "widened"])
+def test_a_racing_read_that_only_the_compiler_makes_gets_a_note(kernel):
+    report, _ = run_hip(HIP, kernel, "--offload-arch=gfx942", "-O2")
+    assert "bytes that nothing uses" in str(report.notes)
 
 
 def test_a_long_wait_for_a_wave_that_fills_lds_is_no_hang():

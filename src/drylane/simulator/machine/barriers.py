@@ -66,4 +66,5 @@ def _open_if_full(wave: Wave, *, checked: bool) -> None:
                 with when((other.blocked_until == _ENDED) & (other.signalled <= group.phase)):
                     record(other, Kind.MISSING_WAVE, group.barrier_site, other.existing)
                     fill(ordering.published(wave, group.phase, number).address, 0xFF, 8 * QUEUES)
+                ordering.open_barrier(other)
         group.arrived, group.phase, group.is_spinning = 0, group.phase + 1, 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
@@ -11,6 +12,7 @@ from drylane.simulator.machine.checks import alignment, definedness, footprints,
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.checks.guards import (
     ANY_LANE,
+    COMPARED,
     DECIDES,
     MAYBE,
     READ,
@@ -27,6 +29,7 @@ from drylane.simulator.machine.plan import Compute, Control, Hole, Issue, Memory
 from drylane.simulator.machine.state import DISCARD, Queue
 
 _ACCESS_COST, _MATRIX_COST, _ATOMIC_COST = 8, 64, 256
+_COMPARES = re.compile("cmp|min|max|med3")
 _MARKS_ATOMIC_STORES = "gfx940-insts|gfx12-insts"
 
 
@@ -84,7 +87,7 @@ def steps_of(plan: Plan, idiom: Idiom, instruments: Instruments) -> list[Step]:
                     part, [*_access(plan, part, idiom, instruments)], instruments
                 )
             case Compute():
-                steps += [*_guards(part), *part.steps] if instruments.checked else part.steps
+                steps += [*_guards(plan, part), *part.steps] if instruments.checked else part.steps
             case Control():
                 if instruments.checked and part.deciding:
                     words = probes(DECIDES | ANY_LANE, part.deciding)
@@ -108,9 +111,10 @@ def _filled(result: Operand | None) -> Operand:
     return result if result and result.slot != DISCARD else Operand(DISCARD, 0)
 
 
-def _guards(part: Compute) -> list[Step]:
+def _guards(plan: Plan, part: Compute) -> list[Step]:
     scope = ANY_LANE * (part.crosses_lanes or not any(each.is_vector for each in part.writes))
-    words = probes(READ | scope, part.reads) + probes(WRITE | scope, part.writes)
+    compared = COMPARED * bool(_COMPARES.search(plan.name))
+    words = probes(READ | scope | compared, part.reads) + probes(WRITE | scope, part.writes)
     words += probes(READ | WRITE | MAYBE, part.indexed)
     size = sum(step.size for step in part.steps)
     return [guard_compute(Hole.SITE, size, *words)] if words else []

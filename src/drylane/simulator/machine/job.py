@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,10 @@ class Job:
             for spans in overlapping(each.span for each in by_span.values())
             if any(span.data.flags.writeable for span in spans)
         ]
+        ends = [*accumulate([setup.lds_bytes, *(each.length for each in self.clusters)], initial=0)]
+        self._racy = Block(ends[-1] * self.checked)
+        self.racy_in_lds, *self.racy = (self._racy.address + start for start in ends[:-1])
+        """Where the shadows of all runners mark the bytes that raced."""
         if geometry.groups >> _MOST_GROUP_BITS and self.checked:
             raise DrylaneError("the grid is too large to check", notes=["choose some workgroups"])
         # An odd number of cache lines keeps the waves' rows out of each other's sets.

@@ -26,6 +26,7 @@ from drylane.simulator.machine.runner import Runner, Stop
 from drylane.simulator.machine.services.host import Host
 from drylane.simulator.machine.sites import Locator, Sites, TrapFinder
 from drylane.simulator.machine.state import IMAGE_BASE
+from drylane.simulator.machine.trial import unused_reads
 from drylane.target import Target
 
 _PROGRAMS: WeakKeyDictionary[CodeObject, dict[object, dict[Instruments, Program]]] = (
@@ -138,7 +139,7 @@ class Executable:
             raise error from None
         finally:
             host.finish()
-        reporter.report(runners)
+        reporter.report(runners, unused_reads(job, runners))
         taken, arrivals = np.sum([runner.counts() for runner in runners], 0).tolist()
         arrivals[program.sites[self._start]] += launch.geometry.groups * launch.geometry.waves
         flow = Flow(program, taken, arrivals)

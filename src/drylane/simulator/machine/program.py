@@ -171,6 +171,11 @@ class Program:
                 self._publish(place, site)
         return self._steps[site]
 
+    def plans(self, first: int, end: int) -> list[Plan]:
+        """Of these sites, but for those that are refused."""
+        found = self.instructions[max(0, first) : end]
+        return [each.plan for each in found if each.plan and not each.refusal]
+
     def _discover(self, start: Place) -> None:
         pending = [start]
         while pending:

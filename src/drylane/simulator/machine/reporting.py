@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from itertools import permutations
 from typing import Any
@@ -23,12 +23,12 @@ from drylane.simulator.machine.counters import wait_for
 from drylane.simulator.machine.events import MOST_FAULTS, Kind
 from drylane.simulator.machine.idioms.atomics import is_before_call
 from drylane.simulator.machine.idioms.padding import is_padding
-from drylane.simulator.machine.idioms.speculation import is_speculated
+from drylane.simulator.machine.idioms.speculation import AROUND, is_speculated
 from drylane.simulator.machine.instrumenting import hides_atomic_stores
 from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.memory.buffers import DISPUTES
 from drylane.simulator.machine.operands import register_name
-from drylane.simulator.machine.plan import Memory, Plan
+from drylane.simulator.machine.plan import Memory
 from drylane.simulator.machine.requests import Request
 from drylane.simulator.machine.runner import Runner, Stop
 from drylane.simulator.machine.sites import Sites, TrapFinder
@@ -50,13 +50,15 @@ from drylane.target.range_check import RangeCheck
 _problems = lru_cache(256)(descriptor_problems)
 _NEAR = 1 << 32
 """A stray access is said to have missed an array if it is this close."""
-_AROUND = 500
-"""How many instructions on each side of a load show what it is for."""
 _COPY_LENGTH = 16
 """How many instructions may lie between the stores that copy one struct."""
 _SPECULATION_NOTE = (
     "a read of LDS that races feeds only a select, so it was taken for one that the compiler moved"
     " out of a branch"
+)
+_UNUSED_NOTE = (
+    "a read races for bytes that nothing uses, so it was taken for one that the compiler widened or"
+    " moved out of a branch"
 )
 _USES = {
     Use.ADDRESS: "is used in an address",
@@ -94,12 +96,16 @@ class Reporter:
                 Kind.MISSING_WAVE: self._barrier,
             }
 
-    def report(self, runners: list[Runner]) -> None:
+    def report(self, runners: list[Runner], unused: Collection[int] = ()) -> None:
+        """`unused` has the sites of the reads whose races are harmless."""
         events = confirmed(
             [event for runner in runners for event in runner.events()], self._job.program
         )
         for event in sorted(events, key=lambda event: event.group) if runners[1:] else events:
-            if report := self._by_kind.get(event.kind):
+            if event.kind == Kind.RACE and unused:
+                site = event.site if event.site in unused else event.other
+                self._journal.note(self._sites[site], _UNUSED_NOTE)
+            elif report := self._by_kind.get(event.kind):
                 report(event)
         if any(runner.worker.event_count >= MOST_FAULTS for runner in runners):
             note = f"only the first {MOST_FAULTS} faults were kept"
@@ -123,10 +129,6 @@ class Reporter:
         buffer = Buffer(mapping.label, mapping.span.size, True, False)
         buffer.base, buffer.origin = mapping.start, mapping.span.origin
         return buffer
-
-    def _plans(self, first: int, end: int) -> list[Plan]:
-        found = self._sites.instructions[max(0, first) : end]
-        return [each.plan for each in found if each.plan and not each.refusal]
 
     def _access(self, site: int, region: int) -> Memory:
         """Of a copy's two accesses, the one that reaches the region."""
@@ -224,7 +226,8 @@ class Reporter:
         return "swap" in swap.operation and plan is not None and hides_atomic_stores(plan, swap)
 
     def _is_speculated(self, site: int) -> bool:
-        before, after = self._plans(site - _AROUND, site), self._plans(site + 1, site + _AROUND)
+        plans = self._job.program.plans
+        before, after = plans(site - AROUND, site), plans(site + 1, site + AROUND)
         load = self._sites.instructions[site].plan
         return load is not None and is_speculated(before, load, after)
 
@@ -276,8 +279,8 @@ class Reporter:
     def _copies_padding(self, load: int, event: Any) -> bool:
         if event.details[0] != Use.STORED or load >= event.site:
             return False
-        way = self._plans(load + 1, event.site + 1)
-        around = self._plans(event.site - _COPY_LENGTH, event.site + _COPY_LENGTH)
+        way = self._job.program.plans(load + 1, event.site + 1)
+        around = self._job.program.plans(event.site - _COPY_LENGTH, event.site + _COPY_LENGTH)
         return is_padding(event.details[1], way, around, event.other - load == definedness.FROM_LDS)
 
     def _descriptor(self, event: Any) -> None:

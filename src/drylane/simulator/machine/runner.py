@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from threading import Lock
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.checks.ordering import MOST_SITES, Release
+from drylane.simulator.machine.checks.racy_bytes import ON_TRIAL
 from drylane.simulator.machine.events import FATAL, INDEX_ENTRIES, MOST_EVENTS, Kind
 from drylane.simulator.machine.job import Cluster, Job
 from drylane.simulator.machine.modes import KEPT_BITS, Mode
@@ -70,6 +71,9 @@ class Originals:
                 arrays = [span.array if span.axes else span.data for span in spans]
                 self._copies[cluster.host] = [(a, a.copy()) for a in arrays if a.flags.writeable]
 
+    def arrays(self) -> list[Array]:
+        return [array for arrays in self._copies.values() for array, _ in arrays]
+
     def restore(self) -> None:
         for arrays in self._copies.values():
             for array, copy in arrays:
@@ -87,7 +91,7 @@ class _Slot:
         self._lds = Block(setup.lds_bytes * copies)
         private_bytes = setup.private_bytes * job.geometry.wave
         self._private = Block(dispatch.waves * private_bytes * copies)
-        self.shadow = HostShadow(LDS_NUMBER, setup.lds_bytes, True, lds_shift)
+        self.shadow = HostShadow(LDS_NUMBER, setup.lds_bytes, job.racy_in_lds, True, lds_shift)
         group.waves = self._waves.address
         _describe(group.lds, LDS_NUMBER, LDS_APERTURE, setup.lds_bytes, self._lds.address)
         group.lds.twin, group.lds.shadow = setup.lds_bytes, self.shadow.address
@@ -116,9 +120,18 @@ def _describe(
 
 
 class Runner:
-    """One that works beside others has `like`, whose shadows have found the size of their cells."""
+    """One that works beside others has `like`, whose shadows have found the size of their cells.
 
-    def __init__(self, job: Job, originals: Originals | None, like: Runner | None = None) -> None:
+    One that holds a trial has the sites of the `suspects`.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        originals: Originals | None,
+        like: Runner | None = None,
+        suspects: Collection[int] = (),
+    ) -> None:
         self.job = job
         self._blocks = blocks = {
             "regions": Block((len(job.mappings) + 1) * Region.size),
@@ -126,6 +139,7 @@ class Runner:
             "event_index": Block(2 * INDEX_ENTRIES),
             "taken": Block(8 * MOST_SITES),
             "arrivals": Block(8 * MOST_SITES),
+            "suspects": Block(MOST_SITES * job.checked),
             "releases": Block(
                 job.geometry.groups * job.geometry.waves * Release.size * job.checked
             ),
@@ -134,11 +148,14 @@ class Runner:
         self.worker = worker = Worker.at(self._own.address)
         for name, block in blocks.items():
             setattr(worker, name, block.address)
+        worker.is_trial = bool(suspects)
+        for site in suspects:
+            blocks["suspects"].data[site] = ON_TRIAL
         self.notebook = job.observation.new_notebook() if job.observation else Block(0)
         worker.notebook = self.notebook.address
         worker.dispatch, worker.region_count = job.dispatch.address, len(job.mappings) + 1
         self.shadows = [
-            HostShadow(n, cluster.length, job.watches(cluster))
+            HostShadow(n, cluster.length, job.racy[n], job.watches(cluster))
             for n, cluster in enumerate(job.clusters)
         ]
         for ours, theirs in zip(self.shadows, like.shadows if like else (), strict=False):

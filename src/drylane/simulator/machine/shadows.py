@@ -15,13 +15,13 @@ class HostShadow:
     """For `length` bytes. `number` is that of the launch's cluster of overlapping arrays."""
 
     def __init__(
-        self, number: int, length: int, is_watched: bool, shift: int = _LARGEST_SHIFT
+        self, number: int, length: int, racy: int, is_watched: bool, shift: int = _LARGEST_SHIFT
     ) -> None:
         self._block = Block(Shadow.size)
         self.address = self._block.address
         self.record = Shadow.at(self.address)
         self.record.number, self.record.length, self.record.shift = number, length, shift
-        self.record.is_watched = is_watched
+        self.record.racy, self.record.is_watched = racy, is_watched
         self.parts: dict[str, Array] = {}
 
     def _keep(self, name: str, array: Array) -> None:

@@ -63,6 +63,8 @@ class Shadow(Record):
     """Until it is watched, its reads leave only this mark."""
     readers = Word()
     writers = Word()
+    racy = Word()
+    """A byte for each byte: see `checks/racy_bytes.py`."""
     bytes_read = Word()
     bytes_written = Word()
     """A bit for each byte, while workgroups run side by side."""
@@ -199,6 +201,9 @@ class Worker(Record):
     gws_phases = Array(U64, GWS_RESOURCES)
     gws_released = Word()
     """The count of releases when a barrier of the grid last opened."""
+    suspects = Word()
+    is_trial = Word()
+    """By site, a byte that is the `is_racing` of its loads, and whether any is set."""
     keeps_footprints = Word()
     notebook = Word()
     """Where the observer keeps what it sees."""

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from drylane.simulator.machine.checks import racy_bytes
 from drylane.simulator.machine.events import Kind, record
 from drylane.simulator.machine.jit.control import Variable, finish, otherwise, set_bits, span, when
 from drylane.simulator.machine.jit.functions import following, run_step, subroutine
@@ -227,7 +228,10 @@ def mirror_load(
                 old = chunk.of(twin.row(slot))
                 twin.row(slot)[chunk.first] = old & ~defined | chunk.read(slot) & defined
         with when(access.is_racing != 0, rarely=True):
-            _differ(wave, slot, bits.to(U32))
+            with when(access.is_racing == racy_bytes.ON_TRIAL):
+                racy_bytes.invert(wave, slot, 4 * (slot - result))
+            with otherwise():
+                _differ(wave, slot, bits.to(U32))
             origin.value = access.site | FROM_SUSPECT
         for lane in set_bits(widened):
             absent = ~byte_mask(access.present[lane] >> 4 * (slot - result))

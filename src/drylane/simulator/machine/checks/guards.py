@@ -14,12 +14,15 @@ from drylane.simulator.machine.checks.definedness import UNDEFINED
 from drylane.simulator.machine.jit.control import Variable, finish, forever, span, when
 from drylane.simulator.machine.jit.functions import WORD_BYTES, following, run_step, subroutine
 from drylane.simulator.machine.jit.memory import Span, load
-from drylane.simulator.machine.jit.values import U64, select
+from drylane.simulator.machine.jit.values import U8, U64, select
 from drylane.simulator.machine.operands import Operand
 from drylane.simulator.machine.state import DISCARD, EXEC, ZERO, Wave, handler
 
-READ, WRITE, DECIDES, ANY_LANE, MAYBE = (1 << n for n in range(16, 21))
-"""What DECIDES must be defined. What is MAYBE used need not have arrived."""
+READ, WRITE, DECIDES, ANY_LANE, MAYBE, COMPARED = (1 << n for n in range(16, 22))
+"""What DECIDES must be defined. What is MAYBE used need not have arrived.
+
+In a trial what is COMPARED must be defined too, since two values may well compare alike.
+"""
 _SLOT_BITS = 0xFFFF
 
 
@@ -66,7 +69,8 @@ def _examine(wave: Wave, site: U64, first: U64, end: U64, excused: U64, use: U64
             with when(status != status & UNDEFINED):
                 queue = select(roles & WRITE != 0, excused, 0)
                 waits.report_use(wave, site, slot, bits, lanes, queue)
-            with when((status & UNDEFINED != 0) & (roles & DECIDES != 0)):
+            deciding = select(wave.worker.is_trial != 0, U64(DECIDES | COMPARED), DECIDES)
+            with when((status & UNDEFINED != 0) & (roles & deciding != 0)):
                 undefined = definedness.undefined_lanes(wave, slot) & lanes
                 definedness.report(wave, site, slot, undefined, use)
             with when((status & UNDEFINED != 0) & (roles & DECIDES == 0) & (doubt.value <= 1)):
@@ -106,7 +110,8 @@ def guard_compute(wave: Wave, site: U64, body_bytes: U64, *words: U64) -> None:
 @handler
 def guard(wave: Wave, site: U64, queue: U64, use: U64, *words: U64) -> None:
     """Before an access or a branch. A load may overwrite what its own queue has in flight."""
-    wave.access.is_doubtful = wave.access.is_racing = 0
+    wave.access.is_doubtful = 0
+    wave.access.is_racing = load(U8, wave.worker.suspects + site).to(U64)
     with when(_statuses(wave, words) != 0, rarely=True):
         first = following() - WORD_BYTES * len(words)
         wave.access.is_doubtful = _examine(wave, site, first, following(), queue, use)

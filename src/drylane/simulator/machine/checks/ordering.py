@@ -28,7 +28,7 @@ class Release(Record):
     time = Word()
     """What the wave did before this has been released."""
     signalled = Word()
-    """Its time at its last barrier."""
+    """Its time at the last barrier that opened."""
     first = Word()
     last = Word()
 
@@ -94,7 +94,11 @@ def signal_barrier(wave: Wave) -> None:
     for queue in Queue:
         published(wave, group.phase, wave.number)[queue] = _finished_before(wave, queue)
     group.acquired = maximum(group.acquired, wave.acquired)
-    _release_of(wave, wave.stamp).signalled = wave.stamp & -wave.worker.dispatch.tick
+
+
+def open_barrier(wave: Wave) -> None:
+    """For each wave of the workgroup, when the last has arrived."""
+    _release_of(wave, wave.stamp).signalled = published(wave, wave.group.phase, wave.number)[0]
 
 
 def leave_barrier(wave: Wave) -> None:

@@ -7,7 +7,7 @@ accesses so far allow, and Python splits them when one needs less.
 
 from __future__ import annotations
 
-from drylane.simulator.machine.checks import ordering
+from drylane.simulator.machine.checks import ordering, racy_bytes
 from drylane.simulator.machine.checks.ordering import ATOMIC, REPEAT, SITE_SHIFT
 from drylane.simulator.machine.checks.waits import count_after
 from drylane.simulator.machine.events import Kind, record
@@ -128,9 +128,9 @@ class _Cell:
         is_known = ordering.is_known(self.wave, earlier)
         return (earlier != 0) & ~((is_ours & is_known) | (~is_ours & self.in_lds))
 
-    def judge(self, earlier: U64, is_spare: bool = False) -> None:
+    def judge(self, earlier: U64, kind: str = WRITE) -> None:
         with when(self.is_suspect(earlier) & (earlier & self.stamp & ATOMIC == 0), rarely=True):
-            _judge(self.wave, earlier, self.stamp, self.run.first, self.offset, is_spare=is_spare)
+            _judge(self.wave, earlier, self.stamp, self.run.first, self.offset, kind=kind)
 
     def keep(self, stamps: Span[U64], flags: U64 | int = 0) -> None:
         latest, second = stamps[0], stamps[1]
@@ -165,11 +165,9 @@ class _Cell:
                 harmless.value = select(needs_look, 0, latest)
                 with when(needs_look, rarely=True):
                     self._read_written(latest, writers[1], kind, acquires)
-        if kind == SPARE_READ:
+        if kind != POLL:
             with when(self.wave.access.is_racing == 0):
                 self.keep(readers)
-        elif kind != POLL:
-            self.keep(readers)
 
     def _read_written(self, latest: U64, second: U64, kind: str, acquires: U64) -> None:
         if kind == POLL:
@@ -179,9 +177,9 @@ class _Cell:
         # A wave may read back a value that it and others wrote.
         is_excused = (latest & REPEAT != 0) & (second != 0) & ~self.is_suspect(second)
         with when(~is_excused):
-            self.judge(latest, kind == SPARE_READ)
+            self.judge(latest, kind)
         with when(latest & second & ATOMIC != 0):
-            self.judge(second)
+            self.judge(second, READ)
 
     def _acquire(self, latest: U64, second: U64, acquires: U64) -> None:
         is_release = (acquires == FROM_ANY_WRITE) | (latest & ATOMIC != 0)
@@ -200,9 +198,9 @@ class _Cell:
         kind: str,
         acquires: U64,
     ) -> None:
-        latest, flags = writers[0], Variable(U64(0))
+        latest, second, flags = writers[0], writers[1], Variable(U64(0))
         if kind == UPDATE:
-            self._acquire(latest, writers[1], acquires)
+            self._acquire(latest, second, acquires & FROM_ANY_WRITE)
         else:
             with when(self.is_suspect(latest) | (latest & REPEAT != 0), rarely=True):
                 run, access = self.run, self.wave.access
@@ -215,11 +213,13 @@ class _Cell:
         with when(flags.value == 0):
             self.judge(latest)
             with when(latest & (ATOMIC | REPEAT) != 0, rarely=True):
-                self.judge(writers[1])
+                self.judge(second)
             with when(is_read):
                 self.judge(readers[0])
                 self.judge(readers[1])
         if kind == UPDATE:
+            # Only now, since it was luck that a plain access to the counter itself came first.
+            self._acquire(latest, second, acquires & FROM_ATOMICS)
             self._keep_atomic(writers)
         else:
             self.keep(writers, flags.value)
@@ -234,7 +234,7 @@ def _is_same(a: U64, b: U64, length: U64) -> Bool:
 
 
 @subroutine
-def _judge(wave: Wave, earlier: U64, ours: U64, first: U64, offset: U64, *, is_spare: bool) -> None:
+def _judge(wave: Wave, earlier: U64, ours: U64, first: U64, offset: U64, *, kind: str) -> None:
     """Report the earlier access, unless something orders it before ours."""
     access, region = wave.access, region_of(wave, first)
     with when(ordering.is_ordered(wave, earlier, region.number == LDS_NUMBER)):
@@ -253,11 +253,13 @@ def _judge(wave: Wave, earlier: U64, ours: U64, first: U64, offset: U64, *, is_s
         event.details[2] = select(is_own, count_after(wave, ring, earlier), 0)
         found.value = event.details.address
     with otherwise():
-        with when(is_near & (region.number != LDS_NUMBER) & is_spare):
-            access.is_racing = 1
+        with when(is_near & (region.number != LDS_NUMBER) & (kind == SPARE_READ)):
+            access.is_racing = racy_bytes.SPARE
             event = record(wave, Kind.RACE_IF_USED, site, lane, other, region.number)
             found.value = event.details.address
         with otherwise():
             found.value = record(wave, Kind.RACE, site, lane, other, region.number).details.address
+            writer = wave.number if kind == WRITE else ordering.wave_of(earlier)
+            racy_bytes.mark(region, access.hosts[first] + offset, writer)
     details = Span(U64, found.value)
     details[0], details[1] = access.hosts[first] + offset - region.host, earlier

@@ -16,7 +16,7 @@ _CALLS = ("s_swappc", "s_swap_pc", "s_call")
 _SEED_DISTANCE = 300
 _SPIN_LENGTH, _PEEL_DISTANCE = 150, 40
 """In instructions, with room for code that was not optimised."""
-_TESTED_FIRST = ("cmpswap", "min", "max")
+_TESTED_FIRST = ("cmpswap", "min", "max", "or", "and")
 Plans: TypeAlias = Sequence[Plan | None]
 
 

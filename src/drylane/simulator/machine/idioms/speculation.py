@@ -8,6 +8,25 @@ from drylane.simulator.machine.idioms.registers import operations, slots_of
 from drylane.simulator.machine.plan import Control, Memory, Plan
 from drylane.simulator.machine.state import EXEC
 
+AROUND = 500
+"""How many instructions on each side of a load show what it is for."""
+
+
+def has_fixed_address(before: Sequence[Plan], load: Plan) -> bool:
+    """Whether all lanes got it from a constant or an SGPR."""
+    address = slots_of(each for each in load.accesses[0].addressing if each.is_vector)
+    earlier = (part for plan in before for _, part in operations(plan))
+    setters = [part for part in earlier if address & slots_of(part.writes)]
+    return bool(setters) and not any(each.is_vector for each in setters[-1].reads)
+
+
+def is_read(load: Plan, after: Sequence[Plan]) -> bool:
+    """No compiler makes a load whose result no instruction reads."""
+    sources = [each for plan in after for _, part in operations(plan) for each in part.reads]
+    sources += [each for plan in after for access in plan.accesses for each in access.data]
+    results = slots_of(access.result for access in load.accesses if access.result)
+    return bool(results & slots_of(sources))
+
 
 def is_speculated(before: Sequence[Plan], load: Plan, after: Sequence[Plan]) -> bool:
     """Whether it may be a load of a fixed place that LLVM has taken out of a branch.
@@ -15,12 +34,7 @@ def is_speculated(before: Sequence[Plan], load: Plan, after: Sequence[Plan]) -> 
     All lanes then load, and a select discards what those outside the branch got.
     """
     access = load.accesses[0]
-    if access.kind != "load" or not access.result:
-        return False
-    address = {slot for each in access.addressing if each.is_vector for slot in each.slots}
-    earlier = (part for plan in before for _, part in operations(plan))
-    setters = [part for part in earlier if address & slots_of(part.writes)]
-    if not setters or any(each.is_vector for each in setters[-1].reads):
+    if access.kind != "load" or not access.result or not has_fixed_address(before, load):
         return False
     derived, is_selected = set(access.result.slots), False
     for plan in after:

@@ -143,7 +143,8 @@ def load_lds_quickly(
             differing.value |= value ^ twin
             chunk.write(row + number, value)
     if checked:
-        with when((differing.value != 0).any() | (wave.access.is_doubtful != 0), rarely=True):
+        doubts = wave.access.is_doubtful | wave.access.is_racing
+        with when((differing.value != 0).any() | (doubts != 0), rarely=True):
             finish()
     finish(following() + skipped)
 

@@ -139,18 +139,17 @@ class Runner:
             "event_index": Block(2 * INDEX_ENTRIES),
             "taken": Block(8 * MOST_SITES),
             "arrivals": Block(8 * MOST_SITES),
-            "suspects": Block(MOST_SITES * job.checked),
             "releases": Block(
                 job.geometry.groups * job.geometry.waves * Release.size * job.checked
             ),
         }
+        if suspects:
+            blocks["suspects"] = Block(MOST_SITES)
+            blocks["suspects"].data[[*suspects]] = ON_TRIAL
         self._own = Block(Worker.size)
         self.worker = worker = Worker.at(self._own.address)
         for name, block in blocks.items():
             setattr(worker, name, block.address)
-        worker.is_trial = bool(suspects)
-        for site in suspects:
-            blocks["suspects"].data[site] = ON_TRIAL
         self.notebook = job.observation.new_notebook() if job.observation else Block(0)
         worker.notebook = self.notebook.address
         worker.dispatch, worker.region_count = job.dispatch.address, len(job.mappings) + 1

@@ -202,8 +202,7 @@ class Worker(Record):
     gws_released = Word()
     """The count of releases when a barrier of the grid last opened."""
     suspects = Word()
-    is_trial = Word()
-    """By site, a byte that is the `is_racing` of its loads, and whether any is set."""
+    """In a trial, a byte for each site, which is the `is_racing` of its loads. Otherwise 0."""
     keeps_footprints = Word()
     notebook = Word()
     """Where the observer keeps what it sees."""

@@ -31,7 +31,7 @@ def unused_reads(job: Job, runners: list[Runner]) -> set[int]:
     with _restored(originals):
         try:
             for _ in runner.run(0, job.geometry.groups):
-                if _has_news(runner, known, sites):
+                if _has_news(runner, known):
                     return set()
         except (Stop, LostReads):
             return set()
@@ -56,13 +56,10 @@ def _key(event: Any) -> tuple[int, int, int]:
     return event.kind, event.site, event.other
 
 
-def _has_news(runner: Runner, known: set[tuple[int, int, int]], suspects: set[int]) -> bool:
-    """The suspects' reads are not remembered, so races that they hid come to light too."""
-    return any(
-        _key(event) not in known
-        for event in runner.events()
-        if event.kind == Kind.UNDEFINED or (event.kind == Kind.RACE and event.site not in suspects)
-    )
+def _has_news(runner: Runner, known: set[tuple[int, int, int]]) -> bool:
+    """The suspects' reads are not checked, so races that they hid come to light too."""
+    events = (each for each in runner.events() if each.kind in (Kind.UNDEFINED, Kind.RACE))
+    return any(_key(event) not in known for event in events)
 
 
 @contextmanager

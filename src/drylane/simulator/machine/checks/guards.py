@@ -69,7 +69,7 @@ def _examine(wave: Wave, site: U64, first: U64, end: U64, excused: U64, use: U64
             with when(status != status & UNDEFINED):
                 queue = select(roles & WRITE != 0, excused, 0)
                 waits.report_use(wave, site, slot, bits, lanes, queue)
-            deciding = select(wave.worker.is_trial != 0, U64(DECIDES | COMPARED), DECIDES)
+            deciding = select(wave.worker.suspects != 0, U64(DECIDES | COMPARED), DECIDES)
             with when((status & UNDEFINED != 0) & (roles & deciding != 0)):
                 undefined = definedness.undefined_lanes(wave, slot) & lanes
                 definedness.report(wave, site, slot, undefined, use)
@@ -110,8 +110,9 @@ def guard_compute(wave: Wave, site: U64, body_bytes: U64, *words: U64) -> None:
 @handler
 def guard(wave: Wave, site: U64, queue: U64, use: U64, *words: U64) -> None:
     """Before an access or a branch. A load may overwrite what its own queue has in flight."""
-    wave.access.is_doubtful = 0
-    wave.access.is_racing = load(U8, wave.worker.suspects + site).to(U64)
+    wave.access.is_doubtful = wave.access.is_racing = 0
+    with when(wave.worker.suspects != 0, rarely=True):
+        wave.access.is_racing = load(U8, wave.worker.suspects + site).to(U64)
     with when(_statuses(wave, words) != 0, rarely=True):
         first = following() - WORD_BYTES * len(words)
         wave.access.is_doubtful = _examine(wave, site, first, following(), queue, use)

@@ -42,6 +42,9 @@ def check(
 ) -> None:
     """The bits are the queue and the flags of the stamp, for the lanes that reach each memory."""
     access, writes = wave.access, kind in (WRITE, UPDATE)
+    if not writes:
+        with when(access.is_racing == racy_bytes.ON_TRIAL, rarely=True):
+            finish()
     for region, lanes in regions(wave):
         shadow = region.shadow
         in_lds = region.number == LDS_NUMBER if memory == "flat" else Bool(memory == "lds")
@@ -165,9 +168,11 @@ class _Cell:
                 harmless.value = select(needs_look, 0, latest)
                 with when(needs_look, rarely=True):
                     self._read_written(latest, writers[1], kind, acquires)
-        if kind != POLL:
+        if kind == SPARE_READ:
             with when(self.wave.access.is_racing == 0):
                 self.keep(readers)
+        elif kind != POLL:
+            self.keep(readers)
 
     def _read_written(self, latest: U64, second: U64, kind: str, acquires: U64) -> None:
         if kind == POLL:

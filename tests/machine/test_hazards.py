@@ -91,6 +91,7 @@ def test_exactly_these_wait_states_are_needed(chip, first, then, needed):
         ("gfx942", "v_cmp_eq_u32 s[8:9], 0, v1", "v_cndmask_b32 v4, v1, v1, s[8:9]", 2, "LLVM waits"),
         ("gfx950", "buffer_store_dwordx4 v[4:7], off, s[8:11], s12", "v_mov_b32 v5, 0", 1, "197267"),
         ("gfx1250", WMMA.replace("8:15", "32:39", 1), "v_mov_b32 v8, 0", 4, "222932"),
+        ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[32:47], v[8:15], v[16:23], 0", "v_mov_b32 v3, v32", 20, "no further back"),
     ],
 )  # fmt: skip
 def test_where_sources_disagree_there_is_a_note(chip, first, then, needed, words):
@@ -182,4 +183,5 @@ def test_llvm_waits_just_long_enough_for_each_product(chip, row, form):
     product = next(n for n, line in enumerate(lines) if "mfma" in line)
     nop = next(n for n in range(product, len(lines)) if lines[n].startswith("s_nop"))
     lines[nop] = "v_nop\n" * int(lines[nop].split()[1])
-    assert hazards("\n".join(lines), chip)
+    report = report_of("\n".join(lines), chip)
+    assert "hazard" in {each.kind for each in report.findings} or "asks for 20" in str(report.notes)

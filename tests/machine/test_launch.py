@@ -185,6 +185,11 @@ def test_what_ends_a_run(body, words, sanitize):
     assert "at address" in str(caught.value) and not constant.any()
 
 
+def test_the_step_limit_names_a_loop_that_has_a_barrier():
+    with pytest.raises(drylane.DrylaneError, match=r"at address \w+: s_branch"):
+        run_assembly("v_nop\n1: s_barrier\ns_branch 1b", "gfx90a", block=128, max_steps=1000)
+
+
 def test_what_is_not_modelled_may_be_branched_over():
     assert not run_assembly("s_branch 1f\nds_gws_init v0 gds\n1:", "gfx90a").findings
 

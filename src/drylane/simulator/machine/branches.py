@@ -39,8 +39,8 @@ class Jump(Record):
 
 def _go(wave: Wave, site: U64, target: U64) -> None:
     Span(U64, wave.worker.taken)[site] += 1
+    wave.last_branch = site
     with when(wave.fuel.view(I64) <= 0, rarely=True):
-        wave.last_branch = site
         suspend(wave, target)
     finish(target)
 

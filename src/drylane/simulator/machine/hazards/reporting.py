@@ -74,10 +74,10 @@ def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
             suspects.extend(job.program, len(flow.instructions))
     # Of those that end at one instruction, the wait for the worst cures them all.
     ranked = sorted(suspects.executed(flow), key=lambda each: each.needed - each.present)
-    worst = {each.then: each for each in ranked if not each.hazard.dispute}
+    worst = {each.then: each for each in ranked if not each.dispute}
     for each in ranked:
-        if each.hazard.dispute:
-            journal.note(sites[each.then], each.hazard.dispute)
+        if each.dispute:
+            journal.note(sites[each.then], each.dispute)
     totals, met = Counter(each.hazard for each in worst.values()), Counter[object]()
     who = Culprits(job.geometry.group_id(0), list(range(job.setup.existing[0].bit_length())))
     for site in sorted(worst, key=lambda site: flow.instructions[site].address):

@@ -221,7 +221,11 @@ HAZARDS = (
     Hazard(_ADDS_ELSEWHERE, writes(_BESIDE), _coexecuting, _GFX1250, _ADDEND_DISPUTE),
 )
 # fmt: on
-MOST_WAIT_STATES = 20
+MOST_WAIT_STATES, LLVM_LOOKBACK = 20, 19
+LOOKBACK_DISPUTE = (
+    "the result of an MFMA is used after 19 wait states;"
+    " the manual asks for 20, but LLVM looks no further back, so compiled code does this"
+)
 
 
 def most_after(first: Uses) -> int:

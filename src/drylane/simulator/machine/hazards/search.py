@@ -9,6 +9,8 @@ from typing import NamedTuple
 from drylane.simulator.machine.hazards.rules import (
     COUNTS_ONLY_VALU,
     HAZARDS,
+    LLVM_LOOKBACK,
+    LOOKBACK_DISPUTE,
     MOST_WAIT_STATES,
     Hazard,
     most_after,
@@ -30,6 +32,10 @@ class Shortfall(NamedTuple):
     registers: int
     present: int
     needed: int
+
+    @property
+    def dispute(self) -> str:
+        return self.hazard.dispute or LOOKBACK_DISPUTE * (self.present >= LLVM_LOOKBACK)
 
 
 class _Profile:

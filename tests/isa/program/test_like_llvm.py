@@ -13,6 +13,16 @@ SHOW = '.macro show a=A, b=B, c=C\n.ascii "[\\a|\\b|\\c]"\n.endm\n'
 FILES = {
     "the present place": "s_nop 0\ns_add_u32 s0, s0, end - .\ns_mov_b32 s1, . - end\nend:",
     "numbers that are none": ".float nan, -nan, inf\n.double nan\n.dc.b 1\n.dc.w 2\n.dc.l 3",
+    "blocks and wide numbers": """
+.ds.l 2
+.ds 1
+.dcb.w 2, 7
+.dcb.b 3, -1
+.octa 1, 0x112233445566778899aabbccddeeff00
+.base64 "AQID", "BA=="
+.line 4
+a: .type a, @common
+""",
     "symbols with the names of modifiers": """
 lds = 64
 clamp = 1

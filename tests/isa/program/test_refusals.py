@@ -19,6 +19,8 @@ CASES = [
     (".macro m a:req\n.endm\nm", "3:2", "needs a value for 'a'"),
     (".macro m alpha\n.endm\nm alpah=1", "3:3", "did you mean alpha"),
     (".p2algin 8", "1:1", "did you mean .p2align"),
+    (".octa x", "1:7", "expected a number"),
+    ('.base64 "A"', "1:9", "not in base 64"),
     (".byte 1\n/* open\n.byte 2", "2:1", "has no '*/'"),
     ("#ifdef A\n.byte 1\n#endif", "1:1", "C preprocessor"),
     ('.error "too big"', "1:8", "too big"),

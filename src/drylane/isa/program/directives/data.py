@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import binascii
 import struct
 from functools import partial
 
@@ -31,6 +33,25 @@ def _integers(size: int, unit: Unit, tokens: Tokens) -> None:
             unit.emit(field_bytes(value, size, at))
         else:
             unit.emit_field(value, size)
+
+
+def _octas(unit: Unit, tokens: Tokens) -> None:
+    """An expression has only 64 bits, so each must be one number."""
+    for at in items(tokens):
+        try:
+            value = int(tokens.peek(), 0)
+        except ValueError:
+            raise tokens.unexpected("a number") from None
+        tokens.take()
+        unit.emit(field_bytes(value, 16, at))
+
+
+def _base64(unit: Unit, tokens: Tokens) -> None:
+    for at in items(tokens):
+        try:
+            unit.emit(base64.b64decode(string_value(tokens), validate=True))
+        except binascii.Error:
+            raise Refusal("this text is not in base 64", at) from None
 
 
 def _floats(layout: str, unit: Unit, tokens: Tokens) -> None:
@@ -81,9 +102,9 @@ def _filler(unit: Unit, tokens: Tokens, size: int = 1) -> bytes:
     return field_bytes(unit.symbols.absolute(tokens), size, at)
 
 
-def _space(unit: Unit, tokens: Tokens) -> None:
+def _space(size: int, unit: Unit, tokens: Tokens) -> None:
     count = _count(unit, tokens)
-    unit.emit(_filler(unit, tokens), count)
+    unit.emit(_filler(unit, tokens, size), count)
 
 
 def _fill(unit: Unit, tokens: Tokens) -> None:
@@ -164,7 +185,14 @@ DIRECTIVES: Directives = {
     ".string": partial(_strings, b"\0"),
     ".uleb128": partial(_leb128, False),
     ".sleb128": partial(_leb128, True),
-    **dict.fromkeys((".zero", ".space", ".skip"), _space),
+    **dict.fromkeys((".zero", ".space", ".skip"), partial(_space, 1)),
+    **{
+        name + suffix: partial(_space, size)
+        for name in (".ds", ".dcb")
+        for suffix, size in (("", 2), (".b", 1), (".w", 2), (".l", 4))
+    },
+    ".octa": _octas,
+    ".base64": _base64,
     ".fill": _fill,
     ".org": move_to,
     ".incbin": _incbin,

@@ -57,4 +57,4 @@ def _ident(unit: Unit, tokens: Tokens) -> None:
     section.append(b"\0" * (not section.size) + string_value(tokens) + b"\0")
 
 
-DIRECTIVES: Directives = {".file": _file, ".loc": _loc, ".ident": _ident}
+DIRECTIVES: Directives = {".file": _file, ".loc": _loc, ".ident": _ident, ".line": skip_rest}

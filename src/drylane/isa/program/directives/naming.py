@@ -26,6 +26,7 @@ _TYPES = {
     "STT_FUNC": elf.STT_FUNC,
     "object": elf.STT_OBJECT,
     "STT_OBJECT": elf.STT_OBJECT,
+    "common": elf.STT_OBJECT,
     "notype": elf.STT_NOTYPE,
     "STT_NOTYPE": elf.STT_NOTYPE,
 }
@@ -99,4 +100,5 @@ DIRECTIVES: Directives = {
     ".lcomm": partial(_common, True),
     # These guide a linker that merges or drops symbols, which ours does not.
     **dict.fromkeys((".addrsig", ".addrsig_sym", ".no_dead_strip", ".extern"), skip_rest),
+    **dict.fromkeys((".cg_profile", ".lto_discard"), skip_rest),
 }

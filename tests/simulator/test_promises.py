@@ -118,8 +118,20 @@ def test_an_argument_stays_in_its_range():
         ("arith.maxnumf %x, %f1 fastmath<fast>", -1e30, -np.inf),
     ],
 )
-def test_fast_math_promises_finite_numbers(op, good, bad):
-    body = f"%r = {op} : f32 // here\nmemref.store %r, %out[%t] // here"
+def test_fast_math_gets_a_note_for_what_is_not_finite(op, good, bad):
+    body = f"%r = {op} : f32\nmemref.store %r, %out[%t]"
     text, out = kernel("%x: f32, %out: memref<64xf32>", body), np.zeros(64, np.float32)
-    run_clean(text, good, out, level="source")
-    the_finding(KIND, text, bad, out, level="source")
+    assert not run_clean(text, good, out).notes
+    assert "meets the fast-math flag" in run_clean(text, bad, out).notes[0]
+
+
+def test_what_fast_math_folds_away_is_no_miscompile():
+    body = """%d = arith.subf %x, %x fastmath<fast> : f32
+        %n = arith.cmpf uno, %d, %d : f32
+        %r = arith.extui %n : i1 to i32
+        memref.store %r, %out[%t]"""
+    text, out = kernel("%x: f32, %out: memref<64xi32>", body), np.zeros(64, np.int32)
+    run_clean(text, np.inf, out, level="source")
+    assert out.all()
+    run_clean(text, np.inf, out)
+    assert not out.any()

@@ -42,6 +42,7 @@ def compile_module(
     if libraries:
         _link_libraries(llvm, context, module, libraries, library_constants)
     machine = llvm.machine(chip, features, opt_level)
+    llvm.set_option("pick-merged-source-locations", 1)  # or a ds_read2 of two lines has none
     optimize(llvm, machine, module, source, is_whole=not libraries)
     if as_bitcode:
         return llvm.bitcode_of(module), False

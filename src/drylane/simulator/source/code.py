@@ -79,7 +79,7 @@ class Code:
                 return True
         site = OpSite(self._memory, op, name, operands)
         if step := build_step(site):
-            step = with_finite_floats(site, step)
+            step = with_finite_floats(site, step, bool(self._trace))
             step = self._debugger.checking(site, step) if self._debugger else step
             segment.sites.append((site, self._trace.traced(site, step) if self._trace else step))
             segment.cost += site.cost

@@ -10,6 +10,7 @@ import numpy as np
 
 from drylane.simulator.host.arrays import Array
 from drylane.simulator.host.bits import signed, wrapped
+from drylane.simulator.host.masks import both
 from drylane.simulator.source.sites import OpSite, Step
 from drylane.simulator.source.values import Held, data_of
 
@@ -72,8 +73,8 @@ _FLAGGED: dict[tuple[str, str], Test] = {
 _UNIT_FLAGS = {"isExact": "exact", "isDisjoint": "disjoint", "nonNeg": "nneg"}
 _LAST_OPERAND = {"abs": "is_int_min_poison", "ctlz": "is_zero_poison", "cttz": "is_zero_poison"}
 _FINITE = [
-    ("nnan", "meets a NaN, against its fast-math flag 'nnan'", np.isnan),
-    ("ninf", "meets an infinity, against its fast-math flag 'ninf'", np.isinf),
+    ("nnan", "a NaN meets the fast-math flag 'nnan'", np.isnan),
+    ("ninf", "an infinity meets the fast-math flag 'ninf'", np.isinf),
 ]
 _CONTAGIOUS = ("llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fma", "llvm.fmuladd")
 """Their result is finite only if their operands are."""
@@ -97,8 +98,11 @@ def _tests(site: OpSite, name: str) -> list[tuple[str, Test]]:
     return tests + [(f"breaks its promise '{flag}'", known_tests[name, flag]) for flag in flags]
 
 
-def with_finite_floats(site: OpSite, step: Step) -> Step:
-    """`step`, whose result is poison where `nnan` or `ninf` is untrue of it or of an operand."""
+def with_finite_floats(site: OpSite, step: Step, is_traced: bool) -> Step:
+    """`step`, with a note where `nnan` or `ninf` is untrue of its result or of an operand.
+
+    The source then fixes no bit of that result, which a traced run must know.
+    """
     state, flags = site.state, site.op.props.get("fastmathFlags") or ()
     tests = [(why, test) for flag, why, test in _FINITE if flag in flags or "fast" in flags]
     values = [site.op.results[0], *site.operands] if tests and site.op.results else []
@@ -116,7 +120,9 @@ def with_finite_floats(site: OpSite, step: Step) -> Step:
             where = test(data_of(held[n]))
             if where.shape[2] != site.type.count:  # a reduction
                 where = where.any(2, keepdims=True)
-            result = state.unknown_where(site, result, where, why)
+            if both(state.mask, where).any():
+                state.journal.note(site, f"{why}, so the compiled code may give anything there")
+                result = state.unknown_where(site, result, where) if is_traced else result
         return result
 
     return checked

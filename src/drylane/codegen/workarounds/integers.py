@@ -151,6 +151,34 @@ def hide_wide_constants(module: Module) -> None:
         module.rewrite(rf"({NAME} = icmp (?:[a-z]+ )+({_INTEGER}) )({VALUE}), ({VALUE})", hide)
 
 
+def hide_choices_that_are_cast(module: Module) -> None:
+    """Arithmetic is folded into a select of constants, even through a cast to other lanes."""
+
+    def hide(result: str, start: str, type: str, yes: str, no: str) -> str | None:
+        if "%" in yes + no or result not in cast:
+            return None
+        return f"{result} = {start}{type} {module.obscured(type, yes)}, {type} {no}"
+
+    if re.search(r" x i1> [^,\n]*, [^%\n]*\n", module.text) and " = bitcast <" in module.text:
+        for function in module.functions():
+            cast = set(re.findall(rf" = bitcast {TYPE} ({NAME})", function))
+            start = rf"(select (?:\w+ )*?<\d+ x i1> {VALUE}, )"
+            module.rewrite(rf"({NAME}) = {start}({TYPE}) ({VALUE}), \3 ({VALUE})", hide)
+
+
+def hide_zero_bounds(module: Module) -> None:
+    """A converted float that is cut off at 0 becomes a saturating conversion to no bits."""
+
+    def hide(start: str, type: str, value: str, bound: str) -> str | None:
+        if module.opt_level and not re.search(r" 0[,>]", bound):
+            return None
+        return start + ", ".join(f"{type} {module.obscured(type, x)}" for x in (value, bound))
+
+    if re.search(r" = fpto[su]i ", module.text):
+        call = rf"({NAME} = [^@\n]*@llvm\.[su]min\.\w+\()"
+        module.rewrite(rf"{call}({TYPE}) ({VALUE}), \2 ({VALUE})", hide)
+
+
 def freeze_indices(module: Module) -> None:
     """To load two elements alone, the optimiser freezes their one index twice, and aborts."""
 

@@ -38,6 +38,8 @@ WORKAROUNDS = (
     Workaround("tested-bit", "", integers.hide_bits_tested_twice),
     Workaround("masked-signs", "", integers.mask_signs_by_element),
     Workaround("wide-constant", "", integers.hide_wide_constants),
+    Workaround("cast-choice", "", integers.hide_choices_that_are_cast),
+    Workaround("zero-bound", "", integers.hide_zero_bounds),
     Workaround("shared-index", "", None, integers.freeze_indices),
     Workaround("wide-bswap", "", shuffles.swap_bytes_by_words),
     Workaround("or-with-ones", "llvm#189655", integers.join_by_words),

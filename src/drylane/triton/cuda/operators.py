@@ -53,9 +53,8 @@ class Choice:
         for parameter, value in zip(schema.arguments, arguments, strict=False):
             if isinstance(value, int | float | complex) and str(parameter.type) == "Tensor":
                 dtype = torch.result_type(value if other is None else other, value)
-                is_wider = dtype.is_floating_point and other is not None and other.ndim
-                if is_wider and other.is_floating_point():  # which then decides the result's type
-                    dtype = torch.float64
+                if other is not None and other.ndim and other.is_floating_point():
+                    dtype = torch.promote_types(dtype, torch.float64)  # `other` has the say
                 value = torch.tensor(value, dtype=dtype, device="cpu")
             yield value
 

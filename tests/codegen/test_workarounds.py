@@ -24,7 +24,9 @@ def wrong_elements(case, level, **options):
     with np.errstate(all="ignore"):
         want = np.broadcast_to(case.want(*inputs), got.shape).astype(got.dtype)
         code = build(case.text, case.chip, opt_level=level, **options)
-        if drylane.run(code, *inputs, got, N, grid=1, block=LANES, sanitize=case.races).findings:
+        if drylane.run(
+            code, *inputs, got, N, grid=1, block=LANES, sanitize=case.is_a_finding
+        ).findings:
             return np.arange(LANES)
         bits = f"u{got.itemsize}"
         return np.argwhere((got.view(bits) != want.view(bits)) & ((got == got) | (want == want)))

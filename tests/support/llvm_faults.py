@@ -29,7 +29,7 @@ class Case(NamedTuple):
     inputs: Callable | None = None
     """Changes the arrays of edge values."""
     aborts: bool = False
-    races: bool = False
+    is_a_finding: bool = False
     """The fault shows as a finding, and in no value."""
 
     @property
@@ -462,6 +462,7 @@ CASES = {
     "eight scales": wmma("%w", 16 * (1 + 4 + 2 + 0.5), type="i64", before="%w = zext i32 %n to i64; "),
     "a late zero": wmma("%k", 2.0**-120),
     "a store that a copy reads": Case("tensor-copy", "gfx1250", "2", "i32", COPYING, lambda x, y, z: x),
-    "a fence before one for LDS": Case("tagged-fence", "gfx1100", "2", "i32", FENCED, lambda x, y, z: x[::-1], races=True),
+    "a pair after a power": Case("dual-issue", "gfx1250", "2", "<4 x float>", "%q = fdiv <4 x float> %z, %x; %e = call afn <4 x float> @llvm.exp2(<4 x float> %y); %m = fmul <4 x float> %e, %q; %r = fadd <4 x float> %m, %e", lambda x, y, z: 4 * (z / x) + 4, "", lambda x, y, z: y.fill(2), is_a_finding=True),
+    "a fence before one for LDS": Case("tagged-fence", "gfx1100", "2", "i32", FENCED, lambda x, y, z: x[::-1], is_a_finding=True),
     "a uniform trap": Case("trap", "gfx1101", "2", "double", "%c = icmp eq i32 %n, 3; br i1 %c, label %bad, label %good; bad:; call void @llvm.trap(); unreachable; good:; %m = ashr i32 %n, 23; %w = sext i32 %m to i64; %q = getelementptr double, ptr addrspace(1) %zs, i64 %w; store double %x, ptr addrspace(1) %q; %r = fadd double %x, %y", lambda x, y, z: x + y, aborts=True),
 }  # fmt: skip

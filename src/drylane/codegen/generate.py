@@ -77,8 +77,10 @@ def generate(
 
     warnings = warnings_in(printed)
     if not is_object and emit != "bitcode":
-        from drylane.codegen import assembler
+        from drylane.codegen import assembler, listing
 
+        if target.has("gfx90a-insts,!gfx940-insts"):
+            data = listing.with_exact_write_back(data)
         if emit == "asm":
             linker.refuse_undefined(assembler.undefined_symbols(data))
         else:

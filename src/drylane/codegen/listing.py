@@ -1,4 +1,4 @@
-"""Assembly with the source's lines among its instructions."""
+"""Changes to the assembly that LLVM prints."""
 
 from __future__ import annotations
 
@@ -7,6 +7,12 @@ import re
 from drylane.support.diagnostics import Source, printable
 
 _WIDTH = 200
+
+
+def with_exact_write_back(assembly: bytes) -> bytes:
+    """LLVM sets two policy bits in gfx90a's `buffer_wbl2` that its assembly cannot spell."""
+    pattern = rb"(?s)(;;#ASMSTART.*?;;#ASMEND)|\tbuffer_wbl2(?=\s)"
+    return re.sub(pattern, lambda m: m[1] or b"\t.long 0xe0a0c000, 0 ; buffer_wbl2", assembly)
 
 
 def with_source_lines(assembly: bytes, source: Source) -> bytes:

@@ -2,8 +2,8 @@
 
 import os
 
-NEEDLESS_WITH = (("bf16-fma", "bf16-pk-insts"),)
-"""Rows, and the feature of the chips for which LLVM is right without them."""
+NEEDLESS_WITH = (("bf16-fma", "bf16-pk-insts"), ("dual-issue", "!gfx1250-insts"))
+"""Rows, and the requirement of the chips for which LLVM is right without them."""
 
 
 def switched_off() -> tuple[str, ...]:

@@ -11,7 +11,17 @@ _WMMA = "@llvm.amdgcn.wmma.scale"
 _ONE_BY_FORMAT = 0x7F, 0x78, 0x38  # E8M0, E5M3, E4M3
 _ONES = str(0x7F7F7F7F)  # four scales of 1
 _CLOBBER = 'call void asm sideeffect "", "~{memory}"()'
+_READS_LATE = (
+    r" = [fsu](?:div|rem) "
+    r"|@llvm\.(?:amdgcn\.)?(?:s?wmma|exp|log|pow|sqrt|rcp|rsq|sin|cos|tan|fdiv)"
+)
 _I32 = r"\s*i32\s+(?:noundef\s+)?"
+
+
+def issue_singly(module: Module) -> None:
+    """On gfx1250, a dual instruction may overwrite what a WMMA or a transcendental still reads."""
+    if re.search(_READS_LATE, module.text):
+        module.switch_off("vopd")
 
 
 def mark_unscaled(module: Module) -> None:

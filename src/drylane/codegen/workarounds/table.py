@@ -76,6 +76,7 @@ WORKAROUNDS = (
     ),
     Workaround("zero-scales", "", calls.hide_zero_scales, calls.mark_unscaled),
     Workaround("uniform-scales", "", calls.keep_scales_in_vgprs, calls.spell_out_no_scale),
+    Workaround("dual-issue", "llvm#183546", calls.issue_singly),
     Workaround("tensor-copy", "", None, calls.clobber_memory_at_copies),
     Workaround("tagged-fence", "", None, calls.keep_fences_apart),
     Workaround("trap", "llvm#208912", calls.follow_traps, calls.keep_traps_apart),

@@ -8,7 +8,7 @@ import pytest
 import drylane
 from drylane.codegen import device_libs
 
-from support import lacking, oracle
+from support import lacking, oracle, run_oracle
 
 HIP = r"""
 #define __device__ __attribute__((device))
@@ -91,3 +91,11 @@ def test_opencl_prints():
     report = drylane.run(code, 1.5, block=2)
     lines = [f"a word: {n}  1.50 10000000000|1.5,2.0,3.0|-1,-1,-1,-1" for n in (0, -1)]
     assert report.output.splitlines() == lines and not report.findings
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_opencls_printf_runs_from_clangs_ir(level):
+    source = 'kernel void k(int n) { printf("n is %d\\n", n); }'
+    flags = "-x cl -target amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -S -emit-llvm -o - -"
+    ir = run_oracle("clang-22", level, *flags.split(), input=source).stdout
+    assert drylane.run(ir, 7, grid=1, block=1).output == "n is 7\n"

@@ -57,10 +57,10 @@ def generate(
     if type(opt_level) is not int or not 0 <= opt_level <= 3:
         raise DrylaneError(f"the optimisation level must be 0 to 3, not {opt_level!r}")
     check_target(target, code_object_version)
-    if "\ndeclare i32 @printf(" in llvm_ir and "@__printf_alloc(" not in llvm_ir:
-        from drylane.codegen.opencl_printf import ALLOCATOR
+    if "printf" in llvm_ir:
+        from drylane.codegen.opencl_printf import with_allocator
 
-        llvm_ir += ALLOCATOR
+        llvm_ir = with_allocator(llvm_ir)
     libraries = needed_by(llvm_ir, device_libs)
     job = pool.job_for(
         target,

@@ -3,8 +3,10 @@
 AMD's opencl.bc has it too, but beside a `printf` that would take the place of LLVM's.
 """
 
+import re
+
 # The buffer is the hidden argument at byte 72. It starts with the bytes in use and its size.
-ALLOCATOR = """
+_ALLOCATOR = """
 define internal ptr addrspace(1) @__printf_alloc(i32 %wanted) {
 start:
   %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
@@ -35,3 +37,10 @@ full:
   ret ptr addrspace(1) null
 }
 """
+
+
+def with_allocator(llvm_ir: str) -> str:
+    """If the module calls `printf`, or an optimiser has already turned that into the allocator."""
+    text, declared = re.subn(r"\ndeclare [^@\n]*@__printf_alloc\(.*", "", llvm_ir)
+    is_needed = declared or ("\ndeclare i32 @printf(" in text and "@__printf_alloc(" not in text)
+    return text + _ALLOCATOR if is_needed else text

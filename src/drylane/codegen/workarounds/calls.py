@@ -21,7 +21,7 @@ _I32 = r"\s*i32\s+(?:noundef\s+)?"
 def issue_singly(module: Module) -> None:
     """On gfx1250, a dual instruction may overwrite what a WMMA or a transcendental still reads."""
     if re.search(_READS_LATE, module.text):
-        module.switch_off("vopd")
+        module.options["amdgpu-enable-vopd"] = 0
 
 
 def mark_unscaled(module: Module) -> None:

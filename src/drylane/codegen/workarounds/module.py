@@ -57,6 +57,7 @@ class Module:
         self.may_vectorize = True
         self.options = {
             "amdgpu-codegenprepare-mul24": 1,
+            "amdgpu-enable-vopd": int(opt_level > 0),
             "amdgpu-spill-sgpr-to-vgpr": 1,
             "amdgpu-prealloc-sgpr-spill-vgprs": 0,
         }

@@ -207,3 +207,11 @@ def test_a_misaligned_pair_is_no_instruction():
     with pytest.raises(DrylaneError, match="no operands of v_min_num_f64") as caught:
         disassemble(bytes.fromhex("000080bf 0811021a"), "gfx1250")
     assert caught.value.diagnostics[0].column == 5
+
+
+def test_a_scaled_wmma_decodes_as_later_llvm_encodes_it():
+    text = "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], v[40:47], v1, v2"
+    [ours] = assemble(text, "gfx1250")
+    data = bytearray(bytes(ours))
+    data[7] ^= 0x06
+    assert [each.text for each in disassemble(bytes(data), "gfx1250")] == [ours.text]

@@ -19,6 +19,8 @@ LONGEST = 20
 _SOURCE_NUMBERS = {"src0": 0, "src1": 1, "src2": 2}
 _OP_SEL_BIT = 11
 _SOFFSET_ENABLE, _OFFSET_AT, _SOFFSET_AT = 1 << 14, 32, 57
+_UNUSED_SOURCE_AS_ZERO = (0x100 ^ 0x080) << 50
+"""What loads a WMMA's scales has no src2. LLVM 22 puts v0 there, and later releases a 0."""
 
 
 class RegisterOperand(NamedTuple):
@@ -172,6 +174,9 @@ def decoded_rows(isa: Architecture) -> list[Row]:
             for row in rows
             if row.encoding == "SMEM" and (shape := _with_own_soffset_field(row.shape))
         ]
+    if isa.has("gfx1250-insts"):
+        scaled = [row for row in rows if row.name.startswith(("v_wmma_scale", "v_wmma_ld_scale"))]
+        rows += [row._replace(bits=row.bits ^ _UNUSED_SOURCE_AS_ZERO) for row in scaled]
     return rows
 
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from .values import BLOCK, FIELD, LANES, LOADED, ROW, Type
 
 RESULTS = 6
-"""A row of the output has a field for each, and then one that the kernel uses as it likes."""
+"""A row of the output has a field for each, one for the lane's own use, and one for atomics."""
 LOCAL = FIELD * RESULTS
+SHARED = LOCAL + FIELD
 
 
 @dataclass(eq=False, frozen=True)
@@ -95,6 +96,15 @@ _LDS = (
     "llvm.mlir.global internal @KERNEL_lds() {addr_space = 3 : i32, alignment = 16}"
     f" : !llvm.array<{BLOCK * FIELD} x i8>\n"
 )
+_FUNCTION = """func.func private @KERNEL_choose_{name}(%c: i1, %x: {type}, %y: {type}) -> {type}
+    attributes {{no_inline}} {{
+  cf.cond_br %c, ^yes, ^no
+^yes:
+  return %x : {type}
+^no:
+  return %y : {type}
+}}
+"""
 _HOLE = re.compile(r"\$(\w)")
 
 
@@ -138,7 +148,10 @@ def kernel_text(results, name):
             body = f"  {line}\n{body}"
     size = f"known_block_size = array<i32: {BLOCK}, 1, 1>"
     head = f"gpu.func @KERNEL({_PARAMETERS}) kernel attributes {{{size}}}"
-    text = f"{_LDS if '%tile' in body else ''}{head} {{\n{body}\n  gpu.return\n}}\n"
+    called = dict(re.findall(r"@KERNEL_choose_(\w+).* -> (.*)", body))
+    before = [_LDS] * ("%tile" in body)
+    before += [_FUNCTION.format(name=name, type=type) for name, type in called.items()]
+    text = f"{''.join(before)}{head} {{\n{body}\n  gpu.return\n}}\n"
     return text.replace("KERNEL", name)
 
 

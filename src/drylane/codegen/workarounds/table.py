@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from drylane.codegen.workarounds import (
+    atomics,
     buffers,
     calls,
     control,
@@ -66,6 +67,7 @@ WORKAROUNDS = (
     Workaround("loop-result", "llvm#203256", control.keep_loop_results_in_vgprs),
     Workaround("spilled-mask", "llvm#186348", control.keep_spilled_masks),
     Workaround("masked-thread-id", "FuzzX m099", control.hide_masked_thread_ids),
+    Workaround("saturating-atomic", "", None, atomics.subtract_in_a_loop),
     Workaround("weak-exchange", "FuzzX m096", buffers.exchange_strongly),
     Workaround("padded-array", "FuzzX m085", buffers.split_padded_arrays),
     Workaround(

@@ -49,6 +49,14 @@ def switch(g, type):
     return Node(type, text, (g.value(I32), g.value(type), g.operand(type), g.operand(type)))
 
 
+@recipe(anything, 0.4)
+def call(g, type):
+    """Of a function that is not inlined, and chooses between its arguments."""
+    name = f"@KERNEL_choose_{type.count}x{type.element}"
+    text = f"$r = func.call {name}($0, $1, $2) : (i1, $T, $T) -> $T"
+    return Node(type, text, (g.value(I1), g.value(type), g.operand(type)))
+
+
 def _carried(g, type):
     """Outside its loop, it is the first value."""
     first = g.operand(type)

@@ -36,3 +36,14 @@ def subtract_in_a_loop(module: Module) -> None:
         place = rf"{NAME}|@\S+|(?!addrspace\()[^%\n]*\)"
         module.rewrite(rf"{start} ({place}), i32 ({VALUE}) ([^,]*), align \d+", call)
         module.text += "".join(loops)
+
+
+def hide_narrow_zeros(module: Module) -> None:
+    """An atomic that changes nothing becomes a sum with 0, and one of under 32 bits stays so."""
+
+    def hide(start: str, type: str) -> str:
+        return f"{start}{type} {module.unknown_zero(type)}"
+
+    if " = atomicrmw " in module.text:
+        start = rf"({NAME} = atomicrmw (?:volatile )?(?:sub|x?or) .*?, )"
+        module.rewrite(rf"{start}(i8|i16) 0(?= )", hide)

@@ -68,6 +68,7 @@ WORKAROUNDS = (
     Workaround("spilled-mask", "llvm#186348", control.keep_spilled_masks),
     Workaround("masked-thread-id", "FuzzX m099", control.hide_masked_thread_ids),
     Workaround("saturating-atomic", "", None, atomics.subtract_in_a_loop),
+    Workaround("idle-atomic", "", atomics.hide_narrow_zeros),
     Workaround("weak-exchange", "FuzzX m096", buffers.exchange_strongly),
     Workaround("padded-array", "FuzzX m085", buffers.split_padded_arrays),
     Workaround(

@@ -255,6 +255,17 @@ def test_loads_to_lds(name, size, pitch):
     np.testing.assert_array_equal(results(body, "gfx950", count), want.view(np.uint32))
 
 
+def test_a_load_to_lds_skips_a_wave_that_is_masked():
+    body = """ds_write_b32 v1, v0
+        s_brev_b32 m0, -2
+        s_nop 0
+        global_load_lds_dword v1, s[4:5]
+        s_waitcnt vmcnt(0)
+        ds_read_b32 v4, v1
+        """
+    assert results(body, "gfx950", 1).ravel().tolist() == [*range(64)]
+
+
 def test_asynchronous_copies_skip_the_lanes_that_are_masked():
     body = """v_cmp_gt_u32 vcc_lo, 5, v0
         v_cndmask_b32 v2, 0x7fffffff, v1, vcc_lo

@@ -35,6 +35,8 @@ def local(
 ) -> None:
     """In LDS or private memory: the row times `scale`, the lane times `pitch`, and the rest."""
     begin(wave, site, size, wave.exec)
+    if pitch and kind == "store":  # a load to LDS, of which Triton masks whole waves
+        wave.access.lanes = select(is_masked(wave.scalars[scalar]), 0, wave.access.lanes)
     uniform = (wave.scalars[scalar] & (1 << scalar_bits) - 1) + offset.to(U32)
 
     def offsets(chunk: Chunk) -> U32:

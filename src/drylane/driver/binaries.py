@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from drylane.driver.launching import LaunchOptions, kernel_name
+from drylane.ir.runtime import building_ir
 from drylane.objects.bundle import code_objects
 from drylane.objects.lines import LineTable
 from drylane.objects.loader import CodeObject, LoadedKernel
@@ -133,6 +134,8 @@ class BinarySimulation:
                 finally:
                     debugging.answer(self.executable.sites(options.sanitize, debugging.observer))
             return inquiry.answered(report), outcome
+        with building_ir():  # as with IR, the collector's passes would cost much and find nothing
+            self.executable.translate(options.sanitize, options.observation)
         journal = Journal()
         try:
             outcome = self.executable.run(

@@ -12,6 +12,7 @@ from drylane.driver.launching import MAX_STEPS, LaunchOptions
 from drylane.driver.request import DEFAULT, Request
 from drylane.frontend import triton_cache
 from drylane.frontend.kinds import Kind, Readable, as_input
+from drylane.ir.runtime import building_ir
 from drylane.simulator.checks.findings import Report
 from drylane.simulator.debugging.questions import Questions
 from drylane.simulator.host.sizes import Size
@@ -96,6 +97,7 @@ def run(
     return simulation.run(arguments, LaunchOptions(*options, questions=questions))
 
 
+@building_ir()
 def prepare(
     source: Readable | Code, kernel: str | None, level: str | None, **options: Any
 ) -> Simulation | BinarySimulation:

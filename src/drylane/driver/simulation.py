@@ -83,6 +83,7 @@ class Simulation:
         self._source, self._level, self._request = source, level, request
 
     @cached_property
+    @building_ir()
     def machine(self) -> CompiledSimulation:
         from drylane.driver.compiled import CompiledSimulation
 

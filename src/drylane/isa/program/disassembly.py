@@ -21,6 +21,7 @@ _BRANCH = re.compile(
     r"s_(?:c?branch(?!_(?:g_fork|join))\w*|call_[bi]64|subvector_loop_\w+) .*?(?=-?\d+$)"
 )
 _PADDING = ("s_nop 0", "s_code_end")
+_HALVES = ("+real-true16",)
 _LONGEST_RUN = 8
 _TEXT_WIDTH = 58
 
@@ -127,12 +128,15 @@ class Disassembly:
         contents, lines, high = self._file.contents(section), [], HighRegisters()
         for first, last in pairwise([start, *sorted(a for a in names if start < a < end), end]):
             data = contents[first - section.address : last - section.address]
-            run, offset = printer(self.target.chip.name, self._wave_at(first)).run, 0
+            chip, wave, offset = self.target.chip.name, self._wave_at(first), 0
             while offset < len(data):
-                for printed in run(data, offset, len(data))[0]:
+                found, before = printer(chip, wave).run(data, offset, len(data))[0], offset
+                # gfx12 has instructions that LLVM 22 knows only with this feature.
+                for printed in found or printer(chip, wave, _HALVES).run(data, offset, offset + 1)[0]:
                     lines.append(Line(first + offset, printed[1], high.text(printed)))
                     offset += len(printed[1])
-                if rest := data[offset : offset + 4]:
+                if offset == before:
+                    rest = data[offset : offset + 4]
                     lines.append(Line(first + offset, rest, _as_data(rest)))
                     offset += len(rest)
         return lines

@@ -15,7 +15,7 @@ from drylane.simulator.machine import abi, threads
 from drylane.simulator.machine.allocation import Block
 from drylane.simulator.machine.device import DeviceMemory
 from drylane.simulator.machine.flow import Flow
-from drylane.simulator.machine.hazards.reporting import check_hazards
+from drylane.simulator.machine.hazards.reporting import check_hazards, search_hazards
 from drylane.simulator.machine.instrumenting import Instruments, Observation, Observer
 from drylane.simulator.machine.job import Job
 from drylane.simulator.machine.modes import Mode
@@ -87,6 +87,13 @@ class Executable:
     @cached_property
     def _start(self) -> tuple[int, Mode]:
         return abi.entry_of(self.kernel), abi.first_mode(self.kernel.descriptor, self.target)
+
+    def translate(self, checked: bool, observation: Observation | None) -> None:
+        """What a first run would have to do."""
+        program = self._program(checked, observation.observer if observation else None)
+        program.enter(*self._start)
+        if checked:
+            search_hazards(program)
 
     def may_refuse(self) -> bool:
         """Whether an unchecked run might reach something that is not modelled."""

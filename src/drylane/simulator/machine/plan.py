@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from drylane.isa.decoding import Decoded, RegisterOperand
+from drylane.isa.decoding import Decoded
 from drylane.simulator.machine.jit.functions import Step
 from drylane.simulator.machine.modes import Mode
 from drylane.simulator.machine.operands import Operand, operand_of
@@ -136,8 +136,7 @@ class Plan:
         return name in self.decoded.operands
 
     def names_register(self, name: str) -> bool:
-        operands = self.decoded.operands.values()
-        return any(type(each) is RegisterOperand and each.file == name for each in operands)
+        return name in [each[0] for each in self.decoded.operands.values()]
 
     def operand(self, name: str) -> Operand:
         """By LLVM's name for it."""

@@ -171,6 +171,11 @@ class Program:
                 self._publish(place, site)
         return self._steps[site]
 
+    def count(self) -> int:
+        """Of the sites. Another thread may be adding more."""
+        with self._lock:
+            return len(self.instructions)
+
     def plans(self, first: int, end: int) -> list[Plan]:
         """Of these sites, but for those that are refused."""
         found = self.instructions[max(0, first) : end]

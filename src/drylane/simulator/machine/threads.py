@@ -8,7 +8,6 @@ the workgroups in order.
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 
 import numpy as np
@@ -87,6 +86,8 @@ class _Spread:
 
     def run(self) -> list[Runner]:
         """Empty if it failed, and then the arrays are as they were."""
+        from concurrent.futures import ThreadPoolExecutor
+
         count = min(cores(), -(-(self._job.geometry.groups - self._next) // self._batch))
         runners = [Runner(self._job, self._originals, self._first) for _ in range(count)]
         with ThreadPoolExecutor(count) as pool:

@@ -67,11 +67,16 @@ _SUSPECTS: WeakKeyDictionary[Program, _Suspects] = WeakKeyDictionary()
 _lock = Lock()
 
 
-def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
+def search_hazards(program: Program) -> _Suspects:
     with _lock:
-        suspects = _SUSPECTS.setdefault(job.program, _Suspects())
-        if len(suspects.nodes) < len(flow.instructions):
-            suspects.extend(job.program, len(flow.instructions))
+        suspects = _SUSPECTS.setdefault(program, _Suspects())
+        if len(suspects.nodes) < (count := program.count()):
+            suspects.extend(program, count)
+    return suspects
+
+
+def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
+    suspects = search_hazards(job.program)
     # Of those that end at one instruction, the wait for the worst cures them all.
     ranked = sorted(suspects.executed(flow), key=lambda each: each.needed - each.present)
     worst = {each.then: each for each in ranked if not each.dispute}

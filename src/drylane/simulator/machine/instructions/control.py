@@ -19,7 +19,7 @@ from drylane.simulator.machine.plan import (
 from drylane.simulator.machine.requests import Request
 from drylane.simulator.machine.state import SCALAR_TEMPORARY, SCC, ZERO, Queue, Wave, handler
 from drylane.target import Target
-from drylane.target.wait_counters import waitcnt_operand
+from drylane.target.wait_counters import LAYOUTS, unpacked
 
 _DEBUG_TRAP = 3
 _WORKGROUP_BARRIER = 0xFFFF
@@ -157,12 +157,11 @@ def _wait_shared(plan: Plan, counter: str, count: int) -> None:
 
 @translates("s_waitcnt", requires="!gfx12-insts")
 def wait_for_several(plan: Plan) -> None:
-    target, bits = Target(plan.chip, plan.lanes), immediate(plan)
+    layout = Target(plan.chip, plan.lanes).choose(LAYOUTS)
+    counts, most = unpacked(layout, immediate(plan)), unpacked(layout, -1)
     for counter in ("vm", "lgkm"):
-        counts = {"vm": 0, "exp": 0, "lgkm": 0}
-        operands = [waitcnt_operand(target, **counts | {counter: n}) for n in range(64)]
-        if bits & operands[-1] != operands[-1]:
-            _wait_shared(plan, counter, operands.index(bits & operands[-1]))
+        if counts[counter] != most[counter]:
+            _wait_shared(plan, counter, counts[counter])
 
 
 @translates_matching(r"s_waitcnt_(vm|vs|lgkm)cnt")

@@ -33,8 +33,8 @@ KINDS = {
 HEADER = """# Instructions in the machine simulator
 
 `python tools/coverage_table.py` writes this page. An instruction without semantics is refused, by
-name and address, when a wave reaches it. So are a few uses of the others, such as `gds` and named
-barriers. Image, export and interpolation instructions are absent, and not counted here.
+name and address, when a wave reaches it. So are a few uses of the others, such as `gds` and a
+cluster's barrier. Image, export and interpolation instructions are absent, and not counted here.
 
 Each cell has the instructions with semantics, and then all that the chip has.
 """

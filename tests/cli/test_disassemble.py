@@ -7,6 +7,7 @@ from drylane.cli import main
 
 from support import ROOT, run_oracle
 from support.assembly import kernel
+from support.machine import assembled
 
 BODY = "loop:\n.L1: s_cbranch_scc1 .L2\n.long 0xffffffff\ns_branch loop\n.L2: s_endpgm\n.fill 20, 4, 0xbf800000\n.byte 1"
 
@@ -68,3 +69,8 @@ def test_high_registers_are_named_as_llvm_names_them(listed, tmp_path):
     ours = re.findall(r"(?m)^\t(.*?) *; ", text)
     assert ours == re.findall(r"(?m)^\t(.*?) *// ", expected)
     assert ours[1] == "v_fma_f32 v0 /*v256*/, -v1 /*v257*/, |v2 /*v514*/|, v3 /*v771*/"
+
+
+def test_a_move_between_halves_on_gfx12(listed):
+    text = listed(assembled("v_mov_b16 v5.h, 0", "gfx1250"))
+    assert "v5.h, 0" in text and ".long" not in text

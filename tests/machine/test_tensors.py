@@ -125,10 +125,23 @@ def test_lds_must_not_be_read_before_the_wait(wait):
     assert wait or "s_wait_tensorcnt 0" in str(report)
 
 
+def test_a_copy_arrives_at_its_barrier_once():
+    out = np.zeros(1, np.uint64)
+    text = "v_mov_b32 v1, 128\nv_mov_b64 v[2:3], 5\nds_store_b64 v1, v[2:3]\ns_wait_dscnt 0\n"
+    for signals in (1, 0, 1):
+        fields = {"signal_barrier": signals, "barrier_address": 128 // 8}
+        text += descriptor(8, 0, size0=64, tile0=64, **fields) + copy(LOAD, 8)
+    text += """s_load_b64 s[4:5], s[0:1], 8
+        ds_load_b64 v[2:3], v1
+        s_wait_dscnt 0
+        s_wait_kmcnt 0
+        global_store_b64 v1, v[2:3], s[4:5] offset:-128"""
+    assert not run(text, np.zeros(64, np.uint8), out).findings and out[0] == 3
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"signal_barrier": 1}, "that signals a barrier"),
         ({"workgroup_mask": 3}, "for several workgroups"),
         ({f"tile{n}": 0x8000 for n in range(5)}, "with a tile that no LDS holds"),
     ],

@@ -26,17 +26,15 @@ __attribute__((noinline)) int later(int x) { return x > 3 ? x * counter : text[x
 """
 
 
-def code_of(data, chip):
-    """LLVM sets two policy bits in gfx90a's buffer_wbl2 that its assembly has no words for."""
-    code = loaded_sections(data)[".text"][2]
-    return code.replace(b"\0\xc0\xa0\xe0", b"\0\0\xa0\xe0") if chip == "gfx90a" else code
+def code_of(data):
+    return loaded_sections(data)[".text"][2]
 
 
 def round_trip(source, chip, **options):
     direct = drylane.compile(source, chip, **options).hsaco
     assembly = drylane.compile(source, chip, emit="asm", **options).text
     again = drylane.compile(assembly).hsaco
-    assert code_of(again, chip) == code_of(direct, chip)
+    assert code_of(again) == code_of(direct)
     for name in (".rodata", ".note"):
         assert loaded_sections(again)[name] == loaded_sections(direct)[name]
     return direct, again
@@ -52,11 +50,19 @@ def test_an_example(chip):
     )
     listing = "\n".join(Disassembly(direct.file.data).listing())
     relisted = program(listing, chip).accepted().object_file()
-    assert code_of(relisted, chip) == code_of(direct.file.data, chip)
+    code = code_of(direct.file.data)
+    if chip == "gfx90a":  # a listing spells buffer_wbl2 as llvm-objdump does, with no policy bits
+        code = code.replace(b"\0\xc0\xa0\xe0", b"\0\0\xa0\xe0")
+    assert code_of(relisted) == code
     ours, theirs = (
         CodeObject(data).descriptors[0].descriptor for data in (relisted, direct.file.data)
     )
     assert ours.directives() == theirs.directives()
+
+
+def test_the_policy_bits_of_a_write_back_that_no_assembly_spells():
+    direct, _ = round_trip(kernel("", "llvm.fence release"), "gfx90a")
+    assert b"\0\xc0\xa0\xe0" in code_of(direct)
 
 
 def test_swizzle_masks_that_overlap():

@@ -132,7 +132,9 @@ class Disassembly:
             while offset < len(data):
                 found, before = printer(chip, wave).run(data, offset, len(data))[0], offset
                 # gfx12 has instructions that LLVM 22 knows only with this feature.
-                for printed in found or printer(chip, wave, _HALVES).run(data, offset, offset + 1)[0]:
+                for printed in (
+                    found or printer(chip, wave, _HALVES).run(data, offset, offset + 1)[0]
+                ):
                     lines.append(Line(first + offset, printed[1], high.text(printed)))
                     offset += len(printed[1])
                 if offset == before:

@@ -27,6 +27,7 @@ from drylane.simulator.machine.state import (
     FLAT_SCRATCH,
     IMAGE_BASE,
     LDS_APERTURE,
+    MOST_NAMED_BARRIERS,
     PRIVATE_APERTURE,
     SCRATCH_BASE,
     SLOTS,
@@ -111,6 +112,7 @@ class Setup:
         self.lacks_dynamic_lds = not launch.dynamic_lds
         self.private_bytes = private_bytes(descriptor)
         self.vgprs, self.agprs = register_counts(descriptor)
+        self.named_barriers = min(4 * descriptor.named_barrier_count, MOST_NAMED_BARRIERS)
         if self.lds_bytes > descriptor.chip.lds_bytes:
             has = f"{descriptor.chip} has {descriptor.chip.lds_bytes}"
             raise DrylaneError(f"{kernel.name} needs {self.lds_bytes} bytes of LDS, and {has}")

@@ -93,6 +93,7 @@ class Job:
             setup.statuses.ctypes.data,
             min(max_steps * FUEL_IN_A_STEP, 1 << 62),
         )
+        record.named_barriers = setup.named_barriers
         record.serves_host_calls = on_sleep is not None
         record.keeps_order = program.instruments.has_spare_waves
         record.tick = 1 << GROUP_SHIFT + min(geometry.groups.bit_length(), _MOST_GROUP_BITS)

@@ -17,7 +17,8 @@ FIELDS = BitFields(
     vgpr_msb=(12, 19),  # gfx1250: two bits each for the destination and sources 0, 1 and 2
     fp16_overflow=23,
     vskip=28,
-    splits_buffers=30,  # not the chip's: a swizzled buffer was met, so each dword goes on its own
+    tensors_signal=29,  # not the chip's: a tensor copy was met that signals a barrier
+    splits_buffers=30,  # nor this: a swizzled buffer was met, so each dword goes on its own
     loads_clear_halves=31,  # nor this: with ECC, a 16-bit load writes all 32
     gpr_index=(32, 35),  # of sources 0, 1, 2 and the destination; the chip keeps these in M0
 )

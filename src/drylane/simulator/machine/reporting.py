@@ -317,6 +317,8 @@ class Reporter:
             message = f"{why or complaint or 'the kernel trapped'}, in {who}"
         elif stop.reason is Request.DEADLOCK:
             message = f"this wait never returns: {who} did not signal the barrier"
+        elif stop.reason is Request.STUCK:
+            message = f"this wait never returns, in {who}: too few waves signal its barrier"
         elif stop.reason is Request.STEP_LIMIT:
             message = (
                 f"this loop is still running at the step limit of {self._job.max_steps:,}, in {who}"

@@ -17,13 +17,14 @@ class Request(IntEnum):
     PAUSE = auto()  # so that Ctrl-C and progress get their turn
     STALLED = auto()  # the workgroup polls for what nobody has changed
     TRANSLATE = auto()  # the address, the mode
-    SPLIT = auto()  # the access is to several elements of a swizzled buffer
+    REFINE = auto()  # the bits of the mode under which the instruction must start again
     CELLS = auto()  # the shadow, the bits of the offsets, whether for a write
     FOOTPRINT = auto()  # the shadow, whether for a write
     SLEEP = auto()
     REFUSED = auto()
     TRAP = auto()
     DEADLOCK = auto()
+    STUCK = auto()  # at a named barrier
     STEP_LIMIT = auto()
 
 

@@ -238,8 +238,8 @@ class Runner:
             shadow.provide_footprint(bool(second))
         elif request == Request.TRANSLATE:
             wave.resume = self._jump(wave, first, Mode(second & KEPT_BITS))
-        elif request == Request.SPLIT:
-            wave.resume = self._split(self.worker.details[0])
+        elif request == Request.REFINE:
+            wave.resume = self._refine(self.worker.details[0], first)
         elif request == Request.SLEEP and job.on_sleep:
             job.on_sleep()
         else:
@@ -260,11 +260,11 @@ class Runner:
             step if program.instructions[program.sites[address, mode]].refusal else int(wave.resume)
         )
 
-    def _split(self, site: int) -> int:
-        """The wave starts the instruction again, in code that moves one dword at a time."""
+    def _refine(self, site: int, bits: int) -> int:
+        """The wave starts the instruction again, in slower code that serves a rare case too."""
         program = self.job.program
         address, mode, _, _ = program.instructions[site]
-        place = address, mode.changed(splits_buffers=1)
+        place = address, Mode(mode | bits)
         step = program.enter(*place)
         taken, arrivals = self.counts()
         taken[site] += 1

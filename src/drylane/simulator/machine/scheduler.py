@@ -6,14 +6,16 @@ from drylane.simulator.machine.checks import definedness, ordering, waits
 from drylane.simulator.machine.jit.control import Variable, finish, forever, otherwise, span, when
 from drylane.simulator.machine.jit.functions import following, run_step, subroutine
 from drylane.simulator.machine.jit.memory import Span, buffer, copy, fill, load
-from drylane.simulator.machine.jit.values import I64, U8, U32, U64, maximum, select
+from drylane.simulator.machine.jit.values import I64, U8, U32, U64, Bool, maximum, select
 from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import (
     AGPR,
     FIRST_ROW,
+    MOST_NAMED_BARRIERS,
     VGPR,
     Dispatch,
     Group,
+    NamedBarrier,
     Wave,
     Worker,
     handler,
@@ -24,6 +26,8 @@ FUEL = 1 << 14
 """For one turn. An instruction takes 1, and an access more."""
 _LONGEST_TURN = 1 << 22
 ID_PLACES = 6
+AT_NAMED_BARRIER = (1 << 64) - 2
+"""The `blocked_until` of a wave that waits there."""
 _POLLS = 16
 """As many of one address, with no change by any atomic, and other workgroups get their turn."""
 _MISSES = 1 << 10
@@ -50,12 +54,30 @@ def run(worker: Worker, group: Group, *, checked: bool) -> None:
             _take_turn(wave)
         turn = select(dispatch.keeps_order != 0, _turn_in_order(wave, phase, spent), group.turn + 1)
         group.turn = select(turn == dispatch.waves, 0, turn)
+        with when((turn == dispatch.waves) & (group.has_named != 0), rarely=True):
+            _find_deadlock(worker, group)
+            with when(worker.request != Request.NONE):
+                finish()
         with when((turn == dispatch.waves) & (group.polls >= _POLLS) & (group.live != 0)):
-            group.polls, worker.request = 0, Request.STALLED
-            finish()
+            group.polls = 0
+            with when(group.needs_others != 0):
+                group.needs_others, worker.request = 0, Request.STALLED
+                finish()
         with when(worker.budget.view(I64) <= 0):
             worker.request = Request.PAUSE
             finish()
+
+
+@subroutine
+def _find_deadlock(worker: Worker, group: Group) -> None:
+    waiting = Variable(U64(0))
+    for number in span(0, worker.dispatch.waves):
+        wave = wave_of(group, worker.dispatch, number)
+        with when(wave.blocked_until <= group.phase):
+            finish()
+        waiting.value = select(wave.blocked_until == AT_NAMED_BARRIER, wave.address, waiting.value)
+    with when(waiting.value != 0):
+        request(Wave(waiting.value), Request.STUCK, Wave(waiting.value).last_branch)
 
 
 def _turn_in_order(wave: Wave, phase: U64, spent: U64) -> U64:
@@ -83,8 +105,9 @@ def _take_turn(wave: Wave) -> None:
         finish()
 
 
-def stall(wave: Wave) -> None:
-    """The wave gives up the rest of its turn, and its workgroup may give way to others."""
+def stall(wave: Wave, needs_others: Bool) -> None:
+    """The wave gives up the rest of its turn. Other workgroups cannot end a wait on LDS."""
+    wave.group.needs_others |= needs_others.to(U64)
     wave.spent, wave.fuel = wave.spent - wave.fuel, 0
     wave.group.polls, wave.group.is_spinning = maximum(wave.group.polls, _POLLS), 1
 
@@ -107,7 +130,7 @@ def poll(wave: Wave) -> None:
     with otherwise(), when(group.polled == host):
         group.polls += 1
         with when(group.polls >= _POLLS):  # the next branch ends the turn
-            stall(wave)
+            stall(wave, host - group.lds.host >= group.lds.length)
             group.polled = 0  # the next wave may wait at another place
             seen = host << 8 | load(U8, host).to(U64)
             with when((seen ^ wave.seen) - 1 < 0xFF):  # a plain store has changed it
@@ -131,7 +154,10 @@ def _start_group(worker: Worker, group: Group, *, checked: bool) -> None:
     worker.next_group = number + 1
     group.number, group.live = number, dispatch.waves
     group.turn = group.arrived = group.phase = group.polls = group.polled = group.is_spinning = 0
-    group.misses = 0
+    group.misses = group.needs_others = 0
+    with when(group.has_named != 0):
+        fill(group.named.address, 0, MOST_NAMED_BARRIERS * NamedBarrier.size)
+        group.has_named = 0
     ids = buffer(U32, 3)
     with when(dispatch.chosen != 0):
         copy(ids.address, dispatch.chosen + number * 12, 12)
@@ -164,4 +190,5 @@ def _start_wave(wave: Wave, dispatch: Dispatch, ids: Span[U32]) -> None:
     fill(wave.private.host, 0, wave.private.pitch * lanes())
     wave.resume, wave.fuel = dispatch.entry, FUEL
     wave.spent = wave.signalled = wave.passed = wave.blocked_until = wave.clock = 0
+    wave.joined = wave.may_leave = 0
     wave.worker.budget -= dispatch.vgprs + wave.private.pitch

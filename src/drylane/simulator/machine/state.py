@@ -24,7 +24,8 @@ AGPR = VGPR + 256
 SLOTS = VGPR + 1024 + 32
 """The last are there for a tuple of registers that starts at the end of the file."""
 
-MOST_LANES, MOST_WAVES, MOST_LANE_BYTES, GWS_RESOURCES = 64, 32, 16, 64
+MOST_LANES, MOST_WAVES, MOST_LANE_BYTES = 64, 32, 16
+GWS_RESOURCES, MOST_NAMED_BARRIERS = 64, 16
 
 # The device's addresses. Arrays lie below 2^47, each in a window of its own.
 LDS_APERTURE, PRIVATE_APERTURE, APERTURE_SHIFT = 1 << 60, 1 << 61, 58
@@ -166,6 +167,7 @@ class Dispatch(Record):
     vgprs = Word()
     agprs = Word()
     statuses = Word()
+    named_barriers = Word()
     step_limit = Word()
     serves_host_calls = Word()
     keeps_order = Word()
@@ -208,6 +210,14 @@ class Worker(Record):
     """Where the observer keeps what it sees."""
 
 
+class NamedBarrier(Record):
+    members = Word()
+    arrived = Word()
+    acquired = Word()
+    known = Array(U64, MOST_WAVES * QUEUES)
+    """The most that any wave knew as it signalled, as in `Wave.known`."""
+
+
 class Group(Record):
     """A workgroup under way."""
 
@@ -222,7 +232,8 @@ class Group(Record):
     misses = Word()
     """Its polls of other addresses."""
     is_spinning = Word()
-    """Whether a wave has waited at an address since the last barrier."""
+    needs_others = Word()
+    """Whether a wave has waited at an address since the last barrier, and now outside LDS."""
     arrived = Word()
     phase = Word()
     barrier_site = Word()
@@ -230,6 +241,9 @@ class Group(Record):
     acquired = Word()
     published = Array(U64, 2 * MOST_WAVES * QUEUES)
     """For the last two barriers, what `Wave.known` becomes."""
+    has_named = Word()
+    """Whether it has used a named barrier."""
+    named = Part(NamedBarrier, MOST_NAMED_BARRIERS)
 
 
 class Wave(Record):
@@ -270,6 +284,11 @@ class Wave(Record):
     statuses = Array(U16, SLOTS)
     origins = Array(U32, SLOTS)
     queues = Part(Ring, QUEUES)
+    joined = Word()
+    may_leave = Word()
+    told = Array(U64, MOST_WAVES * QUEUES)
+    told_acquired = Word()
+    """The address of its named barrier, whether that has opened, and what it knew then."""
 
     @property
     def twin(self) -> Wave:

@@ -108,6 +108,21 @@ def leave_barrier(wave: Wave) -> None:
     wave.acquired = maximum(wave.acquired, wave.group.acquired)
 
 
+def tell(wave: Wave, known: Span[U64]) -> None:
+    """At a named barrier: add what the wave has finished, and what it knows of the others."""
+    wave.stamp += wave.worker.dispatch.tick
+    for place in span(0, wave.worker.dispatch.waves * QUEUES):
+        with when(place // QUEUES != wave.number):
+            known[place] = maximum(known[place], wave.known[place])
+    for queue in Queue:
+        known[wave.number * QUEUES + queue] = _finished_before(wave, queue)
+
+
+def learn(wave: Wave, known: Span[U64]) -> None:
+    for place in span(0, wave.worker.dispatch.waves * QUEUES):
+        wave.known[place] = maximum(wave.known[place], known[place])
+
+
 def _release_of(wave: Wave, stamp: U64) -> Release:
     group = (stamp & group_bits(wave)) >> GROUP_SHIFT
     return Release(wave.worker.releases)[group * wave.worker.dispatch.waves + wave_of(stamp)]

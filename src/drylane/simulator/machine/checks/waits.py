@@ -41,6 +41,11 @@ def _retire(wave: Wave, ring: Ring, left: U64) -> None:
             wave.statuses[slot] -= weight
 
 
+def finish_all(wave: Wave, queue: Queue) -> None:
+    _retire(wave, wave.queues[queue], U64(0))
+    ordering.know_own(wave)
+
+
 @handler
 def wait(wave: Wave, queue: U64, count: U64) -> None:
     _retire(wave, wave.queues[queue], count)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from drylane.isa.decoding import ConstantOperand
 from drylane.simulator.machine import barriers, branches
 from drylane.simulator.machine.counters import SEPARATE_COUNTERS, issue, memory_queue
+from drylane.simulator.machine.instructions import named_barriers
 from drylane.simulator.machine.jit.values import U64
 from drylane.simulator.machine.moves import move, move_scalars
 from drylane.simulator.machine.operands import Operand, Unmodelled
@@ -22,7 +23,7 @@ from drylane.target import Target
 from drylane.target.wait_counters import LAYOUTS, unpacked
 
 _DEBUG_TRAP = 3
-_WORKGROUP_BARRIER = 0xFFFF
+_WORKGROUP_BARRIER, _FIRST_NEGATIVE = 0xFFFF, 0x8000
 _DESTINATION = Operand(SCALAR_TEMPORARY, 2)
 
 
@@ -40,7 +41,7 @@ def immediate(plan: Plan, name: str = "simm16") -> int:
     s_atc_probe_buffer_sgpr_opt s_prefetch_data s_prefetch_data_pc_rel s_prefetch_inst
     s_prefetch_inst_pc_rel s_buffer_prefetch_data global_prefetch_b8 flat_prefetch_b8
     buffer_gl0_inv buffer_gl1_inv s_cbranch_cdbgsys s_cbranch_cdbguser s_cbranch_cdbgsys_or_user
-    s_cbranch_cdbgsys_and_user"""
+    s_cbranch_cdbgsys_and_user s_wakeup_barrier"""
 )
 def no_effect(plan: Plan) -> None:
     """Hints about timing, caches and debuggers."""
@@ -134,13 +135,19 @@ def barrier(plan: Plan) -> None:
 
 @translates_matching(r"s_barrier_(signal|signal_isfirst|wait)")
 def split_barrier(plan: Plan, half: str) -> None:
-    if immediate(plan, "simm16" if half == "wait" else "src0") & 0xFFFF != _WORKGROUP_BARRIER:
-        raise Unmodelled("of a named barrier or a cluster's")
-    if half == "wait":
-        step = barriers.wait(Hole.SITE, checked=plan.checked)
+    number = immediate(plan, "simm16" if half == "wait" else "src0") & 0xFFFF
+    is_named, says_if_first = number < _FIRST_NEGATIVE, half == "signal_isfirst"
+    if number != _WORKGROUP_BARRIER and not (is_named and plan.chip.has("gfx1250-insts")):
+        raise Unmodelled("of a cluster's barrier, or any other that is not the workgroup's")
+    if is_named and half == "wait":
+        named_barriers.wait(plan)
+    elif is_named:
+        named_barriers.signal(plan, plan.operand("src0"), says_if_first)
+    elif half == "wait":
+        plan.parts.append(Control(barriers.wait(Hole.SITE, checked=plan.checked)))
     else:
-        step = barriers.signal(Hole.SITE, checked=plan.checked, says_if_first=half != "signal")
-    plan.parts.append(Control(step))
+        step = barriers.signal(Hole.SITE, checked=plan.checked, says_if_first=says_if_first)
+        plan.parts.append(Control(step))
 
 
 def _wait(plan: Plan, queue: Queue, count: int) -> None:

@@ -7,7 +7,7 @@ from drylane.simulator.machine.checks import ordering
 from drylane.simulator.machine.counters import issue
 from drylane.simulator.machine.jit.control import when
 from drylane.simulator.machine.jit.functions import here
-from drylane.simulator.machine.jit.values import U64, maximum
+from drylane.simulator.machine.jit.values import U64, Bool, maximum
 from drylane.simulator.machine.operands import Operand
 from drylane.simulator.machine.plan import Control, Hole, Plan, translates
 from drylane.simulator.machine.requests import suspend
@@ -38,7 +38,7 @@ def _arrive(wave: Wave, offset: U64, row: U64, *, checked: bool) -> None:
 def _leave(wave: Wave, site: U64, offset: U64) -> None:
     with when(wave.worker.gws_phases[_resource(wave, offset)] == wave.gws_phase):
         wave.last_branch = site
-        scheduler.stall(wave)
+        scheduler.stall(wave, Bool(True))
         suspend(wave, here())
     wave.acquired = maximum(wave.acquired, wave.worker.gws_released)
 

@@ -14,7 +14,7 @@ from drylane.simulator.machine.memory.planning import (
 )
 from drylane.simulator.machine.moves import move
 from drylane.simulator.machine.operands import Operand, Unmodelled
-from drylane.simulator.machine.plan import Plan, translates, translates_matching
+from drylane.simulator.machine.plan import Plan, Wait, translates, translates_matching
 from drylane.simulator.machine.state import M0, TEMPORARY, Queue, Wave, chunks, handler, lanes
 
 _HALVES = {None: "", "_d16": "low", "_d16_hi": "high"}
@@ -97,8 +97,15 @@ def exchange_two(plan: Plan, spread: str | None, bits: str) -> None:
 
 @handler
 def _fill_ones(wave: Wave, row: U64) -> None:
+    """Two rows, as 64 bits."""
     for chunk in chunks(wave):
         chunk.write(row, U32(1))
+        chunk.write(row + 1, U32(0))
+
+
+def _ones(plan: Plan, count: int) -> Operand:
+    plan.compute(_fill_ones(TEMPORARY), writes=[Operand(TEMPORARY, 2)])
+    return Operand(TEMPORARY, count)
 
 
 @handler
@@ -111,14 +118,32 @@ def _spread_first(wave: Wave, target: U64, row: U64) -> None:
 @translates("ds_append ds_consume")
 def count_lanes(plan: Plan) -> None:
     """Each active lane adds or takes 1, and all get what the counter was before."""
-    ones, old, result = Operand(TEMPORARY), Operand(TEMPORARY + 1), plan.operand("vdst")
+    ones, old, result = _ones(plan, 1), Operand(TEMPORARY + 2), plan.operand("vdst")
     if plan.modifier("gds"):
         raise Unmodelled("with gds")
     place = in_lds(None, plan.modifier("offset"), Operand(M0), scalar_bits=address_bits(plan.chip))
-    plan.compute(_fill_ones(ones.slot), writes=[ones])
     atomic(plan, place, "add" if plan.name == "ds_append" else "sub", [ones], old, Queue.LDS)
     plan.compute(_spread_first(result.slot, old.slot), reads=[old], writes=[result])
     issue(plan, Queue.LDS, result)
+
+
+@translates("ds_atomic_barrier_arrive_rtn_b64")
+def arrive(plan: Plan) -> None:
+    result = plan.operand("vdst")
+    atomic(plan, lds_place(plan), "arrive", [plan.operand("data0")], result, Queue.LDS)
+    issue(plan, Queue.LDS, result)
+
+
+def arrive_after(plan: Plan, place: Place, *queues: Queue) -> None:
+    """It follows the copies in these queues. Since it takes effect at once, they are waited for."""
+    plan.parts += [Wait(queue, 0) for queue in queues]
+    atomic(plan, place, "arrive", [_ones(plan, 2)], None, Queue.LDS)
+
+
+@translates("ds_atomic_async_barrier_arrive_b64")
+def arrive_after_copies(plan: Plan) -> None:
+    arrive_after(plan, lds_place(plan), Queue.ASYNC, Queue.TENSOR)
+    issue(plan, Queue.ASYNC)
 
 
 @translates_matching(f"ds_({_ATOMICS}|pk_add)(?:_rtn)?_(b|u|i|f|bf)(?:16|32|64)")

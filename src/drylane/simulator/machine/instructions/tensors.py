@@ -9,17 +9,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
+from drylane.simulator.machine.checks import waits
 from drylane.simulator.machine.counters import issue
 from drylane.simulator.machine.events import Kind, record
+from drylane.simulator.machine.instructions.lds import arrive_after
 from drylane.simulator.machine.instructions.whole_wave import FREE_SCALARS, in_every_lane
 from drylane.simulator.machine.jit.control import Variable, finish, span, when
-from drylane.simulator.machine.jit.functions import Step, following
+from drylane.simulator.machine.jit.functions import Step, following, here
 from drylane.simulator.machine.jit.values import U32, U64, maximum, minimum, select
 from drylane.simulator.machine.memory import planning
 from drylane.simulator.machine.memory.resolving import begin, resolve
+from drylane.simulator.machine.modes import FIELDS
 from drylane.simulator.machine.operands import NOTHING, Operand
 from drylane.simulator.machine.plan import Control, Hole, Plan, translates
+from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import (
+    EXEC,
     MOST_LANE_BYTES,
     TEMPORARY,
     Queue,
@@ -39,7 +44,6 @@ _DATA = Operand(TEMPORARY, MOST_LANE_BYTES // 4)
 _PLACES = {"global": TEMPORARY + 4, "lds": TEMPORARY + 7}
 """Three rows each: the halves of a piece's address, and its length."""
 _UNMODELLED = (
-    "that signals a barrier",
     "for several workgroups of a cluster",
     "with a tile that no LDS holds",
 )
@@ -114,8 +118,7 @@ def start(wave: Wave, site: U64, *groups: U64, loads: bool) -> None:
     is_valid = given["count"] != 0
     total = Variable(select(is_valid, given.tile_bytes * given.repeats, 0))
     multicasts = (given["workgroup_mask"] != 0) & loads
-    tests = given["signal_barrier"] != 0, multicasts, total.value > _MOST_BYTES
-    for complaint, test in enumerate(tests):
+    for complaint, test in enumerate((multicasts, total.value > _MOST_BYTES)):
         with when(is_valid & test, rarely=True):
             record(wave, Kind.UNMODELLED, site, wave.existing, region=complaint)
             total.value = 0
@@ -160,6 +163,23 @@ def repeat_until_done(wave: Wave) -> None:
         finish(wave.scalar(U64, _LOOP))
 
 
+@handler
+def refine_if_it_signals(wave: Wave, site: U64, *groups: U64) -> None:
+    with when(_Descriptor(wave, groups, True)["signal_barrier"] != 0, rarely=True):
+        request(wave, Request.REFINE, site, FIELDS.mask("tensors_signal"))
+        suspend(wave, here())
+
+
+@handler
+def aim_at_barrier(wave: Wave, *groups: U64) -> None:
+    """One lane arrives, or none."""
+    given = _Descriptor(wave, groups, True)
+    wave.set_mask(EXEC, given["signal_barrier"] * (given["count"] != 0).to(U64))
+    wave.scalars[_DONE] = (given["barrier_address"] << 3).to(U32)
+    with when(wave.exec != 0):
+        waits.finish_all(wave, Queue.TENSOR)
+
+
 def _place(space: str, descriptor: Sequence[Operand]) -> planning.Place:
     def locate(_: int, kind: str) -> Step:
         writes = kind != "load"
@@ -182,4 +202,9 @@ def copy_tile(plan: Plan) -> None:
     planning.store(plan, _place(target, ()), _DATA, MOST_LANE_BYTES, Queue.TENSOR)
     plan.parts.append(Control(repeat_until_done()))
     issue(plan, Queue.TENSOR)
+    if plan.mode.get("tensors_signal"):
+        plan.parts.append(Control(aim_at_barrier(*slots)))
+        arrive_after(plan, planning.in_lds(None, 0, Operand(_DONE)))
     in_every_lane(plan)
+    if not plan.mode.get("tensors_signal"):
+        plan.parts.insert(0, Control(refine_if_it_signals(Hole.SITE, *slots)))

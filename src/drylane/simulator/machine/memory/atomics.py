@@ -28,6 +28,9 @@ from drylane.simulator.machine.memory.resolving import byte_mask, copy_present, 
 from drylane.simulator.machine.memory.runs import region_of
 from drylane.simulator.machine.state import Wave, handler
 
+_PENDING_BITS = 29
+"""The manual does not say how the width is chosen. This is the one that Triton's code counts on."""
+
 
 def _signed(pick: Callable[[Any, Any], Int]) -> Callable[[Int, Int, Int], Int]:
     def update(old: Int, data: Int, _: Int) -> Int:
@@ -64,6 +67,13 @@ def _add_bf16(old: Int, data: Int, _: Int) -> Int:
     return (rounded >> 16).to(U16).view(U32).lane(0)
 
 
+def _arrive(old: Int, data: Int, _: Int) -> Int:
+    """Below the phase is how many more must arrive, less 1. Bits 32 to 47 start that afresh."""
+    state = old - data & 0xFFFFFFFF
+    afresh = state >> _PENDING_BITS << _PENDING_BITS | old.field(32, 16)
+    return old >> 32 << 32 | select(state.bit(_PENDING_BITS - 1), afresh, state)
+
+
 UPDATES: dict[str, Callable[[Any, Any, Any], Int]] = {
     "swap": lambda old, data, _: data,
     "cmpswap": lambda old, data, expected: select(old == expected, data, old),
@@ -90,6 +100,7 @@ UPDATES: dict[str, Callable[[Any, Any, Any], Int]] = {
     "fmax": lambda old, data, _: _extreme(old, data, True),
     "pk_add_f16": lambda old, data, _: (old.view(F16) + data.view(F16)).view(U32).lane(0),
     "pk_add_bf16": _add_bf16,
+    "arrive": _arrive,
 }
 """From the value in memory and the two operands to the new value."""
 

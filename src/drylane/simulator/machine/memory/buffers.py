@@ -10,6 +10,7 @@ from drylane.simulator.machine.jit.functions import here, subroutine
 from drylane.simulator.machine.jit.memory import table
 from drylane.simulator.machine.jit.values import U8, U32, U64, Bool, minimum, select
 from drylane.simulator.machine.memory.resolving import begin, resolve, resolve_local
+from drylane.simulator.machine.modes import FIELDS
 from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import SCRATCH_BASE, Chunk, Wave, chunks, handler, lanes
 from drylane.target.descriptor import LAYOUTS, DescriptorLayout
@@ -106,7 +107,7 @@ def buffer(
             if kind == "atomic":
                 record(wave, Kind.SWIZZLED, site, wave.access.lanes)
             else:
-                request(wave, Request.SPLIT, site)
+                request(wave, Request.REFINE, site, FIELDS.mask("splits_buffers"))
                 suspend(wave, here())
     if checked:
         _show(wave, site, descriptor, idxen)

@@ -130,6 +130,12 @@ def test_only_valu_instructions_count_beside_a_wmma():
     assert not hazards("v_rcp_f32 v3, v1\ns_nop 0\nv_mov_b32 v4, v3", "gfx1250")
 
 
+@pytest.mark.parametrize("left", [0, 1])
+def test_a_wait_for_all_valu_results_ends_a_hazard(left):
+    text = f"{WMMA}\ns_wait_alu depctr_va_vdst({left})\nv_mov_b32 v16, 0"
+    assert len(hazards(text, "gfx1250")) == left
+
+
 @pytest.mark.parametrize("skips", [0, 1])
 def test_only_paths_that_ran_count(skips):
     text = (

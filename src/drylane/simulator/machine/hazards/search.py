@@ -68,6 +68,11 @@ def _between(first: _Profile, then: _Profile, present: int) -> list[Hazard]:
     return [each for each in first.starts if each in then.ends and present < _reach(each)]
 
 
+def _valu_results_left(wait: Plan) -> int:
+    """Its `va_vdst`."""
+    return wait.operand("simm16").constant >> 12 & 15
+
+
 class Node:
     """What the walk needs of an instruction."""
 
@@ -77,6 +82,9 @@ class Node:
         self.wait_states = 1
         if plan.name == "s_nop":
             self.wait_states += plan.operand("simm16").constant & 15
+        is_wait = plan.decoded.row.canonical == "s_waitcnt_depctr"
+        self.drains = is_wait and plan.chip.has("gfx11-insts") and not _valu_results_left(plan)
+        """Whether it waits until every VALU instruction has finished."""
 
     @cached_property
     def uses(self) -> Uses:
@@ -104,7 +112,7 @@ def shortfalls(
     while pending and len(least) < _LONGEST_WALK:
         place, present, free, exposed = pending.pop()
         node = nodes[place]
-        if node is None or least.get(place, reach) <= present:
+        if node is None or node.drains or least.get(place, reach) <= present:
             continue
         least[place], then = present, node.uses
         if exposed & then.involved:

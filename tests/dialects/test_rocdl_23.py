@@ -105,6 +105,13 @@ def test_a_call_of_a_wmma_without_its_sign_flags():
     )
 
 
+def test_a_call_of_a_tensor_copy_with_a_fifth_group():
+    later = """llvm.call_intrinsic "llvm.amdgcn.tensor.store.from.lds"(%w, %W, %w, %w, %W, %c3)
+        : (vector<4xi32>, vector<8xi32>, vector<4xi32>, vector<4xi32>, vector<8xi32>, i32) -> ()"""
+    today = f"rocdl.tensor.store.from.lds %w, %W, %w, %w cachepolicy 3 {GROUPS}"
+    assert call(today, "gfx1250") in drylane.compile(kernel(later), "gfx1250", emit="llvm").text
+
+
 def test_an_unknown_name_is_an_error_at_its_line():
     text = kernel("rocdl.sched.barrier valu|nothing")
     assert text.splitlines()[parse_error(text).line - 1].endswith("nothing")

@@ -44,6 +44,24 @@ def test_the_module_gives_the_dynamic_lds():
     assert finding.kind == "out-of-bounds"
 
 
+@pytest.mark.parametrize(("storing", "kinds"), [(1, []), (128, ["race"])])
+def test_a_spare_wave_races_only_if_it_uses_what_it_read(storing, kinds):
+    """Both waves load the first element, which the first lane stores."""
+    body = f"""%bound = llvm.mlir.constant({storing} : i32) : i32
+    %x = llvm.load %data : !llvm.ptr<1> -> i32
+    %y = llvm.add %x, %last : i32
+    %stores = llvm.icmp "ult" %i, %bound : i32
+    llvm.cond_br %stores, ^store, ^end
+    ^store:
+    llvm.store %y, %own : i32, !llvm.ptr<1>
+    llvm.br ^end
+    ^end:
+    """
+    text = REVERSE[: REVERSE.index("%x = ")] + body + REVERSE[REVERSE.index("llvm.return") :]
+    data = np.ones(128, np.int32)
+    assert [each.kind for each in drylane.run(text, data).findings] == kinds and data[0] == 128
+
+
 def test_the_kernel_needs_no_mark_and_its_helpers_are_internal():
     text = REVERSE.replace(", nvvm.kernel = 1 : ui1, nvvm.reqntid = array<i32: 64>", "").replace(
         "  llvm.func @reverse", "  llvm.func internal @helper() { llvm.return }\nllvm.func @reverse"

@@ -89,9 +89,11 @@ class Simulation:
 
         self._request.chipsets, self._request.wave = [self.target.id], self.target.wave
         code = serve(self._source, self._request, use_cache=True)
-        return CompiledSimulation(
+        machine = CompiledSimulation(
             code, None, self.signature.name, None, self.signature, self._labels
         )
+        machine.executable.has_spare_waves = self._program.unit.is_tritons
+        return machine
 
     def run(self, arguments: Sequence[Any], options: LaunchOptions) -> Report:
         notes = [f"{warning.message} (line {warning.line})" for warning in self._program.warnings]
@@ -218,6 +220,8 @@ class _Run:
             before.write(results)
             return _alone(report, "source", error)
         differing = [] if report.findings else list(differences(before, results))
+        if self._simulation._program.unit.is_tritons:
+            report.findings[:] = [f for f in report.findings if not _is_of_spare_wave(f, compiled)]
         # Running again takes long, so approximate results that are close are let be.
         differing = [d for d in differing if not (d.is_slight and source.approximates(d.label))]
         judge = Judge(self._launch, before, Site(self._simulation.location))
@@ -265,6 +269,13 @@ def _with_probes(program: pipeline.Program, questions: Questions) -> Operation:
             note = "an op counts at the line where it starts; for an address, use level machine"
             raise DrylaneError(f"no op at {place} gives or stores a number", notes=[note])
     return module
+
+
+def _is_of_spare_wave(finding: Finding, compiled: Report) -> bool:
+    """Only the machine simulator follows whether a wave of Triton's uses the value that raced."""
+    is_candidate = finding.kind == "race" and (finding.buffer or "").startswith("argument")
+    is_candidate &= "read" in finding.message and "no barrier lies" in finding.message
+    return is_candidate and all(each.kind != "race" for each in compiled.findings)
 
 
 def _alone(report: Report, level: str, error: DrylaneError) -> Report:

@@ -39,6 +39,7 @@ class Unit:
         self.index_bits = 0
         """The width in the modules that hold the kernels, by their data layout."""
         self._containers = list(self._device_containers(root, 64))
+        self.is_tritons = any(map(triton_chip, self._containers))
         self.module = merge(self._containers, root.loc)
         self.kernels = {op["sym_name"]: op for op in self.module.body.ops if is_kernel(op)}
         if not self.kernels:

@@ -14,6 +14,7 @@ from drylane.support.diagnostics import DrylaneError
 _COMPILERS_FAULT = (
     "unless one is inline assembly, the fault is in Triton's compiler, not the kernel"
 )
+_NO_OTHER = "a masked tl.load without `other` may leave such values"
 _IN_STORAGE = (
     "that lies in the storage of which it is a view; if the kernel is meant to reach it,"
     ' use --drylane-bounds storage, or bounds="storage"'
@@ -59,6 +60,8 @@ class TensorJournal(Journal):
     ) -> None:
         if kind == "hazard":
             notes = [*notes, _COMPILERS_FAULT]
+        if kind == "uninitialized" and "from LDS" in message:
+            notes = [*notes, _NO_OTHER]
         if tensor := self.tensors.get(buffer):
             notes = [*notes, f"{buffer} is {tensor}"]
             span = tensor.span

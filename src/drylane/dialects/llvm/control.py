@@ -142,6 +142,12 @@ def lacks_signs(call: Operation) -> bool:
     return is_wmma and len(call.operands) == 6
 
 
+def has_fifth_group(call: Operation) -> bool:
+    """Whether it calls a tensor copy as LLVM 23 does, with more words, which no chip reads."""
+    names = "llvm.amdgcn.tensor.load.to.lds", "llvm.amdgcn.tensor.store.from.lds"
+    return call.props.get("intrin") in names and len(call.operands) == 6
+
+
 def _call_problem(op: Operation) -> str | None:
     if op["op_bundle_operands"] or op["op_bundle_sizes"]:
         return "has operand bundles, which nothing on an AMD GPU takes"
@@ -155,6 +161,8 @@ def _call_problem(op: Operation) -> str | None:
         return "takes only names of the form llvm.*"
     if lacks_signs(op):
         return "needs an i1 before each of its first two matrices"
+    if has_fifth_group(op):
+        return "takes four groups of words, not five"
     return None
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drylane.dialects.llvm.control import CALL_OR_FUNCTION, lacks_signs
+from drylane.dialects.llvm.control import CALL_OR_FUNCTION, has_fifth_group, lacks_signs
 from drylane.dialects.llvm.props import FAST_MATH
 from drylane.dialects.llvm.type_readers import parse_llvm_type
 from drylane.dialects.llvm_types import FLAT, pointer
@@ -85,10 +85,13 @@ _CALL = find_spec("llvm.call_intrinsic")
 
 
 @other_spelling(_CALL.name, _CALL.signature, _CALL.syntax_text, props=_CALL.props)
-def _with_signs(op: Operation, old: Fields) -> list[Operation] | None:
+def _of_llvm_23(op: Operation, old: Fields) -> list[Operation] | None:
+    props = {**old, "arg_attrs": _CALL.defaults["arg_attrs"]}
+    if has_fifth_group(op):
+        return [todays_op(op, [*op.operands[:4], op.operands[5]], props | {SEGMENTS: (5, 0)})]
     if not lacks_signs(op):
         return None
     false = build("llvm.mlir.constant", to=I1, value=IntegerAttr(0, I1))
     a, b, *rest = op.operands
-    props = {**old, SEGMENTS: (len(op.operands) + 2, 0), "arg_attrs": _CALL.defaults["arg_attrs"]}
+    props[SEGMENTS] = len(op.operands) + 2, 0
     return [false, todays_op(op, [false.result, a, false.result, b, *rest], props)]

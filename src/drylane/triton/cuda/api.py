@@ -71,6 +71,10 @@ def _properties(device: Any = None) -> Properties:
     return properties_of(current().target)
 
 
+def _empty_strided(shape: Any, strides: Any, dtype: Any) -> Any:
+    return torch.empty_strided(shape, strides, dtype=dtype, device=GPU)
+
+
 def _uncompiled(original: Any, model: Any = None, **options: Any) -> Any:
     return (lambda function: function) if model is None else model
 
@@ -117,6 +121,7 @@ def install(patches: Patches) -> None:
     patches.set(torch.cuda.profiler, start=_giving(None), stop=_giving(None))
     # Libraries call these to save microseconds.
     patches.set(torch._C, _cuda_getCurrentRawStream=_giving(0), _cuda_getDevice=_giving(0))
+    patches.set(torch._C._dynamo.guards, _empty_strided_cuda=_empty_strided)
     patches.set(torch.cuda.nvtx, **{n: _giving(None) for n in ("range_push", "range_pop", "mark")})
     patches.set(
         torch.accelerator,

@@ -34,7 +34,9 @@ def check_instructions(source, chip, tmp_path, wave=None):
     """Hold ours against llvm-objdump's in both directions, and give how many there were."""
     path = tmp_path / "kernel.hsaco"
     path.write_bytes(drylane.compile(source, chipset=chip, wave=wave).hsaco)
-    dump = run_oracle("llvm-objdump-22", "-d", path).stdout
+    # It does not look at the kernel's descriptor for the wave size.
+    features = [f"--mattr=+wavefrontsize{wave}"] if wave else []
+    dump = run_oracle("llvm-objdump-22", "-d", *features, path).stdout
     found = re.findall(r"(?m)^\t(\w.*?)\s*// [0-9A-F]+: ([0-9A-F ]+)(?:<.*)?$", dump)
     assert len(found) == len(re.findall(r"(?m)^\t\w", dump))
     expected = [

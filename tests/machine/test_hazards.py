@@ -88,7 +88,6 @@ def test_exactly_these_wait_states_are_needed(chip, first, then, needed):
 @pytest.mark.parametrize(
     ("chip", "first", "then", "needed", "words"),
     [
-        ("gfx942", "v_cmp_eq_u32 s[8:9], 0, v1", "v_cndmask_b32 v4, v1, v1, s[8:9]", 2, "LLVM waits"),
         ("gfx950", "buffer_store_dwordx4 v[4:7], off, s[8:11], s12", "v_mov_b32 v5, 0", 1, "197267"),
         ("gfx1250", WMMA.replace("8:15", "32:39", 1), "v_mov_b32 v8, 0", 4, "222932"),
         ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[32:47], v[8:15], v[16:23], 0", "v_mov_b32 v3, v32", 20, "no further back"),
@@ -99,6 +98,16 @@ def test_where_sources_disagree_there_is_a_note(chip, first, then, needed, words
         report = report_of(f"{first}\n" + "v_nop\n" * present + then, chip)
         assert "hazard" not in [finding.kind for finding in report.findings]
         assert (words in str(report.notes)) == (present < needed)
+
+
+@pytest.mark.parametrize(
+    ("wait", "times", "verdict"), [(1, 1, ""), (0, 2, "hazard"), (0, 3, "note")]
+)
+def test_an_early_mask_is_a_slip_unless_it_is_a_habit(wait, times, verdict):
+    pair = f"v_cmp_eq_u32 s[8:9], 0, v1\ns_nop {wait}\nv_cndmask_b32 v4, v1, v1, s[8:9]\n"
+    report = report_of(pair * times, "gfx942")
+    assert ("hazard" in [finding.kind for finding in report.findings]) == (verdict == "hazard")
+    assert ("LLVM waits" in str(report.notes)) == (verdict == "note")
 
 
 def test_an_mfma_that_waits_for_the_matrix_core_holds_up_what_follows():

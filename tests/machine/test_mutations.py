@@ -27,9 +27,9 @@ def test_omissions_are_reported(kind, stem):
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
-    ("kind", "rate"), [("s_waitcnt", 0.85), ("s_barrier", 0.75), ("s_nop", 0.4)]
+    ("kind", "rate"), [("s_waitcnt", 0.85), ("s_barrier", 0.75), ("s_nop", 0.65)]
 )
 def test_the_rates_over_the_corpus(kind, rate):
-    """Most of LLVM's s_nops are needless; docs/two-simulators.md goes through them."""
+    """The manuals do not ask for a fifth of LLVM's s_nops; docs/two-simulators.md has them."""
     found = outcomes(kind, 4)
     assert found.count("reported") >= rate * (len(found) - found.count("unreached"))

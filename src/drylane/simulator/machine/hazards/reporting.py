@@ -79,10 +79,13 @@ def check_hazards(job: Job, flow: Flow, sites: Sites, journal: Journal) -> None:
     suspects = search_hazards(job.program)
     # Of those that end at one instruction, the wait for the worst cures them all.
     ranked = sorted(suspects.executed(flow), key=lambda each: each.needed - each.present)
-    worst = {each.then: each for each in ranked if not each.dispute}
+    places = Counter(hazard for hazard, _ in {(each.hazard, each.then) for each in ranked})
+    worst = {}
     for each in ranked:
-        if each.dispute:
+        if each.dispute and places[each.hazard] > each.hazard.slips:
             journal.note(sites[each.then], each.dispute)
+        else:
+            worst[each.then] = each
     totals, met = Counter(each.hazard for each in worst.values()), Counter[object]()
     who = Culprits(job.geometry.group_id(0), list(range(job.setup.existing[0].bit_length())))
     for site in sorted(worst, key=lambda site: flow.instructions[site].address):

@@ -44,7 +44,8 @@ class Hazard(NamedTuple):
     """It applies where the registers of `first` and `then` meet.
 
     `wait_states` is a number, or a function of the two instructions. Where sources disagree, the
-    `dispute` says how, and a shortfall gets only a note.
+    `dispute` says how, and a shortfall gets only a note. Up to `slips` of them in a kernel are
+    findings all the same, since it takes more to show that its author meant it.
     """
 
     first: Use
@@ -52,6 +53,7 @@ class Hazard(NamedTuple):
     wait_states: int | Callable[[Uses, Uses], int]
     requires: str
     dispute: str = ""
+    slips: int = 0
 
 
 def writes(kinds: str, among: int = VGPRS) -> Use:
@@ -147,7 +149,7 @@ _AS_CONSTANT = Use("valu", "reads", scalar_constants)
 _AS_MASK = reads_as("cndmask", "src2")
 _MASK_DISPUTE = (
     "v_cndmask reads a mask within 2 wait states of the VALU instruction that writes it;"
-    " LLVM waits there, but AMD's hand-written kernels do not, and the manual exempts a carry"
+    " LLVM waits there, but AMD's hand-written kernels do not, and this one often does not"
 )
 _OFFSET_DISPUTE = (
     "the data of a wide buffer store with an SGPR offset is overwritten at once;"
@@ -178,7 +180,7 @@ HAZARDS = (
 
     # CDNA3 and CDNA4 forward less between VALU instructions.
     Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_CONSTANT, 2, _CDNA3),
-    Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_MASK, 2, _CDNA3, _MASK_DISPUTE),
+    Hazard(writes("valu", SGPRS | EXEC_BITS), _AS_MASK, 2, _CDNA3, _MASK_DISPUTE, slips=2),
     Hazard(writes("valu", EXEC_BITS), depends_on(_LANES, EXEC_BITS), 4, _CDNA3),
     Hazard(writes("valu"), reads_as("readlane|readfirstlane", "src0"), 1, _CDNA3),
     Hazard(_PLACES, reads("valu"), 1, _CDNA3),

@@ -219,9 +219,9 @@ class _Run:
                 raise
             before.write(results)
             return _alone(report, "source", error)
-        differing = [] if report.findings else list(differences(before, results))
         if self._simulation._program.unit.is_tritons:
             report.findings[:] = [f for f in report.findings if not _is_of_spare_wave(f, compiled)]
+        differing = [] if report.findings else list(differences(before, results))
         # Running again takes long, so approximate results that are close are let be.
         differing = [d for d in differing if not (d.is_slight and source.approximates(d.label))]
         judge = Judge(self._launch, before, Site(self._simulation.location))

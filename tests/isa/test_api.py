@@ -88,6 +88,7 @@ def test_a_path_is_read_and_named(tmp_path):
         ("gfx900", "s_mov_b32 s0, null", 15, ["null is not available on gfx900"]),
         ("gfx1030", "v_fma_f32 v0, 1.5, 2.5, v1", 1, ["only one literal"]),
         ("gfx1030", "v_cmp_lt_f32 vcc, v0, v1", 14, ["this is wave32"]),
+        ("gfx1100", "v_add_co_ci_u32_e32 v1, vcc, v2, v3, vcc", 25, ["this is wave32"]),
         ("gfx1100", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v2, v3", 1, ["the other an odd one"]),
         ("gfx1100", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v3, v5", 1, ["in one bank"]),
         ("gfx1100", "v_dual_and_b32 v0, v1, v2 :: v_dual_mov_b32 v3, v6", 1, ["cannot be issued"]),

@@ -66,6 +66,8 @@ class Form:
 
     def fit(self, line: Line, at: int) -> Encoded | Misfit:
         total, texts, fixups, shape = self.base, {}, [], self.row.shape
+        if len(self.places) < len(line.operands) == len(shape.operands):
+            return Misfit((), self._miscount(line))  # the form with all of them knows better
         is_whole = len(self.places) == len(line.operands)
         preference = (is_whole, not shape.form, shape.suffix == "_e64")
         for place, (written, offset) in zip(self.places, line.operands, strict=False):

@@ -54,11 +54,11 @@ def test_a_skipped_pass_is_skipped_for_no_other_job(is_own):
     long_search = PRODUCTS + kernel(stores(SCATTERED, 160), "scatter")
     pool._pool.end_all()
     products, workers = [], []
-    for text, level in ((PRODUCTS, 2), (long_search, 2), (PRODUCTS, 2), (long_search, 3)):
+    for text, level in ((PRODUCTS, 2), (long_search, 2), (long_search, 3), *[(PRODUCTS, 2)] * 20):
         products.append(build(text, opt_level=level, **options).count(b"\ts_mul_i32"))
         workers += [worker.pid for worker in pool._pool.workers]
-    assert products == [1, 3, 1, 1]
-    assert workers[0] == workers[1] != workers[2] == workers[3]
+    assert products == [1, 3] + [1] * 21
+    assert workers[0] == workers[4] != workers[-1]
 
 
 def test_a_long_block_is_scheduled_in_parts():

@@ -52,9 +52,9 @@ def compile_module(
         llvm.set_option(name, value)
     _show_dynamic_lds(edited)
     end_long_regions(edited)
-    llvm.skip_passes(*(skipped := passes_to_skip(edited)))
-    if skipped or bytes(edited) != printed:
-        module = llvm.parse(context := llvm.new_context(), bytes(edited))
+    if (skipped := passes_to_skip(edited)) or bytes(edited) != printed:
+        context = llvm.context_without(machine, skipped) if skipped else llvm.new_context()
+        module = llvm.parse(context, bytes(edited))
     machine = llvm.machine(chip, features + edited.features_off, opt_level)
     direct = as_object
     if as_object and (libraries or b" asm " in text):

@@ -13,6 +13,7 @@ RELEASE = 22
 _EXPORTED_LINKAGES = 0, 5, 6  # external, weak, weak_odr
 _INTERNAL_LINKAGE = 8
 _OPTION_OF_MACHINES = "amdgpu-spill-sgpr-to-vgpr"  # each reads it once
+_SPARE_CONTEXTS = 16
 
 
 class LlvmError(Exception):
@@ -34,7 +35,7 @@ class Llvm(ABC):
         self._library = library
         self._machines: dict[tuple[object, ...], int] = {}
         self._options: dict[str, object] = {}
-        self._skipped: set[str] = set()
+        self._spares: list[int] | None = None
         self._contexts: list[int] = []
 
     def __getattr__(self, name: str) -> Any:
@@ -52,20 +53,28 @@ class Llvm(ABC):
 
     def new_context(self) -> int:
         """It lasts until `end_job`, so that no job shapes the next."""
+        if self._spares == []:
+            raise UnfitError
+        self._contexts.append(self._spares.pop() if self._spares else self.ContextCreate())
+        return self._contexts[-1]
+
+    def context_without(self, machine: int, passes: tuple[str, ...]) -> int:
+        """As `new_context`, for a job that skips `passes`. Every such job must name the same.
+
+        LLVM cannot switch them on again, but goes on running them in a context that has run
+        any pass before. So some of those are put aside for the other jobs.
+        """
+        if self._spares is None:
+            self._spares = [self.ContextCreate() for _ in range(_SPARE_CONTEXTS)]
+            for spare in self._spares:
+                self.optimize(machine, self.parse(spare, b""), 0)
+            self.set_option("opt-disable", ",".join(passes))
         self._contexts.append(self.ContextCreate())
         return self._contexts[-1]
 
     def end_job(self) -> None:
         while self._contexts:
             self.ContextDispose(self._contexts.pop())
-
-    def skip_passes(self, *names: str) -> None:
-        """These and no others, in new contexts. To switch a pass on again takes a new process."""
-        if self._skipped.difference(names):
-            raise UnfitError
-        if names:
-            self._skipped.update(names)
-            self.set_option("opt-disable", ",".join(names))
 
     def machine(self, chip: str, features: str, opt_level: int) -> int:
         """Machines are kept, since each builds its chip's tables on first use."""

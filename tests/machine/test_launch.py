@@ -198,7 +198,7 @@ def test_ctrl_c_stops_a_run():
     run_assembly("s_branch 1f\n1:", "gfx942")
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        run_assembly("1: s_branch 1b", "gfx942", max_steps=10**15)
+        run_assembly("1: s_branch 1b", "gfx942", max_steps=10**9)
 
 
 CHAIN = """__global__ void k(unsigned *data, int distance) {

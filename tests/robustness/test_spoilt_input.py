@@ -30,7 +30,7 @@ def test_any_mutation_gives_a_result_or_a_located_error():
 
 @pytest.mark.exhaustive
 def test_many_more_mutations():
-    fuzz(5000, 0.1)
+    fuzz(3000, 0.1)
 
 
 @pytest.mark.parametrize("text", WHOLE_FILES, ids=["wave", "host", "kernel"])

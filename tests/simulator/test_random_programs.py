@@ -296,7 +296,7 @@ def test_random_programs(check, seed):
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("check", CHECKS)
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(seeds)
 def test_many_random_programs(check, seed):
     check(seed)

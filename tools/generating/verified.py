@@ -58,6 +58,19 @@ SWEEPS = {
             "tests/support/mc.py",
         ),
     ),
+    "coefficients": Sweep(
+        ("tests/lowering/rules/math/test_functions.py::test_the_coefficients",),
+        ("tools/generate_coefficients.py", "src/drylane/lowering/generated/coefficients.py"),
+    ),
+    "opcodes": Sweep(
+        ("tests/machine/alu/test_opcodes.py",),
+        (
+            *_CHIPS,
+            *_files("src/drylane/simulator/machine", "operands plan instructions/alu/**/* jit/*"),
+            "src/drylane/isa/generated/*.txt",
+            "tests/support/alu/*.py",
+        ),
+    ),
     "builtins": Sweep(
         ("tests/target/test_builtins.py",),
         (

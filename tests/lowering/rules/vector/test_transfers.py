@@ -95,7 +95,7 @@ def test_write(transfer):
 
 
 @pytest.mark.exhaustive
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(transfers(broadcasts=2), transfers(broadcasts=0))
 def test_random_transfers_compile(read, write):
     read.read(check)

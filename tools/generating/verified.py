@@ -59,7 +59,7 @@ SWEEPS = {
         ),
     ),
     "coefficients": Sweep(
-        ("tests/lowering/rules/math/test_functions.py::test_the_coefficients",),
+        ("tests/lowering/rules/math/test_functions.py::test_the_generator_agrees",),
         ("tools/generate_coefficients.py", "src/drylane/lowering/generated/coefficients.py"),
     ),
     "opcodes": Sweep(

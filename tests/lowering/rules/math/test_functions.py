@@ -177,5 +177,5 @@ def test_the_llvm_dialect_gets_the_same_code(call, tmp_path):
 
 
 @pytest.mark.exhaustive
-def test_the_coefficients_are_those_that_the_tool_derives():
+def test_the_generator_agrees():
     subprocess.run([sys.executable, ROOT / "tools/generate_coefficients.py", "--check"], check=True)

@@ -151,6 +151,19 @@ def unless(constant):
     return lambda x, y, z: np.where((x < constant) | (x > constant), y, constant)
 
 
+def funnel(side):
+    body = (
+        "%a = zext i64 %x to i96; %b = zext i64 %y to i96; %c = zext i64 %z to i96; "
+        f"%f = call i96 @llvm.fsh{side}(i96 %a, i96 %b, i96 %c); %r = trunc i96 %f to i64"
+    )
+
+    def want(*arrays):
+        x, y, z = (each.astype(object) for each in arrays)
+        return ((x << 96 | y) >> (96 - z % 96 if side == "l" else z % 96)) % 2**64
+
+    return Case("wide-funnel", "gfx950", "02", "i64", body, want, aborts=True)
+
+
 def division(row, chip, levels, operator, type, spare):
     """Of operands that are shifted right. Each dividend is just below a multiple, or the least."""
     is_signed, bits = operator[0] == "s", _parsed(type).bits
@@ -404,6 +417,10 @@ CASES = {
     "a vector": division("narrow-division", "gfx950", "2", "urem", "<2 x i32>", 8),
     "i24": division("narrow-division", "gfx942", "2", "udiv", "i32", 8)._replace(body="%a = lshr i32 %x, 8; %b = lshr i32 %y, 8; %u = trunc i32 %a to i24; %v = trunc i32 %b to i24; %q = udiv i24 %u, %v; %r = zext i24 %q to i32"),
     "leading ones": Case("narrow-division", "gfx1030", "0", "i32", "%s = lshr i32 %y, 20; %d = add i32 %s, 1; %r = urem i32 -3, %d", lambda x, y, z: 0xFFFFFFFD % ((y >> 20) + 1)),
+    "udiv and urem": Case("short-remainder", "gfx90a", "0", "i16", "%d = or i16 %y, 1; %q = udiv i16 %x, %d; %m = urem i16 %x, %d; %r = xor i16 %q, %m", lambda x, y, z: x // (y | 1) ^ x % (y | 1), aborts=True),
+    "sdiv and srem": Case("short-remainder", "gfx1201", "0", "<2 x i8>", "%h = lshr <2 x i8> %y, splat (i8 1); %d = or <2 x i8> %h, splat (i8 1); %q = sdiv <2 x i8> %x, %d; %m = srem <2 x i8> %x, %d; %p = mul <2 x i8> %q, %d; %r = sub <2 x i8> %p, %m", lambda x, y, z: signed(x) - 2 * np.fmod(signed(x), signed(y >> 1 | 1)), aborts=True),
+    "96 bits left": funnel("l"),
+    "96 bits right": funnel("r"),
     "bytes to i4": Case("byte-truncation", "gfx942", "02", "<8 x i8>", "%s = trunc <8 x i8> %x to <8 x i4>; %r = bitcast <8 x i4> %s to <4 x i8>", lambda x, y, z: x[:, ::2] & 15 | x[:, 1::2] << 4, "<4 x i8>", aborts=True),
     "the lesser or 0": choice("selected-zero", "gfx942", "02", "half", "0.0", "olt %x, K", "%x, K", lambda x, y, z: np.where(x < 0, x, 0)),
     "the greater or -0": choice("selected-zero", "gfx1100", "0", "float", "-0.0", "ogt %x, K", "%x, K", lambda x, y, z: np.where(x > 0, x, -0.0)),

@@ -1,4 +1,4 @@
-"""Divisions that LLVM 22 makes narrower than they may be."""
+"""Divisions that LLVM 22 makes narrower than they may be, or cannot select."""
 
 from __future__ import annotations
 
@@ -67,13 +67,57 @@ def widen_dividends(module: Module) -> None:
                 hidden = module.add(f"or i64 {hidden}, {module.unknown_zero(type)}")
             return f"{result} = {sign}{what} {type} {hidden}, {bottom}"
 
-        def in_32_bits(*operands: str) -> str:
-            extend, element = "sext" if sign == "s" else "zext", element_of(type)
-            top, bottom = (module.cast(extend, element, value, "i32") for value in operands)
-            value = module.add(f"{sign}{what} i32 {module.obscured('i32', top)}, {bottom}")
-            return module.cast("trunc", "i32", value, element)
-
-        return named(result, type, module.by_element(type, in_32_bits, top, bottom))
+        return named(result, type, _in_32_bits(module, sign + what, type, top, bottom))
 
     if re.search(" = [su](?:div|rem) ", module.text):
         module.rewrite(_DIVISION, widen)
+
+
+def widen_remainders(module: Module) -> None:
+    """A quotient and a remainder of 16 bits become one operation, for which there is no code."""
+    multiplies_for_constants = " minsize" not in module.text
+
+    def widen(result: str, sign: str, what: str, type: str, top: str, bottom: str) -> str | None:
+        if what != "rem" or bits_of(type) > 16 or (bottom[0] != "%" and multiplies_for_constants):
+            return None
+        return named(result, type, _in_32_bits(module, sign + what, type, top, bottom))
+
+    if re.search(r" = [su]div (?:exact )?(?:<\d+ x )?i(?:\d|1[0-6])\b", module.text):
+        module.rewrite(_DIVISION, widen)
+
+
+def shift_wide_funnels(module: Module) -> None:
+    """The count's remainder by a width such as 96 would be a call of a library that GPUs lack."""
+
+    def expand(result: str, side: str, type: str, *operands: str) -> str | None:
+        bits, word = bits_of(type), element_of(type)
+        if bits <= 64 or bits.bit_count() == 1:
+            return None
+
+        def shift(high: str, low: str, count: str) -> str:
+            near = module.add(f"urem {word} {count}, {bits}")
+            far = module.add(f"sub {word} {bits - 1}, {near}")
+            if side == "l":
+                low, left, right = module.add(f"lshr {word} {low}, 1"), near, far
+            else:
+                high, left, right = module.add(f"shl {word} {high}, 1"), far, near
+            high = module.add(f"shl {word} {high}, {left}")
+            return module.add(f"add {word} {high}, " + module.add(f"lshr {word} {low}, {right}"))
+
+        return named(result, type, module.by_element(type, shift, *operands))
+
+    if "@llvm.fsh" in module.text:
+        call = rf"({NAME}) = [^@\n]*@llvm\.fsh([lr])\.\w+"
+        operands = rf"\(({TYPE}) ({VALUE}), \3 ({VALUE}), \3 ({VALUE})\)(?: #\d+)?"
+        module.rewrite(call + operands, expand)
+
+
+def _in_32_bits(module: Module, operator: str, type: str, top: str, bottom: str) -> str:
+    extend, element = "sext" if operator[0] == "s" else "zext", element_of(type)
+
+    def divide(*operands: str) -> str:
+        top, bottom = (module.cast(extend, element, value, "i32") for value in operands)
+        value = module.add(f"{operator} i32 {module.obscured('i32', top)}, {bottom}")
+        return module.cast("trunc", "i32", value, element)
+
+    return module.by_element(type, divide, top, bottom)

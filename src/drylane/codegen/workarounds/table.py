@@ -48,6 +48,8 @@ WORKAROUNDS = (
     Workaround(
         "narrow-division", "llvm#194829, llvm#201186, llvm#202753", division.widen_dividends
     ),
+    Workaround("short-remainder", "", division.widen_remainders),
+    Workaround("wide-funnel", "", division.shift_wide_funnels),
     Workaround("byte-truncation", "", shuffles.truncate_by_element),
     Workaround("selected-zero", "", floats.hide_selected_zeros),
     Workaround("select-one", "llvm#213029", floats.hide_compared_constants),

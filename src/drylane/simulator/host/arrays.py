@@ -83,7 +83,10 @@ class Span:
         owner = self.array.base
         if isinstance(owner, np.ndarray) and owner.flags.owndata:  # the device gives it a page
             offset: int = (self.address - owner.ctypes.data) % _PAGE
-            is_aligned_by_hand = 0 < offset & -offset < self.address & -self.address
+            # A view is aligned by hand in raw bytes, or in an array with that much to spare.
+            spare, alignment = owner.nbytes - self.size, self.address & -self.address
+            is_cut_to_align = owner.itemsize < self.array.itemsize or offset < spare <= alignment
+            is_aligned_by_hand = is_cut_to_align and 0 < offset & -offset < alignment
             return self.address % _PAGE if is_aligned_by_hand else offset
         return self.address % _MALLOC_ALIGNMENT
 

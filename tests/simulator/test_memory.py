@@ -61,6 +61,15 @@ def test_atomics_take_effect_one_lane_after_another(name):
     assert (slots.tolist(), found.view(np.uint32).tolist()) == (memory, olds)
 
 
+@pytest.mark.parametrize("name", ["fmin", "fmax"])
+@pytest.mark.parametrize("first", [0.0, -0.0])
+def test_a_float_atomic_puts_minus_zero_below_zero(name, first):
+    held = np.array([first], np.float16)
+    body = f"%old = llvm.atomicrmw {name} %p, %x monotonic : !llvm.ptr, f16"
+    run_clean(kernel("%p: !llvm.ptr, %x: f16", body), held, -first)
+    assert np.signbit(held[0]) == (name == "fmin")
+
+
 def test_a_float_atomic_rounds_after_each_lane():
     body = """%v = arith.constant dense<[1.0, 0.5]> : vector<2xf16>
         %old = llvm.atomicrmw fadd %p, %v monotonic : !llvm.ptr, vector<2xf16>"""

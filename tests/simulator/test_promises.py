@@ -52,6 +52,15 @@ def test_an_address_must_have_the_alignment_of_its_access(access, good, bad):
     assert the_finding(KIND, text, ints(8), bad).offset == bad
 
 
+def test_the_hosts_address_counts_only_for_a_view_that_was_cut_to_align():
+    text = kernel("%p: !llvm.ptr {llvm.align = 64}", "")
+    arrays = [ints(1000 + 4 * (n % 4)) for n in range(32)]
+    data = next(array for array in arrays if array.ctypes.data % 64)
+    start = -data.ctypes.data % 64 // 4
+    assert kinds(text, data[start:]) == [KIND]
+    assert not kinds(text, data[start : start + len(data) - 16])
+
+
 def test_tritons_divisibility_holds_for_numbers_and_addresses():
     promise = "{tt.divisibility = 16 : i32}"
     text, data = kernel(f"%p: !llvm.ptr<1> {promise}, %n: i32 {promise}", ""), ints(32)

@@ -452,6 +452,7 @@ CASES = {
     "a quotient by 4": narrowed("gfx942", "2", "%f = fdiv float %x, 4.0", lambda x, y, z: x / 4),
     "a cube": narrowed("gfx942", "2", "%f = call float @llvm.powi.f32.i32(float %x, i32 3)", lambda x, y, z: (x * x).astype(np.float32) * x),
     "to bf16": narrowed("gfx1250", "2", "%f = fmul float %x, %y", lambda x, y, z: x * y, to="bfloat"),
+    "six f16 loaded": Case("odd-halves", "gfx942", "02", "<8 x half>", "%h = load <6 x half>, ptr addrspace(1) %px; %w = fpext <6 x half> %h to <6 x float>; %r = shufflevector <6 x float> %w, <6 x float> poison, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 0, i32 0>", lambda x, y, z: x[:, [0, 1, 2, 3, 4, 5, 0, 0]], "<8 x float>", aborts=True),
     "f16 + bf16": with_bf16("half", "fadd", np.add),
     "f16 * bf16": with_bf16("<2 x half>", "fmul", np.multiply, "double"),
     "u32 to bf16": Case("integer-to-bf16", "gfx942", "02", "i32", "%r = uitofp i32 %x to bfloat", lambda x, y, z: nearest_bf16(x.astype(object)), "bfloat", beside_ties),

@@ -69,6 +69,10 @@ def _header(op: Operation, w: Writer) -> str:
         raise op.error("cannot be defined: LLVM keeps the names that start with 'llvm.'")
     if is_kernel(op) and (type.results or type.is_variadic):
         raise op.error("is a kernel, so it can have neither a result nor '...'")
+    for name in ("llvm.byval", "llvm.sret") if is_kernel(op) else ():
+        if any(name in attributes.entries for attributes in op["arg_attrs"] or ()):
+            note = "pass the value itself, or an !llvm.ptr<4> that is llvm.byref"
+            raise op.error(f"is a kernel, so it cannot have an argument that is {name}", [note])
     parameters = []
     for i, input in enumerate(type.inputs):
         marks = parameter_attributes(op["arg_attrs"][i], input, w) if op["arg_attrs"] else ""

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from drylane.dialects.gpu.kernels import is_kernel
 from drylane.dialects.intrinsics import integer_of
 from drylane.dialects.llvm_types import STRUCTURED_BUFFER, leaves, pointer, size_and_alignment
 from drylane.frontend.pipeline import load, lower
 from drylane.frontend.unit import Unit
-from drylane.ir import Operation, Value
+from drylane.ir import Operation
 from drylane.ir.runtime import building_ir
+from drylane.ir.types import Type
 from drylane.llvmir import translate
 from drylane.lowering.options import Options
 from drylane.lowering.verdicts import Reason, Verdict
@@ -19,6 +21,7 @@ from drylane.support.diagnostics import Diagnostic, DrylaneError, Source
 from drylane.target import Target
 
 _STACK_THAT_FITS_ANYWHERE = 32 << 10
+_INTRINSICS = ("llvm.intr.", "llvm.call_intrinsic")
 
 
 def check_mlir(source: Source, targets: Sequence[Target], wave: int | None) -> FileFindings:
@@ -83,10 +86,14 @@ class _Lowerings:
 
 
 def _only_llvm_can_judge(module: Operation) -> Operation | None:
-    """No table says if inline assembly assembles, a large stack fits or a call survives."""
+    """No table says if inline assembly assembles, a large stack fits or an odd type survives."""
     stack_bytes = 0
     for op in module.walk():
-        if op.name == "llvm.call" and any(map(_aborts_in_a_call, (*op.operands, *op.results))):
+        if op.name == "llvm.call" and any(map(_aborts_in_a_call, _types(op))):
+            return op
+        if is_kernel(op) and any(map(_aborts_in_a_call, op["function_type"].inputs)):
+            return op
+        if op.name.startswith(_INTRINSICS) and any(map(_is_wide, _types(op))):
             return op
         if op.name == "llvm.inline_asm" and op["asm_string"].strip():
             return op
@@ -98,12 +105,21 @@ def _only_llvm_can_judge(module: Operation) -> Operation | None:
     return None
 
 
-def _aborts_in_a_call(value: Value) -> bool:
+def _types(op: Operation) -> list[Type]:
+    return [value.type for value in (*op.operands, *op.results)]
+
+
+def _aborts_in_a_call(type: Type) -> bool:
     """Whether LLVM may fail to split it into registers, unless it inlines the callee."""
     return any(
         (leaf.is_vector and leaf.width.bit_count() > 1) or leaf is pointer(STRUCTURED_BUFFER)
-        for leaf in leaves(value.type)
+        for leaf in leaves(type)
     )
+
+
+def _is_wide(type: Type) -> bool:
+    """For an intrinsic on such integers, LLVM may want a library that GPUs lack."""
+    return type.element.is_integer and type.width > 64
 
 
 def _refusals(error: DrylaneError) -> list[Finding]:

@@ -61,6 +61,7 @@ WORKAROUNDS = (
     Workaround("folded-zero", "llvm#201896, FuzzX m094", None, floats.hide_operands_from_folds),
     Workaround("two-ldexps", "", None, floats.keep_scalings_apart),
     Workaround("narrowed-product", "Sarek#313", floats.round_before_narrowing),
+    Workaround("odd-halves", "", floats.convert_odd_halves_by_element),
     Workaround("bf16-as-f16", "", None, floats.extend_bf16_by_shifting),
     Workaround("integer-to-bf16", "", floats.round_integers_to_odd),
     Workaround("bf16-fma", "", floats.fuse_bf16_in_f64),

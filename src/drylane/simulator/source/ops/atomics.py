@@ -40,13 +40,14 @@ _UPDATES: dict[str, Callable[[Array, Array], Array]] = {
     "fsub": np.subtract,
     "fmax": np.fmax,
     "fmin": np.fmin,
-    "fmaximum": EXACT["maximum"],
-    "fminimum": EXACT["minimum"],
+    "fmaximum": np.maximum,
+    "fminimum": np.minimum,
     "uinc_wrap": lambda old, x: np.where(old >= x, 0, old + 1),
     "udec_wrap": lambda old, x: np.where((old == 0) | (old > x), x, old - 1),
     "usub_cond": lambda old, x: np.where(old >= x, old - x, old),
     "usub_sat": lambda old, x: np.where(old >= x, old - x, 0),
 }
+_EXTREMES = {"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum": "minimum"}
 _COARSE = 2.0**-100
 """No sum of f32 numbers that are this large is subnormal."""
 _BUFFER_NAMES = {
@@ -87,6 +88,16 @@ def _add_floats(add: Step, memory: Array, starts: Array, operands: Array) -> Arr
     return _combine(add if is_tiny else np.add, np.dtype(np.float32), memory, starts, operands)
 
 
+def _keep_extreme(
+    name: str, dtype: np.dtype[Any], memory: Array, starts: Array, operands: Array
+) -> Array:
+    """NumPy's functions take a busy address at once, but do not put -0 below +0."""
+    values = np.concatenate([memory, operands]).view(dtype)
+    signs = np.signbit(values[values == 0])
+    update = EXACT[_EXTREMES[name]] if signs.any() and not signs.all() else _UPDATES[name]
+    return _combine(update, dtype, memory, starts, operands)
+
+
 def _exchange(memory: Array, starts: Array, operands: Array) -> Array:
     found = np.roll(operands, 1, 0)
     found[starts] = memory
@@ -121,6 +132,8 @@ def _applier(site: OpSite, name: str, type: Type) -> Step:
         raise site.unmodelled(f"on {type}")
     dtype = SIGNED[type.width // 8] if name in ("max", "min") else dtype_of(type)
     apply = partial(_combine, _UPDATES[name], dtype)
+    if name in _EXTREMES:
+        apply = partial(_keep_extreme, name, dtype)
     if (name, type.text) == ("fadd", "f32"):
         apply = partial(_add_floats, atomic_adder(site))
     if name in ("fadd", "fsub"):

@@ -143,3 +143,12 @@ def test_llvm_ir_runs():
     out = np.zeros(1, np.float32)
     assert not drylane.run(IR, out, 5.0, 0, bytes(16), chipset="gfx1100", block=1).findings
     assert out[0] == np.float32(5) * np.float32(0.1)
+
+
+def test_assembly_without_a_kernel(tmp_path):
+    (path := tmp_path / "k.s").write_text(".if 0\ns_endpgm\n.endif\n")
+    with pytest.raises(drylane.DrylaneError, match="no kernel and no instruction"):
+        drylane.compile(path, "gfx942")
+    path.write_text("s_endpgm\n")
+    assert "no kernel" in drylane.compile(path, "gfx942").warnings[0].message
+    assert not drylane.compile(path, "gfx942", emit="obj").warnings

@@ -47,6 +47,11 @@ def compile_assembly(source: Source, request: Request) -> Code:
             outputs[program.target.id] = program.object_file(request.debug)
         else:
             outputs[program.target.id] = program.code_object(request.debug).file.data
+            if not program.has_kernels:
+                message, notes = "the file has no kernel", [".amdhsa_kernel NAME declares one"]
+                if not program.has_instructions:
+                    raise DrylaneError(f"{message} and no instruction", notes=notes)
+                warnings[message] = Diagnostic(message, Location(source), notes, "warning")
         warnings |= {str(warning): warning for warning in program.warnings}
     return _code(request.emit, outputs, {}, list(warnings.values()))
 

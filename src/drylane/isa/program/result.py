@@ -32,6 +32,7 @@ class Program:
         self.encoder = encoder
         self.listing = listing
         self.has_instructions = bool(unit.encoded)
+        self.has_kernels = bool(unit.kernels)
         self.diagnostics = unit.log.diagnostics
         self.refusals = unit.log.refusals
         """The cause of each diagnostic; None for a warning."""

@@ -37,6 +37,23 @@ def test_views_of_one_storage_keep_their_own_bounds(session):
     assert [finding.buffer for finding in session.findings] == ["x", "y"]
 
 
+@triton.jit
+def move(x, y, source, target, n):
+    i = tl.arange(0, 64)
+    tl.store(y + i + target, tl.load(x + i + source, i < n), i < n)
+
+
+@pytest.mark.parametrize("session", ["gfx942", "gfx1250"], indirect=True)
+def test_a_buffer_instruction_does_not_hide_a_negative_offset(session):
+    x, y = torch.arange(60.0), torch.zeros(60)
+    move[(1,)](x, y, 2, 3, 57)  # with masked lanes, whose offset is negative too
+    assert y.tolist() == [0, 0, 0, *range(2, 59)]
+    with pytest.raises(DrylaneError, match=r"load of 4 bytes at element -2 of x, .* lanes 0-1 of"):
+        move[(1,)](x, y, -2, 3, 57)
+    with pytest.raises(DrylaneError, match=r"store of 4 bytes at element -1 of y, .* lane 0 of"):
+        move[(1,)](x, y, 2, -1, 57)
+
+
 def test_a_kernel_may_be_allowed_the_whole_storage():
     y = torch.zeros(300)
     with simulate("gfx942"), pytest.raises(DrylaneError, match="use --drylane-bounds storage"):

@@ -92,7 +92,7 @@ class Simulation:
         machine = CompiledSimulation(
             code, None, self.signature.name, None, self.signature, self._labels
         )
-        machine.executable.has_spare_waves = self._program.unit.is_tritons
+        machine.executable.is_tritons = self._program.unit.is_tritons
         return machine
 
     def run(self, arguments: Sequence[Any], options: LaunchOptions) -> Report:

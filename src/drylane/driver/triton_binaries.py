@@ -35,7 +35,7 @@ class TritonSimulation(BinarySimulation):
         wave: int | None,
     ) -> None:
         super().__init__(code, target, file, kernel, wave)
-        self.executable.has_spare_waves = True
+        self.executable.is_tritons = True
         self._cached, whole = cached, self.signature
         own = whole.parameters[: len(whole.parameters) - len(cached.scratch)]
         if cached.name != whole.name:

@@ -53,9 +53,7 @@ class LoadedBinary:
         self.info: KernelInfo = kernel.info
         self.places = Places(self.code)
         target = Target(target.chip, kernel.descriptor.wave, target.sramecc)
-        self.executable = Executable(
-            self.code, kernel, target, self.places.at, has_spare_waves=True
-        )
+        self.executable = Executable(self.code, kernel, target, self.places.at, is_tritons=True)
 
 
 class Launcher:

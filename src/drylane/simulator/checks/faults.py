@@ -24,6 +24,7 @@ def report_stray(
     buffer: Buffer | None,
     offset: int,
     notes: Iterable[str] = (),
+    why_inside: str = "between its elements",
 ) -> None:
     """`what` is load, store or atomic. `offset` is from the buffer's lowest byte, or an address."""
     access = f"{what} of {size} byte{'s' * (size > 1)}"
@@ -31,8 +32,8 @@ def report_stray(
         message = f"{access} at address {offset % (1 << 64):#x}, in no allocation, by {who}"
         journal.add("out-of-bounds", [site], message, who)
         return
-    in_gap = 0 <= offset <= buffer.size - size
-    why = "between its elements" if in_gap else f"which has {buffer.size} bytes"
+    is_inside = 0 <= offset <= buffer.size - size
+    why = why_inside if is_inside else f"which has {buffer.size} bytes"
     offset -= buffer.origin
     message = f"{access} at byte {offset} of {buffer.label}, {why}, by {who}"
     journal.add("out-of-bounds", [site], message, who, buffer.label, offset, notes)

@@ -18,7 +18,7 @@ _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 class Kind(IntEnum):
     """The comments give `other`, and then the details."""
 
-    STRAY = auto()  # whether it may only have been widened; the offset, the size
+    STRAY = auto()  # a `Stray`; the offset, the size
     MISALIGNED = auto()  # -; the address, the alignment
     RACE = auto()  # the other site; the offset, its stamp
     IN_FLIGHT = auto()  # the same, and how many operations followed it, if it is our own
@@ -35,6 +35,14 @@ class Kind(IntEnum):
     READ_ONLY = auto()
     SWIZZLED = auto()
     TIME_LIMIT = auto()
+
+
+class Stray(IntEnum):
+    PLAIN = 0
+    WIDENED = 1
+    """A compiler may only have widened it."""
+    DROPPED = 2
+    """A buffer instruction that stands for a pointer's access has dropped it."""
 
 
 FATAL = (Kind.UNMODELLED, Kind.READ_ONLY, Kind.SWIZZLED, Kind.TIME_LIMIT)

@@ -58,13 +58,14 @@ class Observation(Protocol):
 class Instruments(NamedTuple):
     """With `barrier_drains_global`, a workgroup's waves share a cache that keeps their order.
 
-    Triton `has_spare_waves`: of a small tensor, several waves load a copy and the lowest stores it.
+    Code that `is_tritons` has spare waves: of a small tensor, several waves load a copy and the
+    lowest stores it. And its buffer instructions stand for plain pointers.
     """
 
     checked: bool
     barrier_drains_global: bool = True
     observer: Observer | None = None
-    has_spare_waves: bool = False
+    is_tritons: bool = False
 
 
 def cost_of(plan: Plan) -> int:
@@ -79,7 +80,7 @@ def cost_of(plan: Plan) -> int:
 
 def steps_of(plan: Plan, idiom: Idiom, instruments: Instruments) -> list[Step]:
     writes_lds = any((each.kind, each.space) == ("store", "lds") for each in plan.accesses)
-    steps = [scheduler.give_way()] if writes_lds and not instruments.has_spare_waves else []
+    steps = [scheduler.give_way()] if writes_lds and not instruments.is_tritons else []
     for part in plan.parts:
         match part:
             case Memory():
@@ -184,7 +185,7 @@ def _race_check(plan: Plan, access: Memory, idiom: Idiom, instruments: Instrumen
             acquires = races.FROM_ANY_WRITE
     if idiom == Idiom.SPIN and kind == races.READ:
         kind = races.POLL
-    if instruments.has_spare_waves and kind == races.READ and access.space != "lds":
+    if instruments.is_tritons and kind == races.READ and access.space != "lds":
         kind = races.READ if access.is_coherent or queue in COPYING else races.SPARE_READ
     flags = ATOMIC * is_atomic
     memory = access.space if access.space in ("lds", "flat") else "global"

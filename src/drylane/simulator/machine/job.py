@@ -95,7 +95,7 @@ class Job:
         )
         record.named_barriers = setup.named_barriers
         record.serves_host_calls = on_sleep is not None
-        record.keeps_order = program.instruments.has_spare_waves
+        record.keeps_order = program.instruments.is_tritons
         record.tick = 1 << GROUP_SHIFT + min(geometry.groups.bit_length(), _MOST_GROUP_BITS)
         self.record = record
         function = Function(scheduler.run, (Worker, Group), (("checked", self.checked),))

@@ -58,9 +58,9 @@ class Executable:
         target: Target,
         locate: Locator,
         find_trap: TrapFinder = lambda _: None,
-        has_spare_waves: bool = False,
+        is_tritons: bool = False,
     ) -> None:
-        self.has_spare_waves = has_spare_waves
+        self.is_tritons = is_tritons
         self.code, self.kernel, self.target = code, kernel, target
         self.locate, self._find_trap = locate, find_trap
         self._programs = _PROGRAMS.setdefault(code, {}).setdefault((kernel.entry, target.chip), {})
@@ -72,7 +72,7 @@ class Executable:
     def _program(self, checked: bool, observer: Observer | None) -> Program:
         descriptor = self.kernel.descriptor
         shares_cache = not descriptor.workgroup_processor_mode and not descriptor.tg_split
-        instruments = Instruments(checked, shares_cache, observer, self.has_spare_waves)
+        instruments = Instruments(checked, shares_cache, observer, self.is_tritons)
         if instruments not in self._programs:
             segments = self.code.segments
             runnable = [range(s.address, s.address + s.size) for s in segments if s.executable]

@@ -98,13 +98,22 @@ Part: TypeAlias = Compute | Memory | Issue | Wait | Control
 class Plan:
     """A translator reads the instruction here, and adds its parts."""
 
-    def __init__(self, decoded: Decoded, chip: Chip, lanes: int, mode: Mode, checked: bool) -> None:
+    def __init__(
+        self,
+        decoded: Decoded,
+        chip: Chip,
+        lanes: int,
+        mode: Mode,
+        checked: bool,
+        is_tritons: bool = False,
+    ) -> None:
         self.decoded = decoded
         self.name = decoded.name
         self.chip = chip
         self.lanes = lanes
         self.mode = mode
         self.checked = checked
+        self.is_tritons = is_tritons
         self.parts: list[Part] = []
         self.notes: list[str] = []
         """What it approximates, for the report."""

@@ -91,7 +91,8 @@ class _Translator:
             return Instruction(
                 address, mode, None, f"the bytes {shown} are no instruction of {self._chip}"
             )
-        plan, refusal = Plan(decoded, self._chip, self._lanes, mode, self._instruments.checked), ""
+        checked, is_tritons = self._instruments.checked, self._instruments.is_tritons
+        plan, refusal = Plan(decoded, self._chip, self._lanes, mode, checked, is_tritons), ""
         try:
             translator = translator_for((decoded.name, decoded.row.canonical), self._chip)
             if translator is None:

@@ -20,7 +20,7 @@ from drylane.simulator.checks.journal import Journal, NotModelled
 from drylane.simulator.machine.checks import definedness, ordering
 from drylane.simulator.machine.checks.definedness import Use
 from drylane.simulator.machine.counters import wait_for
-from drylane.simulator.machine.events import MOST_FAULTS, Kind
+from drylane.simulator.machine.events import MOST_FAULTS, Kind, Stray
 from drylane.simulator.machine.idioms.atomics import is_before_call
 from drylane.simulator.machine.idioms.padding import is_padding
 from drylane.simulator.machine.idioms.speculation import AROUND, is_speculated
@@ -68,6 +68,10 @@ _USES = {
 }
 _PADDING_NOTE = "bytes that were never written were copied out, and taken for a struct's padding"
 _DYNAMIC_NOTE = "if the kernel has dynamic shared memory, give dynamic_lds or --dynamic-lds"
+_DROPPED_NOTE = (
+    "the offset is negative as a 32-bit count of bytes, so the buffer instruction that Triton chose"
+    " drops the access, and a load gives 0"
+)
 _OPERATIONS = {
     Queue.LDS: "LDS operation",
     Queue.LOAD: "vector memory operation",
@@ -150,8 +154,10 @@ class Reporter:
         access = self._access(event.site, event.region)
         event.lanes *= access.space != "scalar"  # it is the whole wave's
         notes = [_DYNAMIC_NOTE] * (event.region == LDS_NUMBER and self._job.setup.lacks_dynamic_lds)
-        who = self._who(event)
-        report_stray(self._journal, site, who, access.kind, size, buffer, offset, notes)
+        who, why = self._who(event), "between its elements"
+        if event.other == Stray.DROPPED:
+            why, notes = "through a negative offset", [_DROPPED_NOTE]
+        report_stray(self._journal, site, who, access.kind, size, buffer, offset, notes, why)
 
     def _disputed(self, event: Any) -> None:
         if note := RangeCheck(layout_of(self._chip), [0] * 4)._disputes.get(DISPUTES[event.other]):

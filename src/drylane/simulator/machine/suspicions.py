@@ -6,13 +6,14 @@ from typing import Any
 
 from drylane.simulator.machine.checks import definedness
 from drylane.simulator.machine.checks.definedness import Use
-from drylane.simulator.machine.events import Kind
+from drylane.simulator.machine.events import Kind, Stray
 from drylane.simulator.machine.program import Program
 
 
 def _is_suspicion(event: Any) -> bool:
     """Whether it counts only if the value that was loaded is used."""
-    return bool(event.kind == Kind.RACE_IF_USED or (event.kind == Kind.STRAY and event.other))
+    is_widened = event.kind == Kind.STRAY and event.other == Stray.WIDENED
+    return bool(is_widened or event.kind == Kind.RACE_IF_USED)
 
 
 def _has_no_effect(use: Any, program: Program) -> bool:

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from itertools import product
 
-from drylane.simulator.machine.events import Kind, record
+from drylane.simulator.machine.events import Kind, Stray, record
 from drylane.simulator.machine.jit.control import Variable, finish, when
 from drylane.simulator.machine.jit.functions import here, subroutine
 from drylane.simulator.machine.jit.memory import table
-from drylane.simulator.machine.jit.values import U8, U32, U64, Bool, minimum, select
-from drylane.simulator.machine.memory.resolving import begin, resolve, resolve_local
+from drylane.simulator.machine.jit.values import I32, U8, U32, U64, Bool, minimum, select
+from drylane.simulator.machine.memory.resolving import (
+    begin,
+    region_at,
+    report_stray,
+    resolve,
+    resolve_local,
+)
 from drylane.simulator.machine.modes import FIELDS
 from drylane.simulator.machine.requests import Request, request, suspend
 from drylane.simulator.machine.state import SCRATCH_BASE, Chunk, Wave, chunks, handler, lanes
@@ -31,6 +37,10 @@ _TESTS = {
 _DECIDING = ("type", "format", "data_format", "add_tid", "swizzle", "stride")
 """With `oob_select`, whether these are 0 decides the mode."""
 _STRIDE_SHIFTS = (0, 2, 3, 5)
+_UNLIMITED = 0x7FFFFFFE
+"""The `num_records` of a descriptor that Triton makes of a pointer."""
+_MASKED = range(0x80000000, 0x80000100)
+"""Where Triton sends a masked lane, with room for LLVM to split its access."""
 DISPUTES = ("soffset", "straddle", "atomic")
 
 
@@ -84,6 +94,7 @@ def buffer(
     offen: bool,
     idxen: bool,
     checked: bool,
+    is_tritons: bool,
 ) -> None:
     """The index is in the row, and the offset in the same one or else the next."""
     begin(wave, site, size, wave.exec)
@@ -113,6 +124,9 @@ def buffer(
         _show(wave, site, descriptor, idxen)
     for chunk in chunks(wave):
         wave.access.addresses[chunk.first] = offsets(chunk)
+    if checked and is_tritons and offen and not idxen:
+        with when(descriptor["num_records"] >= _UNLIMITED):
+            _check_signs(wave, base)
     _check_range(wave, resource, row, soffset, layout=layout, idxen=idxen, atomic=kind == "atomic")
     resolve(wave, kind=kind, is_flat=False)
 
@@ -128,6 +142,19 @@ def _show(wave: Wave, site: U64, descriptor: _Descriptor, indexed: bool) -> None
         wave.last_descriptor = key
         event = record(wave, Kind.DESCRIPTOR, site, wave.access.lanes, int(indexed), key=key)
         event.details[0], event.details[1] = words[0] | words[1] << 32, words[2] | words[3] << 32
+
+
+@subroutine
+def _check_signs(wave: Wave, base: U64) -> None:
+    """The range check would hide an access that lies before its pointer."""
+    access, negative = wave.access, Variable(U64(0))
+    for chunk in chunks(wave):
+        negative.value |= chunk.placed(chunk.of(access.addresses).to(U32) >= _MASKED.stop)
+    with when((strays := negative.value & access.lanes) != 0, rarely=True):
+        offset = access.addresses[strays.trailing_zeros()].to(U32).view(I32).to(U64)
+        region = region_at(wave, base, False)
+        place = base + offset - region.start
+        report_stray(wave, region, place, strays, access.lane_bytes, Stray.DROPPED)
 
 
 @subroutine

@@ -120,6 +120,7 @@ def _in_buffer(plan: Plan, row: Operand, further: int = 0) -> Place:
             offen=bool(plan.modifier("offen")),
             idxen=bool(plan.modifier("idxen")),
             checked=plan.checked,
+            is_tritons=plan.is_tritons,
         )
 
     return Place("buffer", locate, [resource, row, scalar])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from drylane.simulator.machine.events import Kind, record
+from drylane.simulator.machine.events import Kind, Stray, record
 from drylane.simulator.machine.jit.control import (
     Variable,
     finish,
@@ -178,9 +178,9 @@ def copy_present(wave: Wave, lane: U64, target: U64, source: U64) -> None:
 
 
 def report_stray(
-    wave: Wave, region: Region, offset: U64, lanes: U64, size: U64, widens: U64 | int = 0
+    wave: Wave, region: Region, offset: U64, lanes: U64, size: U64, how: U64 | Stray = Stray.PLAIN
 ) -> None:
-    event = record(wave, Kind.STRAY, wave.access.site, lanes, widens, region.number)
+    event = record(wave, Kind.STRAY, wave.access.site, lanes, how, region.number)
     event.details[0], event.details[1] = offset, size
 
 

@@ -53,6 +53,10 @@ def test_allowed(drylane_session):
 @pytest.mark.parametrize("kind", [pytest.param("a", marks=pytest.mark.drylane_allow("hazard"))])
 def test_another_is_allowed(kind):
     race()
+
+@pytest.mark.drylane_allow("rase")
+def test_misspelt():
+    pass
 """
 
 
@@ -80,11 +84,13 @@ def test_each_test_runs_on_each_chip(tmp_path):
                 "test_caught[{}]": "failure",
                 "test_allowed[{}]": "passed",
                 "test_another_is_allowed[a-{}]": "failure",
+                "test_misspelt[{}]": "error",
             }.items()
         },
     }
     assert re.search(r"(?m)^\S*test_it.py:8:5: race: this write of out at element 0", printed)
     assert "test_it.py:11\n" in printed and "6 failed, 3 passed, 1 skipped" in printed
+    assert "no kind of finding called 'rase'" in printed and "2 errors" in printed
 
 
 def test_the_corpus(tmp_path):
@@ -129,8 +135,9 @@ def cached(session, tmp_path):
     return tmp_path / "scaled_sum.hsaco", kernel.metadata.shared
 
 
-def test_a_code_object_from_the_cache_runs(cached, capsys):
-    path, _ = cached
+@pytest.mark.parametrize("suffix", [".hsaco", ".amdgcn", ".llir"])
+def test_a_kernel_from_the_cache_runs(cached, capsys, suffix):
+    path = cached[0].with_suffix(suffix)
     out = np.zeros(1, np.float32)
     assert not drylane.run(path, np.ones(512, np.float32), out, 3, grid=1).findings
     assert out[0] == 1536

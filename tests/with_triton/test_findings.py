@@ -30,6 +30,11 @@ def test_a_finding_names_the_line_the_parameter_and_the_element(session):
     assert source == "    tl.store(y + i, tl.load(x + i))"
 
 
+def test_an_error_of_the_whole_launch_shows_the_definition(session):
+    with pytest.raises(DrylaneError, match=r"py:\d+:1: error: .* negative size\ndef copy\(x, y"):
+        copy[(-1,)](torch.ones(256), torch.ones(256), 256)
+
+
 def test_views_of_one_storage_keep_their_own_bounds(session):
     left, right = torch.ones(256, 2, device="cuda").unbind(1)
     with pytest.raises(DrylaneError, match="at element 1 of x, between its elements"):

@@ -12,7 +12,10 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from triton.runtime.jit import JITFunction
 
+import drylane
 from drylane.triton import simulate
+
+from support import ROOT
 
 GPU = torch.device("cuda", 0)
 
@@ -36,6 +39,11 @@ MAKERS = {
     "to a tensor": lambda: torch.ones(2).to(torch.ones(2, device=GPU)),
     "to a type": lambda: torch.ones(2, device=GPU).to(torch.half),
     "type_as": lambda: torch.ones(2).type_as(torch.ones(2, device=GPU)),
+    "type": lambda: torch.ones(2).type(torch.ones(2, device=GPU).half().type()),
+    "type as a class": lambda: torch.ones(2).type(torch.cuda.FloatTensor).type(torch.half),
+    "script": lambda: torch.jit.CompilationUnit("def f(x):\n return x + 1\n").f(
+        torch.zeros(2).cuda()
+    ),
     "as_tensor": lambda: torch.as_tensor(np.ones(2), device="cuda"),
     "pinned": lambda: torch.ones(2, pin_memory=True).pin_memory().cuda(),
     "like": lambda: torch.ones_like(torch.zeros(2, device=GPU)),
@@ -67,6 +75,23 @@ def test_a_move_is_a_copy(session):
         moved += 1
         moved.cpu().zero_()
         assert not array.any() and moved.all()
+
+
+def test_a_type_names_the_place(session):
+    x = torch.ones(2, device=GPU)
+    assert (x.type(), x.cpu().type()) == ("torch.cuda.FloatTensor", "torch.FloatTensor")
+    assert x.type(torch.LongTensor).type() == "torch.LongTensor" and x.type(x.type()) is x
+
+
+def test_memory_is_also_asked_of_its_own_module(session):
+    torch.cuda.memory.reset_peak_memory_stats()
+    assert torch.cuda.memory.mem_get_info() == (192 << 30,) * 2
+
+
+def test_a_parameter_serves_as_an_array():
+    weight = torch.nn.Parameter(torch.ones(256))
+    drylane.run(ROOT / "examples/fill.s", weight, 2.0, grid=1, block=64)
+    assert weight.tolist() == [2] * 256
 
 
 def test_the_default_device(session):

@@ -9,6 +9,8 @@ from drylane.driver.code import Code, Recipe
 from drylane.driver.compiler import serve
 from drylane.driver.foreign import assembled
 from drylane.driver.request import Request
+from drylane.driver.triton_binaries import TritonSimulation
+from drylane.frontend import triton_cache
 from drylane.frontend.kinds import Input, Kind, as_input
 from drylane.objects.lines import LineTable
 from drylane.support.diagnostics import DrylaneError
@@ -39,4 +41,7 @@ def foreign_simulation(
 
     tables = [assembly_lines] if as_input(recipe.source).kind is Kind.ASSEMBLY else []
     locate = locator([*tables, lambda: loaded.lines], [recipe.source])
-    return BinarySimulation(loaded, target, recipe.source.name, kernel, wave, locate)
+    file = recipe.source.name
+    if cached := triton_cache.beside(file):
+        return TritonSimulation(cached, loaded, target, file, kernel, wave, locate)
+    return BinarySimulation(loaded, target, file, kernel, wave, locate)

@@ -1,4 +1,4 @@
-"""Runs a code object from Triton's cache, with the launch that the cache records."""
+"""Runs a kernel from Triton's cache, with the launch that the cache records."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from drylane.objects.signature import Parameter, Signature
 from drylane.simulator.host import sizes
 from drylane.simulator.host.elements import element_dtypes
 from drylane.simulator.machine.abi import Launch
+from drylane.simulator.machine.sites import Locator
 from drylane.support.diagnostics import DrylaneError, listed
 from drylane.target import Target
 
@@ -33,8 +34,9 @@ class TritonSimulation(BinarySimulation):
         file: str,
         kernel: str | None,
         wave: int | None,
+        locate: Locator | None = None,
     ) -> None:
-        super().__init__(code, target, file, kernel, wave)
+        super().__init__(code, target, file, kernel, wave, locate)
         self.executable.is_tritons = True
         self._cached, whole = cached, self.signature
         own = whole.parameters[: len(whole.parameters) - len(cached.scratch)]

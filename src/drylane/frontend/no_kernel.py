@@ -7,6 +7,7 @@ from drylane.lowering.representation import BUFFERIZE_FIRST, TENSOR_DIALECTS
 from drylane.support.diagnostics import DrylaneError, Location
 
 _OTHER_STAGES = ("flow.executable", "hal.executable", "hal.executable.source")
+_SUFFIXES = ".mlir", ".ll", ".llir", ".s", ".amdgcn", ".hsaco", ".co", ".o"
 
 
 def why_no_kernel(root: Operation) -> DrylaneError:
@@ -31,6 +32,6 @@ def why_no_kernel(root: Operation) -> DrylaneError:
             mark = "`kernel`" if op.name == "gpu.func" else "`attributes {gpu.kernel}`"
             notes.append(f"if @{op['sym_name']} is one, put {mark} after its arguments")
             return DrylaneError("the file has no kernel", op.loc, notes)
-    if text.endswith(".mlir") and "\n" not in text:
+    if text.endswith(_SUFFIXES) and "\n" not in text:
         notes = ["a str is taken as the text itself; for a file, pass a pathlib.Path"]
     return DrylaneError("the file has no kernel", Location(root.loc.source), notes)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import linecache
 import operator
+import re
 import sys
 import threading
 from collections.abc import Sequence
@@ -22,7 +24,8 @@ from drylane.simulator.host.sizes import check_threads
 from drylane.simulator.machine.abi import Launch
 from drylane.simulator.machine.launch import Executable
 from drylane.simulator.machine.observers.counting import Counting
-from drylane.support.diagnostics import DrylaneError, Location, Source
+from drylane.support.diagnostics import DrylaneError, Location
+from drylane.support.files import place_in
 from drylane.target import Target
 from drylane.triton.arguments import (
     Argument,
@@ -40,6 +43,7 @@ from drylane.triton.memory import LaunchMemory
 from drylane.triton.session import Session, current
 
 _geometry = lru_cache(64)(Geometry)
+_DEF = re.compile(r"\s*def\s")
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -69,8 +73,10 @@ class Launcher:
         function = getattr(getattr(self._source, "fn", None), "fn", None)
         if function is None:  # it was compiled from IR
             return None
-        code = function.__code__
-        return Source(code.co_filename, "", code.co_firstlineno).at(code.co_firstlineno)
+        file, first = function.__code__.co_filename, function.__code__.co_firstlineno
+        lines = enumerate(linecache.getlines(file)[first - 1 :], first)  # from its decorators on
+        number, text = next((pair for pair in lines if _DEF.match(pair[1])), (first, ""))
+        return place_in(file, number, len(text) - len(text.lstrip()) + 1)
 
     def __call__(
         self,

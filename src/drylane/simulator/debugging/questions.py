@@ -94,6 +94,8 @@ class Questions(NamedTuple):
         for name, index in self.who:
             if name not in known:
                 notes = [f"the arrays are {listed(pointers)}"] if pointers else []
+                if known and name.isidentifier() and not any("(" in each for each in pointers):
+                    notes.append("the file does not name its arguments, so give the number")
                 raise DrylaneError(f"no argument {name} is an array", notes=notes)
             number, pointer = known[name]
             if any(1 < each.element_bits < 8 for each in signature.parameters[number:][:1]):

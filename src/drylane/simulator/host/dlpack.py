@@ -71,6 +71,8 @@ def tensor_in(capsule: object) -> tuple[Tensor, bool]:
 
 def from_dlpack(source: Any) -> Any:
     """Raises `ValueError` with what the tensor must be."""
+    if getattr(source, "requires_grad", False):  # torch exports only a view that autograd ignores
+        source = source.detach()
     try:
         if source.__dlpack_device__()[0] not in _HOST_DEVICES:
             raise ValueError("a tensor in the CPU's memory")

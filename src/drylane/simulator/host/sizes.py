@@ -32,7 +32,7 @@ def block_size(signature: Signature, given: Size | None, chip: Chip, limit: int 
     """`limit` is the most threads that the kernel says it is for."""
     given = signature.block if given is None else given
     if given is None:
-        note = "give one with block= or --block, or give the kernel a known_block_size"
+        note = "give one with block= or --block; in MLIR, the kernel may have a known_block_size"
         raise DrylaneError(f"kernel @{signature.name} has no block size", notes=[note])
     block = _checked_size(signature, "block", given, signature.known_block)
     too_many = f"the block {block} has {prod(block)} threads, but"

@@ -41,6 +41,7 @@ class Stream(nullcontext[Any]):
     device = GPU
     synchronize = wait_event = wait_stream = _nothing
     query, is_capturing, record_event = _giving(True), _giving(False), _giving(Event())
+    priority_range = _giving((0, -1))
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(self)
@@ -114,10 +115,16 @@ def install(patches: Patches) -> None:
         StreamContext=Device,
         _DeviceGuard=Device,
         memory_summary=_giving(""),
+        memory_snapshot=lambda *arguments, **options: [],
+        can_device_access_peer=_giving(False),
         **{name: _giving(None) for name in _ONLY_CUDA_DOES_NOTHING.split()},
     )
     patches.set(torch.cuda.streams, Event=Event, Stream=Stream)
-    patches.set(torch.cuda.memory, mem_get_info=torch.cuda.mem_get_info)
+    memory = torch.cuda.memory
+    patches.set(
+        memory, **{n: getattr(torch.cuda, n) for n in memory.__all__ if hasattr(torch.cuda, n)}
+    )
+    patches.set(torch.backends.cuda, is_built=_giving(True))
     patches.set(torch.cuda.profiler, start=_giving(None), stop=_giving(None))
     # Libraries call these to save microseconds.
     patches.set(torch._C, _cuda_getCurrentRawStream=_giving(0), _cuda_getDevice=_giving(0))

@@ -163,6 +163,17 @@ def _start(original: Function, thread: Any) -> None:
     original(thread)
 
 
+def _call_script(original: Function, script: Any, /, *arguments: Any, **options: Any) -> Any:
+    """TorchScript runs its operations where no mode sees them."""
+    on_device = any_on_device(arguments, options)
+    with running_on(on_device):
+        result = original(script, *arguments, **options)
+        with torch._C.DisableTorchFunction():
+            for output in tensors_among([result]) if on_device else ():
+                place(output, is_on_device(output))
+    return result
+
+
 def _forget_default_device(before: Any) -> None:
     if is_gpu(_device.CURRENT_DEVICE):
         torch.set_default_device(before)
@@ -171,5 +182,7 @@ def _forget_default_device(before: Any) -> None:
 def install(patches: Patches) -> None:
     patches.set(DeviceMode, patches=patches, known_classes={Tensor})
     patches.wrap(threading.Thread, "start", _start)
+    for script in (torch.ScriptFunction, torch.ScriptMethod):
+        patches.wrap(script, "__call__", _call_script)
     patches.stack.callback(_forget_default_device, _device.CURRENT_DEVICE)
     patches.stack.enter_context(DeviceMode())

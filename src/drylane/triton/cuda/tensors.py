@@ -60,6 +60,18 @@ def _cuda(tensor: Any, device: Any = None, non_blocking: bool = False, **options
     return moved(tensor, True, **options)
 
 
+def _type(tensor: Any, dtype: Any = None, non_blocking: bool = False, **options: Any) -> Any:
+    """A type's name, such as "torch.cuda.HalfTensor", also says where the tensor is."""
+    if dtype is None:
+        name = tensor.type()
+        return name.replace("torch.", "torch.cuda.", 1) if is_on_device(tensor) else name
+    if isinstance(dtype, torch.dtype):
+        return _to(tensor, dtype, **options)
+    name = dtype if isinstance(dtype, str) else f"{dtype.__module__}.{dtype.__name__}"
+    kind = torch.empty(0).type(name.replace("torch.cuda.", "torch.", 1)).dtype
+    return moved(tensor, name.startswith("torch.cuda."), kind, **options)
+
+
 def _gradient(tensor: Any) -> Any:
     if (gradient := tensor.grad) is not None:
         place(gradient, is_on_device(tensor))
@@ -74,6 +86,7 @@ STAND_INS: dict[Function, Function] = {
     Tensor.to: _to,
     Tensor.cuda: _cuda,
     Tensor.cpu: lambda tensor, **options: moved(tensor, False, **options),
+    Tensor.type: _type,
     Tensor.type_as: lambda tensor, other: _to(tensor, other),
     Tensor.pin_memory: lambda tensor, *_: pin(moved(tensor, False, copy=not is_pinned(tensor))),
     Tensor.is_pinned: lambda tensor, *_: is_pinned(tensor),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Generator, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
@@ -10,10 +11,10 @@ from typing import Any
 import pytest
 
 from drylane.support.diagnostics import DrylaneError
-from drylane.triton.session import KINDS, SESSIONS, Session
+from drylane.triton.session import KINDS, SESSIONS, Session, checked_kinds
 from drylane.triton.simulation import simulate
 
-_MACHINERY = {"_pytest", "drylane", "pluggy", "torch", "triton"}
+_MACHINERY = {"_pytest", "drylane", "pluggy", "torch", "triton", *sys.stdlib_module_names}
 
 
 class Simulation:
@@ -45,12 +46,14 @@ class Simulation:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
-        marks = item.iter_markers("drylane_allow")
+        kinds = [kind for mark in item.iter_markers("drylane_allow") for kind in mark.args or KINDS]
         self._test.close()
-        self._session = self._test.enter_context(
-            self._simulate([kind for mark in marks for kind in mark.args or KINDS])
-        )
-        return (yield)
+        self._session = self._test.enter_context(self._simulate(k for k in kinds if k in KINDS))
+        yield
+        try:  # only now, since other plug-ins tear down what they expect to have set up
+            checked_kinds(kinds)
+        except DrylaneError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
 
     def pytest_runtest_logfinish(self) -> None:
         self._test.close()

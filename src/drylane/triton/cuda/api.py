@@ -124,7 +124,6 @@ def install(patches: Patches) -> None:
     patches.set(
         memory, **{n: getattr(torch.cuda, n) for n in memory.__all__ if hasattr(torch.cuda, n)}
     )
-    patches.set(torch.backends.cuda, is_built=_giving(True))
     patches.set(torch.cuda.profiler, start=_giving(None), stop=_giving(None))
     # Libraries call these to save microseconds.
     patches.set(torch._C, _cuda_getCurrentRawStream=_giving(0), _cuda_getDevice=_giving(0))

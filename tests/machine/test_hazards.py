@@ -89,6 +89,7 @@ def test_exactly_these_wait_states_are_needed(chip, first, then, needed):
     ("chip", "first", "then", "needed", "words"),
     [
         ("gfx950", "buffer_store_dwordx4 v[4:7], off, s[8:11], s12", "v_mov_b32 v5, 0", 1, "197267"),
+        ("gfx942", "s_mov_b32 m0, 0", "buffer_load_dword off, s[8:11], 0 lds", 1, "write of M0"),
         ("gfx1250", WMMA.replace("8:15", "32:39", 1), "v_mov_b32 v8, 0", 4, "222932"),
         ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[32:47], v[8:15], v[16:23], 0", "v_mov_b32 v3, v32", 20, "no further back"),
     ],

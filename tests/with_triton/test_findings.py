@@ -59,6 +59,18 @@ def test_a_buffer_instruction_does_not_hide_a_negative_offset(session):
         move[(1,)](x, y, 2, -1, 57)
 
 
+@triton.jit
+def load_unmasked(x, y, n):
+    i = tl.arange(0, 1024)
+    tl.store(y + i, tl.load(x + i), i < n)
+
+
+def test_a_vector_load_may_not_run_past_the_end_though_the_rest_is_unused(session):
+    with pytest.raises(DrylaneError, match="16 bytes at element 1020 of x, which has 1023"):
+        load_unmasked[(1,)](torch.ones(1023), torch.ones(1023), 1023)
+    assert len(session.findings) == 1
+
+
 def test_a_kernel_may_be_allowed_the_whole_storage():
     y = torch.zeros(300)
     with simulate("gfx942"), pytest.raises(DrylaneError, match="use --drylane-bounds storage"):

@@ -16,6 +16,13 @@ def _is_suspicion(event: Any) -> bool:
     return bool(is_widened or event.kind == Kind.RACE_IF_USED)
 
 
+def _is_as_written(event: Any, program: Program) -> bool:
+    """LLVM widens no buffer load, and Triton makes one only of elements that the kernel names."""
+    plan = program.instructions[event.site].plan
+    is_buffer = plan is not None and any(each.space == "buffer" for each in plan.accesses)
+    return bool(event.kind == Kind.STRAY and is_buffer and program.instruments.is_tritons)
+
+
 def _has_no_effect(use: Any, program: Program) -> bool:
     """Triton's spare waves part their lanes and branch within math functions."""
     if use.details[0] != Use.BRANCH:
@@ -35,7 +42,7 @@ def confirmed(events: list[Any], program: Program) -> list[Any]:
     suspicions = [event for event in events if _is_suspicion(event)]
     if not suspicions:
         return events
-    rest, sites = [], set()
+    rest, sites = [], {event.site for event in suspicions if _is_as_written(event, program)}
     racing = {event.site for event in suspicions if event.kind == Kind.RACE_IF_USED}
     for event in events:
         memory = event.other & -definedness.FROM_REGISTER if event.kind == Kind.UNDEFINED else 0

@@ -147,6 +147,10 @@ _ADDS_ELSEWHERE = Use("wmma,xdl", "reads", lambda uses: uses.addend & ~uses.writ
 _PLACES = Use("places_result", "writes a part of", placed_result)
 _AS_CONSTANT = Use("valu", "reads", scalar_constants)
 _AS_MASK = reads_as("cndmask", "src2")
+_M0_DISPUTE = (
+    "a buffer load to LDS follows the write of M0 at once;"
+    " LLVM waits there, but the manuals ask that only of global and scratch loads"
+)
 _MASK_DISPUTE = (
     "v_cndmask reads a mask within 2 wait states of the VALU instruction that writes it;"
     " LLVM waits there, but AMD's hand-written kernels do not, and this one often does not"
@@ -167,6 +171,7 @@ HAZARDS = (
     Hazard(_SETS, reads("getreg", HARDWARE_REGISTERS), 2, _GFX9),
     Hazard(_SETS, _SETS, 2, _GFX9),
     Hazard(writes("salu", M0_BIT), depends_on("needs_m0", M0_BIT), 1, _GFX9),
+    Hazard(writes("salu", M0_BIT), depends_on("buffer_to_lds", M0_BIT), 1, _GFX9, _M0_DISPUTE),
     Hazard(writes("valu", SGPRS), reads("vmem", SGPRS), 5, _GFX9),
     Hazard(writes("valu", SGPRS), reads_as("readlane|writelane", "src1"), 4, _GFX9),
     Hazard(writes("valu", VCC_BITS), depends_on("div_fmas", VCC_BITS), 4, _GFX9),

@@ -54,8 +54,7 @@ def kinds_of(row: Row) -> frozenset[str]:
         kinds |= {"vmem", "memory"}
         if "valu" in kinds:  # as LLVM marks a load to LDS
             kinds = kinds - {"valu"}
-            if not row.name.startswith("buffer_load"):  # LLVM waits there too, the manuals do not
-                kinds.add("needs_m0")
+            kinds.add("buffer_to_lds" if row.name.startswith("buffer_load") else "needs_m0")
     modifiers = {each.name for each in row.shape.modifiers}
     tests = {
         "memory": row.encoding == "DS",

@@ -75,6 +75,18 @@ def test_fp6_is_packed_in_memory_first_element_lowest():
     assert data.astype(float).tolist() == [1, 3, -2, 1.5]
 
 
+@pytest.mark.parametrize("opt_level", [0, 2])
+def test_a_constant_of_fp6_is_stored(opt_level):
+    type, memref = "vector<32xf6E2M3FN>", "memref<32xf6E2M3FN>"
+    body = f"""%c0 = arith.constant 0 : index
+    %x = arith.constant dense<1.5> : {type}
+    vector.store %x, %m[%c0] : {memref}, {type}"""
+    data, text = np.zeros(32, ml_dtypes.float6_e2m3fn), kernel(f"%m: {memref}", body)
+    report = drylane.run(text, data, chipset="gfx950", block=1, opt_level=opt_level)
+    assert not report.findings, report
+    assert data.astype(float).tolist() == [1.5] * 32
+
+
 def test_a_shuffle_of_odd_vectors_may_give_a_usual_one():
     lines = """
         %x = arith.index_cast %v : $v to vector<3xi48>

@@ -1,8 +1,9 @@
 """Replaces vectors such as `vector<3xi24>`, `vector<4xi6>` and `vector<1xi16>` after the walk.
 
 LLVM 22's back end aborts or hangs on many of them: when it splits one into registers, and when one
-lives across blocks. So such a vector becomes one integer of all its bits, first element lowest,
-which is also how it lies in memory. An op on its elements becomes an op on each.
+lives across blocks. It also gives the wrong bits when it casts a constant of fp6 to bytes or words.
+So such a vector becomes one integer of all its bits, first element lowest, which is also how it
+lies in memory. An op on its elements becomes an op on each.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from __future__ import annotations
 from drylane.ir.attributes import ArrayAttr, StringAttr
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
-from drylane.ir.types import I32, Type, integer
+from drylane.ir.types import I1, I32, Type, integer
 from drylane.lowering.emitter import Emitter
 from drylane.lowering.folding import Constant, constant_of
 
@@ -28,7 +29,7 @@ def replace_odd_vectors(module: Operation) -> None:
     for function in module.body.ops:
         if function.name == "llvm.func" and (odd := _odd_types(function)):
             _Replacer(odd).replace_in(function.regions[0])
-            if any(type.width.bit_count() > 1 for type in odd):
+            if any(map(_aborts, odd)):
                 given = function["passthrough"].items if function["passthrough"] else ()
                 function["passthrough"] = ArrayAttr((*given, _NO_VECTORIZING))
 
@@ -45,12 +46,14 @@ def _odd_types(function: Operation) -> set[Type]:
 
 
 def _is_odd(type: Type) -> bool:
-    """Whole dwords of a power of two of small elements, such as 32 of fp6, do no harm."""
-    if not type.is_vector or not type.element.is_integer:
-        return False
-    if type.width.bit_count() == 1:
-        return type.count == 1
-    return type.width > 8 or type.count.bit_count() != 1 or type.bits % 32 != 0
+    is_integers = type.is_vector and type.element.is_integer
+    return is_integers and (type.width.bit_count() > 1 or type.count == 1)
+
+
+def _aborts(type: Type) -> bool:
+    """Whole dwords of a power of two of small elements, such as 32 of fp6, can be moved."""
+    is_whole = type.width < 8 and type.count.bit_count() == 1 and type.bits % 32 == 0
+    return type.width.bit_count() > 1 and not is_whole
 
 
 def _is_elementwise(op: Operation) -> bool:
@@ -90,7 +93,7 @@ class _Replacer(Emitter):
         if self._odd.isdisjoint(types_of([*op.operands, *op.results])):
             op.operands = [self._whole(value) for value in op.operands]
             self.ops.append(op)
-        elif op.name in _MOVES:
+        elif op.name in _MOVES or (op.name == "llvm.select" and op.operands[0].type is I1):
             self._copy(op, [self._whole(value) for value in op.operands], packs_results=True)
         elif op.name == "llvm.extractelement":
             self._replaced[op.result] = self._extract(op)

@@ -30,6 +30,12 @@ _ZERO_OR_INFINITY = (
     r"(?:splat \(\w+ )?(?:zeroinitializer|-?0\.0+e\+00|0x[7F]FF0{13}|0xH[7F]C00|0xH[08]000)\)?"
 )
 _MINUS_ZERO_IN_16_BITS = "0x[HR]8000"
+_PAIRS = r"<\d+ x (?:half|bfloat)>"
+_ON_PAIRS = (
+    rf"f(?:neg|add|sub|mul|div|rem) [a-z ]*{_PAIRS}|fptrunc .* to {_PAIRS}"
+    rf"|(?:tail )?call [^@<\n]*{_PAIRS} @llvm\.(?!amdgcn|masked)"
+)
+_ENDS_FOLDING = r"phi |load |.*(?:@llvm\.amdgcn| asm )"
 _BELOW_ONE = "0xH3BFF|0xR3F7F|0x3FEFFFFFE0000000|0x3FEFFFFFFFFFFFFF"
 _KEPT_BITS = 16
 """Of an integer on its way to bf16: more than rounding looks at, and exact in f32."""
@@ -120,6 +126,29 @@ def hide_packed_minus_zeros(module: Module) -> None:
     if re.search(_MINUS_ZERO_IN_16_BITS if module.opt_level else " half| bfloat", module.text):
         packing = rf"store|{NAME} = (?:insertelement|shufflevector)"
         module.rewrite(rf"((?:{packing}) .*(?:half|bfloat).*)", in_line)
+
+
+def hide_constant_lanes(module: Module) -> None:
+    """So it is where the code generator works out that -0, from a lane that is a constant."""
+
+    def hide(result: str, kind: str, *rest: str) -> str | None:
+        if result not in sources:
+            return None
+        operands = []
+        for type, value in (rest[:2], rest[2:]):
+            is_known = value[0] != "%" and value not in ("poison", "undef") and bits_of(type) > 1
+            operands.append(f"{type} {module.obscured(type, value) if is_known else value}")
+        return f"{result} = {kind} {', '.join(operands)}"
+
+    if re.search(f" = (?:{_ON_PAIRS})", module.text):
+        for _ in module.functions():
+            sources: set[str] = set()
+            for name, definition in reversed(module.definitions().items()):
+                is_passed = name in sources and not re.match(_ENDS_FOLDING, definition)
+                if is_passed or re.match(_ON_PAIRS, definition):
+                    sources.update(re.findall(NAME, definition))
+            operand = rf"({TYPE}) ({VALUE})"
+            module.rewrite(rf"({NAME}) = (insertelement|shufflevector) {operand}, {operand}", hide)
 
 
 def form_no_fract(module: Module) -> None:

@@ -14,6 +14,7 @@ from drylane.codegen.workarounds.module import (
     bits_of,
     count_of,
     element_of,
+    literal,
     named,
     with_element,
 )
@@ -22,6 +23,9 @@ _INTEGER = r"(?:<\d+ x )?i\d+>?"
 _SETS_A_WORD = r"bitcast |x?or .*, (?:-|\d{10})"
 _SPLAT = r"shufflevector .* zeroinitializer"
 _CONSTANT_FLAG = rf"select {TYPE} {VALUE}, {TYPE} [^%]*$"
+_OVERFLOW = rf"{NAME} = [^@\n]*@llvm\.u(?:add|sub)\.(?:with\.overflow|sat)\.\w+\("
+_SUM = r"(?:add|sub) (?:n[su]w )*"
+_WIDE = r"(?:<\d+ x )?i(?:3[3-9]|[4-9]\d|\d{3,})\b>?"
 
 
 def form_no_bitop3(module: Module) -> None:
@@ -69,11 +73,49 @@ def keep_carries_apart(module: Module) -> None:
         for function in module.functions():
             definitions = module.definitions()
             compared = set(re.findall(NAME, "".join(re.findall(r" = icmp .*", function))))
-            call = rf"({NAME} = [^@\n]*@llvm\.u(?:add|sub)\.(?:with\.overflow|sat)\.\w+\()"
             if "@llvm.uadd." in function or "@llvm.usub." in function:
-                module.rewrite(rf"{call}({TYPE}) ({VALUE}), \2 ({VALUE})", hide)
-            sum = rf"(({NAME}) = (?:add|sub) (?:n[su]w )*)({TYPE}) ({VALUE}), ({VALUE})"
+                module.rewrite(rf"({_OVERFLOW})({TYPE}) ({VALUE}), \2 ({VALUE})", hide)
+            sum = rf"(({NAME}) = {_SUM})({TYPE}) ({VALUE}), ({VALUE})"
             module.rewrite(sum, hide_if_compared)
+
+
+def keep_high_words_apart(module: Module) -> None:
+    """So does `(x + y) + 0 + carry` in a wide sum, of which one operand has a word of zeros."""
+
+    def hidden(type: str, value: str) -> str:
+        element, count = element_of(type), -(-bits_of(type) // 32)
+        whole, words = f"i{32 * count}", f"<{count} x i32>"
+
+        def by_words(one: str) -> str:
+            split = module.cast("zext", element, one, whole)
+            split = module.obscured(words, module.add(f"bitcast {whole} {split} to {words}"))
+            joined = module.add(f"bitcast {words} {split} to {whole}")
+            return module.cast("trunc", whole, joined, element)
+
+        return module.by_element(type, by_words, value)
+
+    def in_call(start: str, type: str, right: str) -> str | None:
+        return start + hidden(type, right) if bits_of(type) > 32 else None
+
+    def in_sum(start: str, result: str, type: str, left: str, right: str) -> str | None:
+        """The last word's carry is used only where a comparison asks for it."""
+        tests = [(result, left), (result, right)]
+        if right == literal(type, 1):
+            tests += [(result, "0"), (result, "zeroinitializer"), (left, literal(type, -1))]
+        if bits_of(type) > 64 or any({*test} in compared() for test in tests):
+            return start + hidden(type, right)
+        return None
+
+    def comparisons() -> set[frozenset[str]]:
+        found = re.findall(rf" = icmp [a-z ]+ {_WIDE} ({VALUE}), ({VALUE})", module.text)
+        return set(map(frozenset, found))
+
+    if "@llvm.uadd." in module.text or "@llvm.usub." in module.text:
+        module.rewrite(rf"({_OVERFLOW}({TYPE}) {VALUE}, \2 )({VALUE})", in_call)
+    if re.search(rf" = {_SUM}{_WIDE}", module.text):
+        for _ in module.functions():
+            compared = cache(comparisons)
+            module.rewrite(rf"(({NAME}) = {_SUM}({_WIDE}) ({VALUE}), )({VALUE})", in_sum)
 
 
 def form_no_wide_mul24(module: Module) -> None:

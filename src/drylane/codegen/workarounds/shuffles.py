@@ -21,6 +21,7 @@ _MOVES_BYTES = (
     r"|[^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(.*)"
 )
 _COUNT = r"(?:splat \(i\d+ )?(\d+)"
+_BYTE_STEPS = {256**count for count in range(1, 8)}
 
 
 def form_no_dot4(module: Module) -> None:
@@ -61,12 +62,21 @@ def hide_sign_bytes(module: Module) -> None:
             return None
         return named(result, type, module.obscured(type, module.add(extension)))
 
-    if " = ashr " in module.text or re.search(r" = sext (?:<\d+ x )?i(?:8|16)\b", module.text):
+    def divide(result: str, division: str, type: str, divisor: str) -> str | None:
+        """One by a power of two ends in a shift."""
+        divisors = [int(each) for each in re.findall(r"(?:^|i\d+ )(\d+)", divisor)]
+        is_by_bytes = not module.opt_level or not _BYTE_STEPS.isdisjoint(divisors)
+        return extend(result, division, type) if is_by_bytes and bits_of(type) >= 16 else None
+
+    if re.search(r" = (?:ashr |sdiv |sext (?:<\d+ x )?i(?:8|16)\b)", module.text):
         for function in module.functions():
             moved = set(re.findall(NAME, "".join(re.findall(_MOVES_BYTES, function))))
             module.rewrite(rf"({NAME}) = (ashr (?:exact )?({TYPE}) {VALUE}), ({VALUE})", shift)
             narrow = r"(?:<\d+ x )?i(?:8|16)>?"
             module.rewrite(rf"({NAME}) = (sext {narrow} {NAME} to ({TYPE}))", extend)
+            if " = sdiv " in function:
+                quotient = rf"sdiv (?:exact )?({TYPE}) {VALUE}, ({VALUE})"
+                module.rewrite(rf"({NAME}) = ({quotient})", divide)
 
 
 def mask_zero_bytes(module: Module) -> None:

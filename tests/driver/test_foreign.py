@@ -152,3 +152,19 @@ def test_assembly_without_a_kernel(tmp_path):
     path.write_text("s_endpgm\n")
     assert "no kernel" in drylane.compile(path, "gfx942").warnings[0].message
     assert not drylane.compile(path, "gfx942", emit="obj").warnings
+
+
+@pytest.mark.parametrize(
+    ("type", "bits"),
+    [("half", 0x4200), ("bfloat", 0x4040), ("float", 0x40400000), ("double", 0x4008 << 48)],
+)
+def test_llvm_ir_says_that_a_number_is_a_float(type, bits):
+    text = f"""define amdgpu_kernel void @k(ptr addrspace(1) %out, {type} %x) {{
+      store {type} %x, ptr addrspace(1) %out
+      ret void
+    }}"""
+    for three in (3, 3.0):
+        drylane.run(text, out := np.zeros(1, np.uint64), three, chipset="gfx942", grid=1, block=1)
+        assert out[0] == bits
+    with pytest.raises(drylane.DrylaneError, match="argument 1"):
+        drylane.run(text, out, 10**400, chipset="gfx942", grid=1, block=1)

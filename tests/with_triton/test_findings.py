@@ -170,3 +170,18 @@ def test_an_unknown_release_is_refused(monkeypatch):
     monkeypatch.setattr(triton, "__version__", "3.90.0")
     with pytest.raises(DrylaneError, match=r"this is Triton 3\.90\.0"), simulate("gfx942"):
         pass
+
+
+@triton.jit
+def fetch(x, out, distance):
+    tl.store(out, tl.load(x + distance + tl.arange(0, 1)).sum())
+
+
+def test_the_distance_to_another_tensor_does_not_lead_back_into_this_one(session):
+    x, y, out = (torch.full((4096,), value, device="cuda") for value in (1.0, 2.0, 0.0))
+    try:
+        fetch[(1,)](x, out, (y.data_ptr() - x.data_ptr()) // 4)
+    except DrylaneError as error:
+        assert "out-of-bounds" in str(error)
+    else:
+        assert out[0] == 2

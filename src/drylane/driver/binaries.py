@@ -111,7 +111,8 @@ class BinarySimulation:
         self, arguments: Sequence[Any], options: LaunchOptions, notes: list[str]
     ) -> tuple[Launch, Callable[[], None]]:
         """The launch, and what to call after it. Adds to `notes`."""
-        bound = BoundArguments(self.executable.kernel, arguments, self._names)
+        kernel, parameters = self.executable.kernel, self.signature.parameters
+        bound = BoundArguments(kernel, arguments, self._names, parameters)
         geometry = options.geometry(
             self.signature, self.target, self.thread_limit, arguments, notes
         )

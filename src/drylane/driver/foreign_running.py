@@ -13,6 +13,7 @@ from drylane.driver.triton_binaries import TritonSimulation
 from drylane.frontend import triton_cache
 from drylane.frontend.kinds import Input, Kind, as_input
 from drylane.objects.lines import LineTable
+from drylane.simulator.machine.arguments import FLOAT_BITS
 from drylane.support.diagnostics import DrylaneError
 
 _GENERIC = re.compile(r'(?:\.amdgcn_target\s++"[\w.-]{0,60}-|"target-cpu"=")gfx[\d-]++generic')
@@ -44,4 +45,10 @@ def foreign_simulation(
     file = recipe.source.name
     if cached := triton_cache.beside(file):
         return TritonSimulation(cached, loaded, target, file, kernel, wave, locate)
-    return BinarySimulation(loaded, target, file, kernel, wave, locate)
+    simulation = BinarySimulation(loaded, target, file, kernel, wave, locate)
+    signature = simulation.signature
+    for stated in code._signatures:
+        if stated.name == signature.name:  # LLVM IR says which arguments are floats
+            pairs = zip(signature.parameters, stated.parameters, strict=True)
+            signature.parameters = tuple(b if b.element in FLOAT_BITS else a for a, b in pairs)
+    return simulation

@@ -14,13 +14,11 @@ from drylane.frontend.triton_cache import CachedKernel
 from drylane.objects.loader import CodeObject
 from drylane.objects.signature import Parameter, Signature
 from drylane.simulator.host import sizes
-from drylane.simulator.host.elements import element_dtypes
 from drylane.simulator.machine.abi import Launch
+from drylane.simulator.machine.arguments import FLOAT_BITS
 from drylane.simulator.machine.sites import Locator
 from drylane.support.diagnostics import DrylaneError, listed
 from drylane.target import Target
-
-_FLOATS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 
 
 class TritonSimulation(BinarySimulation):
@@ -64,18 +62,14 @@ class TritonSimulation(BinarySimulation):
             )
         groups = prod(sizes.grid_size(self.signature, options.grid, arguments))
         scratch = [np.zeros(groups * n, np.uint8) if n else None for n in self._cached.scratch]
-        return super().bind([*map(_value, arguments, parameters), *scratch], options, notes)
+        return super().bind([*arguments, *scratch], options, notes)
 
 
 def _typed(parameter: Parameter, kind: str) -> Parameter:
     element = kind.removeprefix("!tt.ptr<")
-    known = {"element": element, "kind": "scalar" if element == kind else "pointer"}
+    known: dict[str, object] = {
+        "element": element,
+        "kind": "scalar" if element == kind else "pointer",
+    }
+    known["element_bits"] = FLOAT_BITS.get(element, 0)
     return Parameter(**vars(parameter) | known) if element.isalnum() else parameter
-
-
-def _value(value: Any, parameter: Parameter) -> Any:
-    """The metadata has only sizes, by which 2 would be an integer."""
-    bits = _FLOATS.get(parameter.element)
-    if bits and isinstance(value, int | float) and parameter.kind == "scalar":
-        return element_dtypes(parameter.element, bits)[0].type(value)
-    return value

@@ -10,12 +10,14 @@ import numpy as np
 
 from drylane.objects.loader import LoadedKernel
 from drylane.objects.metadata import Slot
+from drylane.objects.signature import Parameter
 from drylane.simulator.host.arguments import Pointer, fitted
 from drylane.simulator.host.arrays import as_array, described
 from drylane.support.diagnostics import DrylaneError, listed
 
 _POINTER_BYTES, _LDS_ALIGNMENT = 8, 16
 _MOST_KERNARG_BYTES = 1 << 20
+FLOAT_BITS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 _FLOATS = ("half", "float", "double")
 _OPENCL_TYPE = re.compile(rf"u?(char|short|int|long|{'|'.join(_FLOATS)})(2|3|4|8|16)?")
 
@@ -40,10 +42,17 @@ def _is_array(value: Any) -> bool:
 
 
 class BoundArguments:
-    """`layout` has the hidden arguments too. `lds` is what OpenCL's `__local` pointers add."""
+    """`layout` has the hidden arguments too. `lds` is what OpenCL's `__local` pointers add.
+
+    `parameters` tell which values are floats, where more than the metadata is known.
+    """
 
     def __init__(
-        self, kernel: LoadedKernel, values: Sequence[Any], names: Sequence[str] = ()
+        self,
+        kernel: LoadedKernel,
+        values: Sequence[Any],
+        names: Sequence[str] = (),
+        parameters: Sequence[Parameter] = (),
     ) -> None:
         self.layout = kernel.info.arguments if kernel.info else _laid_out(values)
         kernarg_bytes(kernel, self.layout)  # before a value is widened to its slot
@@ -61,7 +70,8 @@ class BoundArguments:
             name = names[number] if number < len(names) else slot.name
             label = f"argument {number}" + (f" ({name})" if name else "")
             try:
-                self.slots.append(self._bound(slot, value, label))
+                typed = _typed(value, parameters[number]) if number < len(parameters) else value
+                self.slots.append(self._bound(slot, typed, label))
             except ValueError as error:
                 message = f"{label} of {kernel.name} must be {error}, but got {described(value)}"
                 raise DrylaneError(message) from None
@@ -83,6 +93,17 @@ class BoundArguments:
         if slot.kind == "by_value" and (typed := _OPENCL_TYPE.fullmatch(slot.type_name)):
             return _of_type(value, typed[1] in _FLOATS, int(typed[2] or 1), slot)
         return fitted(0 if value is None else value, slot.size)
+
+
+def _typed(value: Any, parameter: Parameter) -> Any:
+    """By its size alone, 2 would be an integer."""
+    if (
+        parameter.element in FLOAT_BITS
+        and parameter.kind == "scalar"
+        and isinstance(value, int | float)
+    ):
+        return parameter.number_bits(value).to_bytes(FLOAT_BITS[parameter.element] // 8, "little")
+    return value
 
 
 def _of_type(value: Any, is_float: bool, count: int, slot: Slot) -> bytes:

@@ -10,6 +10,8 @@ from drylane.support.diagnostics import DrylaneError
 _FIRST_ADDRESS, _LAST_ADDRESS = 4 << 40, 1 << 46
 _DISTANCE = 1 << 33
 """Between arrays, so that no offset of 32 bits leads from one into the next."""
+_STAGGER, _STAGGERS = 1 << 24, 64
+"""Nor does the distance between two, if it is cut to 32 bits, lead back into the first."""
 
 
 class Mapping(NamedTuple):
@@ -57,6 +59,7 @@ class DeviceMemory:
             span = Span(array)
             if start is None:
                 start = -(-self._end // _DISTANCE) * _DISTANCE + _DISTANCE + span.page_offset
+                start += len(self._mappings) % _STAGGERS * _STAGGER
                 self._end = start + span.size
                 if self._end > _LAST_ADDRESS:
                     raise DrylaneError(

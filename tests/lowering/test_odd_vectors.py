@@ -87,6 +87,18 @@ def test_a_constant_of_fp6_is_stored(opt_level):
     assert data.astype(float).tolist() == [1.5] * 32
 
 
+@pytest.mark.parametrize(("width", "count"), [(6, 3), (12, 6), (48, 3)])
+def test_a_kernel_takes_one_by_value(width, count):
+    odd, wide = f"vector<{count}xi{width}>", f"vector<{count}xi64>"
+    body = f"""%c0 = arith.constant 0 : index
+    %y = arith.extsi %x : {odd} to {wide}
+    vector.store %y, %m[%c0] : memref<{count}xi64>, {wide}"""
+    text = kernel(f"%first: i8, %x: {odd}, %m: memref<{count}xi64>", body)
+    given, out = [5, -2, 7, 1, -9, 3][:count], np.zeros(count, np.int64)
+    report = drylane.run(text, 1, given, out, chipset="gfx1030", grid=1, block=1)
+    assert (report.findings, report.notes, out.tolist()) == ([], [], given)
+
+
 def test_a_shuffle_of_odd_vectors_may_give_a_usual_one():
     lines = """
         %x = arith.index_cast %v : $v to vector<3xi48>

@@ -247,7 +247,6 @@ def test_a_call_that_llvm_cannot_make_is_not_ok(type):
     [
         ("%s: !llvm.ptr<5> {llvm.byval = i64}", ""),
         ("%x: f32, %p: !llvm.ptr", '%n = llvm.call_intrinsic "llvm.fptosi.sat"(%x) : (f32) -> i128\nllvm.store %n, %p : i128, !llvm.ptr'),
-        ("%x: vector<3xi48>, %p: !llvm.ptr", "%n = llvm.zext %x : vector<3xi48> to vector<3xi64>\nllvm.store %n, %p : vector<3xi64>, !llvm.ptr"),
     ],
 )  # fmt: skip
 def test_what_llvm_would_refuse_is_not_ok(parameters, body):

@@ -8,10 +8,12 @@ lies in memory. An op on its elements becomes an op on each.
 
 from __future__ import annotations
 
+from drylane.dialects.gpu.kernels import is_kernel
+from drylane.dialects.llvm_types import llvm_function, size_and_alignment
 from drylane.ir.attributes import ArrayAttr, StringAttr
 from drylane.ir.core import Block, Operation, Region, Value, types_of
 from drylane.ir.dominance import in_dominator_scopes
-from drylane.ir.types import I1, I32, Type, integer
+from drylane.ir.types import I1, I32, Type, integer, vector
 from drylane.lowering.emitter import Emitter
 from drylane.lowering.folding import Constant, constant_of
 
@@ -28,7 +30,9 @@ _NO_VECTORIZING = StringAttr("noimplicitfloat")
 def replace_odd_vectors(module: Operation) -> None:
     for function in module.body.ops:
         if function.name == "llvm.func" and (odd := _odd_types(function)):
-            _Replacer(odd).replace_in(function.regions[0])
+            _Replacer(odd, is_kernel(function)).replace_in(function.regions[0])
+            old, inputs = function["function_type"], types_of(function.body.arguments)
+            function["function_type"] = llvm_function(old.result, inputs, old.is_variadic)
             if any(map(_aborts, odd)):
                 given = function["passthrough"].items if function["passthrough"] else ()
                 function["passthrough"] = ArrayAttr((*given, _NO_VECTORIZING))
@@ -56,6 +60,12 @@ def _aborts(type: Type) -> bool:
     return type.width.bit_count() > 1 and not is_whole
 
 
+def _slot_type(type: Type) -> Type:
+    """As large and as aligned as a kernel's argument, whose own elements LLVM would not mask."""
+    size = size_and_alignment(type)[0]
+    return integer(8 * size) if size <= 8 else vector((size // 4,), I32)
+
+
 def _is_elementwise(op: Operation) -> bool:
     if op.spec.effect != "none" or len(op.results) != 1 or op.name == "llvm.extractvalue":
         return False
@@ -63,9 +73,9 @@ def _is_elementwise(op: Operation) -> bool:
 
 
 class _Replacer(Emitter):
-    def __init__(self, odd: set[Type]) -> None:
+    def __init__(self, odd: set[Type], is_kernel: bool) -> None:
         super().__init__()
-        self._odd = odd
+        self._odd, self._is_kernel = odd, is_kernel
         self._replaced: dict[Value, Value] = {}
         """What a value has become; for an odd vector, that is its integer."""
         self._elements: dict[Value, list[Value]] = {}
@@ -82,7 +92,11 @@ class _Replacer(Emitter):
 
     def _replace_arguments(self, block: Block, is_entry: bool) -> None:
         for i, argument in enumerate(block.arguments):
-            if argument.type in self._odd and is_entry:  # the function keeps its type
+            if argument.type in self._odd and is_entry and self._is_kernel:
+                block.arguments[i] = slot = Value(_slot_type(argument.type))
+                bits = self.bitcast(slot, integer(slot.type.bits))
+                self._replaced[argument] = self.resize(bits, self._packed_type(argument.type))
+            elif argument.type in self._odd and is_entry:  # the function keeps its type
                 self._replaced[argument] = self.bitcast(argument, self._packed_type(argument.type))
             elif argument.type in self._odd:
                 block.arguments[i] = self._replaced[argument] = Value(

@@ -250,19 +250,6 @@ def round_before_narrowing(module: Module) -> None:
     )
 
 
-def convert_odd_halves_by_element(module: Module) -> None:
-    """A vector of 5 to 7 f16 is converted as part of its load or store, which has no code."""
-
-    def split(result: str, kind: str, type: str, value: str, to: str) -> str | None:
-        if "half" not in (element_of(type), element_of(to)):
-            return None
-        return named(result, to, module.cast(kind, type, value, to))
-
-    if re.search(r"<[5-7] x half>", module.text):
-        kind = r"(fp(?:ext|trunc)(?: \w+)*)"
-        module.rewrite(rf"({NAME}) = {kind} (<[5-7] x \w+>) ({VALUE}) to ({TYPE})", split)
-
-
 def extend_bf16_by_shifting(module: Module) -> None:
     """The optimiser does arithmetic in f16 if no operand has more digits, whatever their range."""
 

@@ -126,6 +126,16 @@ def swap_bytes_by_words(module: Module) -> None:
         module.rewrite(rf"({NAME}) = [^@\n]*@llvm\.bswap\.\w+\(({TYPE}) ({VALUE})\)[^,\n]*", split)
 
 
+def truncate_stored_masks(module: Module) -> None:
+    """A vector is truncated to bits as part of its store, which has no code."""
+
+    def split(result: str, type: str, value: str, to: str) -> str:
+        return named(result, to, module.cast("trunc", type, value, to))
+
+    if re.search(r"store (?:volatile )?<\d+ x i1>", module.text):
+        module.rewrite(rf"({NAME}) = trunc (?:n[su]w )*({TYPE}) ({VALUE}) to (<\d+ x i1>)", split)
+
+
 def truncate_by_element(module: Module) -> None:
     """LLVM aborts on truncating a vector of bytes to 2 to 7 bits each."""
 

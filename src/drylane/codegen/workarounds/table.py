@@ -13,6 +13,7 @@ from drylane.codegen.workarounds import (
     division,
     floats,
     integers,
+    odd_floats,
     shuffles,
 )
 from drylane.codegen.workarounds.module import Module
@@ -52,6 +53,7 @@ WORKAROUNDS = (
     Workaround("short-remainder", "", division.widen_remainders),
     Workaround("wide-funnel", "", division.shift_wide_funnels),
     Workaround("byte-truncation", "", shuffles.truncate_by_element),
+    Workaround("stored-mask", "", shuffles.truncate_stored_masks),
     Workaround("selected-zero", "", floats.hide_selected_zeros),
     Workaround("select-one", "llvm#213029", floats.hide_compared_constants),
     Workaround("fract", "", floats.form_no_fract),
@@ -63,7 +65,9 @@ WORKAROUNDS = (
     Workaround("folded-zero", "llvm#201896, FuzzX m094", None, floats.hide_operands_from_folds),
     Workaround("two-ldexps", "", None, floats.keep_scalings_apart),
     Workaround("narrowed-product", "Sarek#313", floats.round_before_narrowing),
-    Workaround("odd-halves", "", floats.convert_odd_halves_by_element),
+    Workaround("odd-halves", "", odd_floats.convert_odd_halves),
+    Workaround("lone-sign", "", odd_floats.copy_lone_signs),
+    Workaround("bf16-extreme", "", odd_floats.compare_bf16_in_f32),
     Workaround("bf16-as-f16", "", None, floats.extend_bf16_by_shifting),
     Workaround("integer-to-bf16", "", floats.round_integers_to_odd),
     Workaround("bf16-fma", "", floats.fuse_bf16_in_f64),

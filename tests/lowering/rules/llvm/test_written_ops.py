@@ -423,3 +423,19 @@ def test_every_llvm_op_compiles_or_is_refused_at_its_line(chip):
                 if error.diagnostics[0].line < 2:
                     failures.append((line, floats, error.diagnostics[0].message))
     assert failures == []
+
+
+@pytest.mark.parametrize(
+    ("call", "power", "want"),
+    [
+        ("%r = llvm.intr.ldexp(%x, %n) : (f32, i64) -> f32", 1 << 32, np.inf),
+        ("%r = llvm.intr.ldexp(%x, %n) : (f32, i64) -> f32", -(1 << 40), 0),
+        ('%k = llvm.trunc %n : i64 to i8\n%r = llvm.call_intrinsic "llvm.ldexp"(%x, %k) : (f32, i8) -> f32', -2, 0.625),
+        ('%h = llvm.fptrunc %x : f32 to bf16\n%k = llvm.call_intrinsic "llvm.lround"(%h) : (bf16) -> i64\n%r = llvm.sitofp %k : i64 to f32', 0, 3),
+    ],
+)  # fmt: skip
+def test_intrinsics_in_types_that_the_back_end_lacks(call, power, want):
+    body = f"{call}\nllvm.store %r, %p : f32, !llvm.ptr"
+    text, out = kernel(body, "%x: f32, %n: i64, %p: !llvm.ptr"), np.zeros(1, np.float32)
+    report = drylane.run(text, 2.5, power, out, chipset="gfx942", block=1, level="machine")
+    assert (report.findings, out[0]) == ([], want)

@@ -16,7 +16,7 @@ from drylane.lowering.libm.functions import expand
 from drylane.lowering.rules import lowers
 from drylane.lowering.rules.llvm import full_names, keep, launch
 from drylane.lowering.rules.llvm.intrinsics import admit_written
-from drylane.lowering.rules.llvm.math import MATH, accurate
+from drylane.lowering.rules.llvm.math import MATH, OWN_RULES, accurate
 from drylane.support.diagnostics import DrylaneError, nearest
 
 _HIGH_PRODUCTS = {f"__ockl_mul_hi_{sign}{width}": width for sign in "iu" for width in (32, 64)}
@@ -109,4 +109,8 @@ def _intrinsic(op: Operation, b: Builder, name: str) -> Value | None:
     if (as_op := name.replace("llvm.", "llvm.intr.", 1)) in full_names(MATH):
         checked_form(new, name, new.operands)
         return accurate(b, as_op, new.operands, op["fastmathFlags"])
+    if as_op in full_names(OWN_RULES):
+        checked_form(new, name, new.operands)
+        flags = {} if "lr" in name else {"fastmathFlags": op["fastmathFlags"]}
+        return b[b.op(as_op, *op.operands, to=types[0], **flags).result]
     return admit_written(new, b, used=any(map(b.is_used, op.results)))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from drylane.dialects.llvm_types import struct
 from drylane.ir.core import Operation, Value
-from drylane.ir.types import BF16, F32, F64, I64
+from drylane.ir.types import BF16, F32, F64, I32, I64
 from drylane.lowering.builder import Builder
 from drylane.lowering.floats.conversions import convert
 from drylane.lowering.libm.functions import expand
@@ -21,6 +21,8 @@ MATH = (
 )
 """What the back end cannot do, or does inaccurately, in some type."""
 TO_INTEGER = "fptosi fptoui intr.lrint intr.llrint intr.lround intr.llround"
+OWN_RULES = "intr.lrint intr.llrint intr.lround intr.llround intr.ldexp intr.sincos"
+"""The other intrinsics that have a rule here, which a call of one needs too."""
 _ROUNDING_MODES = {
     "tonearest": "to_nearest_even",
     "dynamic": "to_nearest_even",
@@ -55,6 +57,20 @@ def to_integer(op: Operation, b: Builder) -> Value:
     if type.width in (32, 64):
         return b.emit(op.name, (value,), type)
     return b.resize(b.emit(op.name, (value,), type.with_element(I64)), type, signed=True)
+
+
+@lowers("llvm.intr.ldexp")
+def scale(op: Operation, b: Builder) -> Value:
+    """The back end takes only an i32 as the exponent."""
+    value, power = b.each(op.operands)
+    if power.type.width > 32:
+        power = b.emit("llvm.intr.smin", (power, b.const(power.type, (1 << 31) - 1)), power.type)
+        power = b.emit("llvm.intr.smax", (power, b.const(power.type, -1 << 31)), power.type)
+    power = b.resize(power, power.type.with_element(I32), signed=True)
+    flags = op["fastmathFlags"]
+    return b.emit(
+        op.name, (value, power), value.type, **({"fastmathFlags": flags} if flags else {})
+    )
 
 
 @lowers("llvm.intr.sincos")

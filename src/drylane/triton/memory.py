@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary, finalize
 import numpy as np
 
 from drylane.simulator.host.arrays import Array
-from drylane.simulator.machine.device import DeviceMemory, Mapping
+from drylane.simulator.machine.device import DeviceMemory, Mapping, stagger
 from drylane.support.diagnostics import DrylaneError
 
 _FIRST_ADDRESS, _ADDRESS_BITS = 8 << 40, 46
@@ -79,7 +79,8 @@ class Addresses:
             is_time = len(self._freed) > _FAR_APART // 2
             number = self._freed.popleft() if is_time else next(self._numbers)
             finalize(storage, self._freed.append, number).atexit = False
-            self._starts[storage] = _FIRST_ADDRESS + int(f"{number:0{_ADDRESS_BITS}b}"[::-1], 2)
+            start = _FIRST_ADDRESS + int(f"{number:0{_ADDRESS_BITS}b}"[::-1], 2)
+            self._starts[storage] = start + stagger(number) * (number < _FAR_APART)
         return self._starts[storage]
 
     def reveal(self, storage: Any, view: View, is_on_device: bool) -> None:

@@ -10,8 +10,11 @@ from drylane.support.diagnostics import DrylaneError
 _FIRST_ADDRESS, _LAST_ADDRESS = 4 << 40, 1 << 46
 _DISTANCE = 1 << 33
 """Between arrays, so that no offset of 32 bits leads from one into the next."""
-_STAGGER, _STAGGERS = 1 << 24, 64
-"""Nor does the distance between two, if it is cut to 32 bits, lead back into the first."""
+
+
+def stagger(number: int) -> int:
+    """Or the distance between two arrays, cut to 32 bits, would lead back into the first."""
+    return number % 64 << 22
 
 
 class Mapping(NamedTuple):
@@ -59,7 +62,7 @@ class DeviceMemory:
             span = Span(array)
             if start is None:
                 start = -(-self._end // _DISTANCE) * _DISTANCE + _DISTANCE + span.page_offset
-                start += len(self._mappings) % _STAGGERS * _STAGGER
+                start += stagger(len(self._mappings))
                 self._end = start + span.size
                 if self._end > _LAST_ADDRESS:
                     raise DrylaneError(

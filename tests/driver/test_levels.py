@@ -258,3 +258,30 @@ def test_a_discarded_division_by_zero_is_not_blamed_on_the_compiler():
         %r = arith.select %is_safe, %q, %i0 : i32
         memref.store %r, %out[%t]"""
     the_finding("undefined-behavior", kernel("%out: memref<64xi32>", body), ints(64))
+
+
+@pytest.mark.parametrize(
+    ("chip", "barrier", "kinds"),
+    [
+        ("gfx942", "amdgpu.lds_barrier", []),
+        ("gfx1201", "amdgpu.lds_barrier", ["missing-wait"]),
+        ("gfx1250", "amdgpu.lds_barrier", ["missing-wait"]),
+        ("gfx1250", "gpu.barrier", []),
+    ],
+)
+def test_an_atomic_stays_in_flight_over_a_barrier_for_lds(chip, barrier, kinds):
+    text = f"""gpu.module @m {{
+      gpu.func @k(%data: memref<128xi32>, %out: memref<128xi32>) kernel {{
+        %t = gpu.thread_id x
+        %i = arith.index_cast %t : index to i32
+        amdgpu.raw_buffer_atomic_smax %i -> %data[%i] : i32 -> memref<128xi32>, i32
+        {barrier}
+        %last = arith.constant 127 : index
+        %other = arith.subi %last, %t : index
+        %x = memref.load %data[%other] : memref<128xi32>
+        memref.store %x, %out[%t] : memref<128xi32>
+        gpu.return
+      }}
+    }}"""
+    report = drylane.run(text, *np.zeros((2, 128), np.int32), chipset=chip, grid=1, block=128)
+    assert [finding.kind for finding in report.findings] == kinds

@@ -72,7 +72,9 @@ class Executable:
     def _program(self, checked: bool, observer: Observer | None) -> Program:
         descriptor = self.kernel.descriptor
         shares_cache = not descriptor.workgroup_processor_mode and not descriptor.tg_split
-        instruments = Instruments(checked, shares_cache, observer, self.is_tritons)
+        # gfx1250's one cache has two ports, with no order between them.
+        keeps_order = shares_cache and not self.target.has("gfx1250-insts")
+        instruments = Instruments(checked, keeps_order, observer, self.is_tritons)
         if instruments not in self._programs:
             segments = self.code.segments
             runnable = [range(s.address, s.address + s.size) for s in segments if s.executable]

@@ -34,7 +34,7 @@ def negate_for_minus_one(module: Module) -> None:
             or re.fullmatch(r"\d+|splat \(i\d+ \d+\)", bottom)
         ):
             return None
-        minus_one = literal(type, -1)
+        minus_one = module.obscured(type, literal(type, -1))  # or the select may fold away
         quotient = module.add(f"sdiv {type} {top}, {bottom}")
         negated = module.add(f"sub {type} zeroinitializer, {top}")
         test = f"{with_element(type, 'i1')} " + module.add(f"icmp eq {type} {bottom}, {minus_one}")

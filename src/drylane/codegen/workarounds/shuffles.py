@@ -100,6 +100,28 @@ def mask_zero_bytes(module: Module) -> None:
             module.rewrite(rf"({NAME}) = shl (?:n[su]w )*({TYPE}) ({NAME}), {by_bytes}", mask)
 
 
+def funnel_by_element(module: Module) -> None:
+    """With zeros shifted in, a lane whose count is 0 gets a shift by its whole width."""
+
+    def split(result: str, name: str, type: str, *operands: str) -> str | None:
+        element = element_of(type)
+
+        def shift(*scalars: str) -> str:
+            arguments = ", ".join(f"{element} {each}" for each in scalars)
+            return module.add(f"call {element} @llvm.{name}.{element}({arguments})")
+
+        counts = [int(each) % bits_of(type) for each in re.findall(r" (-?\d+)[,>]", operands[2])]
+        if operands[2].startswith("splat") or (counts and all(counts)):
+            return None
+        return named(result, type, module.by_element(type, shift, *operands))
+
+    if module.opt_level and re.search(r"@llvm\.fsh[lr]\b[^(]*\(<", module.text):
+        module.tidy()
+        call = rf"({NAME}) = [^@\n]*@llvm\.(fsh[lr])\.\w+"
+        operands = rf"\((<\d+ x \w+>) ({VALUE}), \3 ({VALUE}), \3 ({VALUE})\)(?: #\d+)?"
+        module.rewrite(call + operands, split)
+
+
 def swap_bytes_by_words(module: Module) -> None:
     """Unoptimised, gfx11 takes each word of a 64-bit `bswap` through a 16-bit register."""
 

@@ -44,6 +44,7 @@ WORKAROUNDS = (
     Workaround("cast-choice", "", integers.hide_choices_that_are_cast),
     Workaround("zero-bound", "", integers.hide_zero_bounds),
     Workaround("shared-index", "", None, integers.freeze_indices),
+    Workaround("uneven-funnel", "", None, shuffles.funnel_by_element),
     Workaround("wide-bswap", "", shuffles.swap_bytes_by_words),
     Workaround("or-with-ones", "llvm#189655", integers.join_by_words),
     Workaround("most-negative-dividend", "FuzzX m103", division.negate_for_minus_one),

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from drylane.simulator.source import launch
 
+from support.graphs import walk
 from support.simulator import ints, kernel, run, run_clean
 
 seeds = st.integers(0, 1 << 32)
@@ -46,15 +47,7 @@ def check_any_graph(seed):
     out = ints(block * grid)
     run_clean(kernel("%out: memref<?xi32>", "\n".join(lines)), out, grid=grid, block=block)
 
-    def lane(x):
-        at = 0
-        for _ in range(x % 13 + 1):
-            factor, term, targets = blocks[at]
-            x = (x * factor + term) % 2**32
-            at = targets[(x >> 3) % len(targets)]
-        return x
-
-    assert out.view(np.uint32).tolist() == [lane(i) for i in range(len(out))]
+    assert out.view(np.uint32).tolist() == [walk(blocks, i) for i in range(len(out))]
 
 
 class Structured:

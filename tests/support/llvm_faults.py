@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from fuzz.kernels.values import FLOATS, Type, edge_value
 
+from support.graphs import walk
+
 LANES = 1024
 N = 0x7E80817F
 """The kernel's scalar argument."""
@@ -269,15 +271,7 @@ def jumping(row, chip, levels, blocks):
         ]
     lines.append("end:; %r = phi i32 " + ", ".join(f"[%y{n}, %b{n}]" for n in range(len(blocks))))
 
-    def lane(x):
-        at = 0
-        for _ in range(x % 13 + 1):
-            factor, term, targets = blocks[at]
-            x = (x * factor + term) % 2**32
-            at = targets[(x >> 3) % len(targets)]
-        return x
-
-    return Case(row, chip, levels, "i32", "; ".join(lines), lambda *_: np.array([*map(lane, range(LANES))]))  # fmt: skip
+    return Case(row, chip, levels, "i32", "; ".join(lines), lambda *_: np.array([walk(blocks, x) for x in range(LANES)]))  # fmt: skip
 
 
 def stay_inside(x, y, z):

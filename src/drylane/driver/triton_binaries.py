@@ -67,9 +67,9 @@ class TritonSimulation(BinarySimulation):
 
 def _typed(parameter: Parameter, kind: str) -> Parameter:
     element = kind.removeprefix("!tt.ptr<")
-    known: dict[str, object] = {
+    known = {
         "element": element,
+        "element_bits": FLOAT_BITS.get(element, 0),
         "kind": "scalar" if element == kind else "pointer",
     }
-    known["element_bits"] = FLOAT_BITS.get(element, 0)
     return Parameter(**vars(parameter) | known) if element.isalnum() else parameter

@@ -86,32 +86,6 @@ def widen_remainders(module: Module) -> None:
         module.rewrite(_DIVISION, widen)
 
 
-def shift_wide_funnels(module: Module) -> None:
-    """The count's remainder by a width such as 96 would be a call of a library that GPUs lack."""
-
-    def expand(result: str, side: str, type: str, *operands: str) -> str | None:
-        bits, word = bits_of(type), element_of(type)
-        if bits <= 64 or bits.bit_count() == 1:
-            return None
-
-        def shift(high: str, low: str, count: str) -> str:
-            near = module.add(f"urem {word} {count}, {bits}")
-            far = module.add(f"sub {word} {bits - 1}, {near}")
-            if side == "l":
-                low, left, right = module.add(f"lshr {word} {low}, 1"), near, far
-            else:
-                high, left, right = module.add(f"shl {word} {high}, 1"), far, near
-            high = module.add(f"shl {word} {high}, {left}")
-            return module.add(f"add {word} {high}, " + module.add(f"lshr {word} {low}, {right}"))
-
-        return named(result, type, module.by_element(type, shift, *operands))
-
-    if "@llvm.fsh" in module.text:
-        call = rf"({NAME}) = [^@\n]*@llvm\.fsh([lr])\.\w+"
-        operands = rf"\(({TYPE}) ({VALUE}), \3 ({VALUE}), \3 ({VALUE})\)(?: #\d+)?"
-        module.rewrite(call + operands, expand)
-
-
 def _in_32_bits(module: Module, operator: str, type: str, top: str, bottom: str) -> str:
     extend, element = "sext" if operator[0] == "s" else "zext", element_of(type)
 

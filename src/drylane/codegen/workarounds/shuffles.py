@@ -51,8 +51,7 @@ def hide_sign_bytes(module: Module) -> None:
         return bits_of(type) == 16 or result in moved
 
     def shift(result: str, start: str, type: str, count: str) -> str | None:
-        counts = [int(each) for each in re.findall(r"(?:^|i\d+ )(\d+)", count)]
-        is_by_bytes = not module.opt_level or any(each % 8 == 0 for each in counts)
+        is_by_bytes = not module.opt_level or any(each % 8 == 0 for each in _numbers_in(count))
         if bits_of(type) < 16 or not is_by_bytes or not is_exposed(result, type):
             return None
         return f"{result} = {start}, {module.obscured(type, count)}"
@@ -64,8 +63,7 @@ def hide_sign_bytes(module: Module) -> None:
 
     def divide(result: str, division: str, type: str, divisor: str) -> str | None:
         """One by a power of two ends in a shift."""
-        divisors = [int(each) for each in re.findall(r"(?:^|i\d+ )(\d+)", divisor)]
-        is_by_bytes = not module.opt_level or not _BYTE_STEPS.isdisjoint(divisors)
+        is_by_bytes = not module.opt_level or not _BYTE_STEPS.isdisjoint(_numbers_in(divisor))
         return extend(result, division, type) if is_by_bytes and bits_of(type) >= 16 else None
 
     if re.search(r" = (?:ashr |sdiv |sext (?:<\d+ x )?i(?:8|16)\b)", module.text):
@@ -100,28 +98,6 @@ def mask_zero_bytes(module: Module) -> None:
             module.rewrite(rf"({NAME}) = shl (?:n[su]w )*({TYPE}) ({NAME}), {by_bytes}", mask)
 
 
-def funnel_by_element(module: Module) -> None:
-    """With zeros shifted in, a lane whose count is 0 gets a shift by its whole width."""
-
-    def split(result: str, name: str, type: str, *operands: str) -> str | None:
-        element = element_of(type)
-
-        def shift(*scalars: str) -> str:
-            arguments = ", ".join(f"{element} {each}" for each in scalars)
-            return module.add(f"call {element} @llvm.{name}.{element}({arguments})")
-
-        counts = [int(each) % bits_of(type) for each in re.findall(r" (-?\d+)[,>]", operands[2])]
-        if operands[2].startswith("splat") or (counts and all(counts)):
-            return None
-        return named(result, type, module.by_element(type, shift, *operands))
-
-    if module.opt_level and re.search(r"@llvm\.fsh[lr]\b[^(]*\(<", module.text):
-        module.tidy()
-        call = rf"({NAME}) = [^@\n]*@llvm\.(fsh[lr])\.\w+"
-        operands = rf"\((<\d+ x \w+>) ({VALUE}), \3 ({VALUE}), \3 ({VALUE})\)(?: #\d+)?"
-        module.rewrite(call + operands, split)
-
-
 def swap_bytes_by_words(module: Module) -> None:
     """Unoptimised, gfx11 takes each word of a 64-bit `bswap` through a 16-bit register."""
 
@@ -150,21 +126,25 @@ def swap_bytes_by_words(module: Module) -> None:
 
 def truncate_stored_masks(module: Module) -> None:
     """A vector is truncated to bits as part of its store, which has no code."""
-
-    def split(result: str, type: str, value: str, to: str) -> str:
-        return named(result, to, module.cast("trunc", type, value, to))
-
     if re.search(r"store (?:volatile )?<\d+ x i1>", module.text):
-        module.rewrite(rf"({NAME}) = trunc (?:n[su]w )*({TYPE}) ({VALUE}) to (<\d+ x i1>)", split)
+        _split_truncations(module, TYPE, r"<\d+ x i1>")
 
 
 def truncate_by_element(module: Module) -> None:
     """LLVM aborts on truncating a vector of bytes to 2 to 7 bits each."""
+    if re.search(r" x i[2-7]>", module.text):
+        _split_truncations(module, r"<\d+ x i8>", r"<\d+ x i[2-7]>")
+
+
+def _split_truncations(module: Module, wide: str, narrow: str) -> None:
+    """Those between the types that these patterns match."""
 
     def split(result: str, type: str, value: str, to: str) -> str:
         return named(result, to, module.cast("trunc", type, value, to))
 
-    if re.search(r" x i[2-7]>", module.text):
-        module.rewrite(
-            rf"({NAME}) = trunc (?:n[su]w )*(<\d+ x i8>) ({VALUE}) to (<\d+ x i[2-7]>)", split
-        )
+    module.rewrite(rf"({NAME}) = trunc (?:n[su]w )*({wide}) ({VALUE}) to ({narrow})", split)
+
+
+def _numbers_in(operand: str) -> list[int]:
+    """Those that are constants, and not negative."""
+    return [int(each) for each in re.findall(r"(?:^|i\d+ )(\d+)", operand)]

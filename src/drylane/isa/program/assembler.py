@@ -93,9 +93,8 @@ class Assembler:
             encoded = self.encoder.encode(code, self._lookup, at)
         except Refusal as refusal:
             encoded = self._otherwise(refusal, code, at)
-        bound = [
-            unit.symbols.bind(field.expression) for field in encoded.fixups
-        ]  # `.` is its start
+        # Before it is emitted, since `.` is its start.
+        bound = [unit.symbols.bind(field.expression) for field in encoded.fixups]
         offset = unit.emit(encoded.data)
         if bound:
             encoded = self._note_fixups(encoded, bound, offset, place)

@@ -124,10 +124,15 @@ class DeviceMode(TorchFunctionMode):
         with running_on(any_on_device(arguments, options) or is_gpu(options.get("device"))):
             with self:
                 result = redispatch_function(function, types, arguments, options)
-            with torch._C.DisableTorchFunction():
-                for output in tensors_among([result]):
-                    place(output, is_on_device(output))
+            _keep_places(result)
         return result
+
+
+def _keep_places(result: Any) -> None:
+    """Its tensors go on counting as where they do now, also those that no mode saw made."""
+    with torch._C.DisableTorchFunction():
+        for output in tensors_among([result]):
+            place(output, is_on_device(output))
 
 
 def _has_own_functions(kind: Any) -> bool:
@@ -168,9 +173,8 @@ def _call_script(original: Function, script: Any, /, *arguments: Any, **options:
     on_device = any_on_device(arguments, options)
     with running_on(on_device):
         result = original(script, *arguments, **options)
-        with torch._C.DisableTorchFunction():
-            for output in tensors_among([result]) if on_device else ():
-                place(output, is_on_device(output))
+        if on_device:
+            _keep_places(result)
     return result
 
 

@@ -58,7 +58,8 @@ def _output_of(command):
         with redirect_stdout(stream), redirect_stderr(stream):
             main(arguments)
         return stream.buffer.getvalue().decode()
-    script = f'drylane() {{ {shlex.quote(sys.executable)} -m drylane "$@"; }}; ({command}) 2>&1'
+    python = f'python() {{ {shlex.quote(sys.executable)} "$@"; }}'
+    script = f'{python}; drylane() {{ python -m drylane "$@"; }}; ({command}) 2>&1'
     return subprocess.run(["sh", "-c", script], capture_output=True, text=True, timeout=600).stdout
 
 

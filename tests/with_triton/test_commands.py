@@ -70,6 +70,13 @@ def run_pytest(folder, *arguments):
     return outcomes, done.stdout
 
 
+def test_the_example_runs_in_the_checkout():
+    """There it has the project's own settings of pytest."""
+    command = [sys.executable, "-m", "pytest", "examples/test_softmax.py", "--drylane", "gfx942"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0 and "2 passed" in done.stdout, done.stdout
+
+
 def test_each_test_runs_on_each_chip(tmp_path):
     (tmp_path / "test_it.py").write_text(FAULTY + TESTS)
     outcomes, printed = run_pytest(tmp_path, "--drylane", "gfx942,gfx1201", "--strict-markers")
